@@ -1,0 +1,44 @@
+# How every target of the project is declared, so that warnings and link rules stand once.
+
+function(tilelab_configure_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  # A contracted multiply-add would make an element's bits depend on the host.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wno-sign-conversion -ffp-contract=off
+    $<$<BOOL:${TILELAB_WERROR}>:-Werror>)
+endfunction()
+
+# tilelab_library(NAME SOURCE...) makes tilelab::NAME from this folder, with its public headers under include/.
+# The libraries are shared, so that the command and its plugins use one copy of them.
+function(tilelab_library name)
+  set(target tilelab_${name})
+  add_library(${target} SHARED ${ARGN})
+  add_library(tilelab::${name} ALIAS ${target})
+  tilelab_configure_target(${target})
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+  # Headers under internal/ are for the project's other libraries, and are never installed.
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/internal)
+    add_library(${target}_internal INTERFACE)
+    target_include_directories(${target}_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/internal)
+    target_link_libraries(${target}_internal INTERFACE ${target})
+    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/internal)
+  endif()
+endfunction()
+
+# tilelab_embed(TARGET FUNCTION FILE...) compiles text files into TARGET.
+# tilelab::internal::FUNCTION() then returns each file's name and content.
+function(tilelab_embed target function)
+  set(entries "")
+  foreach(path IN LISTS ARGN)
+    get_filename_component(name ${path} NAME)
+    file(READ ${path} content)
+    string(APPEND entries "      {\"${name}\", R\"embedded(${content})embedded\"},\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${function}.cpp @ONLY)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+endfunction()

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <tilelab/operator.hpp>
+#include <tilelab/schedule.hpp>
+#include <vector>
+
+namespace tilelab {
+
+namespace internal {
+struct Graph;
+}
+
+class Value;
+
+struct InputOptions {
+  Layout layout = Layout::row_major;
+  std::optional<DimList> padded_shape{};
+};
+
+struct CallOptions {
+  /// Given in place of the last input.
+  std::optional<Scalar> number{};
+  /// Where the op was written, for error messages. The op's name by default.
+  std::string where{};
+};
+
+/// Applies an operator to values of one function. Without symbols, a bad call throws `Error` here and now.
+Value call(const std::shared_ptr<const Operator>& op, const std::vector<Value>& inputs, Attributes attributes = {},
+           const CallOptions& options = {});
+
+/// A tensor in a graph: an input, or the result of an op.
+class Value {
+ public:
+  /// Throws `Error` if the type depends on a symbol that `bindings` lacks.
+  TensorType type(const Bindings& bindings = {}) const;
+  /// Names the op in reports and traces.
+  Value named(std::string name) const;
+  /// Gives the op a schedule of its own, which overrides the graph's key by key.
+  Value scheduled(Schedule schedule) const;
+
+ private:
+  friend class Function;
+  friend Value call(const std::shared_ptr<const Operator>&, const std::vector<Value>&, Attributes, const CallOptions&);
+  Value(std::shared_ptr<internal::Graph> graph, int node) : graph_(std::move(graph)), node_(node) {}
+
+  std::shared_ptr<internal::Graph> graph_;
+  int node_;
+};
+
+/// A graph of logical ops. Copies refer to the same graph.
+class Function {
+ public:
+  explicit Function(std::string name);
+
+  const std::string& name() const;
+  Value input(std::string name, DimList shape, DType dtype, InputOptions options = {});
+  Value input(std::string name, const TensorType& type);
+  void output(std::string name, const Value& value);
+  /// The symbols in its inputs and attributes, in order of name.
+  std::vector<std::string> symbols() const;
+
+  /// For the lowering passes.
+  const internal::Graph& graph() const { return *graph_; }
+
+ private:
+  std::shared_ptr<internal::Graph> graph_;
+};
+
+}  // namespace tilelab

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tilelab/dims.hpp>
+#include <tilelab/dtype.hpp>
+
+namespace tilelab {
+
+/// The instruction set. It is closed: operators compose these, and add none.
+enum class Opcode : std::uint8_t {
+  COPY_IN,
+  COPY_OUT,
+  VEC_DUP,
+  COPY,
+  PAD,
+  FILLPAD,
+  CAST,
+  NEG,
+  ABS,
+  RELU,
+  EXP,
+  SQRT,
+  ADD,
+  SUB,
+  MUL,
+  DIV,
+  MAXIMUM,
+  MINIMUM,
+  ROW_SUM,
+  ROW_MAX,
+  ROW_MIN,
+  COL_SUM,
+  COL_MAX,
+  COL_MIN,
+};
+
+enum class Pipe : std::uint8_t { MTE2, V, MTE3 };
+
+inline constexpr std::array all_pipes = {Pipe::MTE2, Pipe::V, Pipe::MTE3};
+
+/// Which fields of a `MicroOp` an opcode uses.
+enum class Form : std::uint8_t {
+  load,           ///< `dst` = `box` of `tensor`
+  store,          ///< `box` of `tensor` = `a`
+  fill,           ///< `dst` = `number`
+  copy,           ///< `dst` = `a`
+  pad,            ///< `dst` = `number`, with `a` placed at index `at`
+  cast,           ///< `dst` = `a`, in the dtype of `dst`
+  unary,          ///< `dst` = f(`a`)
+  binary,         ///< `dst` = f(`a`, `b` or `number`)
+  row_reduce,     ///< `dst` = `a` reduced over its last axis, which is 1 long in `dst`
+  column_reduce,  ///< `dst` = `a` reduced over those other axes that are 1 long in `dst`
+};
+
+struct OpcodeInfo {
+  Opcode opcode;
+  std::string_view name;
+  Pipe pipe;
+  Form form;
+  bool floats_only;
+};
+
+/// In the order of `Opcode`.
+std::span<const OpcodeInfo> all_opcodes();
+inline const OpcodeInfo& info(Opcode opcode) { return all_opcodes()[static_cast<std::size_t>(opcode)]; }
+inline std::string_view to_string(Opcode opcode) { return info(opcode).name; }
+std::string_view to_string(Pipe pipe);
+
+/// The dtype that arithmetic on `dtype` is done in. Number operands and the results of reductions have it.
+constexpr DType arithmetic_dtype(DType dtype) { return is_float(dtype) ? DType::fp32 : dtype; }
+
+/// Elements of one UB buffer. `offset` and `strides` count elements. A stride may be zero or negative, so
+/// broadcasts, reversals and transpositions are views, and need no opcode.
+struct View {
+  int buffer = -1;
+  DType dtype = DType::fp32;
+  int64_t offset = 0;
+  Shape shape{};
+  Dims strides{};
+
+  /// `shape` at the start of `buffer`, in row-major order without gaps.
+  static View dense(int buffer, DType dtype, const Shape& shape) {
+    return {buffer, dtype, 0, shape, dense_strides(shape)};
+  }
+
+  /// False for an operand that the micro-op doesn't have.
+  bool exists() const { return buffer >= 0; }
+  int rank() const { return shape.rank(); }
+  bool is_dense() const;
+  int64_t offset_of(const Dims& index) const;
+
+  View slice(const Box& box) const { return {buffer, dtype, offset_of(box.origin), box.shape, strides}; }
+  View slice(int axis, int64_t start, int64_t length) const;
+  View reversed(int axis) const;
+  /// Axis `i` of the result is axis `axes[i]` of this view.
+  View permuted(const Dims& axes) const;
+  /// By NumPy's rule: new leading axes, and axes of length 1, repeat.
+  View broadcast_to(const Shape& target) const;
+  /// Only of a dense view.
+  View reshaped(const Shape& target) const;
+};
+
+struct MicroOp {
+  Opcode opcode = Opcode::COPY;
+  View dst{};
+  View a{};
+  View b{};
+  /// A fill value in the dtype of `dst`, or a number operand in its `arithmetic_dtype`.
+  std::optional<Bits> number{};
+  Dims at{};
+  /// An index into `Program::tensors`.
+  int tensor = -1;
+  Box box{};
+  /// An index into `Kernel::ops`: the graph op that this micro-op works for.
+  int source = 0;
+};
+
+/// Throws `Error` unless the operands have the presence, shapes and dtypes that the opcode's form asks for.
+void validate(const MicroOp& op);
+
+}  // namespace tilelab

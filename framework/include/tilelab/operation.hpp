@@ -1,0 +1,86 @@
+#pragma once
+
+#include <bitset>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <tilelab/tensor.hpp>
+#include <tilelab/tile.hpp>
+#include <vector>
+
+namespace tilelab {
+
+using AxisSet = std::bitset<max_rank>;
+
+/// How the boxes that an operator loads from one input follow its tile.
+struct Access {
+  static constexpr int64_t fixed = -1;
+
+  /// For each axis of the input, the axis of the tile that its boxes move with, step for step, or `fixed`.
+  Dims axes{};
+  /// The operator loads at most one box a tile: the part of the tile, moved by `shift`, that lies over the input
+  /// (in an irregular range, any box). Only then can the input's producer be fused.
+  bool one_box = false;
+  /// For each axis of the input, its coordinate minus the tile's. Empty means zero.
+  Dims shift{};
+
+  /// The one box under the tile, with NumPy broadcasting from `input` to `space`.
+  static Access aligned(const Shape& input, const Shape& space);
+};
+
+/// Where tiles stop being alike on one axis. Equally long tiles between two neighbouring cuts must expand to the same
+/// micro-ops, with their input boxes moved as `Access` says. The framework then expands only one of them.
+struct Cuts {
+  struct Range {
+    int64_t from;
+    int64_t to;
+  };
+
+  std::vector<int64_t> at{};
+  /// Every tile that touches one of these ranges is expanded on its own.
+  std::vector<Range> irregular{};
+};
+
+/// An accumulator that the framework keeps in the UB while it walks the reduced axes of the first input.
+/// The accumulator has the shape of the tile, with 1 on the reduced axes.
+struct Reduction {
+  AxisSet axes{};
+  DType accumulator = DType::fp32;
+  std::function<void(Tile&, const View& accumulator)> begin{};
+  /// Takes in one tile of the input.
+  std::function<void(Tile&, const View& accumulator, const View& input)> combine{};
+  /// Takes in a tile of other cores' accumulators. Without it, the reduced axes are never split over cores.
+  std::function<void(Tile&, const View& accumulator, const View& partials)> merge{};
+  /// Returns the result's elements, in the accumulator's shape.
+  std::function<View(Tile&, const View& accumulator)> finish{};
+};
+
+/// An operator applied to known types and attributes. Its functions must be pure: threads call them at once.
+struct Operation {
+  TensorType result{};
+  /// Emits the micro-ops for `Tile::box()` of the result, and returns the view that then holds it.
+  std::function<View(Tile&)> expand{};
+  /// In place of `expand`.
+  std::optional<Reduction> reduction{};
+  /// Computes the whole result without the expansion's code. All its tensors are row-major and have no slack.
+  std::function<void(std::span<const Tensor> inputs, Tensor& result)> reference{};
+
+  /// One per tensor input. Without it every tile is expanded on its own, which is right but slower.
+  std::vector<Access> access{};
+  /// One per axis of the iteration space, or none.
+  std::vector<Cuts> cuts{};
+
+  /// The result's slack must hold this.
+  std::optional<Bits> slack_value{};
+  /// The result has its input's elements in the same row-major order, so it needs no kernel if the storage agrees.
+  bool is_view = false;
+  /// It does arithmetic, so any NaN matches any NaN and either zero matches the other.
+  bool computes = false;
+  /// How far each element may lie from the reference, in row-major order. Without it, bits are compared.
+  std::function<std::vector<double>(std::span<const Tensor> inputs)> error_bound{};
+  /// Something legal that the user probably didn't mean.
+  std::string warning{};
+};
+
+}  // namespace tilelab

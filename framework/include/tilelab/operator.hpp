@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <tilelab/attribute.hpp>
+#include <tilelab/error.hpp>
+#include <tilelab/operation.hpp>
+#include <vector>
+
+namespace tilelab {
+
+struct Operator;
+
+/// One use of an operator, with its symbols bound and its attributes checked against their schemas.
+class Call {
+ public:
+  Call(const Operator& op, std::vector<TensorType> inputs, std::optional<Scalar> number_operand, Attributes attributes);
+
+  /// The tensor inputs.
+  const std::vector<TensorType>& inputs() const { return inputs_; }
+  const TensorType& input(int index = 0) const { return inputs_.at(index); }
+  /// The number given in place of the last input.
+  const std::optional<Scalar>& number_operand() const { return number_operand_; }
+
+  /// Whether the attribute was given or has a fallback. The readers below throw `Error` if not.
+  bool has(std::string_view name) const { return attributes_.contains(name); }
+  bool boolean(std::string_view name) const;
+  int64_t integer(std::string_view name) const;
+  std::vector<int64_t> integers(std::string_view name) const;
+  /// Whether `integers(name)` was written as pairs.
+  bool paired(std::string_view name) const;
+  DType dtype(std::string_view name) const;
+  /// A number as an element of `dtype`.
+  Bits element(std::string_view name, DType dtype) const;
+  /// The enumerator whose value is the choice's place in `AttributeSchema::choices`.
+  template <typename Enum>
+  Enum choice(std::string_view name) const {
+    return static_cast<Enum>(choice_index(name));
+  }
+  /// An integer as an axis of the first input. Negative axes count from the end.
+  int axis(std::string_view name) const;
+  /// Integers as distinct axes of the first input; all its axes if the attribute is absent.
+  Dims axes(std::string_view name) const;
+
+ private:
+  template <typename Type>
+  const Type& get(std::string_view name) const;
+  int choice_index(std::string_view name) const;
+  int checked_axis(std::string_view name, int64_t axis) const;
+
+  const Operator* operator_;
+  std::vector<TensorType> inputs_;
+  std::optional<Scalar> number_operand_;
+  Attributes attributes_;
+};
+
+struct Operator {
+  /// In lower case, as experiment files spell it.
+  std::string name{};
+  std::string summary{};
+  int inputs = 1;
+  /// The last of two or more inputs may be a number.
+  bool takes_number = false;
+  std::vector<AttributeSchema> attributes{};
+  /// Infers the result and describes how to make it. Throws `Error`, keyed by the attribute, for a bad call.
+  std::function<Operation(const Call&)> bind{};
+
+  /// The schema of that name. Throws `Error`, with the nearest name, if there is none.
+  const AttributeSchema& attribute(std::string_view attribute_name) const;
+};
+
+}  // namespace tilelab

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tilelab/machine.hpp>
+#include <tilelab/micro_op.hpp>
+#include <tilelab/tensor_type.hpp>
+#include <vector>
+
+namespace tilelab {
+
+namespace internal {
+class MicroOpStream;
+struct References;
+}  // namespace internal
+
+/// `cold` starts with an empty L2; `warm` is timed as if the program had just run once before.
+enum class Cache : std::uint8_t { cold, warm };
+
+std::string_view to_string(Cache cache);
+Cache parse_cache(std::string_view text);
+
+/// A tensor in simulated global memory.
+struct GlobalTensor {
+  std::string name{};
+  TensorType type{};
+  bool is_input = false;
+  /// The earlier tensor whose storage this one shares.
+  std::optional<int> view_of{};
+};
+
+struct ProgramOutput {
+  std::string name{};
+  int tensor = 0;
+};
+
+/// A range of every core's unified buffer. Micro-ops that share one depend on each other.
+struct UbBuffer {
+  std::string name{};
+  int64_t offset = 0;
+  int64_t bytes = 0;
+};
+
+/// A micro-op in its place. Its views index `Kernel::ub`.
+struct Instruction {
+  MicroOp op{};
+  int core = 0;
+  /// The origin of its tile, if it has one.
+  std::optional<Dims> tile{};
+  /// Its line in a program file, or 0.
+  int64_t line = 0;
+};
+
+/// One launch. Its micro-ops are made again for each reader, and never stored.
+struct Kernel {
+  /// The names of the graph ops that it runs; the last makes its result.
+  std::vector<std::string> ops{};
+  Shape tile{};
+  /// How many tiles it has, or 0 if it was written by hand.
+  int64_t tiles = 0;
+  /// The cores that it starts.
+  int cores = 1;
+  int buffers = 1;
+  std::vector<UbBuffer> ub{};
+  std::shared_ptr<const internal::MicroOpStream> stream{};
+
+  /// Makes this a hand-written kernel. Throws `Error` for a malformed micro-op.
+  void set_instructions(std::vector<Instruction> instructions);
+  /// Visits the micro-ops, each core's in order, until `visit` returns false.
+  void for_each_instruction(const std::function<bool(const Instruction&)>& visit) const;
+  /// The end of the last UB buffer.
+  int64_t ub_bytes() const;
+};
+
+/// Kernels that run one after another on one machine.
+struct Program {
+  std::string name{};
+  Machine machine{};
+  Cache cache = Cache::cold;
+  std::vector<GlobalTensor> tensors{};
+  std::vector<ProgramOutput> outputs{};
+  std::vector<Kernel> kernels{};
+  std::vector<std::string> warnings{};
+  /// What verification compares with. Only a lowered program has it.
+  std::shared_ptr<const internal::References> references{};
+
+  /// The index of the tensor that owns the storage of `tensor`.
+  int storage_of(int tensor) const { return tensors.at(tensor).view_of.value_or(tensor); }
+};
+
+/// One line, such as "PAD out0 bf16[16, 16] <- in0 bf16[8, 16] at [0, 0], fill 0".
+std::string describe(const MicroOp& op, const Kernel& kernel, const Program& program);
+
+}  // namespace tilelab

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <tilelab/tensor.hpp>
+
+namespace tilelab {
+
+/// Reads a tensor file that holds the logical or the padded shape of `type`, in row-major order.
+/// Other numbers are converted: to floats by rounding, to integers only if every value survives.
+/// `name` picks the tensor in a file that holds several.
+Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name = {});
+
+/// Writes the logical elements as .npy. To include the slack, pass `tensor.padded()`.
+void save_npy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace tilelab

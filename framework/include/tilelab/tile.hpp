@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tilelab/micro_op.hpp>
+
+namespace tilelab {
+
+/// What an operator sees while it expands one tile: logical coordinates and UB views, never an address or a layout.
+class Tile {
+ public:
+  Tile() = default;
+  Tile(const Tile&) = delete;
+  Tile& operator=(const Tile&) = delete;
+  virtual ~Tile() = default;
+
+  /// The part of the iteration space to work on: of the result, or of the input in a reduction.
+  virtual const Box& box() const = 0;
+  /// A new dense UB buffer.
+  virtual View allocate(const Shape& shape, DType dtype) = 0;
+  /// A non-empty box of a tensor input, from global memory or from a fused producer. Don't write to it.
+  virtual View load(int input, const Box& box) = 0;
+  /// Gathers a box into part of an allocated buffer. Not for an input whose `Access` says `one_box`.
+  virtual void load_into(const View& dst, int input, const Box& box) = 0;
+  /// Adds a vector micro-op. The functions below are shorthands for it.
+  virtual void emit(const MicroOp& op) = 0;
+
+  void fill(const View& dst, Bits value) { emit({.opcode = Opcode::VEC_DUP, .dst = dst, .number = value}); }
+  void copy(const View& dst, const View& source) { compute(Opcode::COPY, dst, source); }
+  /// `COPY` or `CAST`, as the dtypes ask.
+  void convert(const View& dst, const View& source) {
+    compute(dst.dtype == source.dtype ? Opcode::COPY : Opcode::CAST, dst, source);
+  }
+  void compute(Opcode opcode, const View& dst, const View& a, const View& b = {}) {
+    emit({.opcode = opcode, .dst = dst, .a = a, .b = b});
+  }
+  void compute_with_number(Opcode opcode, const View& dst, const View& a, Bits number) {
+    emit({.opcode = opcode, .dst = dst, .a = a, .number = number});
+  }
+};
+
+}  // namespace tilelab

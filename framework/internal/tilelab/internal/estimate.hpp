@@ -1,0 +1,50 @@
+#pragma once
+
+#include <tilelab/internal/cost.hpp>
+#include <tilelab/internal/tiling.hpp>
+
+namespace tilelab::internal {
+
+/// The share of a tensor's bytes that a kernel finds in L2, or leaves there without a write to main memory.
+struct L2Hits {
+  struct Entry {
+    int tensor = 0;
+    double read = 0;
+    double write = 0;
+  };
+  std::vector<Entry> entries;
+
+  double of(int tensor, Pipe pipe) const;
+};
+
+/// What a tiling asks of one core's pipes, before cores and buffers are chosen.
+struct Workload {
+  struct PerTile {
+    std::array<double, 3> cycles{};  // by pipe, with the memory to itself
+    double read = 0;
+    double written = 0;
+
+    double total() const { return cycles[0] + cycles[1] + cycles[2]; }
+  };
+
+  /// Summed over the kernel.
+  PerTile sum;
+  PerTile heaviest;
+  /// How many tiles as heavy as that follow each other.
+  double streak = 1;
+  /// By pipe, the least that any tile asks.
+  std::array<double, 3> least{};
+  double main_read = 0;
+  double main_written = 0;
+};
+
+enum class Outlook : std::uint8_t { likely, best_case };
+
+/// `best_case` takes every transfer as aligned, so that no core can do the work sooner.
+Workload workload_of(const Tiling& tiling, const MachineModel& machine, const L2Hits& hits, Outlook outlook);
+
+/// A closed-form guess at the cycles, close enough to rank schedules. It includes combining a split reduction.
+double estimate_cycles(const Tiling& tiling, const Workload& work, const MachineModel& machine,
+                       const Distribution& distribution, int buffers);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <tilelab/operation.hpp>
+#include <tilelab/program.hpp>
+#include <tilelab/schedule.hpp>
+#include <vector>
+
+namespace tilelab::internal {
+
+/// Where one input of a stage comes from.
+struct Operand {
+  TensorType type;
+  /// A fused producer, or -1.
+  int stage = -1;
+  /// Otherwise, a tensor in global memory.
+  int tensor = -1;
+  /// An earlier operand that is the same value, read the same way, or -1.
+  int twin = -1;
+};
+
+/// One graph op inside a kernel.
+struct Stage {
+  std::string name;
+  std::string where;
+  std::shared_ptr<const Operation> operation;
+  std::vector<Operand> operands;
+
+  /// The space that its tiles cover.
+  const Shape& space() const { return operation->reduction ? operands[0].type.shape() : operation->result.shape(); }
+};
+
+/// The ops that share a kernel, producers first. Only the last one's result reaches global memory.
+struct Group {
+  std::vector<Stage> stages;
+  int result = 0;
+  /// Where a split reduction keeps its partial results.
+  int partials = -1;
+  Schedule schedule;
+
+  const Stage& root() const { return stages.back(); }
+  AxisSet reduced() const { return root().operation->reduction ? root().operation->reduction->axes : AxisSet(); }
+  bool can_split() const { return root().operation->reduction && root().operation->reduction->merge; }
+};
+
+/// A program before any schedule is chosen.
+struct Plan {
+  /// Without kernels or references.
+  Program program;
+  struct Step {
+    std::shared_ptr<const Group> group;
+    /// The result shares its input's storage, or has no elements.
+    bool needs_kernel = true;
+  };
+  std::vector<Step> steps;
+};
+
+}  // namespace tilelab::internal

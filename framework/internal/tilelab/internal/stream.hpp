@@ -1,0 +1,141 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <tilelab/program.hpp>
+#include <vector>
+
+namespace tilelab::internal {
+
+/// How far a tile lies from the one whose code it reuses, on each axis of the iteration space. Two more entries
+/// follow: which part of a split reduction it belongs to, and one that is always zero.
+using Moves = std::array<int64_t, max_rank + 2>;
+inline constexpr std::uint8_t part_move = max_rank;
+inline constexpr std::uint8_t no_move = max_rank + 1;
+
+/// For each axis of a transfer's box, the entry of `Moves` that is added to its origin.
+using Motion = std::array<std::uint8_t, max_rank>;
+inline constexpr Motion motionless = {no_move, no_move, no_move, no_move, no_move, no_move, no_move, no_move};
+
+inline Dims moved(Dims origin, const Motion& motion, const Moves& moves) {
+  for (int axis = 0; axis < origin.rank(); ++axis) origin[axis] += moves[motion[axis]];
+  return origin;
+}
+
+/// The micro-ops of one tile. Their views name logical buffers: see `MicroOpStream::placements`.
+struct TileCode {
+  std::vector<MicroOp> ops;
+  std::vector<Motion> motions;  // one per op
+  std::optional<Dims> origin;
+  /// In a reduction, the ops before the body begin an accumulator, and those after it finish one.
+  int body_begin = 0;
+  int body_end = 0;
+};
+
+/// Some of a tile's micro-ops.
+struct Excerpt {
+  const TileCode* code = nullptr;
+  int first_op = 0;
+  int end_op = 0;
+  int64_t line = 0;  // in a program file
+};
+
+/// Neighbouring tiles on one core that share their code.
+struct TileRun : Excerpt {
+  /// Equal for runs with the same code, so that a reader can keep what it derived. -1 if the code is transient.
+  int code_id = -1;
+  int core = 0;
+  int64_t count = 1;
+  Moves moves{};  // of the first tile
+  /// Each further tile adds `step` to this entry of `moves`, and takes the next buffer slot.
+  int axis = no_move;
+  int64_t step = 0;
+  int slot = 0;
+
+  Moves moves_of(int64_t tile) const {
+    Moves result = moves;
+    result[axis] += tile * step;
+    return result;
+  }
+};
+
+/// All the tiles of a kernel that share their code.
+struct TileClass : Excerpt {
+  int64_t count = 1;
+  /// Their moves range from zero to this.
+  Moves reach{};
+};
+
+class RunReader {
+ public:
+  RunReader() = default;
+  RunReader(const RunReader&) = delete;
+  RunReader& operator=(const RunReader&) = delete;
+  virtual ~RunReader() = default;
+  /// Returns false to end the walk.
+  virtual bool read(const TileRun& run) = 0;
+};
+
+/// Where a logical buffer lies in `Kernel::ub`.
+struct Placement {
+  int first = 0;
+  int step = 0;  // 1 if each slot has its own copy
+
+  int in_slot(int slot) const { return first + step * slot; }
+};
+
+/// A kernel's micro-ops, made on demand.
+class MicroOpStream {
+ public:
+  MicroOpStream() = default;
+  MicroOpStream(const MicroOpStream&) = delete;
+  MicroOpStream& operator=(const MicroOpStream&) = delete;
+  virtual ~MicroOpStream() = default;
+
+  /// Walks that are independent, so that threads may take one each. No core is in two of them.
+  virtual int strands() const { return 1; }
+  /// Returns false if the reader ended it.
+  virtual bool walk(int strand, RunReader& reader) const = 0;
+  /// Covers every micro-op of every walk, without visiting each.
+  virtual void survey(const std::function<void(const TileClass&)>& visit) const = 0;
+
+  /// Empty if the views index `Kernel::ub` directly.
+  virtual std::span<const Placement> placements() const { return {}; }
+  virtual int slots() const { return 1; }
+  /// The code ids of its runs are below this.
+  virtual int codes() const { return 0; }
+  /// The iteration space that the tiles cover, if there is one.
+  virtual std::optional<Shape> space() const { return std::nullopt; }
+  /// The most elements that the graph op `source` must compute under any schedule; it may compute some twice.
+  virtual int64_t needed_elements(int /*source*/) const { return INT64_MAX; }
+  /// The file that it reads, or nothing.
+  virtual std::string file() const { return {}; }
+
+  Placement placement(int buffer) const { return placements().empty() ? Placement{buffer, 0} : placements()[buffer]; }
+  /// Micro-op `op` of the run's tile `tile`, with its real box and buffers.
+  Instruction instruction(const TileRun& run, int64_t tile, int op) const;
+};
+
+/// A stream of instructions that are listed one by one.
+class ListedStream : public MicroOpStream {
+ public:
+  bool walk(int strand, RunReader& reader) const final;
+  void survey(const std::function<void(const TileClass&)>& visit) const final;
+
+ protected:
+  /// Returns false if `visit` did.
+  virtual bool list(const std::function<bool(const Instruction&)>& visit) const = 0;
+};
+
+/// Reads runs with a function.
+template <typename Read>
+class ReadWith final : public RunReader {
+ public:
+  explicit ReadWith(Read read) : read_(std::move(read)) {}
+  bool read(const TileRun& run) override { return read_(run); }
+
+ private:
+  Read read_;
+};
+
+}  // namespace tilelab::internal

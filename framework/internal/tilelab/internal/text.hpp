@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilelab::internal {
+
+std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
+/// The whole of `text` as a decimal integer.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// A user's text made safe for a terminal: control characters are escaped.
+std::string printable(std::string_view text);
+/// Printable, and cut short enough for a message.
+std::string shortened(std::string_view text);
+/// Shortened, in quotes.
+std::string quote(std::string_view text);
+/// "196,608"
+std::string grouped(std::int64_t number);
+/// "192 KiB"
+std::string byte_size(std::int64_t bytes);
+/// "1 core", "48 cores"
+std::string counted(std::int64_t count, std::string_view noun);
+
+/// "unknown mode "x". Did you mean "y"? Use one of: y, z."
+std::string unknown(std::string_view kind, std::string_view given, const std::vector<std::string>& known);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <tilelab/micro_op.hpp>
+#include <vector>
+
+namespace tilelab {
+
+template <typename Value>
+struct PerPipe {
+  std::array<Value, all_pipes.size()> values{};
+
+  Value& operator[](Pipe pipe) { return values[static_cast<std::size_t>(pipe)]; }
+  const Value& operator[](Pipe pipe) const { return values[static_cast<std::size_t>(pipe)]; }
+};
+
+/// Where one pipe of one core spent a kernel's cycles. The parts sum to them.
+struct Breakdown {
+  int64_t launch = 0;
+  int64_t busy = 0;
+  /// For another pipe to produce its operand.
+  int64_t wait_data = 0;
+  /// For another pipe to be done with the buffer that it writes.
+  int64_t wait_buffer = 0;
+  /// Inside a transfer, for the memory that all cores share.
+  int64_t wait_memory = 0;
+  /// After its last micro-op.
+  int64_t idle = 0;
+
+  int64_t total() const { return launch + busy + wait_data + wait_buffer + wait_memory + idle; }
+};
+
+/// What takes most of the time: starting the cores, the shared memory, or one pipe.
+enum class Limit : std::uint8_t { launch, memory, MTE2, V, MTE3 };
+
+std::string_view to_string(Limit limit);
+
+/// The figures that a kernel and a whole run both have.
+struct Figures {
+  int64_t cycles = 0;
+  /// The roofline: no schedule on this machine can beat it.
+  int64_t bound_cycles = 0;
+  /// The busiest pipe.
+  Pipe bottleneck = Pipe::V;
+  Limit limit = Limit::launch;
+  std::map<Opcode, int64_t> micro_ops;
+  /// The payload from and to global memory.
+  int64_t bytes_read = 0;
+  int64_t bytes_written = 0;
+  int64_t ub_peak_bytes = 0;
+  /// Summed over cores, waits for the shared memory included.
+  PerPipe<int64_t> busy_cycles;
+};
+
+struct KernelReport : Figures {
+  std::vector<std::string> ops;
+  Shape tile;
+  int64_t tiles = 0;
+  int cores = 1;
+  int buffers = 1;
+  int64_t start_cycle = 0;
+  /// The core that finishes last, and its pipes' cycles.
+  int critical_core = 0;
+  PerPipe<Breakdown> breakdown;
+};
+
+struct Report : Figures {
+  double time_us = 0;
+  std::vector<KernelReport> kernels;
+};
+
+}  // namespace tilelab
