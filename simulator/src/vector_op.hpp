@@ -2,10 +2,15 @@
 
 #include <cstddef>
 #include <tilelab/micro_op.hpp>
+#include <variant>
+
+#include "vector_elementwise.hpp"
+#include "vector_reduction.hpp"
 
 namespace tilelab::internal {
 
 /// An arithmetic micro-op (form cast, unary, binary, row_reduce or column_reduce), planned once and run many times.
+/// Its results have the same bits on every host, and every NaN among them is the positive quiet one.
 class VectorOp {
  public:
   /// `op` has passed `validate`, and has elements.
@@ -13,6 +18,12 @@ class VectorOp {
 
   /// Each pointer is to index zero of its view. `b` is ignored if the micro-op has no such operand.
   void operator()(std::byte* dst, const std::byte* a, const std::byte* b) const;
+
+ private:
+  using Plan = std::variant<ElementwisePlan, ReductionPlan>;
+  static Plan plan(const MicroOp& op);
+
+  Plan plan_;
 };
 
 }  // namespace tilelab::internal
