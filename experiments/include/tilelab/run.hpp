@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <tilelab/case_report.hpp>
+#include <tilelab/suite.hpp>
+#include <vector>
+
+namespace tilelab {
+
+/// Which cases to take, and what to use in place of the file's own settings.
+struct Overrides {
+  /// Empty takes them all.
+  std::vector<std::string> cases{};
+  /// Overrides both the experiment's schedule and each op's own, key by key.
+  Schedule schedule{};
+  std::optional<Machine> machine{};
+  std::optional<Cache> cache{};
+  Bindings symbols{};
+  /// A tensor file for each of these inputs.
+  std::map<std::string, std::filesystem::path> inputs{};
+};
+
+struct RunOptions {
+  /// Holds no data, so it gives no outputs and verifies nothing.
+  bool timing_only = false;
+  bool verify = true;
+  /// Host threads; 0 takes them all.
+  int threads = 0;
+  /// The folder for each output's .npy file. A file with `cases` gets a folder in it for each case.
+  std::filesystem::path out{};
+  /// Writes the outputs with their slack.
+  bool padded = false;
+  /// A Chrome trace. With several cases, each case's name goes before the extension.
+  std::filesystem::path trace{};
+};
+
+/// Lowers, simulates and checks each case. A case that fails says so in its report, and the others go on.
+/// Throws `Error`, before anything runs, for overrides or options that don't suit the suite.
+std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides = {}, const RunOptions& options = {});
+
+}  // namespace tilelab

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <tilelab/operators.hpp>
+#include <vector>
+
+namespace tilelab {
+
+namespace internal {
+struct SuiteFile;
+}
+
+/// The cases of an experiment file. A file without `cases` is a suite of one.
+class Suite {
+ public:
+  /// Throws `Error` for a fault in the file as a whole. A fault in one case shows only when that case is used.
+  static Suite load(const std::filesystem::path& path, const Registry& operators = builtin_operators());
+
+  /// In the file's order.
+  std::vector<std::string> case_names() const;
+
+  /// For the commands.
+  const internal::SuiteFile& file() const { return *file_; }
+
+ private:
+  explicit Suite(std::shared_ptr<const internal::SuiteFile> file) : file_(std::move(file)) {}
+
+  std::shared_ptr<const internal::SuiteFile> file_;
+};
+
+}  // namespace tilelab

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <tilelab/registry.hpp>
+
+/// What an experiment can choose from.
+namespace tilelab::internal {
+
+std::string operators_text(const Registry& operators);
+std::string operators_json(const Registry& operators);
+
+/// The built-in machines.
+std::string machines_text();
+std::string machines_json();
+
+}  // namespace tilelab::internal

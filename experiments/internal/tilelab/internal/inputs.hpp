@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <tilelab/internal/field.hpp>
+#include <tilelab/simulate.hpp>
+#include <variant>
+
+namespace tilelab::internal {
+
+struct RandomData {
+  std::uint64_t seed;
+};
+
+struct UniformData {
+  double low;
+  double high;
+  std::uint64_t seed;
+};
+
+struct ArangeData {};
+
+/// Where an input's elements come from.
+using DataSource = std::variant<RandomData, UniformData, ArangeData, std::filesystem::path>;
+using DataSources = std::map<std::string, DataSource>;
+
+/// Reads the `data` of `input`, the field that declares it. A path is relative to `folder`.
+DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder);
+
+/// A tensor for each input of the program. One without a source is random, seeded by its name.
+Tensors make_inputs(const Program& program, const DataSources& sources);
+
+}  // namespace tilelab::internal

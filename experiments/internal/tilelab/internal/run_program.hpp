@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <tilelab/internal/inputs.hpp>
+#include <tilelab/run.hpp>
+
+namespace tilelab::internal {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// Simulates or times a program, then writes to `options.out` and `options.trace` as they stand.
+/// Throws `Error` or `Fault`; a mismatch is in the report.
+CaseReport run_program(const Program& program, const DataSources& data, const RunOptions& options);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,75 @@
+#include <cmath>
+#include <limits>
+#include <tilelab/internal/inputs.hpp>
+#include <tilelab/internal/text.hpp>
+#include <tilelab/tensor_file.hpp>
+
+namespace tilelab::internal {
+namespace {
+
+/// FNV-1a, since `std::hash` may differ between builds.
+std::uint64_t seed_from_name(std::string_view name) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : name) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+  return hash;
+}
+
+UniformData read_uniform(const Field& field, std::uint64_t seed) {
+  const std::vector<Field> ends = field.items();
+  if (ends.size() != 2) field.expected("[low, high]");
+  const UniformData data{ends[0].number(), ends[1].number(), seed};
+  if (!std::isfinite(data.low) || !std::isfinite(data.high) || data.low > data.high) {
+    field.expected("two finite numbers, the lower first");
+  }
+  return data;
+}
+
+DataSource read_generator(const Field& field, std::uint64_t seed) {
+  field.allow_only({"uniform", "seed"});
+  if (const auto given = field.find("seed")) seed = given->integer(0, std::numeric_limits<int64_t>::max());
+  if (const auto range = field.find("uniform")) return read_uniform(*range, seed);
+  return RandomData{seed};
+}
+
+struct TensorMaker {
+  const GlobalTensor& input;
+
+  Tensor operator()(const RandomData& data) const { return Tensor::random(input.type, data.seed); }
+  Tensor operator()(const UniformData& data) const {
+    return Tensor::uniform(input.type, data.low, data.high, data.seed);
+  }
+  Tensor operator()(const ArangeData& /*data*/) const { return Tensor::arange(input.type); }
+  Tensor operator()(const std::filesystem::path& path) const { return load_tensor(path, input.type, input.name); }
+};
+
+Tensor make_input(const GlobalTensor& input, const DataSources& sources) {
+  const auto given = sources.find(input.name);
+  const DataSource source = given != sources.end() ? given->second : RandomData{seed_from_name(input.name)};
+  try {
+    return std::visit(TensorMaker{input}, source);
+  } catch (const Error& error) {
+    throw error.under("inputs." + shortened(input.name) + ".data");
+  }
+}
+
+}  // namespace
+
+DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder) {
+  const auto data = input.find("data");
+  if (!data) return RandomData{seed_from_name(name)};
+  if (data->is_object()) return read_generator(*data, seed_from_name(name));
+  if (!data->is_string() || data->string().empty())
+    data->expected(R"(a file's path, "arange" or {"uniform": [low, high]})");
+  if (data->string() == "arange") return ArangeData{};
+  return folder / data->string();
+}
+
+Tensors make_inputs(const Program& program, const DataSources& sources) {
+  Tensors inputs;
+  for (const GlobalTensor& tensor : program.tensors) {
+    if (tensor.is_input) inputs.emplace(tensor.name, make_input(tensor, sources));
+  }
+  return inputs;
+}
+
+}  // namespace tilelab::internal

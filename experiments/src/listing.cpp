@@ -1,0 +1,43 @@
+#include <tilelab/internal/listing.hpp>
+#include <tilelab/internal/log.hpp>
+#include <tilelab/internal/selection.hpp>
+
+#include "listing_writer.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+LoweredCase lower_for_listing(const Case& source, const Overrides& overrides) {
+  Experiment experiment = read_experiment(source, overrides);
+  log_step(source.name(), "lowering for " + experiment.machine.name());
+  Program program = experiment.lowered();
+  Report report = time_program(program);
+  std::vector<TensorType> types;
+  for (const Statement& statement : experiment.graph.statements) {
+    types.push_back(statement.value.type(experiment.options.symbols));
+  }
+  return {std::move(experiment.graph), std::move(types), std::move(program), std::move(report)};
+}
+
+}  // namespace
+
+std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overrides, const ListingOptions& options,
+                                      const Sink& sink) {
+  const std::vector<const Case*> cases = select_cases(suite, overrides);
+  const auto writer = options.json ? json_listing(sink, options.all) : text_listing(sink, options.all);
+  std::vector<CaseReport> reports;
+  for (const Case* source : cases) {
+    std::optional<LoweredCase> lowered;
+    if (auto failure = failure_of(*source, [&] { lowered = lower_for_listing(*source, overrides); })) {
+      writer->add_failure(*failure);
+      reports.push_back(std::move(*failure));
+    } else {
+      writer->add(*lowered);
+      reports.push_back({.name = source->name(), .warnings = lowered->program.warnings});
+    }
+  }
+  writer->finish();
+  return reports;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,119 @@
+#include <cmath>
+#include <tilelab/internal/report_json.hpp>
+#include <tilelab/version.hpp>
+
+#include "element_text.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+constexpr int report_version = 1;
+
+std::string_view status_name(const CaseReport& report) {
+  if (!report.ran()) return "error";
+  return report.status == Status::ok ? "ok" : "mismatch";
+}
+
+/// JSON has no NaN or infinity, so those are text.
+Json element_json(Bits bits, DType dtype) {
+  const double value = to_number(bits, dtype);
+  if (!is_float(dtype)) return static_cast<int64_t>(value);
+  if (std::isnan(value)) return "nan";
+  return std::isinf(value) ? Json(element_text(bits, dtype)) : Json(value);
+}
+
+Json wrong_element_json(const WrongElement& element, DType dtype) {
+  return Json::Object{{"index", element.index},
+                      {"got", element_json(element.got, dtype)},
+                      {"expected", element_json(element.expected, dtype)},
+                      {"got_bits", hex_bits(element.got, dtype)},
+                      {"expected_bits", hex_bits(element.expected, dtype)},
+                      {"tile", element.tile ? Json(*element.tile) : Json()},
+                      {"core", element.core ? Json(*element.core) : Json()}};
+}
+
+Json mismatch_json(const Mismatch& mismatch) {
+  Json::Array first;
+  for (const WrongElement& element : mismatch.first) first.push_back(wrong_element_json(element, mismatch.dtype));
+  Json json = first.empty() ? Json() : first.front();
+  json["count"] = mismatch.count;
+  json["tensor"] = mismatch.tensor;
+  json["first"] = std::move(first);
+  return json;
+}
+
+Json outputs_json(const std::vector<OutputReport>& outputs) {
+  Json::Object members;
+  for (const OutputReport& output : outputs) {
+    Json json = type_json(output.type);
+    json["verified"] = output.verified;
+    if (output.mismatch) json["mismatch"] = mismatch_json(*output.mismatch);
+    members.push_back({output.name, std::move(json)});
+  }
+  return members;
+}
+
+void add_figures(Json& json, const Figures& figures) {
+  json["cycles"] = figures.cycles;
+  json["bound_cycles"] = figures.bound_cycles;
+  json["bottleneck"] = to_string(figures.bottleneck);
+  json["limit"] = to_string(figures.limit);
+  json["micro_ops"] = Json::Object{};
+  for (const auto& [opcode, count] : figures.micro_ops) json["micro_ops"][to_string(opcode)] = count;
+  json["bytes_read"] = figures.bytes_read;
+  json["bytes_written"] = figures.bytes_written;
+  json["ub_peak_bytes"] = figures.ub_peak_bytes;
+  for (const Pipe pipe : all_pipes) json["pipes"][to_string(pipe)]["busy_cycles"] = figures.busy_cycles[pipe];
+}
+
+}  // namespace
+
+Json document_header() { return Json::Object{{"version", report_version}, {"tool_version", version()}}; }
+
+Json type_json(const TensorType& type) {
+  return Json::Object{{"shape", type.shape()},
+                      {"padded_shape", type.padded_shape()},
+                      {"dtype", to_string(type.dtype())},
+                      {"layout", to_string(type.layout())}};
+}
+
+Json kernel_json(const KernelReport& kernel) {
+  Json json = Json::Object{{"ops", Json::list(kernel.ops)},
+                           {"tile", kernel.tile},
+                           {"tiles", kernel.tiles},
+                           {"cores", kernel.cores},
+                           {"buffers", kernel.buffers}};
+  add_figures(json, kernel);
+  return json;
+}
+
+Json case_json(const CaseReport& report) {
+  Json json = Json::Object{{"name", report.name}, {"status", status_name(report)}};
+  if (!report.ran()) {
+    json["error"] = report.error;
+    return json;
+  }
+  json["machine"] = report.machine;
+  json["machine_hash"] = report.machine_hash;
+  json["cache"] = to_string(report.cache);
+  json["time_us"] = report.report.time_us;
+  add_figures(json, report.report);
+  json["kernels"] = Json::Array{};
+  for (const KernelReport& kernel : report.report.kernels) json["kernels"].push_back(kernel_json(kernel));
+  json["outputs"] = outputs_json(report.outputs);
+  json["warnings"] = Json::list(report.warnings);
+  json["host"]["simulate_seconds"] = report.simulate_seconds;
+  return json;
+}
+
+}  // namespace internal
+
+std::string to_json(std::span<const CaseReport> reports) {
+  internal::Json document = internal::document_header();
+  document["cases"] = internal::Json::Array{};
+  for (const CaseReport& report : reports) document["cases"].push_back(internal::case_json(report));
+  return document.pretty();
+}
+
+}  // namespace tilelab

@@ -1,0 +1,203 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/report_text.hpp>
+#include <tilelab/internal/table.hpp>
+#include <tilelab/internal/text.hpp>
+
+#include "element_text.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+constexpr std::size_t max_kernel_rows = 12;
+constexpr auto right = Table::Align::right;
+
+std::string_view explained(Limit limit) {
+  switch (limit) {
+    case Limit::launch:
+      return "launch: starting the cores";
+    case Limit::memory:
+      return "memory: the bandwidth that all cores share";
+    case Limit::MTE2:
+      return "MTE2: loading tiles into the UB";
+    case Limit::V:
+      return "V: the vector unit";
+    case Limit::MTE3:
+      return "MTE3: storing tiles from the UB";
+  }
+  return to_string(limit);
+}
+
+std::string roofline_share(const Figures& figures) {
+  if (figures.cycles == 0) return "-";
+  return fmt::format("{:.0f}%", 100 * share(real(figures.bound_cycles), real(figures.cycles)));
+}
+
+std::string microseconds(double time_us) { return fmt::format("{:.2f} µs", time_us); }
+
+std::string_view verdict(const OutputReport& output) {
+  if (output.mismatch) return "MISMATCH";
+  return output.verified ? "verified" : "not checked";
+}
+
+bool all_verified(const CaseReport& report) {
+  return report.status == Status::ok && std::ranges::all_of(report.outputs, &OutputReport::verified);
+}
+
+std::string_view verdict(const CaseReport& report) {
+  if (!report.ran()) return report.status == Status::fault ? "FAULT" : "ERROR";
+  if (report.status == Status::mismatch) return "MISMATCH";
+  return all_verified(report) ? "verified" : "not checked";
+}
+
+std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch) {
+  const auto value = [&](Bits bits) {
+    return fmt::format("{} ({})", element_text(bits, mismatch.dtype), hex_bits(bits, mismatch.dtype));
+  };
+  Table table({{"index"}, {"got"}, {"expected"}, {"tile"}, {"core", right}});
+  for (const WrongElement& element : mismatch.first) {
+    table.add({to_string(element.index), value(element.got), value(element.expected),
+               element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
+  }
+  return fmt::format("\n{}: {} has {}:\n{}", printable(report.name), quote(mismatch.tensor),
+                     counted(mismatch.count, "wrong element"), table.text("  "));
+}
+
+std::string mismatches_text(const CaseReport& report) {
+  std::string text;
+  std::set<std::string> shown;  // one wrong tensor may spoil several outputs
+  for (const OutputReport& output : report.outputs) {
+    if (output.mismatch && shown.insert(output.mismatch->tensor).second)
+      text += mismatch_text(report, *output.mismatch);
+  }
+  return text;
+}
+
+std::string kernel_label(const KernelReport& kernel) {
+  if (kernel.ops.empty()) return "-";
+  const std::string last = shortened(kernel.ops.back());
+  return kernel.ops.size() == 1 ? last : fmt::format("{} ({} ops)", last, kernel.ops.size());
+}
+
+/// The slowest `count`, in the order that they run.
+std::vector<const KernelReport*> slowest_kernels(const Report& report, std::size_t count) {
+  std::vector<const KernelReport*> kernels;
+  for (const KernelReport& kernel : report.kernels) kernels.push_back(&kernel);
+  std::ranges::stable_sort(kernels, std::greater(), &KernelReport::cycles);
+  kernels.resize(std::min(count, kernels.size()));
+  std::ranges::sort(kernels);
+  return kernels;
+}
+
+std::string kernels_text(const Report& report) {
+  if (report.kernels.empty()) return {};
+  Table table({{"kernel"},
+               {"tile"},
+               {"tiles", right},
+               {"cores", right},
+               {"buffers", right},
+               {"UB", right},
+               {"cycles", right},
+               {"limit"},
+               {"roofline", right}});
+  for (const KernelReport* kernel : slowest_kernels(report, max_kernel_rows)) {
+    table.add({kernel_label(*kernel), to_string(kernel->tile), grouped(kernel->tiles), grouped(kernel->cores),
+               grouped(kernel->buffers), byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles),
+               std::string(to_string(kernel->limit)), roofline_share(*kernel)});
+  }
+  std::string text = "\n" + table.text("  ");
+  if (report.kernels.size() > max_kernel_rows) {
+    text += fmt::format("  These are the {} slowest of {} kernels; --json has them all.\n", max_kernel_rows,
+                        grouped(std::ssize(report.kernels)));
+  }
+  return text;
+}
+
+std::string case_block(const CaseReport& report) {
+  const Report& run = report.report;
+  Table table = Table::plain(2);
+  table.add({"time", fmt::format("{}, {} cycles", microseconds(run.time_us), grouped(run.cycles))});
+  if (run.cycles > 0) {
+    table.add({"limit", std::string(explained(run.limit))});
+    table.add(
+        {"roofline", fmt::format("{} (no schedule beats {} cycles)", roofline_share(run), grouped(run.bound_cycles))});
+  }
+  table.add({"traffic", fmt::format("{} read, {} written", byte_size(run.bytes_read), byte_size(run.bytes_written))});
+  table.add({"micro-ops", micro_op_counts(run)});
+  for (const OutputReport& output : report.outputs) {
+    table.add({"output", fmt::format("{}: {}, {}", output.name, to_string(output.type), verdict(output))});
+  }
+  return fmt::format("{} on {}, {} cache\n", printable(report.name), printable(report.machine),
+                     to_string(report.cache)) +
+         table.text("  ") + kernels_text(run) + mismatches_text(report);
+}
+
+/// The tile and cores are those of the case's slowest kernel.
+std::vector<std::string> suite_row(const CaseReport& report) {
+  const std::string name = shortened(report.name);
+  const std::string outcome(verdict(report));
+  if (!report.ran()) return {name, "-", "-", "-", "-", "-", "-", outcome};
+  const Report& run = report.report;
+  const std::string shape = report.outputs.empty() ? "-" : to_string(report.outputs.front().type.shape());
+  if (run.kernels.empty()) return {name, shape, "-", "-", microseconds(run.time_us), "-", "-", outcome};
+  const KernelReport& kernel = *slowest_kernels(run, 1).front();
+  return {name,
+          shape,
+          to_string(kernel.tile),
+          grouped(kernel.cores),
+          microseconds(run.time_us),
+          std::string(to_string(run.limit)),
+          roofline_share(run),
+          outcome};
+}
+
+std::string closing_line(std::span<const CaseReport> reports) {
+  std::map<std::string_view, int64_t, std::greater<>> counts;  // "verified" sorts first
+  std::set<std::string> machines;
+  double time_us = 0;
+  for (const CaseReport& report : reports) {
+    ++counts[verdict(report)];
+    if (report.ran()) machines.insert(shortened(report.machine));
+    time_us += report.report.time_us;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [outcome, count] : counts) parts.push_back(fmt::format("{} {}", grouped(count), outcome));
+  const std::string summary = fmt::format("{}: {}.", counted(std::ssize(reports), "case"), joined(parts));
+  if (machines.empty()) return summary + "\n";
+  return fmt::format("{} {} in all, on {}.\n", summary, microseconds(time_us),
+                     joined({machines.begin(), machines.end()}));
+}
+
+std::string suite_table(std::span<const CaseReport> reports) {
+  Table table(
+      {{"case"}, {"result"}, {"tile"}, {"cores", right}, {"time", right}, {"limit"}, {"roofline", right}, {"check"}});
+  std::string mismatches;
+  for (const CaseReport& report : reports) {
+    table.add(suite_row(report));
+    mismatches += mismatches_text(report);
+  }
+  return table.text() + mismatches + "\n" + closing_line(reports);
+}
+
+}  // namespace
+
+std::string micro_op_counts(const Figures& figures) {
+  std::vector<std::string> counts;
+  for (const auto& [opcode, count] : figures.micro_ops) {
+    counts.push_back(fmt::format("{} {}", grouped(count), to_string(opcode)));
+  }
+  return counts.empty() ? "none" : joined(counts);
+}
+
+}  // namespace internal
+
+std::string to_text(std::span<const CaseReport> reports) {
+  if (reports.size() > 1) return internal::suite_table(reports);
+  return !reports.empty() && reports.front().ran() ? internal::case_block(reports.front()) : "";
+}
+
+}  // namespace tilelab

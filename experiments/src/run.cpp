@@ -1,0 +1,51 @@
+#include <tilelab/internal/experiment.hpp>
+#include <tilelab/internal/log.hpp>
+#include <tilelab/internal/run_program.hpp>
+#include <tilelab/internal/selection.hpp>
+#include <tilelab/run.hpp>
+
+#include "destination.hpp"
+
+namespace tilelab {
+namespace {
+
+void refuse_contradictions(const Overrides& overrides, const RunOptions& options) {
+  if (options.timing_only && !options.out.empty()) {
+    throw Error("--out", "a --timing-only run computes no outputs to write. Drop one of the two.");
+  }
+  if (options.timing_only && !overrides.inputs.empty()) {
+    throw Error("--input", "a --timing-only run reads no data. Drop one of the two.");
+  }
+  if (options.padded && options.out.empty())
+    throw Error("--padded", "it changes only what --out writes. Add --out DIR.");
+}
+
+CaseReport run_case(const internal::Case& source, const Overrides& overrides, const RunOptions& options) {
+  const internal::Experiment experiment = internal::read_experiment(source, overrides);
+  internal::log_step(source.name(), "lowering for " + experiment.machine.name());
+  const internal::Stopwatch stopwatch;
+  const Program program = experiment.lowered();
+  const double lowering_seconds = stopwatch.seconds();
+
+  CaseReport report = internal::run_program(program, experiment.graph.data, options);
+  report.simulate_seconds += lowering_seconds;
+  return report;
+}
+
+}  // namespace
+
+std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
+  refuse_contradictions(overrides, options);
+  const std::vector<const internal::Case*> cases = internal::select_cases(suite, overrides);
+  internal::check_destinations(cases, options);
+
+  std::vector<CaseReport> reports;
+  for (const internal::Case* source : cases) {
+    const RunOptions own = internal::options_for_case(options, *source, cases.size());
+    auto failure = internal::failure_of(*source, [&] { reports.push_back(run_case(*source, overrides, own)); });
+    if (failure) reports.push_back(std::move(*failure));
+  }
+  return reports;
+}
+
+}  // namespace tilelab
