@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(tilelab
+  src/console.cpp
+  src/flags.cpp
+  src/lower_command.cpp
+  src/machines_command.cpp
+  src/main.cpp
+  src/ops_command.cpp
+  src/parser.cpp
+  src/run_command.cpp)
+tilelab_configure_target(tilelab)
+target_link_libraries(tilelab PRIVATE tilelab_experiments_internal tilelab_framework_internal CLI11::CLI11 fmt::fmt)
+set_target_properties(tilelab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# CLI11 is slow to compile and runs once, so it is built apart from the rest, and without optimization.
+set_source_files_properties(src/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

@@ -1,0 +1,133 @@
+#include "flags.hpp"
+
+#include <fmt/core.h>
+
+#include <tilelab/internal/machine_model.hpp>
+#include <tilelab/internal/text.hpp>
+
+namespace tilelab::cli {
+namespace {
+
+using internal::quote;
+
+constexpr int max_threads = 1024;
+
+[[noreturn]] void refuse(std::string_view text, std::string_view wanted) {
+  throw Error("", fmt::format("{} is not {}.", quote(text), wanted));
+}
+
+/// Gives each of the flag's values to `take`, and makes any `Error` from it name the flag.
+void for_each_value(const Arguments& arguments, const std::string& flag,
+                    const std::function<void(const std::string&)>& take) {
+  try {
+    for (const std::string& value : arguments.all(flag)) take(value);
+  } catch (const Error& error) {
+    throw error.under(flag);
+  }
+}
+
+std::optional<int> read_count(const Arguments& arguments, const std::string& flag, int low, int high) {
+  std::optional<int> count;
+  for_each_value(arguments, flag, [&](const std::string& text) {
+    const auto value = internal::parse_integer(text);
+    if (!value || *value < low || *value > high) refuse(text, fmt::format("a whole number from {} to {}", low, high));
+    count = static_cast<int>(*value);
+  });
+  return count;
+}
+
+std::vector<int64_t> parse_tile(std::string_view text) {
+  std::vector<int64_t> tile;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of(",xX", start), text.size());
+    const auto size = internal::parse_integer(internal::trimmed(text.substr(start, end - start)));
+    if (!size || *size < 1) refuse(text, "a list of positive sizes, such as 64,128 or 64x128");
+    tile.push_back(*size);
+    start = end + 1;
+  }
+  return tile;
+}
+
+template <typename Map>
+void add_once(Map& map, const std::string& name, typename Map::mapped_type value) {
+  if (!map.emplace(name, std::move(value)).second) throw Error("", quote(name) + " is given twice. Keep one.");
+}
+
+void add_symbol(Bindings& symbols, const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const auto value = equals == std::string::npos ? std::nullopt : internal::parse_integer(text.substr(equals + 1));
+  if (!value) refuse(text, "a symbol and a whole number, such as h=100");
+  add_once(symbols, text.substr(0, equals), *value);
+}
+
+void add_input(std::map<std::string, std::filesystem::path>& inputs, const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals + 1 == text.size()) refuse(text, "an input and a file, such as x=x.npy");
+  add_once(inputs, text.substr(0, equals), text.substr(equals + 1));
+}
+
+Schedule read_schedule(const Arguments& arguments) {
+  Schedule schedule{.cores = read_count(arguments, "--cores", 1, internal::max_cores),
+                    .buffers = read_count(arguments, "--buffers", 1, max_buffers)};
+  for_each_value(arguments, "--tile", [&](const std::string& text) { schedule.tile = parse_tile(text); });
+  if (arguments.has("--no-fuse")) schedule.fuse = false;
+  return schedule;
+}
+
+}  // namespace
+
+std::vector<Flag> all_of(std::initializer_list<std::vector<Flag>> groups) {
+  std::vector<Flag> flags;
+  for (const auto& group : groups) flags.insert(flags.end(), group.begin(), group.end());
+  return flags;
+}
+
+Flag json_flag() { return {.name = "--json", .help = "Print one JSON document instead of text"}; }
+
+std::vector<Flag> experiment_flags() {
+  return {
+      {.name = "FILE", .help = "An experiment or a suite, as JSON", .required = true},
+      {.name = "--case", .value = "NAME", .help = "Take only this case (repeatable)", .repeatable = true},
+      {.name = "--tile", .value = "SIZES", .help = "The tile's last axes, as 64,128 or 64x128"},
+      {.name = "--cores", .value = "N", .help = "Use at most this many simulated cores"},
+      {.name = "--buffers", .value = "N", .help = "1 is serial, 2 is double buffering; up to 4"},
+      {.name = "--no-fuse", .help = "Give each op its own kernel"},
+      {.name = "--machine", .value = "NAME|FILE", .help = "A built-in machine or a machine file"},
+      {.name = "--cache", .value = "cold|warm", .help = "Start with an empty L2, or as if just run before"},
+      {.name = "--set", .value = "SYMBOL=N", .help = "Give a symbol its value (repeatable)", .repeatable = true},
+  };
+}
+
+Suite read_suite(const Arguments& arguments) { return Suite::load(arguments["FILE"]); }
+
+Overrides read_overrides(const Arguments& arguments) {
+  Overrides overrides{.cases = arguments.all("--case"), .schedule = read_schedule(arguments)};
+  for_each_value(arguments, "--machine", [&](const std::string& text) { overrides.machine = Machine::find(text); });
+  for_each_value(arguments, "--cache", [&](const std::string& text) { overrides.cache = parse_cache(text); });
+  for_each_value(arguments, "--set", [&](const std::string& text) { add_symbol(overrides.symbols, text); });
+  for_each_value(arguments, "--input", [&](const std::string& text) { add_input(overrides.inputs, text); });
+  return overrides;
+}
+
+std::vector<Flag> execution_flags() {
+  return {
+      {.name = "--input", .value = "NAME=FILE", .help = "Read an input from a file (repeatable)", .repeatable = true},
+      {.name = "--out", .value = "DIR", .help = "Write DIR/OUTPUT.npy; for a suite, DIR/CASE/OUTPUT.npy"},
+      {.name = "--padded", .help = "Write the outputs with their slack"},
+      {.name = "--trace", .value = "FILE", .help = "Write a Chrome trace, which Perfetto opens"},
+      {.name = "--timing-only", .help = "Count cycles without holding any data"},
+      {.name = "--no-verify", .help = "Don't compare with the reference"},
+      {.name = "--threads", .value = "N", .help = "Host threads; 0, the default, takes them all"},
+  };
+}
+
+RunOptions read_run_options(const Arguments& arguments) {
+  return {.timing_only = arguments.has("--timing-only"),
+          .verify = !arguments.has("--no-verify"),
+          .threads = read_count(arguments, "--threads", 0, max_threads).value_or(0),
+          .out = arguments.find("--out").value_or(""),
+          .padded = arguments.has("--padded"),
+          .trace = arguments.find("--trace").value_or("")};
+}
+
+}  // namespace tilelab::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <initializer_list>
+#include <tilelab/run.hpp>
+#include <vector>
+
+#include "command.hpp"
+
+/// The flags that commands share, each group beside the function that reads it.
+namespace tilelab::cli {
+
+std::vector<Flag> all_of(std::initializer_list<std::vector<Flag>> groups);
+
+Flag json_flag();
+
+/// FILE, and what overrides it.
+std::vector<Flag> experiment_flags();
+Suite read_suite(const Arguments& arguments);
+Overrides read_overrides(const Arguments& arguments);
+
+/// How to run, and which files to read and write.
+std::vector<Flag> execution_flags();
+RunOptions read_run_options(const Arguments& arguments);
+
+}  // namespace tilelab::cli

@@ -1,0 +1,20 @@
+#include <tilelab/internal/listing.hpp>
+
+#include "console.hpp"
+#include "flags.hpp"
+
+namespace tilelab::cli {
+
+Command lower_command() {
+  const Flag all{.name = "--all", .help = "List every micro-op, not one tile of each kind"};
+  return {.name = "lower",
+          .summary = "List the graph, its kernels and their micro-ops",
+          .flags = all_of({experiment_flags(), {all, json_flag()}}),
+          .execute = [](const Arguments& arguments) {
+            const Overrides overrides = read_overrides(arguments);
+            const internal::ListingOptions options{.all = arguments.has("--all"), .json = arguments.has("--json")};
+            return conclude(internal::list_programs(read_suite(arguments), overrides, options, print));
+          }};
+}
+
+}  // namespace tilelab::cli
