@@ -38,12 +38,10 @@ std::optional<int> read_count(const Arguments& arguments, const std::string& fla
 
 std::vector<int64_t> parse_tile(std::string_view text) {
   std::vector<int64_t> tile;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find_first_of(",xX", start), text.size());
-    const auto size = internal::parse_integer(internal::trimmed(text.substr(start, end - start)));
+  for (const std::string_view part : internal::split(text, ",xX")) {
+    const auto size = internal::parse_integer(internal::trimmed(part));
     if (!size || *size < 1) refuse(text, "a list of positive sizes, such as 64,128 or 64x128");
     tile.push_back(*size);
-    start = end + 1;
   }
   return tile;
 }

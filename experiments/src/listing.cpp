@@ -7,13 +7,14 @@
 namespace tilelab::internal {
 namespace {
 
-LoweredCase lower_for_listing(const Case& source, const Overrides& overrides) {
+LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bool all) {
   Experiment experiment = read_experiment(source, overrides);
   log_step(source.name(), "lowering for " + experiment.machine.name());
   Program program = experiment.lowered();
   Report report = time_program(program);
   std::vector<TensorType> types;
-  for (const Statement& statement : experiment.graph.statements) {
+  const std::span statements(experiment.graph.statements);
+  for (const Statement& statement : statements.first(shown_of(statements.size(), all))) {
     types.push_back(statement.value.type(experiment.options.symbols));
   }
   return {std::move(experiment.graph), std::move(types), std::move(program), std::move(report)};
@@ -28,7 +29,7 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
   std::vector<CaseReport> reports;
   for (const Case* source : cases) {
     std::optional<LoweredCase> lowered;
-    if (auto failure = failure_of(*source, [&] { lowered = lower_for_listing(*source, overrides); })) {
+    if (auto failure = failure_of(*source, [&] { lowered = lower_for_listing(*source, overrides, options.all); })) {
       writer->add_failure(*failure);
       reports.push_back(std::move(*failure));
     } else {

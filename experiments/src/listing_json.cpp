@@ -39,8 +39,9 @@ class JsonStream {
 
 Json graph_json(const LoweredCase& lowered) {
   Json::Array statements;
-  for (const Statement& statement : lowered.graph.statements) {
-    Json json = Json::Object{{"name", statement.out}, {"type", type_json(lowered.types[statements.size()])}};
+  for (const TensorType& type : lowered.types) {
+    const Statement& statement = lowered.graph.statements[statements.size()];
+    Json json = Json::Object{{"name", statement.out}, {"type", type_json(type)}};
     if (!statement.op.empty()) {
       json["op"] = statement.op;
       json["in"] = Json::list(statement.in);
@@ -76,6 +77,7 @@ class JsonListing final : public ListingWriter {
                               {"status", "ok"},
                               {"machine", program.machine.name()},
                               {"warnings", Json::list(program.warnings)},
+                              {"tensors", lowered.graph.statements.size()},
                               {"graph", graph_json(lowered)},
                               {"outputs", Json::list(lowered.graph.outputs)}},
                  "kernels");

@@ -11,9 +11,6 @@
 namespace tilelab::internal {
 namespace {
 
-/// Of statements, of kernels, and of one tile's micro-ops.
-constexpr std::size_t max_items_listed = 100;
-
 std::string expression(const Statement& statement) {
   if (statement.op.empty()) return "input";
   std::vector<std::string> arguments = statement.in;
@@ -43,7 +40,7 @@ class TextListing final : public ListingWriter {
   }
 
  private:
-  std::size_t shown(std::size_t count) const { return all_ ? count : std::min(count, max_items_listed); }
+  std::size_t shown(std::size_t count) const { return shown_of(count, all_); }
 
   void note_rest(std::size_t count, std::string_view noun) const {
     if (shown(count) == count) return;
@@ -53,7 +50,7 @@ class TextListing final : public ListingWriter {
   void write_graph(const LoweredCase& lowered) const {
     const std::vector<Statement>& statements = lowered.graph.statements;
     Table table = Table::plain(3);
-    for (std::size_t index = 0; index < shown(statements.size()); ++index) {
+    for (std::size_t index = 0; index < lowered.types.size(); ++index) {
       table.add({statements[index].out, to_string(lowered.types[index]), expression(statements[index])});
     }
     sink_(table.text("  "));

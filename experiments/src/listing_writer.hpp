@@ -1,15 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <tilelab/internal/experiment.hpp>
 #include <tilelab/internal/listing.hpp>
 
 namespace tilelab::internal {
 
+/// How many of `count` statements, kernels or micro-ops of one tile a listing shows.
+constexpr std::size_t shown_of(std::size_t count, bool all) { return all ? count : std::min<std::size_t>(count, 100); }
+
 /// All that can fail in a case's listing, done before any of it is written.
 struct LoweredCase {
   WrittenGraph graph;
-  /// One for each of the graph's statements.
+  /// One for each of the graph's statements that is shown.
   std::vector<TensorType> types;
   Program program;
   Report report;
