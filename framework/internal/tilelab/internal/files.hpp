@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
 
+  bool has_size() const { return size_.has_value(); }
   /// Throws for a pipe, which has no size and can't be read twice.
   std::int64_t size() const;
   void seek(std::int64_t position);
@@ -29,7 +31,10 @@ class InputFile {
   [[noreturn]] void fail(std::string message) const;
 
  private:
+  [[noreturn]] void fail_cut_short() const;
+
   std::string name_;
+  std::optional<std::int64_t> size_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
@@ -53,7 +58,8 @@ class OutputFile {
   void open_beside_target();
   void flush();
   void write_through(std::string_view text);
-  [[noreturn]] void fail(int error_number) const;
+  void discard();
+  [[noreturn]] void fail(int error_number);
 
   std::string name_;
   std::filesystem::path target_;

@@ -84,12 +84,12 @@ class StridedCopy {
   }
 
  private:
+  static void copy_nothing(const CopyPlane& /*plane*/, std::byte* /*dst*/, const std::byte* /*src*/) {}
   void copy_planes(std::byte* dst, const std::byte* src) const;
 
-  void (*copy_plane_)(const CopyPlane&, std::byte*, const std::byte*) = nullptr;
+  void (*copy_plane_)(const CopyPlane&, std::byte*, const std::byte*) = copy_nothing;
   CopyPlane plane_{};
-  int element_size_ = 1;
-  LoopNest<2> nest_;
+  LoopNest<2> nest_;  // with strides in bytes
 };
 
 }  // namespace tilelab::internal

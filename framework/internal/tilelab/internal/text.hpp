@@ -11,6 +11,7 @@ namespace tilelab::internal {
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+/// Cuts at each of the characters in `separators`, and keeps the empty parts.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 /// The whole of `text` as a decimal integer.
