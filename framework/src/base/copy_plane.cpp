@@ -122,13 +122,14 @@ Vector interleaved(Vector left, Vector right, std::index_sequence<Lane...> /*lan
 template <typename Element>
 void transpose_block(std::byte* dst, int64_t dst_row_step, const std::byte* src, int64_t src_step) {
   constexpr std::size_t lanes = lanes_of<Element>;
+  constexpr int rounds = std::countr_zero(lanes);
   constexpr auto each_lane = std::make_index_sequence<lanes>();
   std::array<Register<Element>, lanes> block;
 #pragma GCC unroll 16
   for (int64_t line = 0; line < lanes_of<Element>; ++line)
     block[line] = load_unaligned<Register<Element>>(src + line * src_step);
 #pragma GCC unroll 4
-  for (int round = 0; round < std::countr_zero(lanes); ++round) {
+  for (int round = 0; round < rounds; ++round) {
     const auto before = block;
 #pragma GCC unroll 8
     for (std::size_t line = 0; line < lanes / 2; ++line) {
