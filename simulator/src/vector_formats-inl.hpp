@@ -48,11 +48,11 @@ HWY_INLINE Words words(Bits bits) { return hn::Set(WordTag(), bits); }
 HWY_INLINE Words bits_of(Floats values) { return hn::BitCast(WordTag(), values); }
 HWY_INLINE Floats floats_of(Words bits) { return hn::BitCast(FloatTag(), bits); }
 
-/// Adds what makes a shift right by `Dropped` round to nearest even.
+/// Rounds to nearest even.
 template <int Dropped>
-HWY_INLINE Words with_rounding_bias(Words bits) {
+HWY_INLINE Words shift_right_rounding(Words bits) {
   const Words odd = hn::And(hn::ShiftRight<Dropped>(bits), words(1));
-  return hn::Add(hn::Add(bits, words((1U << (Dropped - 1)) - 1)), odd);
+  return hn::ShiftRight<Dropped>(hn::Add(hn::Add(bits, words((1U << (Dropped - 1)) - 1)), odd));
 }
 
 template <typename D>
@@ -89,10 +89,9 @@ struct Bf16 {
     return hn::BitCast(tag, hn::ShiftLeft<16>(load_halfwords(tag, from)));
   }
 
-  /// The upper half of each word is the element.
-  static HWY_INLINE Words round(Floats values) { return with_rounding_bias<16>(bits_of(with_canonical_nan(values))); }
-
-  static HWY_INLINE void store(Floats values, std::byte* to) { store_halfwords(hn::ShiftRight<16>(round(values)), to); }
+  static HWY_INLINE void store(Floats values, std::byte* to) {
+    store_halfwords(shift_right_rounding<16>(bits_of(with_canonical_nan(values))), to);
+  }
 };
 
 #if HWY_TARGET == HWY_AVX2 && !defined(HWY_DISABLE_F16C)
@@ -136,7 +135,7 @@ struct Fp16 {
     // The limit has the fields of fp16's infinity.
     const Floats magnitude = hn::Min(floats_of(hn::Xor(bits_of(values), sign)), hn::Set(tag, 0x1p16F));
     const Words rebiased = hn::Sub(bits_of(magnitude), words(112U << 23U));
-    const Words normal = hn::ShiftRight<dropped_bits>(with_rounding_bias<dropped_bits>(rebiased));
+    const Words normal = shift_right_rounding<dropped_bits>(rebiased);
     // The last place of 0.5 is fp16's smallest subnormal, so the addition does the rounding.
     const Floats half = hn::Set(tag, 0.5F);
     const Words subnormal = hn::Sub(bits_of(hn::Add(magnitude, half)), bits_of(half));
@@ -158,37 +157,51 @@ struct Halves {
     return {Format::load(FloatTag(), from), Format::load(FloatTag(), from + lanes * Format::size)};
   }
 
-  template <bool Exact = false>
+  template <bool Exact>
   static HWY_INLINE void store(Pair values, std::byte* to) {
     Format::store(values.first, to);
     Format::store(values.second, to + lanes * Format::size);
   }
 };
 
-/// A pair that holds the even and the odd elements, which takes no shuffle.
-struct InterleavedBf16 {
+/// The quickest pair for work in which the order of the lanes is free.
+template <typename Format>
+struct AnyOrder : Halves<Format> {};
+
+#if HWY_TARGET != HWY_SCALAR
+
+/// Holds the even and the odd elements, which takes no shuffle and lets both round at once.
+template <>
+struct AnyOrder<Bf16> {
   using Format = Bf16;
   static constexpr bool interleaved = true;
-  static constexpr Bits upper_half = 0xFFFF0000;
 
   static HWY_INLINE Pair load(const std::byte* from) {
-    const Words both = hn::LoadU(WordTag(), reinterpret_cast<const Bits*>(from));
-    return {floats_of(hn::ShiftLeft<16>(both)), floats_of(hn::And(both, words(upper_half)))};
+    const hn::Repartition<std::uint16_t, FloatTag> tag;
+    const Words both = hn::BitCast(WordTag(), hn::LoadU(tag, reinterpret_cast<const std::uint16_t*>(from)));
+    return {floats_of(hn::ShiftLeft<16>(both)), floats_of(hn::And(both, words(0xFFFF0000)))};
   }
 
-  /// `Exact` promises that the values need no rounding.
-  template <bool Exact = false>
+  /// `Exact` promises that nothing needs rounding. A NaN must show in its upper half, as a quiet or a bf16 one does.
+  template <bool Exact>
   static HWY_INLINE void store(Pair values, std::byte* to) {
-    const Words even = Exact ? bits_of(with_canonical_nan(values.first)) : Bf16::round(values.first);
-    const Words odd =
-        Exact ? bits_of(with_canonical_nan(values.second)) : hn::And(Bf16::round(values.second), words(upper_half));
-    hn::StoreU(hn::Or(hn::ShiftRight<16>(even), odd), WordTag(), reinterpret_cast<Bits*>(to));
+    const hn::Repartition<std::uint16_t, FloatTag> tag;
+    const hn::RebindToSigned<decltype(tag)> signed_tag;
+    const Words even = bits_of(values.first);
+    const Words odd = bits_of(values.second);
+    const auto upper = hn::OddEven(hn::BitCast(tag, odd), hn::BitCast(tag, hn::ShiftRight<16>(even)));
+    const auto lower = hn::OddEven(hn::BitCast(tag, hn::ShiftLeft<16>(odd)), hn::BitCast(tag, even));
+    // The top bit of the lower half rounds up, but a tie below an even upper half loses it.
+    const auto carry = hn::ShiftRight<15>(hn::SaturatedSub(lower, hn::AndNot(upper, hn::Set(tag, 1))));
+    const auto magnitude = hn::BitCast(signed_tag, hn::And(upper, hn::Set(tag, 0x7FFF)));
+    const auto is_nan = hn::RebindMask(tag, hn::Gt(magnitude, hn::Set(signed_tag, infinity_bits >> 16U)));
+    const auto result =
+        hn::IfThenElse(is_nan, hn::Set(tag, quiet_nan_bits >> 16U), Exact ? upper : hn::Add(upper, carry));
+    hn::StoreU(result, tag, reinterpret_cast<std::uint16_t*>(to));
   }
 };
 
-/// The quickest pair for work in which the order of the lanes is free.
-template <typename Format>
-using AnyOrder = std::conditional_t<std::is_same_v<Format, Bf16>, InterleavedBf16, Halves<Format>>;
+#endif
 
 }  // namespace tilelab::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

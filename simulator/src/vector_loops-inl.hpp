@@ -35,7 +35,7 @@ struct DenseRow {
 template <typename Format>
 struct RepeatedElement {
   explicit HWY_INLINE RepeatedElement(const std::byte* element)
-      : value(hn::Set(FloatTag(), hn::GetLane(Format::load(SingleTag(), element)))) {}
+      : value(hn::Set(FloatTag(), hn::GetLane(with_canonical_nan(Format::load(SingleTag(), element))))) {}
 
   HWY_INLINE Pair at(int64_t /*column*/) const { return {value, value}; }
 
