@@ -7,6 +7,7 @@
 #include <tilelab/error.hpp>
 #include <tilelab/internal/text.hpp>
 
+#include "branchless_half.hpp"
 #include "unaligned.hpp"
 
 namespace tilelab {
@@ -60,7 +61,7 @@ void with_float_type(DType dtype, const Visit& visit) {
     case DType::fp32:
       return visit(float{});
     case DType::fp16:
-      return visit(Eigen::half{});
+      return visit(internal::BranchlessHalf{});
     case DType::bf16:
       return visit(Eigen::bfloat16{});
     default:
@@ -76,7 +77,11 @@ template <typename Element, typename Number>
 void widen_elements(const std::byte* stored, std::span<Number> numbers) {
   for (std::size_t index = 0; index < numbers.size(); ++index) {
     const auto bits = internal::load_unaligned<PlainBits<Element>>(stored + index * sizeof(Element));
-    numbers[index] = static_cast<Number>(Eigen::numext::bit_cast<Element>(bits));
+    if constexpr (std::is_same_v<Element, Eigen::bfloat16>) {
+      numbers[index] = std::bit_cast<float>(Bits{bits} << 16);  // Eigen goes through memory, which doesn't vectorise
+    } else {
+      numbers[index] = static_cast<Number>(Eigen::numext::bit_cast<Element>(bits));
+    }
   }
 }
 

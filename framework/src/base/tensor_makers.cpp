@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstring>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/arithmetic.hpp>
 #include <tilelab/scalar.hpp>
 #include <tilelab/tensor.hpp>
 
@@ -12,55 +11,63 @@
 namespace tilelab {
 namespace {
 
-/// SplitMix64 read at any position, so that an element depends only on the seed and its index.
-class RandomSequence {
- public:
-  explicit RandomSequence(std::uint64_t seed) : start_(mixed(seed)) {}
+/// SplitMix64 can be read at any position, so an element depends only on the seed and its index.
+std::uint64_t split_mix(std::uint64_t state, std::uint64_t position) {
+  std::uint64_t bits = state + (position + 1) * 0x9E3779B97F4A7C15U;
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBU;
+  return bits ^ (bits >> 31);
+}
 
-  /// 32 random bits.
-  int64_t operator[](int64_t index) const {
-    return static_cast<int64_t>(mixed(start_ + static_cast<std::uint64_t>(index + 1) * 0x9E3779B97F4A7C15U) >> 32);
-  }
-
- private:
-  static std::uint64_t mixed(std::uint64_t bits) {
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBU;
-    return bits ^ (bits >> 31);
-  }
-
-  std::uint64_t start_;
-};
-
-/// The tensor whose element at each row-major index is `formula(index)`: a float, or an integer for an integer dtype.
+/// Each element is `formula` of 32 random bits: a float, or an integer for an integer dtype.
 template <typename Formula>
-Tensor tabulated(const TensorType& type, const Formula& formula) {
+Tensor drawn(const TensorType& type, std::uint64_t seed, const Formula& formula) {
+  const std::uint64_t state = split_mix(seed, 0);
+  std::vector<std::uint32_t> words;
   std::vector<decltype(formula(0))> numbers;
   return internal::filled_from(type, [&](int64_t first, int64_t count, std::byte* stored) {
+    // Each draw serves two elements.
+    words.resize(count + 2);
+    for (int64_t draw = 0; draw <= count / 2; ++draw) {
+      const std::uint64_t bits = split_mix(state, first / 2 + draw);
+      std::memcpy(&words[2 * draw], &bits, sizeof bits);
+    }
     numbers.resize(count);
-    const Formula number_at = formula;  // a local copy, which the stores can't alias
-    for (int64_t offset = 0; offset < count; ++offset) numbers[offset] = number_at(first + offset);
+    std::transform(words.begin() + first % 2, words.begin() + first % 2 + count, numbers.begin(), formula);
     narrow(type.dtype(), numbers, stored);
   });
 }
 
-Tensor uniform_floats(const TensorType& type, double low, double high, RandomSequence random) {
-  const double step = std::ldexp(high - low, -32);
-  return tabulated(type, [=](int64_t index) { return static_cast<float>(low + step * internal::real(random[index])); });
+Tensor uniform_floats(const TensorType& type, double low, double high, std::uint64_t seed) {
+  const double step = std::ldexp(high - low, -31);
+  // Signed integers convert to doubles in one instruction.
+  return drawn(type, seed, [=](std::uint32_t bits) {
+    return static_cast<float>(low + step * static_cast<std::int32_t>(bits >> 1));
+  });
 }
 
-Tensor uniform_integers(const TensorType& type, int64_t low, int64_t high, RandomSequence random) {
+Tensor uniform_integers(const TensorType& type, int64_t low, int64_t high, std::uint64_t seed) {
   const auto choices = static_cast<std::uint64_t>(high - low + 1);
-  return tabulated(type, [=](int64_t index) { return low + static_cast<int64_t>((choices * random[index]) >> 32); });
+  return drawn(type, seed, [=](std::uint32_t bits) { return low + static_cast<int64_t>((choices * bits) >> 32); });
+}
+
+template <typename Number>
+Tensor counting(const TensorType& type) {
+  std::vector<Number> numbers;
+  return internal::filled_from(type, [&](int64_t first, int64_t count, std::byte* stored) {
+    numbers.resize(count);
+    for (int64_t offset = 0; offset < count; ++offset) numbers[offset] = static_cast<Number>(first + offset);
+    narrow(type.dtype(), numbers, stored);
+  });
 }
 
 }  // namespace
 
 Tensor Tensor::random(const TensorType& type, std::uint64_t seed) {
   const DType dtype = type.dtype();
-  if (!is_float(dtype)) return uniform_integers(type, lowest(dtype), highest(dtype), RandomSequence(seed));
+  if (!is_float(dtype)) return uniform_integers(type, lowest(dtype), highest(dtype), seed);
   const double below_one = to_number(Scalar(1).bits(dtype) - 1, dtype);
-  return uniform_floats(type, -1, below_one, RandomSequence(seed));
+  return uniform_floats(type, -1, below_one, seed);
 }
 
 Tensor Tensor::uniform(const TensorType& type, double low, double high, std::uint64_t seed) {
@@ -75,13 +82,12 @@ Tensor Tensor::uniform(const TensorType& type, double low, double high, std::uin
                                 high, to_string(dtype)));
   }
   for (const double bound : {first, last}) Scalar(bound).bits(dtype);  // throws if the dtype can't hold it
-  if (is_float(dtype)) return uniform_floats(type, first, last, RandomSequence(seed));
-  return uniform_integers(type, static_cast<int64_t>(first), static_cast<int64_t>(last), RandomSequence(seed));
+  if (is_float(dtype)) return uniform_floats(type, first, last, seed);
+  return uniform_integers(type, static_cast<int64_t>(first), static_cast<int64_t>(last), seed);
 }
 
 Tensor Tensor::arange(const TensorType& type) {
-  if (is_float(type.dtype())) return tabulated(type, [](int64_t index) { return static_cast<float>(index); });
-  return tabulated(type, [](int64_t index) { return index; });
+  return is_float(type.dtype()) ? counting<float>(type) : counting<int64_t>(type);
 }
 
 Tensor Tensor::from_values(const TensorType& type, const std::vector<double>& values) {
