@@ -109,7 +109,7 @@ std::string kernels_text(const Report& report) {
                grouped(kernel->buffers), byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles),
                std::string(to_string(kernel->limit)), roofline_share(*kernel)});
   }
-  std::string text = "\n" + table.text("  ");
+  std::string text = fmt::format("\n{}", table.text("  "));
   if (report.kernels.size() > max_kernel_rows) {
     text += fmt::format("  These are the {} slowest of {} kernels; --json has them all.\n", max_kernel_rows,
                         grouped(std::ssize(report.kernels)));
