@@ -65,6 +65,8 @@ struct Kernel {
   int buffers = 1;
   std::vector<UbBuffer> ub{};
   std::shared_ptr<const internal::MicroOpStream> stream{};
+  /// The line that opens it in a program file, or 0.
+  int64_t line = 0;
 
   /// Makes this a hand-written kernel. Throws `Error` for a malformed micro-op.
   void set_instructions(std::vector<Instruction> instructions);

@@ -2,9 +2,8 @@
 
 #include <cstring>
 #include <tilelab/error.hpp>
+#include <tilelab/internal/unaligned.hpp>
 #include <utility>
-
-#include "unaligned.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -6,9 +6,9 @@
 #include <tilelab/dtype.hpp>
 #include <tilelab/error.hpp>
 #include <tilelab/internal/text.hpp>
+#include <tilelab/internal/unaligned.hpp>
 
 #include "branchless_half.hpp"
-#include "unaligned.hpp"
 
 namespace tilelab {
 namespace {

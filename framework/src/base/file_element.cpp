@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cstring>
 #include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/unaligned.hpp>
 #include <tilelab/scalar.hpp>
 #include <vector>
 
 #include "tensor_format.hpp"
-#include "unaligned.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -41,7 +41,7 @@ struct Workload {
 enum class Outlook : std::uint8_t { likely, best_case };
 
 /// `best_case` takes every transfer as aligned, so that no core can do the work sooner.
-Workload workload_of(const Tiling& tiling, const MachineModel& machine, const L2Hits& hits, Outlook outlook);
+Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits& hits, Outlook outlook);
 
 /// A closed-form guess at the cycles, close enough to rank schedules. It includes combining a split reduction.
 double estimate_cycles(const Tiling& tiling, const Workload& work, const MachineModel& machine,

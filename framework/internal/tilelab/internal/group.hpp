@@ -35,9 +35,9 @@ struct Stage {
 struct Group {
   std::vector<Stage> stages;
   int result = 0;
-  /// Where a split reduction keeps its partial results.
-  int partials = -1;
   Schedule schedule;
+  /// Where the user gave the tile, for error messages.
+  std::string tile_key;
 
   const Stage& root() const { return stages.back(); }
   AxisSet reduced() const { return root().operation->reduction ? root().operation->reduction->axes : AxisSet(); }

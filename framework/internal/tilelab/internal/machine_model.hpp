@@ -62,6 +62,9 @@ struct ParameterSlot {
   void set(const Parameter& parameter) const;
 };
 
+/// The slot of that key. Throws `Error`, with the nearest key, if there is none.
+const ParameterSlot& slot_named(const std::vector<ParameterSlot>& slots, std::string_view key);
+
 /// Every number that a machine file may hold, in the file's order.
 std::vector<ParameterSlot> parameter_slots(MachineModel& model);
 

@@ -22,6 +22,9 @@ inline Dims moved(Dims origin, const Motion& motion, const Moves& moves) {
   return origin;
 }
 
+/// Whether every element of a view lies in the first `bytes` of its buffer. Any offset and strides are safe to pass.
+bool fits_buffer(const View& view, int64_t bytes);
+
 /// The micro-ops of one tile. Their views name logical buffers: see `MicroOpStream::placements`.
 struct TileCode {
   std::vector<MicroOp> ops;
@@ -38,13 +41,13 @@ struct Excerpt {
   int first_op = 0;
   int end_op = 0;
   int64_t line = 0;  // in a program file
+  int core = 0;
 };
 
 /// Neighbouring tiles on one core that share their code.
 struct TileRun : Excerpt {
   /// Equal for runs with the same code, so that a reader can keep what it derived. -1 if the code is transient.
   int code_id = -1;
-  int core = 0;
   int64_t count = 1;
   Moves moves{};  // of the first tile
   /// Each further tile adds `step` to this entry of `moves`, and takes the next buffer slot.

@@ -7,8 +7,6 @@ namespace tilelab::internal {
 
 inline constexpr int64_t max_tiles = int64_t{1} << 31;
 
-class TileExpander;
-
 /// `tile` aligned to the last axes of `space` and clamped to it.
 Shape fit_tile(std::span<const int64_t> tile, const Shape& space);
 
@@ -77,8 +75,8 @@ struct LogicalBuffer {
 class Tiling {
  public:
   struct Options {
-    /// Store accumulators as partial results, for a split reduction.
-    bool partial = false;
+    /// For a split reduction, the tensor that takes the accumulators in place of the result.
+    std::optional<int> partials{};
     /// With more classes than this, look at only so many tiles. The tiling is then good for estimates alone.
     int64_t sample = INT64_MAX;
   };
@@ -88,7 +86,7 @@ class Tiling {
   const Group& group() const { return *group_; }
   const std::shared_ptr<const Group>& shared_group() const { return group_; }
   const TileGrid& grid() const { return grid_; }
-  bool partial() const { return partial_; }
+  std::optional<int> partials() const { return partials_; }
   bool sampled() const { return samples_ > 0; }
   const std::vector<Segment>& segments(int axis) const { return segments_[axis]; }
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
@@ -97,8 +95,6 @@ class Tiling {
   /// The code of each class, in row-major order of classes. Empty if there is too much of it to keep.
   const std::vector<TileCode>& codes() const { return codes_; }
   const Shape& class_counts() const { return class_counts_; }
-  /// Expands the tile at `index` into `code`.
-  void expand(TileExpander& expander, const Dims& index, TileCode& code) const;
   /// As `MicroOpStream::survey`.
   void survey(int64_t parts, const std::function<void(const TileClass&)>& visit) const;
 
@@ -110,11 +106,12 @@ class Tiling {
   };
   Members members_of(const Dims& class_index) const;
   Dims sample_index(int64_t sample) const;
-  void scan(const Dims& index, TileExpander& expander, bool& keep, int64_t& kept_ops);
+  void expand_classes();
+  void survey_samples(int64_t parts, const std::function<void(const TileClass&)>& visit) const;
 
   std::shared_ptr<const Group> group_;
   TileGrid grid_;
-  bool partial_;
+  std::optional<int> partials_;
   int64_t samples_ = 0;
   std::array<std::vector<Segment>, max_rank> segments_;
   Shape class_counts_;

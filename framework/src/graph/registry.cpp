@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+
+#include <set>
+#include <tilelab/internal/text.hpp>
+#include <tilelab/registry.hpp>
+
+namespace tilelab {
+namespace {
+
+constexpr std::string_view opcode_prefix = "op_";
+
+bool is_operator_name(std::string_view name) {
+  return !name.empty() && !name.starts_with(opcode_prefix) &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string_view::npos;
+}
+
+}  // namespace
+
+void Registry::add(Operator op) {
+  const auto refuse = [&](std::string_view reason) {
+    throw Error("", fmt::format("can't register the operator {}: {}", internal::quote(op.name), reason));
+  };
+  if (!is_operator_name(op.name)) refuse("use lower-case letters, digits, '_' and '.', and don't start with op_.");
+  if (operators_.contains(op.name)) refuse("that name is taken. Give it another.");
+  if (!op.bind) refuse("it needs a `bind` function.");
+  if (op.inputs < (op.takes_number ? 2 : 1)) refuse("it needs at least one tensor input.");
+  // An op's attributes share one JSON object with these keys.
+  std::set<std::string> keys = {"op", "in", "out", "schedule"};
+  for (const AttributeSchema& schema : op.attributes) {
+    if (!keys.insert(schema.name).second) refuse(fmt::format("the attribute name {} is taken.", schema.name));
+  }
+  std::string name = op.name;
+  operators_.emplace(std::move(name), std::make_shared<const Operator>(std::move(op)));
+}
+
+std::shared_ptr<const Operator> Registry::find(std::string_view name) const {
+  std::string plain = internal::lower_case(name);
+  if (plain.starts_with(opcode_prefix)) plain.erase(0, opcode_prefix.size());
+  if (const auto found = operators_.find(plain); found != operators_.end()) return found->second;
+  std::vector<std::string> names;
+  for (const auto& entry : operators_) names.push_back(entry.first);
+  throw Error("", internal::unknown("op", name, names));
+}
+
+std::vector<std::shared_ptr<const Operator>> Registry::all() const {
+  std::vector<std::shared_ptr<const Operator>> result;
+  for (const auto& entry : operators_) result.push_back(entry.second);
+  return result;
+}
+
+}  // namespace tilelab

@@ -1,0 +1,194 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/scheduling.hpp>
+#include <tilelab/internal/text.hpp>
+
+#include "lowering/tile_candidates.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr int64_t sampled_tiles = 24;
+/// Keeps the search under a millisecond or so, where a user won't notice it.
+constexpr std::size_t most_candidates = 160;
+
+struct Rating {
+  /// Of the cores that the user asked for. Using them comes before speed.
+  int64_t idle_cores = INT64_MAX;
+  double cycles = 0;
+  int cores = 0;
+  int buffers = 0;
+
+  bool fits() const { return cores > 0; }
+  bool operator<(const Rating& other) const {
+    return std::pair(idle_cores, cycles) < std::pair(other.idle_cores, other.cycles);
+  }
+};
+
+/// A guess from sizes alone: the simulator knows the kernels before and after, but they have no schedules yet.
+L2Hits likely_hits(const Group& group, const Program& program) {
+  const auto bytes = [&](int tensor) { return real(program.tensors[tensor].type.bytes()); };
+  L2Hits hits{{{group.result}}};
+  double touched = bytes(group.result);
+  for (const Stage& stage : group.stages) {
+    for (const Operand& operand : stage.operands) {
+      if (operand.tensor < 0) continue;
+      hits.entries.push_back({operand.tensor});
+      touched += bytes(operand.tensor);
+    }
+  }
+  const double survival = l2_survival(program.machine.model(), touched);
+  const bool warm = program.cache == Cache::warm;
+  for (L2Hits::Entry& entry : hits.entries) {
+    entry.read = warm || !program.tensors[program.storage_of(entry.tensor)].is_input ? survival : 0;
+    entry.write = warm ? survival : 0;
+  }
+  return hits;
+}
+
+class ScheduleChooser {
+ public:
+  ScheduleChooser(const std::shared_ptr<const Group>& group, const Program& program, int most_cores)
+      : group_(group),
+        program_(program),
+        given_(group->schedule),
+        space_(group->root().space()),
+        most_cores_(most_cores),
+        hits_(likely_hits(*group, program)) {}
+
+  Choice choose() {
+    if (!given_.tile.empty()) {
+      const Shape tile = fit_tile(given_.tile, space_);
+      if (auto choice = complete(tile)) return *choice;
+      refuse(tile);
+    }
+    search();
+    // A rating may rest on a sample of the tiles, so the best one can still turn out not to fit.
+    std::vector<std::pair<Rating, Shape>> ranked;
+    for (const auto& [tile, rating] : ratings_) {
+      if (rating.fits()) ranked.emplace_back(rating, Shape(tile));
+    }
+    std::ranges::stable_sort(ranked, [](const auto& left, const auto& right) { return left.first < right.first; });
+    ranked.emplace_back(Rating(), Shape::filled(space_.rank(), 1));
+    for (const auto& candidate : ranked) {
+      if (auto choice = complete(candidate.second)) return *choice;
+    }
+    refuse(ranked.back().second);
+  }
+
+ private:
+  int64_t result_bytes(const Shape& tile) const {
+    const Stage& root = group_->root();
+    return volume(tile) *
+           size_of(root.operation->reduction ? root.operands[0].type.dtype() : root.operation->result.dtype());
+  }
+
+  /// Expanding a tile far too large could itself take long.
+  bool is_hopeless(const Shape& tile) const { return result_bytes(tile) > 64 * program_.machine.ub_bytes(); }
+  bool fits(const Tiling& tiling, int buffers) const { return tiling.ub_bytes(buffers) <= program_.machine.ub_bytes(); }
+
+  Rating rate(const Tiling& tiling) const {
+    Rating best;
+    if (!fits(tiling, given_.buffers.value_or(1))) return best;
+    const TileGrid& grid = tiling.grid();
+    const Workload work = workload_of(tiling, program_, hits_, Outlook::likely);
+    const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
+    const int most_buffers = given_.buffers.value_or(fits(tiling, 2) ? 2 : 1);
+    int64_t least_load = INT64_MAX;
+    for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(most_cores_) && least_load > 1; ++cores) {
+      const Distribution distribution = grid.distribute(cores, group_->can_split());
+      const int64_t load =
+          ceil_div(distribution.units, distribution.cores) * ceil_div(grid.tiles_per_result(), distribution.parts);
+      if (load >= least_load) continue;  // one more core to launch, and none with less to do
+      least_load = load;
+      for (int buffers = given_.buffers.value_or(1); buffers <= most_buffers; ++buffers) {
+        const Rating rating{idle_cores, estimate_cycles(tiling, work, program_.machine.model(), distribution, buffers),
+                            distribution.cores, buffers};
+        if (rating < best) best = rating;
+      }
+    }
+    return best;
+  }
+
+  /// Returns whether the tile is the best so far.
+  bool consider(const Shape& tile) {
+    const auto [entry, fresh] = ratings_.try_emplace({tile.begin(), tile.end()});
+    if (!fresh || result_bytes(tile) > program_.machine.ub_bytes()) return false;
+    if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) return false;
+    entry->second = rate(Tiling(group_, tile, {.sample = sampled_tiles}));
+    ++rated_;
+    if (!(entry->second < best_)) return false;
+    best_ = entry->second;
+    best_tile_ = tile;
+    return true;
+  }
+
+  /// Tries ever smaller tiles of two families, then climbs from the best one.
+  void search() {
+    int64_t elements = std::min(volume(fit_tile(space_, space_)), program_.machine.ub_bytes() / result_bytes({}));
+    for (int fruitless = 0; elements >= 1 && fruitless < 3; elements /= 2) {
+      const bool rows_better = consider(tile_of_rows(space_, elements));
+      const bool block_better = consider(tile_of_block(space_, elements));
+      fruitless = rows_better || block_better || !best_.fits() ? 0 : fruitless + 1;
+    }
+    for (bool improved = best_.fits(); improved && rated_ < most_candidates;) {
+      improved = false;
+      for (const Shape& tile : neighbouring_tiles(space_, best_tile_)) improved = consider(tile) || improved;
+    }
+  }
+
+  std::optional<Choice> complete(const Shape& tile) const {
+    if (is_hopeless(tile)) return std::nullopt;
+    auto tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{});
+    const Rating rating = rate(*tiling);
+    if (!rating.fits()) return std::nullopt;
+    if (tiling->grid().distribute(rating.cores, group_->can_split()).parts > 1) {
+      tiling = std::make_shared<const Tiling>(group_, tile,
+                                              Tiling::Options{.partials = static_cast<int>(program_.tensors.size())});
+    }
+    return Choice{tiling, rating.cores, rating.buffers};
+  }
+
+  std::string remedy(Shape tile, int buffers) const {
+    while (volume(tile) > 1) {
+      tile = halved(tile);
+      if (result_bytes(tile) > program_.machine.ub_bytes()) continue;
+      if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) break;
+      if (fits(Tiling(group_, tile, {.sample = sampled_tiles}), buffers))
+        return fmt::format("Use a smaller tile, such as {}.", to_string(tile));
+    }
+    return "Use fewer buffers, no fusion, or a machine with a larger UB.";
+  }
+
+  [[noreturn]] void refuse(const Shape& tile) const {
+    const int buffers = given_.buffers.value_or(1);
+    const std::string needed = is_hopeless(tile) ? "at least " + grouped(result_bytes(tile))
+                                                 : grouped(Tiling(group_, tile, {}).ub_bytes(buffers));
+    const Machine& machine = program_.machine;
+    throw Error(group_->tile_key,
+                fmt::format("tile {} of {} needs {} bytes of UB with {}, but {} has {}. {}", to_string(tile),
+                            quote(group_->root().name), needed, counted(buffers, "buffer"), shortened(machine.name()),
+                            grouped(machine.ub_bytes()), remedy(tile, buffers)));
+  }
+
+  const std::shared_ptr<const Group>& group_;
+  const Program& program_;
+  const Schedule& given_;
+  const Shape& space_;
+  int most_cores_;
+  L2Hits hits_;
+  std::map<std::vector<int64_t>, Rating> ratings_;
+  std::size_t rated_ = 0;
+  Rating best_;
+  Shape best_tile_;
+};
+
+}  // namespace
+
+Choice choose_schedule(const std::shared_ptr<const Group>& group, const Program& program, int most_cores) {
+  return ScheduleChooser(group, program, most_cores).choose();
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include <numeric>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/scheduling.hpp>
+#include <utility>
+
+#include "lowering/tiled_stream.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+std::string buffer_name(const LogicalBuffer& buffer, int slot, int copies) {
+  constexpr std::array<std::string_view, 4> roles = {"acc", "in", "out", "tmp"};
+  const std::string name = fmt::format("{}{}", roles[static_cast<std::size_t>(buffer.role)], buffer.ordinal);
+  return copies == 1 ? name : fmt::format("{}.{}", name, slot);
+}
+
+/// Lays the buffers out one after another, each on a block.
+std::vector<Placement> place_buffers(const std::vector<LogicalBuffer>& logical, int slots, std::vector<UbBuffer>& ub) {
+  std::vector<std::size_t> order(logical.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](std::size_t index) { return std::pair(logical[index].role, logical[index].ordinal); });
+  std::vector<Placement> placements(logical.size());
+  int64_t offset = 0;
+  for (const std::size_t index : order) {
+    const LogicalBuffer& buffer = logical[index];
+    const int copies = buffer.rotates() ? slots : 1;
+    placements[index] = {static_cast<int>(ub.size()), buffer.rotates() ? 1 : 0};
+    for (int slot = 0; slot < copies; ++slot) {
+      ub.push_back({buffer_name(buffer, slot, copies), offset, round_up(buffer.bytes, block_bytes)});
+      offset += ub.back().bytes;
+    }
+  }
+  return placements;
+}
+
+Distribution distribution_of(const Choice& choice) {
+  return choice.tiling->grid().distribute(choice.cores, choice.tiling->partials().has_value());
+}
+
+/// The accumulators of all parts, side by side on the first reduced axis.
+TensorType partials_type(const Stage& root, int64_t parts) {
+  const Reduction& reduction = *root.operation->reduction;
+  Shape shape = root.space();
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (reduction.axes[axis]) shape[axis] = std::exchange(parts, 1);
+  }
+  return {shape, reduction.accumulator};
+}
+
+/// The same reduction over the partial results. It can't be split again, so they are merged in a fixed order.
+std::shared_ptr<const Group> merging_group(const Group& split, int partials, const TensorType& type) {
+  auto operation = std::make_shared<Operation>(*split.root().operation);
+  operation->reduction->combine = std::exchange(operation->reduction->merge, nullptr);
+  operation->access = {Access::aligned(type.shape(), type.shape())};
+  operation->cuts.clear();
+  const Stage stage{split.root().name, split.root().where, operation, {{type, -1, partials}}};
+  return std::make_shared<const Group>(Group{{stage}, split.result, {}, split.tile_key});
+}
+
+}  // namespace
+
+Kernel place_kernel(const Choice& choice) {
+  const Tiling& tiling = *choice.tiling;
+  const Distribution distribution = distribution_of(choice);
+  Kernel kernel{.tile = tiling.grid().tile(),
+                .tiles = tiling.grid().tiles(),
+                .cores = distribution.cores,
+                .buffers = choice.buffers};
+  for (const Stage& stage : tiling.group().stages) kernel.ops.push_back(stage.name);
+  std::vector<Placement> placements = place_buffers(tiling.buffers(), choice.buffers, kernel.ub);
+  kernel.stream = std::make_shared<TiledStream>(choice.tiling, distribution, choice.buffers, std::move(placements));
+  return kernel;
+}
+
+void append_kernels(Program& program, const Choice& choice) {
+  program.kernels.push_back(place_kernel(choice));
+  const std::optional<int> partials = choice.tiling->partials();
+  if (!partials) return;
+  if (*partials != std::ssize(program.tensors)) throw InternalError("partial results must be the next tensor");
+  const Group& group = choice.tiling->group();
+  const TensorType type = partials_type(group.root(), distribution_of(choice).parts);
+  program.tensors.push_back({group.root().name + ".partials", type});
+  const int cores = program.kernels.back().cores;
+  program.kernels.push_back(place_kernel(choose_schedule(merging_group(group, *partials, type), program, cores)));
+}
+
+}  // namespace tilelab::internal

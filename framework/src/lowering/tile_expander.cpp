@@ -1,0 +1,175 @@
+#include "lowering/tile_expander.hpp"
+
+#include <fmt/core.h>
+
+#include <tilelab/error.hpp>
+#include <tilelab/internal/storage.hpp>
+#include <utility>
+
+namespace tilelab::internal {
+
+void TileExpander::expand(const Box& tile, TileCode& code) {
+  code_ = &code;
+  code.ops.clear();
+  code.motions.clear();
+  code.origin = tile.origin;
+  loaded_.clear();
+  assignment_.start_tile();
+  frame_ = {static_cast<int>(group_.stages.size()) - 1, tile, {0, 1, 2, 3, 4, 5, 6, 7}, 0};
+  const Operation& root = *stage().operation;
+  try {
+    if (root.reduction) {
+      expand_reduction(*root.reduction);
+    } else {
+      store_result(checked_result(root.expand(*this), tile.shape), tile, frame_.motion);
+      code.body_begin = 0;
+      code.body_end = static_cast<int>(code.ops.size());
+    }
+  } catch (const Error& error) {
+    throw Error(stage().where,
+                fmt::format("the operator went wrong on the tile {}: {}", to_string(frame_.box), error.what()));
+  }
+  assignment_.assign(code.ops);
+}
+
+View TileExpander::allocate(const Shape& shape, DType dtype) {
+  return View::dense(assignment_.allocate(checked_multiply(volume(shape), size_of(dtype))), dtype, shape);
+}
+
+const Operand& TileExpander::operand(int input, const Box& box) const {
+  if (input < 0 || input >= std::ssize(stage().operands))
+    throw Error("", fmt::format("it has no tensor input {}.", input));
+  const Operand& found = stage().operands[input];
+  // This is what keeps slack out of every result.
+  if (box.empty() || !box.within(found.type.shape())) {
+    throw Error("", fmt::format("it asks for {} of an input of shape {}. A box must have elements, and lie inside.",
+                                to_string(box), to_string(found.type.shape())));
+  }
+  return found;
+}
+
+Motion TileExpander::motion_of(int input) const {
+  Motion motion = motionless;
+  if (stage().operation->access.empty()) return motion;
+  const Dims& axes = stage().operation->access[input].axes;
+  for (int axis = 0; axis < axes.rank(); ++axis) {
+    if (axes[axis] != Access::fixed) motion[axis] = frame_.motion[axes[axis]];
+  }
+  return motion;
+}
+
+View TileExpander::load(int input, const Box& box) {
+  const Operand& source = operand(input, box);
+  if (source.twin >= 0) input = source.twin;
+  for (std::size_t index = frame_.first_load; index < loaded_.size(); ++index) {
+    if (loaded_[index].input == input && loaded_[index].box == box) return loaded_[index].view;
+  }
+  View view;
+  if (source.stage >= 0) {
+    view = run_producer(source.stage, box, motion_of(input));
+  } else {
+    view = allocate(box.shape, source.type.dtype());
+    load_into(view, input, box);
+  }
+  loaded_.push_back({input, box, view});
+  return view;
+}
+
+void TileExpander::load_into(const View& dst, int input, const Box& box) {
+  const Operand& source = operand(input, box);
+  if (source.stage >= 0) throw Error("", "it calls `load_into` on an input whose `Access` says `one_box`.");
+  if (dst.dtype != source.type.dtype()) throw Error("", "`load_into` needs a view of the input's dtype.");
+  append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = source.tensor, .box = box}, motion_of(input));
+}
+
+View TileExpander::run_producer(int stage_index, const Box& box, const Motion& motion) {
+  const Frame consumer = std::exchange(frame_, {stage_index, box, motion, loaded_.size()});
+  const View view = checked_result(stage().operation->expand(*this), box.shape);
+  loaded_.erase(loaded_.begin() + static_cast<std::ptrdiff_t>(frame_.first_load), loaded_.end());
+  frame_ = consumer;
+  return view;
+}
+
+void TileExpander::emit(const MicroOp& op) {
+  if (info(op.opcode).pipe != Pipe::V)
+    throw Error("", "transfers are the framework's. Call `load`, or return the result.");
+  append(op, motionless);
+}
+
+void TileExpander::append(const MicroOp& op, const Motion& motion) {
+  validate(op);
+  for (const View* view : {&op.dst, &op.a, &op.b}) assignment_.check(*view);
+  code_->ops.emplace_back(op).source = frame_.stage;
+  code_->motions.push_back(motion);
+}
+
+/// Consumers and transfers get dense views, so that the cost of any strides is paid once, on the vector pipe.
+View TileExpander::checked_result(const View& view, const Shape& shape) {
+  const DType dtype = stage().operation->result.dtype();
+  if (!view.exists() || view.shape != shape || view.dtype != dtype) {
+    throw Error("", fmt::format("it must return a view of {}{}, not of {}{}.", to_string(dtype), to_string(shape),
+                                to_string(view.dtype), to_string(view.shape)));
+  }
+  if (view.is_dense()) return view;
+  const View dense = allocate(shape, dtype);
+  copy(dense, view);
+  return dense;
+}
+
+void TileExpander::expand_reduction(const Reduction& reduction) {
+  const Box& tile = frame_.box;
+  const bool keeps_axes = partials_ || stage().operation->result.rank() == tile.rank();
+  Shape kept = tile.shape;
+  Box stored;
+  Motion motion = motionless;
+  bool first_reduced = true;
+  for (int axis = 0; axis < tile.rank(); ++axis) {
+    const bool reduced = reduction.axes[axis];
+    if (reduced) kept[axis] = 1;
+    if (reduced && !keeps_axes) continue;
+    if (!reduced) motion[stored.rank()] = static_cast<std::uint8_t>(axis);
+    if (reduced && partials_ && std::exchange(first_reduced, false)) motion[stored.rank()] = part_move;
+    stored.origin.push_back(reduced ? 0 : tile.origin[axis]);
+    stored.shape.push_back(kept[axis]);
+  }
+
+  const int64_t bytes = volume(kept) * size_of(reduction.accumulator);
+  const View accumulator =
+      View::dense(assignment_.allocate(bytes, BufferRole::accumulator), reduction.accumulator, kept);
+  reduction.begin(*this, accumulator);
+  code_->body_begin = static_cast<int>(code_->ops.size());
+  if (!tile.empty()) reduction.combine(*this, accumulator, load(0, tile));
+  code_->body_end = static_cast<int>(code_->ops.size());
+  if (partials_) {
+    append({.opcode = Opcode::COPY_OUT, .a = accumulator, .tensor = *partials_, .box = stored}, motion);
+  } else {
+    store_result(checked_result(reduction.finish(*this, accumulator), kept).reshaped(stored.shape), stored, motion);
+  }
+}
+
+void TileExpander::store_result(const View& view, const Box& box, const Motion& motion) {
+  append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = group_.result, .box = box}, motion);
+  if (const auto& value = stage().operation->slack_value) store_slack(*value, box, motion);
+}
+
+/// A tile at the end of an axis also writes the slack beyond it, from one filled row that the transfer repeats.
+void TileExpander::store_slack(Bits value, const Box& box, const Motion& motion) {
+  const TensorType& type = stage().operation->result;
+  View filled;
+  Box covered = box;
+  for (int axis = box.rank() - 1; axis >= 0; --axis) {
+    const int64_t end = type.shape()[axis];
+    const int64_t padded_end = type.padded_shape()[axis];
+    if (box.end(axis) != end || end == padded_end) continue;
+    if (!filled.exists()) {
+      filled = allocate({layout_block}, type.dtype());
+      fill(filled, value);
+    }
+    const Box slack = covered.with(axis, end, padded_end);
+    const View repeated = filled.slice(0, 0, 1).broadcast_to(slack.shape);
+    append({.opcode = Opcode::COPY_OUT, .a = repeated, .tensor = group_.result, .box = slack}, motion);
+    covered = covered.with(axis, box.origin[axis], padded_end);
+  }
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "lowering/buffer_assignment.hpp"
+
+namespace tilelab::internal {
+
+/// Turns one tile of a group into micro-ops. Operators emit the vector work; this adds every transfer, runs fused
+/// producers when they are asked for a box, and keeps a reduction's accumulator.
+class TileExpander final : private Tile {
+ public:
+  TileExpander(const Group& group, std::optional<int> partials, std::vector<LogicalBuffer> buffers = {})
+      : group_(group), partials_(partials), assignment_(std::move(buffers)) {}
+
+  /// Overwrites `code`, reusing its memory.
+  void expand(const Box& tile, TileCode& code);
+  const std::vector<LogicalBuffer>& buffers() const { return assignment_.buffers(); }
+
+ private:
+  /// The stage that is being expanded.
+  struct Frame {
+    int stage = 0;
+    Box box;
+    Motion motion = motionless;
+    /// Where its entries of `loaded_` start.
+    std::size_t first_load = 0;
+  };
+  struct Loaded {
+    int input;
+    Box box;
+    View view;
+  };
+
+  const Box& box() const override { return frame_.box; }
+  View allocate(const Shape& shape, DType dtype) override;
+  View load(int input, const Box& box) override;
+  void load_into(const View& dst, int input, const Box& box) override;
+  void emit(const MicroOp& op) override;
+
+  const Stage& stage() const { return group_.stages[frame_.stage]; }
+  const Operand& operand(int input, const Box& box) const;
+  Motion motion_of(int input) const;
+  void append(const MicroOp& op, const Motion& motion);
+  View checked_result(const View& view, const Shape& shape);
+  View run_producer(int stage, const Box& box, const Motion& motion);
+  void expand_reduction(const Reduction& reduction);
+  void store_result(const View& view, const Box& box, const Motion& motion);
+  void store_slack(Bits value, const Box& box, const Motion& motion);
+
+  const Group& group_;
+  std::optional<int> partials_;
+  BufferAssignment assignment_;
+  TileCode* code_ = nullptr;
+  Frame frame_;
+  std::vector<Loaded> loaded_;
+};
+
+}  // namespace tilelab::internal

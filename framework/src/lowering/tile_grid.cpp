@@ -1,0 +1,52 @@
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/tiling.hpp>
+
+namespace tilelab::internal {
+
+Shape fit_tile(std::span<const int64_t> tile, const Shape& space) {
+  Shape fitted = Shape::filled(space.rank(), 1);
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    const int64_t entry = axis + std::ssize(tile) - space.rank();
+    if (entry >= 0) fitted[axis] = std::max<int64_t>(1, std::min(tile[entry], space[axis]));
+  }
+  return fitted;
+}
+
+TileGrid::TileGrid(const Shape& space, const Shape& tile, AxisSet reduced)
+    : space_(space), tile_(tile), reduced_(reduced), counts_(space) {
+  for (const bool inner : {false, true}) {
+    for (int axis = 0; axis < space.rank(); ++axis) {
+      if (reduced[axis] != inner) continue;
+      order_.push_back(axis);
+      counts_[axis] = std::max<int64_t>(1, ceil_div(space[axis], tile[axis]));
+      (inner ? tiles_per_result_ : result_tiles_) *= counts_[axis];
+    }
+  }
+}
+
+Box TileGrid::box(const Dims& index) const {
+  Box box{index, tile_};
+  for (int axis = 0; axis < space_.rank(); ++axis) {
+    box.origin[axis] *= tile_[axis];
+    box.shape[axis] = std::min(tile_[axis], space_[axis] - box.origin[axis]);
+  }
+  return box;
+}
+
+Dims TileGrid::index(int64_t position) const {
+  Dims result = counts_;
+  for (int level = order_.rank() - 1; level >= 0; --level) {
+    const auto axis = static_cast<int>(order_[level]);
+    result[axis] = position % counts_[axis];
+    position /= counts_[axis];
+  }
+  return result;
+}
+
+Distribution TileGrid::distribute(int cores, bool may_split) const {
+  const int64_t parts = may_split ? std::clamp<int64_t>(cores / result_tiles_, 1, tiles_per_result_) : 1;
+  const int64_t units = result_tiles_ * parts;
+  return {parts, units, static_cast<int>(std::min<int64_t>(cores, units))};
+}
+
+}  // namespace tilelab::internal

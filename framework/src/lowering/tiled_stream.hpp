@@ -1,0 +1,33 @@
+#pragma once
+
+#include <tilelab/internal/tiling.hpp>
+
+namespace tilelab::internal {
+
+/// The tile walker: the micro-ops of a lowered kernel, one strand a core.
+class TiledStream final : public MicroOpStream {
+ public:
+  TiledStream(std::shared_ptr<const Tiling> tiling, const Distribution& distribution, int slots,
+              std::vector<Placement> placements)
+      : tiling_(std::move(tiling)), distribution_(distribution), slots_(slots), placements_(std::move(placements)) {}
+
+  int strands() const override { return distribution_.cores; }
+  bool walk(int strand, RunReader& reader) const override;
+  void survey(const std::function<void(const TileClass&)>& visit) const override {
+    tiling_->survey(distribution_.parts, visit);
+  }
+
+  std::span<const Placement> placements() const override { return placements_; }
+  int slots() const override { return slots_; }
+  int codes() const override { return static_cast<int>(tiling_->codes().size()); }
+  std::optional<Shape> space() const override { return tiling_->grid().space(); }
+  int64_t needed_elements(int source) const override;
+
+ private:
+  std::shared_ptr<const Tiling> tiling_;
+  Distribution distribution_;
+  int slots_;
+  std::vector<Placement> placements_;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <tilelab/error.hpp>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/storage.hpp>
+#include <tilelab/internal/text.hpp>
+
+#include "lowering/segments.hpp"
+#include "lowering/tile_expander.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// Past this many micro-ops, tiles are expanded as they run, so that memory doesn't grow with their number.
+constexpr int64_t most_kept_ops = 4096;
+
+/// Visits what runs once for each accumulator, `count` times in all.
+void visit_ends(const TileCode& code, int64_t count, const Moves& reach,
+                const std::function<void(const TileClass&)>& visit) {
+  visit({{&code, 0, code.body_begin}, count, reach});
+  visit({{&code, code.body_end, static_cast<int>(code.ops.size())}, count, reach});
+}
+
+/// Without a loop over reduced tiles, each tile runs all of its code.
+Excerpt repeated_part(const TileCode& code, const TileGrid& grid) {
+  if (grid.tiles_per_result() > 1) return {&code, code.body_begin, code.body_end};
+  return {&code, 0, static_cast<int>(code.ops.size())};
+}
+
+}  // namespace
+
+Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options)
+    : group_(std::move(group)), grid_(group_->root().space(), tile, group_->reduced()), partials_(options.partials) {
+  if (grid_.tiles() > max_tiles) {
+    throw Error(group_->tile_key,
+                fmt::format("tile {} cuts {} into {} tiles, and the limit is 2^31. Use a larger tile.", to_string(tile),
+                            quote(group_->root().name), grouped(grid_.tiles())));
+  }
+  segments_ = segments_of(*group_, grid_);
+  for (int axis = 0; axis < tile.rank(); ++axis) {
+    const Segment& last = segments_[axis].back();
+    class_counts_.push_back(last.first_class + (last.irregular ? last.count : 1));
+  }
+  if (volume(class_counts_) > options.sample) samples_ = options.sample;
+  expand_classes();
+}
+
+void Tiling::expand_classes() {
+  TileExpander expander(*group_, partials_);
+  TileCode code;
+  bool keep = sampled() || volume(class_counts_) <= most_kept_ops;
+  int64_t kept_ops = 0;
+  const auto expand = [&](const Dims& index) {
+    expander.expand(grid_.box(index), code);
+    kept_ops += std::ssize(code.ops);
+    keep = keep && (sampled() || codes_.empty() || kept_ops <= most_kept_ops);
+    if (keep) codes_.push_back(code);
+  };
+  for (int64_t sample = 0; sample < samples_; ++sample) expand(sample_index(sample));
+  if (!sampled()) for_each_index(class_counts_, [&](const Dims& index) { expand(members_of(index).first); });
+  if (!keep) codes_ = std::vector<TileCode>();
+  buffers_ = expander.buffers();
+}
+
+Tiling::Members Tiling::members_of(const Dims& class_index) const {
+  Members members{class_index, class_index};
+  for (int axis = 0; axis < class_index.rank(); ++axis) {
+    const Segment& segment =
+        *std::prev(std::ranges::upper_bound(segments_[axis], class_index[axis], {}, &Segment::first_class));
+    members.first[axis] = segment.first + class_index[axis] - segment.first_class;
+    members.counts[axis] = segment.irregular ? 1 : segment.count;
+  }
+  return members;
+}
+
+Dims Tiling::sample_index(int64_t sample) const {
+  // Steps of the golden ratio spread evenly, and fall in with no period of the grid.
+  constexpr double golden = 0.6180339887498949;
+  const double turns = real(sample) * golden;
+  return grid_.index(static_cast<int64_t>((turns - real(static_cast<int64_t>(turns))) * real(grid_.tiles())));
+}
+
+int64_t Tiling::ub_bytes(int slots) const {
+  int64_t bytes = 0;
+  for (const LogicalBuffer& buffer : buffers_) {
+    bytes = checked_add(bytes, checked_multiply(round_up(buffer.bytes, block_bytes), buffer.rotates() ? slots : 1));
+  }
+  return bytes;
+}
+
+void Tiling::survey_samples(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
+  for (int64_t sample = 0; sample < samples_; ++sample) {
+    const int64_t weight = grid_.tiles() * (sample + 1) / samples_ - grid_.tiles() * sample / samples_;
+    visit({repeated_part(codes_[sample], grid_), weight, {}});
+  }
+  if (grid_.tiles_per_result() > 1) visit_ends(codes_[0], grid_.result_tiles() * parts, {}, visit);
+}
+
+void Tiling::survey(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
+  if (sampled()) return survey_samples(parts, visit);
+  TileExpander expander(*group_, partials_, codes_.empty() ? buffers_ : std::vector<LogicalBuffer>());
+  TileCode transient;
+  std::size_t next_code = 0;
+  for_each_index(class_counts_, [&](const Dims& index) {
+    const Members members = members_of(index);
+    if (codes_.empty()) expander.expand(grid_.box(members.first), transient);
+    const TileCode& code = codes_.empty() ? transient : codes_[next_code++];
+    Moves reach{};
+    reach[part_move] = parts - 1;
+    int64_t results = 1;
+    bool begins_results = grid_.tiles_per_result() > 1;
+    for (int axis = 0; axis < index.rank(); ++axis) {
+      reach[axis] = (members.counts[axis] - 1) * grid_.tile()[axis];
+      if (!grid_.reduced()[axis]) results *= members.counts[axis];
+      if (grid_.reduced()[axis] && members.first[axis] > 0) begins_results = false;
+    }
+    visit({repeated_part(code, grid_), volume(members.counts), reach});
+    if (begins_results) visit_ends(code, results * parts, reach, visit);
+  });
+}
+
+}  // namespace tilelab::internal

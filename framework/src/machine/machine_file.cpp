@@ -1,0 +1,104 @@
+#include <set>
+#include <tilelab/internal/field.hpp>
+#include <tilelab/internal/machine_model.hpp>
+#include <tilelab/internal/text.hpp>
+
+namespace tilelab::internal {
+namespace {
+
+constexpr int machine_version = 1;
+
+bool is_under(std::string_view key, std::string_view prefix) {
+  return key.starts_with(prefix) && (key.size() == prefix.size() || key[prefix.size()] == '.');
+}
+
+/// The keys that may stand in the object at `prefix`.
+std::vector<std::string> keys_under(const std::vector<ParameterSlot>& slots, const std::string& prefix) {
+  std::vector<std::string> keys;
+  if (prefix.empty()) keys = {"version", "name", "description", "base", "sources"};
+  for (const ParameterSlot& slot : slots) {
+    if (!slot.key.starts_with(prefix)) continue;
+    const std::string key = slot.key.substr(prefix.size(), slot.key.find('.', prefix.size()) - prefix.size());
+    if (keys.empty() || keys.back() != key) keys.push_back(key);
+  }
+  return keys;
+}
+
+/// The field of a dotted key, if it is there. Each object on the way is checked for unknown keys, once.
+std::optional<Field> find_parameter(const Field& root, const std::vector<ParameterSlot>& slots, std::string_view key,
+                                    std::set<std::string>& checked) {
+  std::optional<Field> field = root;
+  std::string prefix;
+  for (const std::string_view part : split(key, ".")) {
+    if (checked.insert(prefix).second) field->allow_only(keys_under(slots, prefix));
+    field = field->find(part);
+    if (!field) break;
+    prefix.append(part).push_back('.');
+  }
+  return field;
+}
+
+Source parse_source(std::string_view text) {
+  for (const Source source : {Source::measured, Source::published, Source::assumed}) {
+    if (lower_case(text) == to_string(source)) return source;
+  }
+  throw Error("", unknown("source", text, {"measured", "published", "assumed"}));
+}
+
+/// An entry marks a parameter or all those under it, and the longest that applies wins.
+void read_sources(const Field& sources, const std::vector<ParameterSlot>& slots) {
+  auto entries = sources.members();
+  std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first.size(); });
+  for (const auto& [prefix, field] : entries) {
+    const Source source = field.parsed(parse_source);
+    bool known = false;
+    for (const ParameterSlot& slot : slots) {
+      if (!is_under(slot.key, prefix)) continue;
+      known = true;
+      if (slot.get() != nullptr) slot.set({slot.get()->value, source});
+    }
+    if (!known) field.locate([&, &key = prefix] { return slot_named(slots, key); });
+  }
+}
+
+}  // namespace
+
+Machine machine_from_json(const Json& json) {
+  const Field root(json);
+  root.require_version(machine_version);
+  const std::optional<Field> base = root.find("base");
+  auto model = std::make_shared<MachineModel>(base ? base->parsed(Machine::named).model() : MachineModel());
+  model->name = root.find("name") ? root["name"].string() : "";
+  model->description = root.find("description") ? root["description"].string() : "";
+
+  const std::vector<ParameterSlot> slots = parameter_slots(*model);
+  std::set<std::string> checked;
+  for (const ParameterSlot& slot : slots) {
+    if (const auto field = find_parameter(root, slots, slot.key, checked)) {
+      slot.set({field->number(), Source::assumed});
+    } else if (!base && slot.fixed != nullptr) {
+      throw Error(slot.key, R"(is missing. Give it, or start from a built-in machine with "base": "ascend910b".)");
+    }
+  }
+  if (const auto sources = root.find("sources")) read_sources(*sources, slots);
+  return Machine(model);
+}
+
+Json machine_to_json(const Machine& machine) {
+  MachineModel model = machine.model();
+  Json json = Json::Object{{"version", machine_version}, {"name", model.name}, {"description", model.description}};
+  Json sources;
+  for (const ParameterSlot& slot : parameter_slots(model)) {
+    const Parameter* parameter = slot.get();
+    if (parameter == nullptr) continue;
+    Json* place = &json;
+    for (const std::string_view part : split(slot.key, ".")) place = &(*place)[part];
+    const auto whole = static_cast<int64_t>(parameter->value);
+    *place = static_cast<double>(whole) == parameter->value ? Json(whole) : Json(parameter->value);
+    sources[slot.key] = to_string(parameter->source);
+  }
+  json["sources"] = std::move(sources);
+  return json;
+}
+
+}  // namespace tilelab::internal

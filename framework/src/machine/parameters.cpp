@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <tilelab/error.hpp>
+#include <tilelab/internal/machine_model.hpp>
+#include <tilelab/internal/text.hpp>
+
+namespace tilelab::internal {
+namespace {
+
+// The ranges keep the cycles of any run that fits the memory well inside 64 bits.
+constexpr double most_cycles = 1e6;
+constexpr double most_cycles_each = 1e4;
+constexpr double least_rate = 0.01;
+constexpr double most_rate = 1e9;
+constexpr double most_bytes = 0x1p40;
+
+void add_transfer(std::vector<ParameterSlot>& slots, const std::string& direction, TransferCosts& costs) {
+  slots.push_back({direction + ".latency", 0, most_cycles, false, &costs.latency});
+  slots.push_back({direction + ".per_burst", 0, most_cycles_each, false, &costs.per_burst});
+  slots.push_back({direction + ".per_ragged_burst", 0, most_cycles_each, false, &costs.per_ragged_burst});
+  slots.push_back({direction + ".bytes_per_cycle", least_rate, most_rate, false, &costs.bytes_per_cycle});
+}
+
+void add_instruction(std::vector<ParameterSlot>& slots, const std::string& name, InstructionCosts& costs) {
+  const std::string prefix = "instructions." + name;
+  slots.push_back({prefix + ".startup", 0, most_cycles, false, nullptr, &costs.startup});
+  slots.push_back({prefix + ".per_repeat", 0, most_cycles_each, false, nullptr, &costs.per_repeat});
+  slots.push_back({prefix + ".per_row", 0, most_cycles_each, false, nullptr, &costs.per_row});
+  slots.push_back({prefix + ".per_element", 0, most_cycles_each, false, nullptr, &costs.per_element});
+}
+
+}  // namespace
+
+std::string instruction_name(Opcode opcode, bool with_number) {
+  return std::string(to_string(opcode)) + (with_number ? "S" : "");
+}
+
+const Parameter* ParameterSlot::get() const {
+  if (fixed != nullptr) return fixed;
+  return optional->has_value() ? &**optional : nullptr;
+}
+
+void ParameterSlot::set(const Parameter& parameter) const {
+  const double value = parameter.value;
+  if (!(value >= low && value <= high) || (whole && value != std::floor(value))) {
+    throw Error(key, fmt::format("expected {} from {} to {}, not {}.", whole ? "a whole number" : "a number", low, high,
+                                 value));
+  }
+  if (key == "line_bytes" && !std::has_single_bit(static_cast<std::uint64_t>(value))) {
+    throw Error(key, fmt::format("expected a power of two, such as 512, not {}.", value));
+  }
+  if (fixed != nullptr) {
+    *fixed = parameter;
+  } else {
+    *optional = parameter;
+  }
+}
+
+const ParameterSlot& slot_named(const std::vector<ParameterSlot>& slots, std::string_view key) {
+  const auto found = std::ranges::find(slots, key, &ParameterSlot::key);
+  if (found != slots.end()) return *found;
+  std::vector<std::string> keys;
+  keys.reserve(slots.size());
+  for (const ParameterSlot& slot : slots) keys.push_back(slot.key);
+  throw Error("", unknown("parameter", key, keys));
+}
+
+std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
+  std::vector<ParameterSlot> slots = {
+      {"cores", 1, max_cores, true, &model.cores},
+      {"clock_mhz", 1, 1e5, false, &model.clock_mhz},
+      {"ub_bytes", 64, 0x1p26, true, &model.ub_bytes},
+      {"memory_bytes", 1, most_bytes, true, &model.memory_bytes},
+      {"memory_gb_per_s", 1, most_rate, false, &model.memory_gb_per_s},
+      {"memory_turnaround", 0, 10, false, &model.memory_turnaround},
+      {"l2_bytes", 0, most_bytes, true, &model.l2_bytes},
+      {"l2_gb_per_s", 1, most_rate, false, &model.l2_gb_per_s},
+      {"l2_overflow", 1, 100, false, &model.l2_overflow},
+      {"line_bytes", 1, 0x1p16, true, &model.line_bytes},
+      {"misaligned_rate", least_rate, 1, false, &model.misaligned_rate},
+      {"launch.base_us", 0, 1e4, false, &model.launch_base_us},
+      {"launch.per_core_us", 0, 1e3, false, &model.launch_per_core_us},
+  };
+  add_transfer(slots, "load", model.load);
+  slots.push_back({"load.l2_bytes_per_cycle", least_rate, most_rate, false, &model.load_l2_bytes_per_cycle});
+  add_transfer(slots, "store", model.store);
+  slots.push_back({"vector.repeat_bytes", 4, 0x1p16, true, &model.repeat_bytes});
+  slots.push_back({"vector.partial_row", 0, most_cycles, false, &model.partial_row});
+  slots.push_back({"vector.bf16_conversion", 0, most_cycles_each, false, &model.bf16_conversion});
+  slots.push_back({"vector.row_broadcast", 0, most_cycles_each, false, &model.row_broadcast});
+  slots.push_back({"vector.gather_per_element", 0, most_cycles_each, false, &model.gather_per_element});
+  for (const OpcodeInfo& kind : all_opcodes()) {
+    if (kind.pipe != Pipe::V) continue;
+    auto& [plain, with_number] = model.instructions[static_cast<std::size_t>(kind.opcode)];
+    add_instruction(slots, instruction_name(kind.opcode, false), plain);
+    if (kind.form == Form::binary) add_instruction(slots, instruction_name(kind.opcode, true), with_number);
+  }
+  return slots;
+}
+
+}  // namespace tilelab::internal

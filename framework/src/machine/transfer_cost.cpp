@@ -1,0 +1,82 @@
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/cost.hpp>
+
+namespace tilelab::internal {
+namespace {
+
+Cost link_cost(const MachineModel& machine, Pipe pipe, double bytes, double l2_hit) {
+  Cost cost;
+  const auto add = [&](const Parameter& rate, double part) { cost.add(bytes * part / rate.value, rate.source); };
+  if (pipe == Pipe::MTE3) {
+    add(machine.store.bytes_per_cycle, 1);
+  } else {
+    add(machine.load.bytes_per_cycle, 1 - l2_hit);
+    add(machine.load_l2_bytes_per_cycle, l2_hit);
+  }
+  return cost;
+}
+
+double cycles_per_byte(const MachineModel& machine, const Parameter& gb_per_s) {
+  return machine.clock_mhz.value / (gb_per_s.value * 1e3);
+}
+
+}  // namespace
+
+Cost launch_cost(const MachineModel& machine, int cores) {
+  Cost cost;
+  cost.add(machine.launch_base_us, machine.clock_mhz.value);
+  cost.add(machine.launch_per_core_us, machine.clock_mhz.value * cores);
+  return cost;
+}
+
+Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box) {
+  const View& view = op.dst.exists() ? op.dst : op.a;
+  const int last = view.rank() - 1;
+  if (last < 0 || view.shape[last] == 1 || view.strides[last] == 0 || view.strides[last] == 1)
+    return storage.bursts(box);
+  Bursts bursts;
+  bursts.add(volume(box.shape), storage.element_size());
+  bursts.spacing = storage.element_size();
+  return bursts;
+}
+
+Cost transfer_cost(const MachineModel& machine, Pipe pipe, const Bursts& bursts, bool aligned, double l2_hit) {
+  const TransferCosts& costs = pipe == Pipe::MTE2 ? machine.load : machine.store;
+  Cost cost = link_cost(machine, pipe, real(bursts.moved_bytes), l2_hit);
+  if (!aligned) cost.add(cost.cycles * (1 / machine.misaligned_rate.value - 1), machine.misaligned_rate.source);
+  cost.add(costs.latency, 1);
+  cost.add(costs.per_burst, real(bursts.count));
+  cost.add(costs.per_ragged_burst, real(bursts.ragged));
+  return cost;
+}
+
+double link_cycles_per_byte(const MachineModel& machine, Pipe pipe, double l2_hit) {
+  return link_cost(machine, pipe, 1, l2_hit).cycles;
+}
+
+MemoryShare::MemoryShare(const MachineModel& machine, int cores, double main_read, double main_written) {
+  // Two neighbouring accesses differ in direction most often when half of them are reads.
+  const double reads = share(main_read, main_read + main_written);
+  const double slowdown = 1 + machine.memory_turnaround.value * 4 * reads * (1 - reads);
+  main_cycles_per_byte_ = {cycles_per_byte(machine, machine.memory_gb_per_s) * cores * slowdown,
+                           machine.memory_gb_per_s.source};
+  l2_cycles_per_byte_ = {cycles_per_byte(machine, machine.l2_gb_per_s) * cores, machine.l2_gb_per_s.source};
+}
+
+Cost MemoryShare::cost(double bytes, double l2_hit) const {
+  // Every byte passes through the L2, and those that miss go on to the main memory.
+  Cost main;
+  Cost l2;
+  main.add(main_cycles_per_byte_, bytes * (1 - l2_hit));
+  l2.add(l2_cycles_per_byte_, bytes);
+  return main.cycles > l2.cycles ? main : l2;
+}
+
+double l2_survival(const MachineModel& machine, double bytes_since) {
+  const double size = machine.l2_bytes.value;
+  const double all_gone = size * machine.l2_overflow.value;
+  if (bytes_since >= all_gone) return 0;
+  return bytes_since <= size ? 1 : (all_gone - bytes_since) / (all_gone - size);
+}
+
+}  // namespace tilelab::internal

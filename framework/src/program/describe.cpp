@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include <tilelab/internal/text.hpp>
+#include <tilelab/program.hpp>
+
+namespace tilelab {
+namespace {
+
+/// Faults describe micro-ops too, so an index may be out of range.
+template <typename Named>
+std::string name_at(const std::vector<Named>& list, int index) {
+  return index >= 0 && index < std::ssize(list) ? internal::shortened(list[index].name) : fmt::format("#{}", index);
+}
+
+std::string view_text(const View& view, const Kernel& kernel) {
+  std::string text = name_at(kernel.ub, view.buffer);
+  if (view.offset != 0) text += fmt::format("{:+}", view.offset);
+  text += fmt::format(" {}{}", to_string(view.dtype), to_string(view.shape));
+  if (!view.is_dense()) text += " strides " + to_string(view.strides);
+  return text;
+}
+
+std::string number_text(Bits bits, DType dtype) {
+  const double number = to_number(bits, dtype);
+  return is_float(dtype) ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{:.0f}", number);
+}
+
+}  // namespace
+
+std::string describe(const MicroOp& op, const Kernel& kernel, const Program& program) {
+  const Form form = info(op.opcode).form;
+  const auto global = [&] { return name_at(program.tensors, op.tensor) + to_string(op.box); };
+  std::vector<std::string> sources;
+  if (form == Form::load) sources.push_back(global());
+  if (op.a.exists()) sources.push_back(view_text(op.a, kernel) + (form == Form::pad ? " at " + to_string(op.at) : ""));
+  if (op.b.exists()) sources.push_back(view_text(op.b, kernel));
+  if (op.number) {
+    sources.push_back(form == Form::binary ? number_text(*op.number, arithmetic_dtype(op.dst.dtype))
+                                           : "fill " + number_text(*op.number, op.dst.dtype));
+  }
+  return fmt::format("{} {} <- {}", to_string(op.opcode), form == Form::store ? global() : view_text(op.dst, kernel),
+                     internal::joined(sources));
+}
+
+}  // namespace tilelab

@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <tilelab/error.hpp>
+#include <tilelab/internal/stream.hpp>
+#include <tilelab/internal/text.hpp>
+
+namespace tilelab {
+namespace {
+
+class HandWrittenStream final : public internal::ListedStream {
+ public:
+  explicit HandWrittenStream(std::vector<Instruction> instructions) : instructions_(std::move(instructions)) {}
+
+ private:
+  bool list(const std::function<bool(const Instruction&)>& visit) const override {
+    return std::ranges::all_of(instructions_, std::cref(visit));
+  }
+
+  std::vector<Instruction> instructions_;
+};
+
+}  // namespace
+
+std::string_view to_string(Cache cache) { return cache == Cache::cold ? "cold" : "warm"; }
+
+Cache parse_cache(std::string_view text) {
+  for (const Cache cache : {Cache::cold, Cache::warm}) {
+    if (internal::lower_case(text) == to_string(cache)) return cache;
+  }
+  throw Error("", internal::unknown("cache", text, {"cold", "warm"}));
+}
+
+void Kernel::set_instructions(std::vector<Instruction> instructions) {
+  for (std::size_t index = 0; index < instructions.size(); ++index) {
+    try {
+      validate(instructions[index].op);
+    } catch (const Error& error) {
+      throw error.under(fmt::format("instructions[{}]", index));
+    }
+  }
+  stream = std::make_shared<HandWrittenStream>(std::move(instructions));
+}
+
+void Kernel::for_each_instruction(const std::function<bool(const Instruction&)>& visit) const {
+  if (!stream) return;
+  internal::ReadWith reader([&](const internal::TileRun& run) {
+    for (int64_t index = 0; index < run.count; ++index) {
+      for (int op = run.first_op; op < run.end_op; ++op) {
+        if (!visit(stream->instruction(run, index, op))) return false;
+      }
+    }
+    return true;
+  });
+  for (int strand = 0; strand < stream->strands(); ++strand) {
+    if (!stream->walk(strand, reader)) return;
+  }
+}
+
+int64_t Kernel::ub_bytes() const {
+  int64_t end = 0;
+  for (const UbBuffer& buffer : ub) end = std::max(end, checked_add(buffer.offset, buffer.bytes));
+  return end;
+}
+
+}  // namespace tilelab

@@ -1,0 +1,7 @@
+#include <tilelab/version.hpp>
+
+namespace tilelab {
+
+std::string_view version() { return TILELAB_VERSION; }
+
+}  // namespace tilelab
