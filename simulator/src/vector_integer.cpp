@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <limits>
+#include <tilelab/internal/unaligned.hpp>
 #include <type_traits>
 
 #include "vector_routines.hpp"
@@ -15,14 +16,12 @@ namespace {
 
 template <typename T>
 T load(const std::byte* row, int64_t index = 0) {
-  T value;
-  std::memcpy(&value, row + index * int64_t{sizeof(T)}, sizeof(T));
-  return value;
+  return load_unaligned<T>(row + index * int64_t{sizeof(T)});
 }
 
 template <typename T>
 void store(T value, std::byte* row, int64_t index = 0) {
-  std::memcpy(row + index * int64_t{sizeof(T)}, &value, sizeof(T));
+  store_unaligned(row + index * int64_t{sizeof(T)}, value);
 }
 
 template <typename Operation>

@@ -1,0 +1,24 @@
+find_package(TBB REQUIRED)
+
+tilelab_library(simulator
+  src/chrome_trace.cpp
+  src/executor.cpp
+  src/faults.cpp
+  src/global_memory.cpp
+  src/host_memory.cpp
+  src/l2.cpp
+  src/mismatch.cpp
+  src/parallel.cpp
+  src/report.cpp
+  src/roofline.cpp
+  src/simulate.cpp
+  src/survey.cpp
+  src/timer.cpp
+  src/timing.cpp
+  src/verification.cpp
+  src/written_bytes.cpp)
+include(src/vector_sources.cmake)
+
+target_link_libraries(tilelab_simulator
+  PUBLIC tilelab::framework
+  PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> hwy::hwy TBB::tbb)

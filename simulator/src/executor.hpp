@@ -1,0 +1,81 @@
+#pragma once
+
+#include <tilelab/internal/strided_copy.hpp>
+
+#include "global_memory.hpp"
+#include "moving_address.hpp"
+#include "vector_op.hpp"
+
+namespace tilelab::internal {
+
+/// The reader that moves the data. Each host thread has its own, for its own cores.
+class Executor final : public RunReader {
+ public:
+  /// With `check_reads`, reading bytes that were never written is a fault.
+  Executor(const Program& program, int kernel, GlobalMemory& memory, bool check_reads);
+
+  bool read(const TileRun& run) override;
+
+  /// The UB of the core that ran last.
+  std::span<const std::byte> ub() const { return ub_->bytes; }
+
+ private:
+  struct UnifiedBuffer {
+    int core = -1;
+    /// Counts the cores that have used this memory.
+    int generation = 0;
+    std::vector<std::byte> bytes;
+    WrittenBytes written;
+  };
+
+  using BySlot = std::array<std::byte*, max_buffers>;
+
+  /// A micro-op, or one of the boxes that a pad fills or copies.
+  struct Step {
+    enum class Kind : std::uint8_t { load, store, copy, fill, compute, load_pieces, store_pieces };
+
+    Kind kind = Kind::copy;
+    int op = 0;
+    BySlot dst{}, a{}, b{};
+    int64_t address = 0;
+    int64_t address_step = 0;
+    Bits value = 0;
+    StridedCopy copy;
+    MovingAddress moving;
+    Storage storage;
+    std::optional<VectorOp> compute;
+  };
+
+  struct Code {
+    std::vector<Step> steps;
+    /// Where each micro-op's steps start, and where the last one's end.
+    std::vector<int> first_step;
+    /// By micro-op and slot, the UB generation in which its operands were found written. They then stay so.
+    std::vector<std::array<int, max_buffers>> checked_in;
+    bool touches_tracked_tensor = false;
+  };
+
+  void enter_core(int core);
+  BySlot ub_pointers(const View& view) const;
+  void derive(const TileCode& tile_code, Code& code) const;
+  void derive_transfer(const MicroOp& op, const Motion& motion, Step& step) const;
+  void derive_pad(const MicroOp& op, int index, Code& code) const;
+  Step fill_step(const View& dst, Bits value, int op) const;
+  Step copy_step(const View& dst, const View& source, int op) const;
+  void check_reads(const TileRun& run, Code& code);
+  void check_ub(const Instruction& instruction);
+  void check_global(const Instruction& instruction);
+  static void run_step(const TileRun& run, int64_t tile, int slot, Step& step);
+
+  const Program& program_;
+  int kernel_index_;
+  const Kernel& kernel_;
+  GlobalMemory& memory_;
+  bool check_reads_;
+  /// One that all cores use in turn if each is a strand of its own; otherwise one a core.
+  std::vector<UnifiedBuffer> ubs_;
+  UnifiedBuffer* ub_ = nullptr;
+  CodeCache<Code> cache_;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <tilelab/internal/survey.hpp>
+#include <tilelab/simulate.hpp>
+
+#include "written_bytes.hpp"
+
+namespace tilelab::internal {
+
+/// When each tensor's storage must exist. Entry k of each list is for the moment after k kernels have run.
+struct Lifetimes {
+  Lifetimes(const Program& program, const std::vector<Survey>& surveys, bool verify);
+
+  std::vector<std::vector<int>> born;
+  std::vector<std::vector<int>> dead;
+  /// By tensor: a verifying run must know which of its bytes were written.
+  std::vector<bool> tracked;
+};
+
+/// Simulated global memory. An intermediate exists only from the kernel that writes it to its last use.
+class GlobalMemory {
+ public:
+  GlobalMemory(const Program& program, const Tensors& inputs, Lifetimes lifetimes);
+
+  /// Frees what was last needed after `kernels_run` kernels, and allocates what the next one needs.
+  void advance(int kernels_run);
+
+  std::byte* bytes(int tensor) const { return slots_[program_.storage_of(tensor)].bytes; }
+  WrittenBytes& written(int tensor) { return slots_[program_.storage_of(tensor)].written; }
+  Tensor tensor(int tensor) const;
+
+ private:
+  struct Slot {
+    std::optional<Tensor> tensor;
+    std::byte* bytes = nullptr;
+    WrittenBytes written;
+  };
+
+  void place_inputs(const Tensors& inputs);
+
+  const Program& program_;
+  Lifetimes lifetimes_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,102 @@
+#include <map>
+#include <tilelab/error.hpp>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/survey.hpp>
+
+#include "faults.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+class Surveyor {
+ public:
+  Surveyor(const Program& program, const Kernel& kernel) : program_(program), kernel_(kernel) {}
+
+  void add(const TileClass& tiles, int index) {
+    const MicroOp& op = tiles.code->ops[index];
+    survey_.micro_ops[static_cast<std::size_t>(op.opcode)] += tiles.count;
+    if (op.tensor < 0) return add_vector_op(op, tiles.count);
+
+    Touched& touched = tensors_[op.tensor];
+    const int64_t bytes =
+        checked_multiply(volume(op.box.shape) * size_of(program_.tensors[op.tensor].type.dtype()), tiles.count);
+    if (op.opcode == Opcode::COPY_OUT) {
+      touched.written = checked_add(touched.written, bytes);
+      return;
+    }
+    const Box last{moved(op.box.origin, tiles.code->motions[index], tiles.reach), op.box.shape};
+    if (touched.read == 0) touched.hull = op.box;
+    touched.read = checked_add(touched.read, bytes);
+    for (int axis = 0; axis < last.rank(); ++axis) {
+      touched.hull = touched.hull.with(axis, std::min(touched.hull.origin[axis], op.box.origin[axis]),
+                                       std::max(touched.hull.end(axis), last.end(axis)));
+    }
+  }
+
+  Survey finish() {
+    for (const auto& [tensor, touched] : tensors_) {
+      const int64_t hull_bytes = volume(touched.hull.shape) * size_of(program_.tensors[tensor].type.dtype());
+      survey_.traffic.push_back({tensor, touched.read, touched.written, std::min(touched.read, hull_bytes)});
+    }
+    for (const auto& [key, work] : arithmetic_) {
+      survey_.least_vector_cycles +=
+          std::min(work.elements, real(kernel_.stream->needed_elements(key.first))) * work.least_rate;
+    }
+    return std::move(survey_);
+  }
+
+ private:
+  struct Touched {
+    int64_t read = 0;
+    int64_t written = 0;
+    Box hull;
+  };
+  struct Arithmetic {
+    double elements = 0;
+    double least_rate = std::numeric_limits<double>::max();
+  };
+
+  void add_vector_op(const MicroOp& op, int64_t count) {
+    const MachineModel& machine = program_.machine.model();
+    const Lanes lanes = vector_lanes(machine, op);
+    survey_.lanes.used += lanes.used * real(count);
+    survey_.lanes.offered += lanes.offered * real(count);
+    const double rate = least_cycles_per_element(machine, op);
+    if (rate == 0) return;
+    Arithmetic& work = arithmetic_[{op.source, op.opcode}];
+    work.elements += lanes.used * real(count);
+    work.least_rate = std::min(work.least_rate, rate);
+  }
+
+  const Program& program_;
+  const Kernel& kernel_;
+  Survey survey_;
+  std::map<int, Touched> tensors_;
+  std::map<std::pair<int, Opcode>, Arithmetic> arithmetic_;
+};
+
+}  // namespace
+
+Survey survey_kernel(const Program& program, int kernel_index, const Kernel& kernel) {
+  check_kernel(program, kernel_index, kernel);
+  Surveyor surveyor(program, kernel);
+  kernel.stream->survey([&](const TileClass& tiles) {
+    for (int op = tiles.first_op; op < tiles.end_op; ++op) {
+      check_ranges(program, kernel_index, kernel, tiles, op);
+      surveyor.add(tiles, op);
+    }
+  });
+  return surveyor.finish();
+}
+
+std::vector<Survey> survey_program(const Program& program) {
+  check_tensors(program);
+  std::vector<Survey> surveys;
+  surveys.reserve(program.kernels.size());
+  for (int index = 0; index < std::ssize(program.kernels); ++index) {
+    surveys.push_back(survey_kernel(program, index, program.kernels[index]));
+  }
+  return surveys;
+}
+
+}  // namespace tilelab::internal

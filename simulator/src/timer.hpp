@@ -1,0 +1,75 @@
+#pragma once
+
+#include <tilelab/internal/survey.hpp>
+
+#include "core_clock.hpp"
+#include "moving_address.hpp"
+
+namespace tilelab::internal {
+
+/// What all cores of a kernel are timed under, and each one's clock.
+struct KernelTiming {
+  KernelTiming(const Program& timed_program, const Kernel& timed_kernel, const Survey& survey, const L2Hits& residency);
+
+  /// The core that finishes last; the first of them on a tie.
+  int critical_core() const;
+  int64_t cycles() const { return launch + clocks[critical_core()].end(); }
+
+  const Program& program;
+  const Kernel& kernel;
+  L2Hits hits;
+  MemoryShare memory;
+  int64_t launch;
+  std::vector<CoreClock> clocks;
+};
+
+/// A micro-op just after it was timed. Its cycles count from the end of the launch.
+struct TimedOp {
+  const TileRun& run;
+  int64_t tile;
+  int op;
+  int64_t start;
+  int64_t end;
+  int64_t wait_memory;
+};
+
+/// The reader that times micro-ops. Each host thread has its own, for its own cores.
+class Timer final : public RunReader {
+ public:
+  explicit Timer(KernelTiming& timing) : timing_(timing), cache_(*timing.kernel.stream) {}
+
+  void observe(std::function<void(const TimedOp&)> observer) { observer_ = std::move(observer); }
+  /// Ends the walk once a core has passed this cycle.
+  void set_deadline(int64_t cycle) { deadline_ = cycle; }
+  bool read(const TileRun& run) override;
+
+ private:
+  struct Step {
+    Pipe pipe = Pipe::V;
+    Placement dst, a, b;
+    /// When the address is on a line, and when it is not.
+    std::array<CoreClock::Demand, 2> demand{};
+    /// Zero where the address makes no difference.
+    int64_t line_mask = 0;
+    int64_t address = 0;
+    int64_t address_step = 0;
+    /// Its bursts depend on where its box lies.
+    bool varies = false;
+    int64_t phase = 0;
+    MovingAddress moving;
+    Storage storage;
+  };
+
+  void derive(const TileCode& code, std::vector<Step>& steps) const;
+  void price_transfer(const MicroOp& op, const Box& box, Step& step) const;
+  void follow_box(const TileRun& run, int64_t tile, int op, Step& step) const;
+  template <bool Observed>
+  void time_tiles(const TileRun& run, std::vector<Step>& steps);
+
+  KernelTiming& timing_;
+  CodeCache<std::vector<Step>> cache_;
+  std::function<void(const TimedOp&)> observer_;
+  int64_t deadline_ = INT64_MAX;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <tilelab/mismatch.hpp>
+#include <tilelab/program.hpp>
+#include <tilelab/tensor.hpp>
+
+namespace tilelab::internal {
+
+/// Whether an element, whose bits differ from those expected, may stand. Its position counts in row-major order.
+using Excuse = std::function<bool(int64_t position, double got, double expected)>;
+
+/// Compares two row-major tensors without slack that stand for `tensor` of the program, and finds who wrote what is
+/// wrong.
+std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const Tensor& got, const Tensor& expected,
+                                      const Excuse& excuse);
+
+}  // namespace tilelab::internal
