@@ -1,0 +1,13 @@
+# One line an operator file. src/NAME.cpp defines `void register_NAME(Registry&)`, which the generated list calls.
+set(operator_files
+  fillpad
+  pad
+)
+
+list(TRANSFORM operator_files REPLACE ".+" "src/\\0.cpp" OUTPUT_VARIABLE sources)
+list(TRANSFORM operator_files REPLACE ".+" "void register_\\0(Registry& registry)" OUTPUT_VARIABLE declarations)
+list(TRANSFORM operator_files REPLACE ".+" "register_\\0(registry)" OUTPUT_VARIABLE calls)
+configure_file(src/builtin_operators.cpp.in builtin_operators.cpp @ONLY)
+
+tilelab_library(operators ${sources} src/constant_fill.cpp ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp)
+target_link_libraries(tilelab_operators PUBLIC tilelab::framework)

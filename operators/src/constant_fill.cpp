@@ -1,0 +1,41 @@
+#include "constant_fill.hpp"
+
+namespace tilelab {
+
+Box ConstantFill::source_of(const Box& tile) const {
+  Box source = tile;
+  for (int axis = 0; axis < tile.rank(); ++axis) {
+    const int64_t from = std::max(tile.origin[axis], placed.origin[axis]);
+    source.origin[axis] = from - placed.origin[axis];
+    source.shape[axis] = std::max<int64_t>(0, std::min(tile.end(axis), placed.end(axis)) - from);
+  }
+  return source;
+}
+
+void ConstantFill::emit(Tile& emitter, const View& dst, const Box& tile, const View& source) const {
+  if (!source.exists()) return emitter.fill(dst, value);
+  if (source.shape == tile.shape) return emitter.copy(dst, source);
+  Dims at = tile.origin;
+  for (int axis = 0; axis < tile.rank(); ++axis)
+    at[axis] = std::max<int64_t>(0, placed.origin[axis] - tile.origin[axis]);
+  emitter.emit({.opcode = edge, .dst = dst, .a = source, .number = value, .at = at});
+}
+
+void ConstantFill::describe(Operation& operation) const {
+  operation.expand = [fill = *this](Tile& tile) {
+    const Box source = fill.source_of(tile.box());
+    const View loaded = source.empty() ? View() : tile.load(0, source);
+    const View result = tile.allocate(tile.box().shape, fill.dtype);
+    fill.emit(tile, result, tile.box(), loaded);
+    return result;
+  };
+  Access access{.one_box = true};
+  for (int axis = 0; axis < placed.rank(); ++axis) {
+    access.axes.push_back(axis);
+    access.shift.push_back(-placed.origin[axis]);
+    operation.cuts.push_back({.at = {placed.origin[axis], placed.end(axis)}});
+  }
+  operation.access = {access};
+}
+
+}  // namespace tilelab

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <tilelab/operation.hpp>
+
+namespace tilelab {
+
+/// An input that lies in its result, with a constant all around. `pad` and `fillpad` both come down to it.
+struct ConstantFill {
+  /// Where the input lies, in the result's coordinates. A crop makes it stick out.
+  Box placed;
+  DType dtype;
+  Bits value;
+  /// For a tile across the input's edge.
+  Opcode edge;
+
+  /// The part of `tile` that lies over the input, in input coordinates. Empty if the tile is all padding.
+  Box source_of(const Box& tile) const;
+  /// The one vector micro-op that makes `tile` in `dst`. `source` holds `source_of(tile)`, unless that is empty.
+  void emit(Tile& emitter, const View& dst, const Box& tile, const View& source) const;
+  /// Sets the expansion, the access and the cuts.
+  void describe(Operation& operation) const;
+};
+
+}  // namespace tilelab
