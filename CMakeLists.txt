@@ -12,6 +12,7 @@ endif()
 
 include(cmake/targets.cmake)
 find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
 
 add_subdirectory(framework)
 add_subdirectory(operators)

@@ -6,6 +6,17 @@ function(tilelab_configure_target target)
   # A contracted multiply-add would make an element's bits depend on the host.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wno-sign-conversion -ffp-contract=off
     $<$<BOOL:${TILELAB_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)  # GCC 12 raises it for a correct "text" + std::string
+  endif()
+endfunction()
+
+# Parsing the standard library takes half of each compile. A unity build parses it once anyway.
+function(tilelab_precompile target)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
+      <optional> <set> <span> <variant> <vector> <fmt/core.h> ${ARGN})
+  endif()
 endfunction()
 
 # tilelab_library(NAME SOURCE...) makes tilelab::NAME from this folder, with its public headers under include/.
@@ -15,6 +26,7 @@ function(tilelab_library name)
   add_library(${target} SHARED ${ARGN})
   add_library(tilelab::${name} ALIAS ${target})
   tilelab_configure_target(${target})
+  tilelab_precompile(${target})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE fmt::fmt)

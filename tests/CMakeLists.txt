@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# One program a folder: starting a process for each test would take longer than the tests do.
+function(tilelab_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  set(target ${folder}_test)
+  add_executable(${target} ${sources})
+  tilelab_configure_target(${target})
+  tilelab_precompile(${target} <gmock/gmock.h>)
+  # Optimising the tests' own code costs more time than it saves.
+  target_compile_options(${target} PRIVATE -O0)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${target} PRIVATE TILELAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${target} PRIVATE ${ARGN} tilelab_framework_internal fmt::fmt GTest::gmock GTest::gtest_main rapidcheck)
+  add_test(NAME ${folder} COMMAND ${target} --gtest_brief=1)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+tilelab_test(framework)
+tilelab_test(operators tilelab::operators tilelab::simulator)
+tilelab_test(simulator tilelab::operators tilelab_simulator_internal hwy::hwy)
+tilelab_test(experiments tilelab_experiments_internal)
+tilelab_test(cli)
+
+target_include_directories(simulator_test PRIVATE ${PROJECT_SOURCE_DIR}/simulator/src)
+target_compile_definitions(cli_test PRIVATE TILELAB_COMMAND="$<TARGET_FILE:tilelab>")
+add_dependencies(cli_test tilelab)
