@@ -31,7 +31,7 @@ class TensorFile : public testing::Test {
   }
 
   std::string refusal(const std::string& content, const TensorType& type, const char* name = "x.npy") const {
-    const std::string message = test::message_of([&] { load(content, type, name); });
+    std::string message = test::message_of([&] { load(content, type, name); });
     EXPECT_THAT(message, HasSubstr(name));
     return message;
   }

@@ -68,7 +68,8 @@ Call::Call(const Operator& op, std::vector<TensorType> inputs, std::optional<Sca
   for (auto& [name, value] : attributes_) value = conformed(op.attribute(name), value);
   for (const AttributeSchema& schema : op.attributes) {
     if (schema.required && !has(schema.name)) {
-      throw Error(schema.name, fmt::format("{} needs this attribute. {}", op.name, schema.summary));
+      throw Error(schema.name,
+                  std::string(internal::trimmed(fmt::format("{} needs this attribute. {}", op.name, schema.summary))));
     }
   }
 }

@@ -19,23 +19,21 @@ class Json {
   using Array = std::vector<Json>;
   using Object = std::vector<Member>;
 
-  Json() = default;
-  Json(bool value) : value_(value) {}
+  Json();
+  Json(bool value);
   template <std::integral Integer>
-  Json(Integer value) : value_(static_cast<int64_t>(value)) {}
-  Json(double value) : value_(value) {}
-  Json(std::string text) : value_(std::move(text)) {}
-  Json(std::string_view text) : value_(std::string(text)) {}
-  Json(const char* text) : value_(std::string(text)) {}
-  Json(const Dims& dims) : value_(Array(dims.begin(), dims.end())) {}
+  Json(Integer value);
+  Json(double value);
+  Json(std::string text);
+  Json(std::string_view text);
+  Json(const char* text);
+  Json(const Dims& dims);
   Json(Array items);
   Json(Object members);
   template <typename Range>
-  static Json list(const Range& items) {
-    return Array(items.begin(), items.end());
-  }
+  static Json list(const Range& items);
 
-  bool is_null() const { return value_.index() == 0; }
+  bool is_null() const;
   template <typename Type>
   const Type* as() const {
     return std::get_if<Type>(&value_);
@@ -67,8 +65,23 @@ struct Json::Member {
   Json value;
 };
 
+// These need `Member` to be complete.
+inline Json::Json() = default;
+inline Json::Json(bool value) : value_(value) {}
+template <std::integral Integer>
+Json::Json(Integer value) : value_(static_cast<int64_t>(value)) {}
+inline Json::Json(double value) : value_(value) {}
+inline Json::Json(std::string text) : value_(std::move(text)) {}
+inline Json::Json(std::string_view text) : value_(std::string(text)) {}
+inline Json::Json(const char* text) : value_(std::string(text)) {}
+inline Json::Json(const Dims& dims) : value_(Array(dims.begin(), dims.end())) {}
 inline Json::Json(Array items) : value_(std::move(items)) {}
 inline Json::Json(Object members) : value_(std::move(members)) {}
+inline bool Json::is_null() const { return value_.index() == 0; }
+template <typename Range>
+Json Json::list(const Range& items) {
+  return Array(items.begin(), items.end());
+}
 
 /// `text` as a JSON string. Bytes that aren't UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);
