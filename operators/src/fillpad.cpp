@@ -3,60 +3,147 @@
 #include <cstring>
 #include <tilelab/operators.hpp>
 #include <tilelab/pad.hpp>
-#include <utility>
 
-#include "constant_fill.hpp"
+#include "pad/constant_fill.hpp"
 
 namespace tilelab {
 namespace {
 
-void fillpad_reference(const Tensor& input, Bits value, Tensor& result) {
+/// A valid length on `axis` for each index of axis 0. Without lengths, the input's own extent counts.
+struct Ragged {
+  int axis = 0;
+  std::vector<int64_t> lengths;
+};
+
+Ragged read_ragged(const Call& call, const Dims& axes) {
+  const Shape& shape = call.input().shape();
+  if (!call.has("axes") || axes.rank() != 1 || axes[0] == 0) {
+    throw Error("lengths", "needs exactly one entry in `axes`, and not axis 0, which is the batch.");
+  }
+  Ragged ragged{static_cast<int>(axes[0]), call.integers("lengths")};
+  if (std::ssize(ragged.lengths) != shape[0]) {
+    throw Error("lengths",
+                fmt::format("has {} entries, but axis 0 has {}. Give one for each.", ragged.lengths.size(), shape[0]));
+  }
+  for (std::size_t entry = 0; entry < ragged.lengths.size(); ++entry) {
+    const int64_t length = ragged.lengths[entry];
+    if (length >= 0 && length <= shape[ragged.axis]) continue;
+    throw Error(fmt::format("lengths[{}]", entry), fmt::format("is {0}, but axis {1} has {2} elements. Use 0 to {2}.",
+                                                               length, ragged.axis, shape[ragged.axis]));
+  }
+  return ragged;
+}
+
+/// Cuts the tile where the length changes, and visits each slab with the constant fill that holds in it.
+template <typename Visit>
+void for_each_slab(const Box& tile, const Ragged& ragged, ConstantFill fill, const Visit& visit) {
+  for (int64_t from = tile.origin[0], to = from; from < tile.end(0); from = to) {
+    while (to < tile.end(0) && ragged.lengths[to] == ragged.lengths[from]) ++to;
+    fill.placed.shape[ragged.axis] = ragged.lengths[from];
+    const Box slab = tile.with(0, from, to);
+    visit(slab, fill.source_of(slab), fill);
+  }
+}
+
+View expand_ragged(Tile& tile, const Ragged& ragged, const ConstantFill& whole) {
+  const Box box = tile.box();
+  int64_t elements = 0;
+  for_each_slab(box, ragged, whole,
+                [&](const Box&, const Box& source, const ConstantFill&) { elements += volume(source.shape); });
+  const View loaded = tile.allocate({elements}, whole.dtype);
+  const View result = tile.allocate(box.shape, whole.dtype);
+  // The slabs share a buffer, so all loads go first: each would otherwise wait for the slab before it.
+  for (const bool loading : {true, false}) {
+    int64_t offset = 0;
+    for_each_slab(box, ragged, whole, [&](const Box& slab, const Box& source, const ConstantFill& fill) {
+      const View part = source.empty() ? View() : loaded.slice(0, offset, volume(source.shape)).reshaped(source.shape);
+      offset += volume(source.shape);
+      if (loading && part.exists()) tile.load_into(part, 0, source);
+      if (!loading) fill.emit(tile, result.slice(0, slab.origin[0] - box.origin[0], slab.shape[0]), slab, part);
+    });
+  }
+  return result;
+}
+
+void make_ragged(const Ragged& ragged, const ConstantFill& whole, Operation& operation) {
+  operation.expand = [=](Tile& tile) { return expand_ragged(tile, ragged, whole); };
+  operation.access[0].one_box = false;
+  operation.cuts[ragged.axis].at = ragged.lengths;
+  for (int64_t entry = 1; entry < std::ssize(ragged.lengths); ++entry) {
+    if (ragged.lengths[entry] != ragged.lengths[entry - 1]) operation.cuts[0].at.push_back(entry);
+  }
+}
+
+void fillpad_reference(const Tensor& input, const Ragged& ragged, Bits value, Tensor& result) {
+  const int last = input.shape().rank() - 1;
+  if (last < 0) return result.set_bits({}, input.bits({}));
   const int size = size_of(input.dtype());
-  const std::byte* in = input.bytes().data();
+  const View stored = View::dense(0, input.dtype(), input.shape());
   std::byte* out = result.mutable_bytes().data();
-  const Box valid = Box::whole(input.shape());
-  for_each_index(result.shape(), [&](const Dims& index) {
-    std::memcpy(out, valid.contains(index) ? static_cast<const void*>(std::exchange(in, in + size)) : &value, size);
-    out += size;
+  for_each_index(result.shape().with(last, 1), [&](const Dims& row) {
+    const Shape valid =
+        ragged.lengths.empty() ? input.shape() : input.shape().with(ragged.axis, ragged.lengths[row[0]]);
+    const int64_t kept = Box::whole(valid).contains(row) ? valid[last] : 0;
+    if (kept > 0) std::memcpy(out, &input.bytes()[stored.offset_of(row) * size], kept * size);
+    for (int64_t column = kept; column < result.shape()[last]; ++column) std::memcpy(out + column * size, &value, size);
+    out += result.shape()[last] * size;
   });
 }
 
 Operation bind_fillpad(const Call& call) {
   const TensorType& input = call.input();
   const Bits value = call.element("value", input.dtype());
-  Operation operation{.result = input.result(input.padded_shape())};
-  ConstantFill{Box::whole(input.shape()), input.dtype(), value, Opcode::FILLPAD}.describe(operation);
-  operation.reference = [=](std::span<const Tensor> inputs, Tensor& result) {
-    fillpad_reference(inputs[0], value, result);
-  };
-  if (!input.has_slack()) {
+  const Dims axes = call.axes("axes");
+  Shape shape = input.shape();
+  for (const int64_t axis : axes) shape[static_cast<int>(axis)] = input.padded_shape()[static_cast<int>(axis)];
+
+  Operation operation{.result = input.result(shape)};
+  const ConstantFill fill{Box::whole(input.shape()), input.dtype(), value, Opcode::FILLPAD};
+  fill.describe(operation);
+  const Ragged ragged = call.has("lengths") ? read_ragged(call, axes) : Ragged();
+  if (call.has("lengths")) {
+    make_ragged(ragged, fill, operation);
+  } else if (shape == input.shape()) {
     operation.warning = fmt::format(
-        "fillpad has nothing to fill, as {} has no slack. Give the valid extent as `shape`, and "
+        "fillpad has nothing to fill, as {} has no slack{}. Give the valid extent as `shape`, and "
         "the stored one as `padded_shape`.",
-        to_string(input));
+        to_string(input), input.has_slack() ? " on these axes" : "");
   }
+  operation.reference = [=](std::span<const Tensor> inputs, Tensor& result) {
+    fillpad_reference(inputs[0], ragged, value, result);
+  };
   return operation;
 }
 
 }  // namespace
 
 void register_fillpad(Registry& registry) {
+  using enum AttributeType;
   registry.add({
       .name = "fillpad",
       .summary = "Makes the slack part of the tensor, holding a constant.",
       .attributes =
-          {{.name = "value", .type = AttributeType::number, .summary = "The constant.", .fallback = Scalar(0)},
-           {.name = "mode",
-            .type = AttributeType::choice,
-            .summary = "What the new elements hold.",
-            .fallback = "constant",
-            .choices = {"constant"}}},
+          {
+              {.name = "value", .type = number, .summary = "The constant.", .fallback = Scalar(0)},
+              {.name = "mode",
+               .type = choice,
+               .summary = "What the new elements hold.",
+               .fallback = "constant",
+               .choices = {"constant"}},
+              {.name = "axes", .type = integers, .summary = "The axes to fill. All by default."},
+              {.name = "lengths",
+               .type = integers,
+               .summary = "With one axis: its valid length for each index of axis 0."},
+          },
       .bind = bind_fillpad,
   });
 }
 
 Value fillpad(const Value& input, const FillPadOptions& options) {
-  return call(builtin_operators().find("fillpad"), {input}, {{"value", options.value}});
+  Attributes attributes = {{"value", options.value}};
+  if (options.axes) attributes.emplace("axes", *options.axes);
+  if (options.lengths) attributes.emplace("lengths", *options.lengths);
+  return call(builtin_operators().find("fillpad"), {input}, std::move(attributes));
 }
 
 }  // namespace tilelab

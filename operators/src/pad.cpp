@@ -1,116 +1,90 @@
 #include <fmt/core.h>
 
-#include <cstring>
 #include <tilelab/operators.hpp>
-#include <tilelab/pad.hpp>
 
-#include "constant_fill.hpp"
+#include "pad/constant_fill.hpp"
+#include "pad/pattern_fill.hpp"
+#include "pad/reference.hpp"
 
 namespace tilelab {
 namespace {
 
-struct Amounts {
-  Dims before;
-  Dims after;
-};
-
-Amounts read_amounts(const Call& call) {
-  const int rank = call.input().rank();
-  const std::vector<int64_t> pads = call.integers("pads");
-  const auto count = std::ssize(pads);
-  if (count % 2 != 0)
-    throw Error("pads", fmt::format("has {} amounts, but they come in (before, after) pairs. Add or drop one.", count));
-  if (count / 2 > rank) {
-    throw Error("pads", fmt::format("has amounts for {} axes, but {} has {}. Give at most {} pairs.", count / 2,
-                                    to_string(call.input()), rank, rank));
-  }
-  Amounts amounts{Dims::filled(rank, 0), Dims::filled(rank, 0)};
-  for (int pair = 0; pair < count / 2; ++pair) {
-    const int axis = call.paired("pads") ? rank - static_cast<int>(count / 2) + pair : rank - 1 - pair;
-    amounts.before[axis] = pads[2 * pair];
-    amounts.after[axis] = pads[2 * pair + 1];
-  }
-  return amounts;
-}
-
-TensorType padded_type(const TensorType& input, const Amounts& amounts) {
-  constexpr int64_t most = int64_t{1} << 48;
-  Shape shape = input.shape();
-  Shape storage = input.padded_shape();
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    const int64_t before = amounts.before[axis];
-    const int64_t after = amounts.after[axis];
-    if (std::max(before, after) > most || std::min(before, after) < -most) {
-      throw Error("pads",
-                  fmt::format("({}, {}) on axis {} is too large. The limit is 2^48 either way.", before, after, axis));
-    }
-    if (shape[axis] + before + after < 0) {
-      throw Error("pads", fmt::format("axis {} has {} elements, but ({}, {}) crops {}. Crop at most {}.", axis,
-                                      shape[axis], before, after, -(before + after), shape[axis]));
-    }
-    shape[axis] += before + after;
-    storage[axis] += before + after;
-  }
-  return input.result(shape, storage);
-}
-
-void pad_reference(const Tensor& input, const Amounts& amounts, Bits value, Tensor& result) {
-  const int size = size_of(input.dtype());
-  const int last = input.shape().rank() - 1;
-  if (last < 0) return result.set_bits({}, input.bits({}));
-  const Dims strides = dense_strides(input.shape());
-  std::byte* out = result.mutable_bytes().data();
-  for_each_index(result.shape().with(last, 1), [&](const Dims& index) {
-    int64_t row = 0;
-    bool inside = true;
-    for (int axis = 0; axis < last; ++axis) {
-      const int64_t source = index[axis] - amounts.before[axis];
-      inside = inside && source >= 0 && source < input.shape()[axis];
-      if (inside) row += source * strides[axis];
-    }
-    for (int64_t column = 0; column < result.shape()[last]; ++column, out += size) {
-      const int64_t source = column - amounts.before[last];
-      const bool reads = inside && source >= 0 && source < input.shape()[last];
-      std::memcpy(out, reads ? static_cast<const void*>(&input.bytes()[(row + source) * size]) : &value, size);
-    }
-  });
-}
+// In the order of their enums.
+constexpr std::array mode_names = {"constant", "reflect", "symmetric", "replicate", "circular"};
+constexpr std::array convention_names = {"torch", "onnx", "tosa", "pairs"};
 
 Operation bind_pad(const Call& call) {
   const TensorType& input = call.input();
-  const Amounts amounts = read_amounts(call);
-  const Bits value = call.element("value", input.dtype());
-  Operation operation{.result = padded_type(input, amounts)};
-  ConstantFill{{amounts.before, input.shape()}, input.dtype(), value, Opcode::PAD}.describe(operation);
-  operation.reference = [=](std::span<const Tensor> inputs, Tensor& result) {
-    pad_reference(inputs[0], amounts, value, result);
+  const Padding padding = read_padding(call);
+  Shape shape = input.shape();
+  Shape storage = input.padded_shape();
+  bool grows = false;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    shape[axis] += padding.before[axis] + padding.after[axis];
+    storage[axis] += padding.before[axis] + padding.after[axis];
+    grows = grows || padding.before[axis] > 0 || padding.after[axis] > 0;
+  }
+
+  Operation operation{.result = input.result(shape, storage)};
+  if (padding.mode == PadMode::constant || !grows) {
+    ConstantFill{{padding.before, input.shape()}, input.dtype(), padding.value, Opcode::PAD}.describe(operation);
+  } else {
+    describe_pattern_fill(input, padding, operation);
+  }
+  operation.reference = [padding](std::span<const Tensor> inputs, Tensor& result) {
+    pad_reference(inputs[0], padding, result);
   };
+  if (padding.mode != PadMode::constant && padding.value != 0) {
+    operation.warning =
+        fmt::format("{} padding doesn't use `value`. Drop it, or use constant.", call.choice_name("mode"));
+  }
   return operation;
+}
+
+Value call_pad(const Value& input, const std::string& key, DimList list, const PadOptions& options) {
+  Attributes attributes = {{key, std::move(list)},
+                           {"mode", mode_names.at(static_cast<std::size_t>(options.mode))},
+                           {"convention", convention_names.at(static_cast<std::size_t>(options.convention))},
+                           {"value", options.value}};
+  if (options.axes) attributes.emplace("axes", *options.axes);
+  return call(builtin_operators().find("pad"), {input}, std::move(attributes));
 }
 
 }  // namespace
 
 void register_pad(Registry& registry) {
+  using enum AttributeType;
   registry.add({
       .name = "pad",
       .summary = "Pads or crops any axis, on either side.",
       .attributes =
-          {{.name = "pads",
-            .type = AttributeType::integers_or_pairs,
-            .summary = "The amounts. A negative one crops.",
-            .required = true},
-           {.name = "mode",
-            .type = AttributeType::choice,
-            .summary = "What the new elements hold.",
-            .fallback = "constant",
-            .choices = {"constant"}},
-           {.name = "value", .type = AttributeType::number, .summary = "The constant.", .fallback = Scalar(0)}},
+          {
+              {.name = "pads", .type = integers_or_pairs, .summary = "The amounts. A negative one crops."},
+              {.name = "to_shape", .type = integers, .summary = "In place of pads: the result's trailing axes."},
+              {.name = "convention",
+               .type = choice,
+               .summary = "The order of a flat list of pads.",
+               .fallback = "torch",
+               .choices = {convention_names.begin(), convention_names.end()}},
+              {.name = "mode",
+               .type = choice,
+               .summary = "What the new elements hold.",
+               .fallback = "constant",
+               .choices = {mode_names.begin(), mode_names.end()},
+               .aliases = {{"edge", "replicate"}, {"wrap", "circular"}}},
+              {.name = "value", .type = number, .summary = "The constant.", .fallback = Scalar(0)},
+              {.name = "axes", .type = integers, .summary = "Under onnx, the axes that pads is for."},
+          },
       .bind = bind_pad,
   });
 }
 
 Value pad(const Value& input, DimList pads, const PadOptions& options) {
-  return call(builtin_operators().find("pad"), {input}, {{"pads", std::move(pads)}, {"value", options.value}});
+  return call_pad(input, "pads", std::move(pads), options);
+}
+
+Value pad_to(const Value& input, DimList shape, const PadOptions& options) {
+  return call_pad(input, "to_shape", std::move(shape), options);
 }
 
 }  // namespace tilelab

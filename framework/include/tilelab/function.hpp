@@ -62,6 +62,9 @@ class Function {
   /// The symbols in its inputs and attributes, in order of name.
   std::vector<std::string> symbols() const;
 
+  /// The types of many values at once, in time linear in the graph.
+  std::vector<TensorType> types_of(const std::vector<Value>& values, const Bindings& bindings) const;
+
   /// For the lowering passes.
   const internal::Graph& graph() const { return *graph_; }
 

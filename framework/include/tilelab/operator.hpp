@@ -38,8 +38,11 @@ class Call {
   Enum choice(std::string_view name) const {
     return static_cast<Enum>(choice_index(name));
   }
+  const std::string& choice_name(std::string_view name) const;
   /// An integer as an axis of the first input. Negative axes count from the end.
   int axis(std::string_view name) const;
+  /// The same for a value that was read from the attribute `name`.
+  int checked_axis(std::string_view name, int64_t axis) const;
   /// Integers as distinct axes of the first input; all its axes if the attribute is absent.
   Dims axes(std::string_view name) const;
 
@@ -47,7 +50,6 @@ class Call {
   template <typename Type>
   const Type& get(std::string_view name) const;
   int choice_index(std::string_view name) const;
-  int checked_axis(std::string_view name, int64_t axis) const;
 
   const Operator* operator_;
   std::vector<TensorType> inputs_;

@@ -103,9 +103,11 @@ Bits Call::element(std::string_view name, DType dtype) const {
   }
 }
 
+const std::string& Call::choice_name(std::string_view name) const { return get<std::string>(name); }
+
 int Call::choice_index(std::string_view name) const {
   const std::vector<std::string>& choices = operator_->attribute(name).choices;
-  return static_cast<int>(std::ranges::find(choices, get<std::string>(name)) - choices.begin());
+  return static_cast<int>(std::ranges::find(choices, choice_name(name)) - choices.begin());
 }
 
 int Call::checked_axis(std::string_view name, int64_t axis) const {

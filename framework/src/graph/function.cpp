@@ -101,6 +101,19 @@ void Function::output(std::string name, const Value& value) {
   graph_->outputs.emplace_back(std::move(name), value.node_);
 }
 
+std::vector<TensorType> Function::types_of(const std::vector<Value>& values, const Bindings& bindings) const {
+  std::vector<int> nodes;
+  for (const Value& value : values) {
+    if (value.graph_ != graph_) throw Error("", "a value belongs to another Function.");
+    nodes.push_back(value.node_);
+  }
+  const auto bound = internal::bind_graph(*graph_, nodes, bindings);
+  std::vector<TensorType> types;
+  types.reserve(nodes.size());
+  for (const int node : nodes) types.push_back(bound[node]->type);
+  return types;
+}
+
 std::vector<std::string> Function::symbols() const {
   std::set<std::string> all;
   for (const internal::Node& node : graph_->nodes) all.merge(node.symbols());

@@ -1,18 +1,40 @@
 #pragma once
 
+#include <optional>
 #include <tilelab/function.hpp>
 
 namespace tilelab {
 
-struct PadOptions {
-  Scalar value{};
+enum class PadMode : std::uint8_t { constant, reflect, symmetric, replicate, circular };
+
+/// The order of a flat list of amounts. Pairs mean the same under each: (before, after) for the trailing axes.
+enum class PadConvention : std::uint8_t {
+  torch,  ///< (before, after) from the last axis backwards
+  onnx,   ///< every before, then every after; all modes read what a crop left
+  tosa,   ///< (before, after) for every axis, first axis first; no amount may be negative
+  pairs,  ///< refuses a flat list
 };
 
-/// `pads` is a flat list, as in PyTorch, or (before, after) pairs for the trailing axes. A negative amount crops.
+struct PadOptions {
+  PadMode mode = PadMode::constant;
+  Scalar value{};
+  PadConvention convention = PadConvention::torch;
+  /// The axes that a flat `onnx` list is for.
+  std::optional<DimList> axes{};
+};
+
+/// `pads` is a flat list such as `{0, 1, 0, "h"}`, or pairs such as `{{1, 2}, {3, 4}}`. A negative amount crops.
 Value pad(const Value& input, DimList pads, const PadOptions& options = {});
+
+/// Pads or crops the end of the trailing axes, until they have `shape`.
+Value pad_to(const Value& input, DimList shape, const PadOptions& options = {});
 
 struct FillPadOptions {
   Scalar value{};
+  /// All by default.
+  std::optional<DimList> axes{};
+  /// With one entry in `axes`, the valid length of that axis for each index of axis 0.
+  std::optional<DimList> lengths{};
 };
 
 /// Makes the slack part of the tensor, holding `value`.

@@ -1,4 +1,4 @@
-#include "constant_fill.hpp"
+#include "pad/constant_fill.hpp"
 
 namespace tilelab {
 

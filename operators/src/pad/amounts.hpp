@@ -1,0 +1,21 @@
+#pragma once
+
+#include <tilelab/operator.hpp>
+#include <tilelab/pad.hpp>
+
+namespace tilelab {
+
+/// What a call of `pad` means, whichever convention it was written in.
+struct Padding {
+  Dims before;
+  Dims after;
+  PadMode mode = PadMode::constant;
+  /// The mode reads only what a crop left of an axis.
+  bool crops_first = false;
+  Bits value = 0;
+};
+
+/// Throws `Error` for amounts that are malformed, or that this input and mode can't take.
+Padding read_padding(const Call& call);
+
+}  // namespace tilelab

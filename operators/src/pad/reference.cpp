@@ -1,0 +1,65 @@
+#include "pad/reference.hpp"
+
+#include <cstring>
+
+namespace tilelab {
+namespace {
+
+/// The input index that a result index reads on one axis, or nothing for the constant.
+std::optional<int64_t> source_index(int64_t index, int64_t size, const Padding& padding, int axis) {
+  const int64_t position = index - padding.before[axis];
+  if (position >= 0 && position < size) return position;
+  const int64_t low = padding.crops_first ? std::max<int64_t>(0, -padding.before[axis]) : 0;
+  const int64_t high = (padding.crops_first ? std::min(size, size + padding.after[axis]) : size) - 1;
+  // Count how far the position is beyond the nearer end, and walk that far back and forth from there.
+  const int64_t beyond = position < low ? low - position : position - high;
+  const auto from_end = [&](bool nearer, int64_t steps) {
+    return (position < low) == nearer ? low + steps : high - steps;
+  };
+  const int64_t count = high - low + 1;
+  switch (padding.mode) {
+    case PadMode::constant:
+      return std::nullopt;
+    case PadMode::replicate:
+      return from_end(true, 0);
+    case PadMode::circular:
+      return from_end(false, (beyond - 1) % count);
+    case PadMode::symmetric:
+      return from_end((beyond - 1) / count % 2 == 0, (beyond - 1) % count);
+    case PadMode::reflect:
+      return count == 1 ? low : from_end(beyond / (count - 1) % 2 == 0, beyond % (count - 1));
+  }
+  throw InternalError("a pad has no mode");
+}
+
+}  // namespace
+
+void pad_reference(const Tensor& input, const Padding& padding, Tensor& result) {
+  const Shape& shape = input.shape();
+  const int last = shape.rank() - 1;
+  if (last < 0) return result.set_bits({}, input.bits({}));
+  const int size = size_of(input.dtype());
+  const Dims strides = dense_strides(shape);
+  const int64_t width = result.shape()[last];
+  const int64_t kept_from = std::clamp<int64_t>(padding.before[last], 0, width);
+  const int64_t kept_to = std::clamp<int64_t>(padding.before[last] + shape[last], 0, width);
+  const std::byte* in = input.bytes().data();
+  std::byte* out = result.mutable_bytes().data();
+
+  for_each_index(result.shape().with(last, 1), [&](const Dims& index) {
+    std::optional<int64_t> row = 0;
+    for (int axis = 0; axis < last && row; ++axis) {
+      const auto source = source_index(index[axis], shape[axis], padding, axis);
+      row = source ? std::optional(*row + *source * strides[axis]) : std::nullopt;
+    }
+    for (int64_t column = 0; column < width;) {
+      const auto source = row ? source_index(column, shape[last], padding, last) : std::nullopt;
+      const int64_t count = source && column == kept_from ? std::max<int64_t>(1, kept_to - kept_from) : 1;
+      std::memcpy(out, source ? static_cast<const void*>(in + (*row + *source) * size) : &padding.value, count * size);
+      out += count * size;
+      column += count;
+    }
+  });
+}
+
+}  // namespace tilelab

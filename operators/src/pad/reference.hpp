@@ -1,0 +1,9 @@
+#pragma once
+
+#include "pad/amounts.hpp"
+
+namespace tilelab {
+
+void pad_reference(const Tensor& input, const Padding& padding, Tensor& result);
+
+}  // namespace tilelab
