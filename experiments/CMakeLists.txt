@@ -3,6 +3,7 @@ find_package(spdlog REQUIRED)
 tilelab_library(experiments
   src/attribute_reader.cpp
   src/catalog.cpp
+  src/check_operator.cpp
   src/destination.cpp
   src/experiment.cpp
   src/graph_reader.cpp

@@ -12,11 +12,12 @@ LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bo
   log_step(source.name(), "lowering for " + experiment.machine.name());
   Program program = experiment.lowered();
   Report report = time_program(program);
-  std::vector<TensorType> types;
+  std::vector<Value> values;
   const std::span statements(experiment.graph.statements);
   for (const Statement& statement : statements.first(shown_of(statements.size(), all))) {
-    types.push_back(statement.value.type(experiment.options.symbols));
+    values.push_back(statement.value);
   }
+  std::vector<TensorType> types = experiment.graph.function.types_of(values, experiment.options.symbols);
   return {std::move(experiment.graph), std::move(types), std::move(program), std::move(report)};
 }
 
