@@ -9,7 +9,9 @@ add_executable(tilelab
   src/ops_command.cpp
   src/parser.cpp
   src/run_command.cpp)
+add_executable(tilelab::tilelab ALIAS tilelab)
 tilelab_configure_target(tilelab)
+tilelab_install(tilelab BINDIR)
 target_link_libraries(tilelab PRIVATE tilelab_experiments_internal tilelab_framework_internal CLI11::CLI11 fmt::fmt)
 set_target_properties(tilelab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -1,5 +1,9 @@
 # How every target of the project is declared, so that warnings and link rules stand once.
 
+if(TILELAB_INSTALL)
+  include(GNUInstallDirs)
+endif()
+
 function(tilelab_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
@@ -19,6 +23,15 @@ function(tilelab_precompile target)
   endif()
 endfunction()
 
+# Installs TARGET, whose FOLDER is BINDIR or LIBDIR. It finds the libraries from there, so the prefix can be moved.
+function(tilelab_install target folder)
+  if(TILELAB_INSTALL)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_${folder}} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_libraries}")
+    install(TARGETS ${target} EXPORT tilelab INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endif()
+endfunction()
+
 # tilelab_library(NAME SOURCE...) makes tilelab::NAME from this folder, with its public headers under include/.
 # The libraries are shared, so that the command and its plugins use one copy of them.
 function(tilelab_library name)
@@ -30,7 +43,12 @@ function(tilelab_library name)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  tilelab_install(${target} LIBDIR)
+  if(TILELAB_INSTALL AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
 
   # Headers under internal/ are for the project's other libraries, and are never installed.
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/internal)

@@ -8,3 +8,8 @@ foreach(source IN LISTS sources)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
+
+# A project of its own, which `./dev package-test` also builds against an installed tilelab.
+add_subdirectory(plugin)
+tilelab_configure_target(roll)
+tilelab_configure_target(roll_test)

@@ -7,6 +7,7 @@ tilelab_library(framework
   src/graph/bind.cpp
   src/graph/call.cpp
   src/graph/function.cpp
+  src/graph/plugin.cpp
   src/graph/registry.cpp
   src/lowering/buffer_assignment.cpp
   src/lowering/default_schedule.cpp
@@ -36,7 +37,7 @@ tilelab_library(framework
 include(src/base/sources.cmake)
 
 target_include_directories(tilelab_framework PRIVATE src)
-target_link_libraries(tilelab_framework PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
+target_link_libraries(tilelab_framework PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(tilelab_framework PRIVATE TILELAB_VERSION="${PROJECT_VERSION}")
 
 file(GLOB machine_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/machines/*.json)

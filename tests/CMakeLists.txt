@@ -18,11 +18,24 @@ function(tilelab_test folder)
 endfunction()
 
 tilelab_test(framework)
-tilelab_test(operators tilelab::operators tilelab::simulator)
+tilelab_test(operators tilelab::experiments)
 tilelab_test(simulator tilelab::operators tilelab_simulator_internal hwy::hwy)
 tilelab_test(experiments tilelab_experiments_internal)
-tilelab_test(cli)
+tilelab_test(cli tilelab::operators)
 
 target_include_directories(simulator_test PRIVATE ${PROJECT_SOURCE_DIR}/simulator/src)
 target_compile_definitions(cli_test PRIVATE TILELAB_COMMAND="$<TARGET_FILE:tilelab>")
-add_dependencies(cli_test tilelab)
+add_dependencies(cli_test tilelab roll)
+
+# Libraries that `load_plugin` must refuse.
+file(GLOB bad_plugins CONFIGURE_DEPENDS plugins/*.cpp)
+foreach(source IN LISTS bad_plugins)
+  get_filename_component(name ${source} NAME_WE)
+  add_library(${name} MODULE ${source})
+  tilelab_configure_target(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE tilelab::framework)
+  add_dependencies(cli_test ${name})
+endforeach()
+target_compile_definitions(cli_test PRIVATE
+  TILELAB_BAD_PLUGINS="$<TARGET_FILE_DIR:no_plugin>" TILELAB_ROLL_PLUGIN="$<TARGET_FILE:roll>")

@@ -4,6 +4,7 @@
 
 #include <tilelab/internal/machine_model.hpp>
 #include <tilelab/internal/text.hpp>
+#include <tilelab/plugin.hpp>
 
 namespace tilelab::cli {
 namespace {
@@ -82,6 +83,16 @@ std::vector<Flag> all_of(std::initializer_list<std::vector<Flag>> groups) {
 
 Flag json_flag() { return {.name = "--json", .help = "Print one JSON document instead of text"}; }
 
+Flag plugin_flag() {
+  return {.name = "--plugin", .value = "LIB", .help = "Load a library of operators (repeatable)", .repeatable = true};
+}
+
+Registry read_operators(const Arguments& arguments) {
+  Registry operators = builtin_operators();
+  for_each_value(arguments, "--plugin", [&](const std::string& path) { load_plugin(operators, path); });
+  return operators;
+}
+
 std::vector<Flag> experiment_flags() {
   return {
       {.name = "FILE", .help = "An experiment or a suite, as JSON", .required = true},
@@ -93,10 +104,11 @@ std::vector<Flag> experiment_flags() {
       {.name = "--machine", .value = "NAME|FILE", .help = "A built-in machine or a machine file"},
       {.name = "--cache", .value = "cold|warm", .help = "Start with an empty L2, or as if just run before"},
       {.name = "--set", .value = "SYMBOL=N", .help = "Give a symbol its value (repeatable)", .repeatable = true},
+      plugin_flag(),
   };
 }
 
-Suite read_suite(const Arguments& arguments) { return Suite::load(arguments["FILE"]); }
+Suite read_suite(const Arguments& arguments) { return Suite::load(arguments["FILE"], read_operators(arguments)); }
 
 Overrides read_overrides(const Arguments& arguments) {
   Overrides overrides{.cases = arguments.all("--case"), .schedule = read_schedule(arguments)};

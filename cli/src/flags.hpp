@@ -13,6 +13,10 @@ std::vector<Flag> all_of(std::initializer_list<std::vector<Flag>> groups);
 
 Flag json_flag();
 
+Flag plugin_flag();
+/// The built-in operators and those of the plugins.
+Registry read_operators(const Arguments& arguments);
+
 /// FILE, and what overrides it.
 std::vector<Flag> experiment_flags();
 Suite read_suite(const Arguments& arguments);

@@ -8,9 +8,9 @@ namespace tilelab::cli {
 Command ops_command() {
   return {.name = "ops",
           .summary = "List the operators and their attributes",
-          .flags = {json_flag()},
+          .flags = {plugin_flag(), json_flag()},
           .execute = [](const Arguments& arguments) {
-            const Registry& operators = builtin_operators();
+            const Registry operators = read_operators(arguments);
             print(arguments.has("--json") ? internal::operators_json(operators) : internal::operators_text(operators));
             return ExitStatus::success;
           }};

@@ -129,6 +129,17 @@ TEST_F(Command, APrintedMachineIsAMachineFile) {
   EXPECT_EQ(outcome.out, tilelab("run pad.json").out);
 }
 
+TEST_F(Command, LoadsPluginsFromTheCurrentFolder) {
+  std::filesystem::copy_file(TILELAB_ROLL_PLUGIN, folder.path() / "mine.so");
+  const std::string file = " '" TILELAB_SOURCE_DIR "/examples/plugin/roll.json'";
+  EXPECT_THAT(tilelab("ops --plugin mine.so").out, AllOf(HasSubstr("roll"), HasSubstr("fillpad")));
+  EXPECT_THAT(tilelab("lower --plugin mine.so" + file).out, HasSubstr("COPY_IN"));
+  EXPECT_THAT(tilelab("run --plugin mine.so" + file).out, HasSubstr("y: fp16 [1, 56, 56, 96], verified"));
+  const Outcome second = tilelab("run pad.json --plugin mine.so --plugin absent.so");
+  EXPECT_EQ(second.status, 2);
+  EXPECT_THAT(second.err, HasSubstr("absent.so: there is no such file"));
+}
+
 TEST_F(Command, SaysWhenItsOutputCannotBeWritten) {
   const Outcome full = tilelab("ops >/dev/full");
   EXPECT_EQ(full.status, 2);

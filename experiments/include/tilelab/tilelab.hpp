@@ -4,8 +4,10 @@
 
 #include <tilelab/attribute.hpp>
 #include <tilelab/case_report.hpp>
+#include <tilelab/check_operator.hpp>
 #include <tilelab/dims.hpp>
 #include <tilelab/dtype.hpp>
+#include <tilelab/elementwise.hpp>
 #include <tilelab/error.hpp>
 #include <tilelab/function.hpp>
 #include <tilelab/lower.hpp>
@@ -16,7 +18,10 @@
 #include <tilelab/operator.hpp>
 #include <tilelab/operators.hpp>
 #include <tilelab/pad.hpp>
+#include <tilelab/plugin.hpp>
 #include <tilelab/program.hpp>
+#include <tilelab/rearrange.hpp>
+#include <tilelab/reduce.hpp>
 #include <tilelab/registry.hpp>
 #include <tilelab/report.hpp>
 #include <tilelab/run.hpp>
