@@ -1,7 +1,13 @@
 # One line an operator file. src/NAME.cpp defines `void register_NAME(Registry&)`, which the generated list calls.
 set(operator_files
+  cast
+  elementwise
   fillpad
   pad
+  permute
+  reduce
+  reshape
+  to_layout
 )
 
 list(TRANSFORM operator_files REPLACE ".+" "src/\\0.cpp" OUTPUT_VARIABLE sources)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <tilelab/function.hpp>
+
+/// Ops that move elements and keep every bit. The result's slack, if it has any, holds `pad_value`.
+namespace tilelab {
+
+Value transpose(const Value& input, int first_axis, int second_axis, Scalar pad_value = {});
+/// Axis `i` of the result is axis `axes[i]` of the input.
+Value permute(const Value& input, DimList axes, Scalar pad_value = {});
+Value to_layout(const Value& input, Layout layout, Scalar pad_value = {});
+/// One entry of `shape` may be -1. It runs no kernel if the elements are already where they belong.
+Value reshape(const Value& input, DimList shape);
+
+}  // namespace tilelab

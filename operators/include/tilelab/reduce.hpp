@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <tilelab/function.hpp>
+
+namespace tilelab {
+
+struct ReduceOptions {
+  /// All by default.
+  std::optional<DimList> axes{};
+  bool keepdims = false;
+};
+
+Value reduce_sum(const Value& input, const ReduceOptions& options = {});
+Value reduce_mean(const Value& input, const ReduceOptions& options = {});
+Value reduce_max(const Value& input, const ReduceOptions& options = {});
+Value reduce_min(const Value& input, const ReduceOptions& options = {});
+
+}  // namespace tilelab

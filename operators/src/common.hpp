@@ -1,0 +1,25 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <tilelab/operator.hpp>
+
+namespace tilelab {
+
+/// The entries of `dims` on `axes`, in that order.
+inline Dims picked(const Dims& dims, const Dims& axes) {
+  Dims result;
+  for (const int64_t axis : axes) result.push_back(dims[static_cast<int>(axis)]);
+  return result;
+}
+
+inline void require_float(const Call& call, std::string_view op) {
+  if (is_float(call.input().dtype())) return;
+  throw Error("in",
+              fmt::format("{} takes fp32, fp16 or bf16, not {}. Cast it first.", op, to_string(call.input().dtype())));
+}
+
+/// References widen this many elements at a time, which stay in the host's cache.
+inline constexpr int64_t reference_chunk = 1024;
+
+}  // namespace tilelab

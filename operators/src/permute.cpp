@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include <cstring>
+#include <tilelab/operators.hpp>
+#include <tilelab/rearrange.hpp>
+
+#include "common.hpp"
+
+namespace tilelab {
+namespace {
+
+template <int Size>
+void gather_rows(const Tensor& input, const Dims& axes, Tensor& result) {
+  const View source{0, input.dtype(), 0, result.shape(), picked(dense_strides(input.shape()), axes)};
+  const int last = source.rank() - 1;
+  const int64_t width = source.shape[last];
+  const int64_t step = source.strides[last] * Size;
+  std::byte* out = result.mutable_bytes().data();
+  for_each_index(source.shape.with(last, 1), [&](const Dims& row) {
+    const std::byte* in = input.bytes().data() + source.offset_of(row) * Size;
+    std::byte* const target = out;
+    for (int64_t column = 0; column < width; ++column) std::memcpy(target + column * Size, in + column * step, Size);
+    out += width * Size;
+  });
+}
+
+void permute_reference(const Tensor& input, const Dims& axes, Tensor& result) {
+  if (axes.rank() == 0) return result.set_bits({}, input.bits({}));
+  const int size = size_of(input.dtype());
+  (size == 1 ? gather_rows<1> : size == 2 ? gather_rows<2> : gather_rows<4>)(input, axes, result);
+}
+
+Operation permutation(const Call& call, const Dims& axes) {
+  const TensorType& input = call.input();
+  Dims inverse = axes;
+  for (int axis = 0; axis < axes.rank(); ++axis) inverse[static_cast<int>(axes[axis])] = axis;
+  return {
+      .result = input.result(picked(input.shape(), axes)),
+      .expand =
+          [=](Tile& tile) {
+            return tile.load(0, {picked(tile.box().origin, inverse), picked(tile.box().shape, inverse)}).permuted(axes);
+          },
+      .reference = [=](std::span<const Tensor> inputs, Tensor& result) { permute_reference(inputs[0], axes, result); },
+      .access = {{.axes = inverse, .one_box = true}},
+      .slack_value = call.element("pad_value", input.dtype()),
+  };
+}
+
+Operation bind_permute(const Call& call) {
+  const Dims axes = call.axes("axes");
+  if (axes.rank() != call.input().rank()) {
+    throw Error("axes", fmt::format("names {} axes, but {} has {}. Give a permutation of them all.", axes.rank(),
+                                    to_string(call.input()), call.input().rank()));
+  }
+  return permutation(call, axes);
+}
+
+Operation bind_transpose(const Call& call) {
+  const std::vector<int64_t> swapped = call.integers("axes");
+  if (swapped.size() != 2)
+    throw Error("axes", fmt::format("names {} axes, but transpose swaps 2. For more, use permute.", swapped.size()));
+  Dims axes;
+  for (int axis = 0; axis < call.input().rank(); ++axis) axes.push_back(axis);
+  std::swap(axes[call.checked_axis("axes", swapped[0])], axes[call.checked_axis("axes", swapped[1])]);
+  return permutation(call, axes);
+}
+
+}  // namespace
+
+void register_permute(Registry& registry) {
+  const auto attributes = [](const std::string& axes_summary) -> std::vector<AttributeSchema> {
+    return {{.name = "axes", .type = AttributeType::integers, .summary = axes_summary, .required = true},
+            {.name = "pad_value",
+             .type = AttributeType::number,
+             .summary = "What the result's slack holds.",
+             .fallback = Scalar(0)}};
+  };
+  registry.add({.name = "transpose",
+                .summary = "Swaps two axes.",
+                .attributes = attributes("The two axes."),
+                .bind = bind_transpose});
+  registry.add({.name = "permute",
+                .summary = "Reorders all axes.",
+                .attributes = attributes("For each axis of the result, the input's axis."),
+                .bind = bind_permute});
+}
+
+Value transpose(const Value& input, int first_axis, int second_axis, Scalar pad_value) {
+  return call(builtin_operators().find("transpose"), {input},
+              {{"axes", DimList{first_axis, second_axis}}, {"pad_value", pad_value}});
+}
+
+Value permute(const Value& input, DimList axes, Scalar pad_value) {
+  return call(builtin_operators().find("permute"), {input}, {{"axes", std::move(axes)}, {"pad_value", pad_value}});
+}
+
+}  // namespace tilelab

@@ -1,0 +1,227 @@
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <tilelab/operators.hpp>
+#include <tilelab/reduce.hpp>
+#include <utility>
+
+#include "common.hpp"
+
+namespace tilelab {
+namespace {
+
+struct Reducer {
+  std::string_view name;
+  std::string_view summary;
+  Opcode row, column, pair;
+  bool divides = false;
+
+  bool sums() const { return pair == Opcode::ADD; }
+};
+
+constexpr std::array<Reducer, 4> reducers = {{
+    {"reduce_sum", "Sums over axes; floats in fp32, integers wrapping.", Opcode::ROW_SUM, Opcode::COL_SUM, Opcode::ADD},
+    {"reduce_mean", "Averages floats over axes, in fp32.", Opcode::ROW_SUM, Opcode::COL_SUM, Opcode::ADD, true},
+    {"reduce_max", "The maximum over axes. NaN propagates.", Opcode::ROW_MAX, Opcode::COL_MAX, Opcode::MAXIMUM},
+    {"reduce_min", "The minimum over axes. NaN propagates.", Opcode::ROW_MIN, Opcode::COL_MIN, Opcode::MINIMUM},
+}};
+
+void accumulate(Tile& tile, const Reducer& reducer, const View& accumulator, const View& input) {
+  // Neighbouring axes that are both kept or both reduced become one, for rows as long as can be.
+  Shape merged;
+  Shape kept;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (input.shape[axis] == 1) continue;
+    const int last = merged.rank() - 1;
+    if (last >= 0 && (kept[last] == 1) == (accumulator.shape[axis] == 1)) {
+      merged[last] *= input.shape[axis];
+      kept[last] *= accumulator.shape[axis];
+    } else {
+      merged.push_back(input.shape[axis]);
+      kept.push_back(accumulator.shape[axis]);
+    }
+  }
+  View partial = input.reshaped(merged);
+  const auto step = [&](Opcode opcode, const Shape& shape) {
+    const View next = tile.allocate(shape, accumulator.dtype);
+    tile.compute(opcode, next, partial);
+    partial = next;
+  };
+  if (const int last = merged.rank() - 1; last >= 0) {
+    if (kept.with(last, merged[last]) != merged) step(reducer.column, kept.with(last, merged[last]));
+    if (kept[last] != merged[last]) step(reducer.row, kept);
+  }
+  if (partial.dtype != accumulator.dtype) step(Opcode::CAST, kept);
+  const View flat = accumulator.reshaped({volume(kept)});
+  tile.compute(reducer.pair, flat, flat, partial.reshaped(flat.shape));
+}
+
+Reduction reduction_of(const Reducer& reducer, AxisSet axes, DType dtype, int64_t terms) {
+  const DType wide = arithmetic_dtype(dtype);
+  const Bits identity = (reducer.sums()                    ? Scalar(0)
+                         : reducer.pair == Opcode::MAXIMUM ? Scalar::min()
+                                                           : Scalar::max())
+                            .bits(wide);
+  const auto combine = [&reducer](Tile& tile, const View& accumulator, const View& input) {
+    accumulate(tile, reducer, accumulator, input);
+  };
+  return {
+      .axes = axes,
+      .accumulator = wide,
+      .begin = [=](Tile& tile,
+                   const View& accumulator) { tile.fill(accumulator.reshaped({volume(accumulator.shape)}), identity); },
+      .combine = combine,
+      .merge = combine,
+      .finish =
+          [=, &reducer](Tile& tile, const View& accumulator) {
+            const View flat = accumulator.reshaped({volume(accumulator.shape)});
+            if (reducer.divides) tile.compute_with_number(Opcode::DIV, flat, flat, Scalar(terms).bits(wide));
+            const View result = tile.allocate(flat.shape, dtype);
+            tile.convert(result, flat);
+            return result.reshaped(accumulator.shape);
+          },
+  };
+}
+
+/// Folds every input element into the total of its result element, in row-major order.
+template <typename Number, typename Total, typename Fold>
+std::vector<Total> fold_input(const Tensor& input, const Shape& kept, Total identity, const Fold& fold) {
+  std::vector<Total> totals(volume(kept), identity);
+  if (volume(input.shape()) == 0) return totals;
+  const Shape shape = kept.rank() > 0 ? input.shape() : Shape{1};
+  const View target = View::dense(0, input.dtype(), kept).broadcast_to(shape);
+  const int last = shape.rank() - 1;
+  const std::byte* in = input.bytes().data();
+  std::array<Number, reference_chunk> numbers{};
+  for_each_index(shape.with(last, 1), [&](const Dims& row) {
+    Total* const first = &totals[target.offset_of(row)];
+    for (int64_t start = 0; start < shape[last]; start += reference_chunk) {
+      const int64_t count = std::min(reference_chunk, shape[last] - start);
+      widen(input.dtype(), in, std::span(numbers.data(), count));
+      in += count * size_of(input.dtype());
+      if (target.strides[last] == 0) {
+        *first = std::accumulate(numbers.begin(), numbers.begin() + count, *first, fold);
+      } else {
+        std::transform(first + start, first + start + count, numbers.begin(), first + start, fold);
+      }
+    }
+  });
+  return totals;
+}
+
+template <typename Number, typename Total>
+void reduce_reference(const Reducer& reducer, const Tensor& input, const Shape& kept, int64_t terms, Tensor& result) {
+  using Limits = std::numeric_limits<Total>;
+  const Total top = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  std::vector<Total> totals;
+  if (reducer.sums()) {
+    totals = fold_input<Number, Total>(input, kept, 0, [](Total total, Number x) {
+      if constexpr (std::is_integral_v<Total>) return (total + x) & 0xFFFFFFFF;
+      return total + x;
+    });
+  } else if (reducer.pair == Opcode::MAXIMUM) {
+    totals = fold_input<Number, Total>(input, kept, -top,
+                                       [](Total total, Total x) { return x > total || std::isnan(x) ? x : total; });
+  } else {
+    totals = fold_input<Number, Total>(input, kept, top,
+                                       [](Total total, Total x) { return x < total || std::isnan(x) ? x : total; });
+  }
+  std::vector<Number> numbers(totals.size());
+  std::ranges::transform(totals, numbers.begin(), [&](Total total) {
+    return static_cast<Number>(reducer.divides ? total / static_cast<Total>(terms) : total);
+  });
+  narrow(result.dtype(), numbers, result.mutable_bytes().data());
+}
+
+/// What fp32 can lose in any order of adding, and one rounding to the dtype.
+std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int64_t terms, bool divides) {
+  struct Sums {
+    double signed_sum = 0;
+    double magnitude = 0;
+  };
+  const DType dtype = input.dtype();
+  const double ulp = dtype == DType::fp32 ? 0x1p-22 : dtype == DType::fp16 ? 0x1p-10 : 0x1p-7;
+  const double smallest = to_number(1, dtype);
+  const double largest = to_number(Scalar::max().bits(dtype) - 1, dtype);
+  const double divisor = divides ? static_cast<double>(terms) : 1;
+  std::vector<double> bounds;
+  for (const Sums& sums : fold_input<float>(input, kept, Sums(), [](Sums total, float x) {
+         return Sums{total.signed_sum + x, total.magnitude + std::abs(x)};
+       })) {
+    // No partial sum passes the sum of all terms of one sign.
+    const double peak = (sums.magnitude + std::abs(sums.signed_sum)) / 2;
+    const double drift = static_cast<double>(terms) * 0x1p-24 * peak / divisor;
+    const double size = std::abs(sums.signed_sum) / divisor;
+    const double bound = drift + ulp * (size + drift) + smallest;
+    const bool may_overflow = peak > std::numeric_limits<float>::max() || std::abs(size - largest) <= bound;
+    bounds.push_back(!std::isfinite(bound) ? 0 : may_overflow ? std::numeric_limits<double>::infinity() : bound);
+  }
+  return bounds;
+}
+
+Operation bind_reduce(const Reducer& reducer, const Call& call) {
+  const TensorType& input = call.input();
+  if (reducer.divides) require_float(call, reducer.name);
+  if (call.has("axes") && call.integers("axes").empty()) {
+    throw Error("axes",
+                "is empty, and frameworks disagree on what that means. Name the axes, or leave it out for all.");
+  }
+  AxisSet axes;
+  for (const int64_t axis : call.axes("axes")) axes.set(axis);
+  Shape kept = input.shape();
+  Shape shape;
+  int64_t terms = 1;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (axes[axis] && kept[axis] == 0 && !reducer.sums()) {
+      throw Error("axes", fmt::format("axis {} is empty, so {} has no answer. Reduce only axes with elements.", axis,
+                                      reducer.name));
+    }
+    if (axes[axis]) terms *= std::exchange(kept[axis], 1);
+    if (!axes[axis] || call.boolean("keepdims")) shape.push_back(kept[axis]);
+  }
+  const auto reference = is_float(input.dtype()) ? reduce_reference<float, double> : reduce_reference<int64_t, int64_t>;
+  Operation operation{
+      .result = input.result(shape),
+      .reduction = reduction_of(reducer, axes, input.dtype(), terms),
+      .reference = [=, &reducer](std::span<const Tensor> inputs,
+                                 Tensor& result) { reference(reducer, inputs[0], kept, terms, result); },
+      .access = {Access::aligned(input.shape(), input.shape())},
+      .computes = true,
+  };
+  if (reducer.sums() && is_float(input.dtype())) {
+    operation.error_bound = [=, &reducer](std::span<const Tensor> inputs) {
+      return sum_error_bound(inputs[0], kept, terms, reducer.divides);
+    };
+  }
+  return operation;
+}
+
+Value call_reduce(std::string_view name, const Value& input, const ReduceOptions& options) {
+  Attributes attributes = {{"keepdims", options.keepdims}};
+  if (options.axes) attributes.emplace("axes", *options.axes);
+  return call(builtin_operators().find(name), {input}, std::move(attributes));
+}
+
+}  // namespace
+
+void register_reduce(Registry& registry) {
+  for (const Reducer& reducer : reducers) {
+    registry.add({
+        .name = std::string(reducer.name),
+        .summary = std::string(reducer.summary),
+        .attributes =
+            {{.name = "axes", .type = AttributeType::integers, .summary = "The axes to reduce. All by default."},
+             {.name = "keepdims", .type = AttributeType::boolean, .summary = "Keep them, 1 long.", .fallback = false}},
+        .bind = [&reducer](const Call& call) { return bind_reduce(reducer, call); },
+    });
+  }
+}
+
+Value reduce_sum(const Value& input, const ReduceOptions& options) { return call_reduce("reduce_sum", input, options); }
+Value reduce_mean(const Value& input, const ReduceOptions& options) {
+  return call_reduce("reduce_mean", input, options);
+}
+Value reduce_max(const Value& input, const ReduceOptions& options) { return call_reduce("reduce_max", input, options); }
+Value reduce_min(const Value& input, const ReduceOptions& options) { return call_reduce("reduce_min", input, options); }
+
+}  // namespace tilelab

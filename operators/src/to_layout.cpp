@@ -1,0 +1,43 @@
+#include <tilelab/operators.hpp>
+#include <tilelab/rearrange.hpp>
+
+namespace tilelab {
+namespace {
+
+Operation bind_to_layout(const Call& call) {
+  const TensorType& input = call.input();
+  return {
+      .result = TensorType(input.shape(), input.dtype(), call.choice<Layout>("layout")),
+      // A tile goes out as it came in: the transfers do the work.
+      .expand = [](Tile& tile) { return tile.load(0, tile.box()); },
+      .reference = [](std::span<const Tensor> inputs, Tensor& result) { result = inputs[0]; },
+      .access = {Access::aligned(input.shape(), input.shape())},
+      .slack_value = call.element("pad_value", input.dtype()),
+  };
+}
+
+}  // namespace
+
+void register_to_layout(Registry& registry) {
+  registry.add({
+      .name = "to_layout",
+      .summary = "Stores the same elements in another layout.",
+      .attributes = {{.name = "layout",
+                      .type = AttributeType::choice,
+                      .summary = "The result's layout.",
+                      .required = true,
+                      .choices = {"row_major", "tile"}},
+                     {.name = "pad_value",
+                      .type = AttributeType::number,
+                      .summary = "What the result's slack holds.",
+                      .fallback = Scalar(0)}},
+      .bind = bind_to_layout,
+  });
+}
+
+Value to_layout(const Value& input, Layout layout, Scalar pad_value) {
+  return call(builtin_operators().find("to_layout"), {input},
+              {{"layout", std::string(to_string(layout))}, {"pad_value", pad_value}});
+}
+
+}  // namespace tilelab
