@@ -7,6 +7,10 @@ tilelab_library(experiments
   src/destination.cpp
   src/experiment.cpp
   src/graph_reader.cpp
+  src/html/page.cpp
+  src/html/run_page.cpp
+  src/html/tile_map.cpp
+  src/html/timeline.cpp
   src/inputs.cpp
   src/listing.cpp
   src/listing_json.cpp
@@ -20,6 +24,8 @@ tilelab_library(experiments
   src/suite.cpp
   src/table.cpp
   src/tile_listing.cpp)
+file(GLOB pages CONFIGURE_DEPENDS pages/*)
+tilelab_embed(tilelab_experiments page_assets ${pages})
 target_link_libraries(tilelab_experiments
   PUBLIC tilelab::operators tilelab::simulator
   PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> spdlog::spdlog)

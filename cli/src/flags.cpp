@@ -125,6 +125,7 @@ std::vector<Flag> execution_flags() {
       {.name = "--out", .value = "DIR", .help = "Write DIR/OUTPUT.npy; for a suite, DIR/CASE/OUTPUT.npy"},
       {.name = "--padded", .help = "Write the outputs with their slack"},
       {.name = "--trace", .value = "FILE", .help = "Write a Chrome trace, which Perfetto opens"},
+      {.name = "--html", .value = "FILE", .help = "Write a page with the timeline, tile map and roofline"},
       {.name = "--timing-only", .help = "Count cycles without holding any data"},
       {.name = "--no-verify", .help = "Don't compare with the reference"},
       {.name = "--threads", .value = "N", .help = "Host threads; 0, the default, takes them all"},
@@ -137,7 +138,8 @@ RunOptions read_run_options(const Arguments& arguments) {
           .threads = read_count(arguments, "--threads", 0, max_threads).value_or(0),
           .out = arguments.find("--out").value_or(""),
           .padded = arguments.has("--padded"),
-          .trace = arguments.find("--trace").value_or("")};
+          .trace = arguments.find("--trace").value_or(""),
+          .html = arguments.find("--html").value_or("")};
 }
 
 }  // namespace tilelab::cli

@@ -4,6 +4,7 @@
 #include <tilelab/trace.hpp>
 
 #include "destination.hpp"
+#include "html/run_page.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -61,15 +62,19 @@ CaseReport run_program(const Program& program, const DataSources& data, const Ru
                       : simulated(program, data, {.verify = options.verify, .threads = options.threads});
   write_files(program, result, options);
   log_step(program.name, "done");
-  return {.name = program.name,
-          .status = result.mismatches.empty() ? Status::ok : Status::mismatch,
-          .warnings = program.warnings,
-          .machine = program.machine.name(),
-          .machine_hash = program.machine.hash(),
-          .cache = program.cache,
-          .report = std::move(result.report),
-          .outputs = output_reports(program, result),
-          .simulate_seconds = result.host_seconds};
+  CaseReport report{.name = program.name,
+                    .status = result.mismatches.empty() ? Status::ok : Status::mismatch,
+                    .warnings = program.warnings,
+                    .machine = program.machine.name(),
+                    .machine_hash = program.machine.hash(),
+                    .cache = program.cache,
+                    .report = std::move(result.report),
+                    .outputs = output_reports(program, result),
+                    .simulate_seconds = result.host_seconds};
+  RunPage page(options.html, 1);
+  page.add(program, report);
+  page.save();
+  return report;
 }
 
 }  // namespace tilelab::internal

@@ -35,6 +35,8 @@ struct RunOptions {
   bool padded = false;
   /// A Chrome trace. With several cases, each case's name goes before the extension.
   std::filesystem::path trace{};
+  /// One self-contained page for all the cases.
+  std::filesystem::path html{};
 };
 
 /// Lowers, simulates and checks each case. A case that fails says so in its report, and the others go on.

@@ -15,7 +15,7 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-/// Simulates or times a program, then writes to `options.out` and `options.trace` as they stand.
+/// Simulates or times a program, then writes to `options.out`, `options.trace` and `options.html` as they stand.
 /// Throws `Error` or `Fault`; a mismatch is in the report.
 CaseReport run_program(const Program& program, const DataSources& data, const RunOptions& options);
 

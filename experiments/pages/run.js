@@ -1,0 +1,88 @@
+"use strict";
+
+const breakdownParts = [
+  ["launch", "launch", launchColour], ["busy", "busy", palette[0]],
+  ["wait_data", "waiting for data", palette[6]], ["wait_buffer", "waiting for a buffer", palette[4]],
+  ["wait_memory", "waiting for memory", memoryWaitColour], ["idle", "idle", shades.line]];
+const kernelName = (kernel) => `${kernel.index}: ${kernel.name}`;
+const boundShare = (figures) => percent(figures.bound_cycles / (figures.cycles || 1));
+
+function showHeadline(run) {
+  const microOps = Object.values(run.micro_ops).reduce((sum, count) => sum + count, 0);
+  showFigures(byId("figures"), [
+    ["Cycles", grouped(run.cycles), `${run.time_us.toFixed(2)} \u00b5s`],
+    ["Of the roofline", boundShare(run), `limited by ${run.limit}`],
+    ["Bandwidth", `${grouped(run.gb_per_s)} GB/s`, `${grouped(run.bytes_read + run.bytes_written)} bytes`],
+    ["Micro-ops", grouped(microOps), `in ${counted(run.kernel_count, "kernel")}`],
+    ["Vector lanes used", percent(run.lanes_used), `UB peak: ${grouped(run.ub_peak_bytes)} bytes`],
+    ["Assumed parameters", percent(run.assumed_share), "of the cycles"]]);
+  Object.assign(byId("advice"), { textContent: run.advice, hidden: !run.advice });
+}
+
+function showBreakdown(kernel, run) {
+  byId("breakdown-note").textContent = `Kernel ${kernelName(kernel)}. ${grouped(kernel.cycles)} cycles on core ` +
+    `${kernel.critical_core}, the last of ${kernel.cores} to finish.`;
+  showBars(byId("breakdown"), pipes.map((pipe) => {
+    const times = kernel.pipes[pipe].breakdown;
+    const parts = breakdownParts.map(([key, name, colour]) =>
+      [colour, times[key], `${name}: ${grouped(times[key])} cycles, ${percent(times[key] / kernel.cycles)}`]);
+    return { label: pipe, note: `${percent(times.busy / kernel.cycles)} busy`, parts };
+  }), kernel.cycles);
+  showLegend(byId("breakdown-legend"), breakdownParts.map(([, name, colour]) => [colour, name]));
+  byId("kernel-advice").textContent = kernel.advice === run.advice ? "" : kernel.advice;
+}
+
+function showBounds(run) {
+  showBars(byId("bounds"), run.kernels.map((kernel) => {
+    const above = kernel.cycles - kernel.bound_cycles;
+    return { label: kernelName(kernel), note: `${grouped(kernel.bound_cycles)} of ${grouped(kernel.cycles)}`,
+      parts: [[palette[0], kernel.bound_cycles, `bound: ${boundShare(kernel)} of the cycles`],
+        [palette[1], above, `${grouped(above)} cycles above the bound`]] };
+  }), run.kernels[0]?.cycles);
+  showLegend(byId("bounds-legend"), [[palette[0], "the bound, which no schedule beats"], [palette[1], "above it"]]);
+  byId("bounds-note").textContent = run.kernels.length < run.kernel_count ?
+    `The page details the slowest ${run.kernels.length} of ${grouped(run.kernel_count)} kernels.` : "";
+}
+
+function showRates(kernel, run) {
+  const rates = [[`kernel ${kernelName(kernel)}`, kernel.gb_per_s, palette[0]],
+    ...(run.kernel_count > 1 ? [["whole run", run.gb_per_s, palette[0]]] : []),
+    ["main memory's rate", run.memory_gb_per_s, shades.neutral], ["L2's rate", run.l2_gb_per_s, shades.neutral]];
+  showBars(byId("rates"), rates.map(([label, rate, colour]) => ({ label, note: `${grouped(rate)} GB/s`,
+    parts: [[colour, rate, `${percent(rate / run.memory_gb_per_s)} of main memory's rate`]] })),
+  Math.max(...rates.map(([, rate]) => rate)));
+}
+
+function showCase(run, footnote) {
+  const failed = run.status === "error";
+  const mismatch = run.status === "mismatch";
+  const problems = [run.error, mismatch && "An output differs from the reference.", ...(run.warnings ?? [])].filter(Boolean);
+  const setting = failed ? [] : [run.machine, `${run.cache} cache`, run.verified ? "verified" : "not verified"];
+  byId("name").textContent = run.name;
+  byId("setting").textContent = [...setting, ...footnote].join(" \u00b7 ");
+  Object.assign(byId("problems"), { textContent: problems.join("\n"), hidden: !problems.length });
+  byId("report").hidden = failed;
+  window.onresize = null;
+  if (failed) return;
+
+  showHeadline(run);
+  showBounds(run);
+  byId("kernel-cards").hidden = !run.kernels.length;
+  offer(byId("kernel"), run.kernels.map((kernel) => `kernel ${kernelName(kernel)}`), (index) => {
+    showBreakdown(run.kernels[index], run);
+    showRates(run.kernels[index], run);
+    showTileMap(run.kernels[index]);
+  });
+  const timeline = new Timeline(run);
+  window.onresize = () => {
+    timeline.draw();
+    if (run.kernels.length) byId("kernel").onchange();
+  };
+}
+
+showPage(({ cases, case_count: total, tool_version: version }) => {
+  const footnote = [`tilelab ${version}`];
+  if (cases.length < total) footnote.push(`the first ${cases.length} of ${grouped(total)} cases; choose others with --case`);
+  const labels = cases.map((run) => `${run.name} (${run.status === "ok" ? counted(run.cycles, "cycle") : run.status})`);
+  offer(byId("case"), labels, (index) => showCase(cases[index], footnote));
+});

@@ -1,0 +1,128 @@
+#include "run_page.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/report_json.hpp>
+#include <tilelab/internal/stream.hpp>
+#include <tilelab/internal/text.hpp>
+#include <utility>
+
+#include "page.hpp"
+#include "tile_map.hpp"
+#include "timeline.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr int64_t page_budget = 850'000;
+constexpr std::size_t most_page_cases = 150;
+
+std::string kernel_label(const KernelReport& kernel) { return kernel.ops.empty() ? "" : shortened(kernel.ops.back()); }
+
+/// The figures of `--json`, without the lists that have no bound.
+Json page_summary(CaseReport report) {
+  constexpr std::size_t most_name_bytes = 200;
+  constexpr std::size_t most_warnings = 3;
+  const std::size_t kernels = std::exchange(report.report.kernels, {}).size();
+  const bool verified = std::ranges::all_of(std::exchange(report.outputs, {}), &OutputReport::verified);
+  report.name = report.name.substr(0, most_name_bytes);
+  report.warnings.resize(std::min(report.warnings.size(), most_warnings));
+  Json json = case_json(report);
+  json.erase("host");  // so that a run always gives the same page
+  json["kernel_count"] = kernels;
+  json["verified"] = verified;
+  return json;
+}
+
+/// Every kernel's place in time. Neighbours are merged if there are more than `most`.
+Json kernel_spans(const Report& report, int64_t most) {
+  const int64_t count = std::ssize(report.kernels);
+  const int64_t step = ceil_div(count, most);
+  Json::Array spans;
+  for (int64_t first = 0; first < count; first += step) {
+    const auto merged = std::span(report.kernels).subspan(first, std::min(step, count - first));
+    int64_t cycles = 0;
+    for (const KernelReport& kernel : merged) cycles += kernel.cycles;
+    const KernelReport& head = merged.front();
+    spans.emplace_back(Json::Array{first, merged.size(), kernel_label(head), head.start_cycle, cycles,
+                                   head.breakdown[Pipe::V].launch, head.critical_core});
+  }
+  return spans;
+}
+
+std::vector<int> slowest_kernels(const Report& report, int64_t most) {
+  std::vector<int> order(report.kernels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](int index) { return report.kernels[index].cycles; });
+  order.resize(std::min(std::ssize(order), most));
+  return order;
+}
+
+std::map<int, TileMap> empty_tile_maps(const Program& program, const std::vector<int>& kernels, int64_t cells) {
+  std::map<int, TileMap> maps;
+  for (const int index : kernels) {
+    const Kernel& kernel = program.kernels[index];
+    const std::optional<Shape> space = kernel.stream->space();
+    if (space && kernel.tiles > 0 && space->rank() == kernel.tile.rank())
+      maps.try_emplace(index, *space, kernel.tile, std::clamp<int64_t>(cells / std::ssize(kernels), 16, 16384));
+  }
+  return maps;
+}
+
+/// Half of the bytes go to the timeline, and a sixth each to kernel spans, kernel figures and tile maps.
+void add_drawings(Json& json, const Program& program, const Report& report, int64_t bytes) {
+  constexpr int64_t span_bytes = 60;
+  constexpr int64_t kernel_bytes = 1500;
+  constexpr int64_t cell_bytes = 4;
+  const int64_t sixth = bytes / 6;
+  const std::vector<int> shown = slowest_kernels(report, std::max<int64_t>(1, sixth / kernel_bytes));
+  std::map<int, TileMap> maps = empty_tile_maps(program, shown, sixth / cell_bytes);
+  Timeline timeline(program, report, shown.empty() ? 0 : report.kernels[shown.front()].critical_core, bytes / 2);
+  for_each_event(program, [&](const Event& event) {
+    timeline.add(event);
+    if (const auto map = maps.find(event.kernel); map != maps.end()) map->second.add(event.instruction);
+  });
+
+  json["timeline"] = timeline.finish();
+  json["spans"] = kernel_spans(report, sixth / span_bytes);
+  for (const int index : shown) {
+    Json kernel = kernel_json(report.kernels[index]);
+    kernel.erase("ops");
+    kernel["index"] = index;
+    kernel["name"] = kernel_label(report.kernels[index]);
+    if (const auto map = maps.find(index); map != maps.end()) kernel["map"] = map->second.finish();
+    json["kernels"].push_back(std::move(kernel));
+  }
+}
+
+}  // namespace
+
+RunPage::RunPage(std::filesystem::path path, std::size_t case_count)
+    : path_(std::move(path)), case_count_(case_count) {}
+
+bool RunPage::has_room() const { return !path_.empty() && cases_.size() < most_page_cases; }
+
+void RunPage::add(const Program& program, const CaseReport& report) {
+  if (!has_room()) return;
+  constexpr int64_t summary_bytes = 1500;
+  Json json = page_summary(report);
+  for (const char* key : {"memory_gb_per_s", "l2_gb_per_s"}) json[key] = program.machine.get(key).value;
+  const auto sharing = static_cast<int64_t>(std::min(case_count_, most_page_cases));
+  add_drawings(json, program, report.report, page_budget / sharing - summary_bytes);
+  cases_.push_back(std::move(json));
+}
+
+void RunPage::add_failure(const CaseReport& report) {
+  if (has_room()) cases_.push_back(page_summary(report));
+}
+
+void RunPage::save() {
+  if (path_.empty()) return;
+  Json data = document_header();
+  data["case_count"] = case_count_;
+  data["cases"] = std::move(cases_);
+  save_page(path_, "tilelab run", {"run.html", "timeline.js", "tile_map.js", "run.js"}, std::move(data));
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <tilelab/case_report.hpp>
+#include <tilelab/internal/json.hpp>
+
+namespace tilelab::internal {
+
+/// The page of `--html`. Its cases share one budget of bytes. With an empty path it does nothing.
+class RunPage {
+ public:
+  RunPage(std::filesystem::path path, std::size_t case_count);
+
+  void add(const Program& program, const CaseReport& report);
+  void add_failure(const CaseReport& report);
+  void save();
+
+ private:
+  bool has_room() const;
+
+  std::filesystem::path path_;
+  std::size_t case_count_;
+  Json::Array cases_;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,69 @@
+#include "tile_map.hpp"
+
+#include <algorithm>
+#include <tilelab/internal/arithmetic.hpp>
+
+#include "page.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+Json opcode_names(std::uint32_t kind) {
+  Json::Array names;
+  for (const OpcodeInfo& opcode : all_opcodes()) {
+    if (((kind >> static_cast<int>(opcode.opcode)) & 1U) != 0) names.emplace_back(opcode.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+TileMap::TileMap(const Shape& space, const Shape& tile, int64_t most_cells)
+    : space_(space), tile_(tile), block_(Dims::filled(space.rank(), 1)) {
+  for (int axis = 0; axis < space.rank(); ++axis) grid_.push_back(ceil_div(space[axis], tile[axis]));
+  while (volume(grid_) > most_cells) {
+    const auto longest = static_cast<int>(std::ranges::max_element(grid_) - grid_.begin());
+    block_[longest] *= 2;
+    grid_[longest] = ceil_div(grid_[longest], int64_t{2});
+  }
+  cells_.resize(volume(grid_));
+}
+
+void TileMap::add(const Instruction& instruction) {
+  if (!instruction.tile || !Box::whole(space_).contains(*instruction.tile)) return;
+  Visit& visit = open_.try_emplace(instruction.core, Visit{*instruction.tile, 0, instruction.core}).first->second;
+  if (visit.origin != *instruction.tile) {
+    place(visit);
+    visit = {*instruction.tile, 0, instruction.core};
+  }
+  if (info(instruction.op.opcode).pipe == Pipe::V) visit.kind |= Kind{1} << static_cast<int>(instruction.op.opcode);
+}
+
+void TileMap::place(const Visit& visit) {
+  int64_t index = 0;
+  for (int axis = 0; axis < grid_.rank(); ++axis)
+    index = index * grid_[axis] + visit.origin[axis] / tile_[axis] / block_[axis];
+  const int64_t count = ++counts_[visit.kind];
+  Cell& cell = cells_[index];
+  if (cell.core < 0 || count < counts_[cell.kind]) cell = {visit.kind, visit.core};
+}
+
+Json TileMap::finish() {
+  for (const auto& entry : open_) place(entry.second);
+  Json::Array kinds;
+  std::map<Kind, int64_t> numbers;  // from 1, as 0 is an empty cell
+  for (const auto& [kind, count] : counts_) {
+    kinds.emplace_back(Json::Object{{"opcodes", opcode_names(kind)}, {"count", count}});
+    numbers[kind] = std::ssize(kinds);
+  }
+  std::string cell_kinds;
+  std::string cell_cores;
+  for (const Cell& cell : cells_) {
+    pack(cell_kinds, cell.core < 0 ? 0 : numbers.at(cell.kind), 2);
+    pack(cell_cores, std::max(cell.core, 0), 2);
+  }
+  return Json::Object{{"space", space_}, {"block", block_},     {"grid", grid_},
+                      {"kinds", kinds},  {"cells", cell_kinds}, {"cores", cell_cores}};
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <tilelab/internal/json.hpp>
+#include <tilelab/program.hpp>
+
+namespace tilelab::internal {
+
+/// A kernel's tiles by kind, which is the set of vector opcodes that a tile uses. If the tiles outnumber the cells,
+/// a cell stands for a block of them, and shows the kind that was rarest so far, so that edges stay visible.
+class TileMap {
+ public:
+  TileMap(const Shape& space, const Shape& tile, int64_t most_cells);
+
+  void add(const Instruction& instruction);
+  Json finish();
+
+ private:
+  using Kind = std::uint32_t;  // a bit for each opcode
+  struct Visit {
+    Dims origin;
+    Kind kind = 0;
+    int core = 0;
+  };
+  struct Cell {
+    Kind kind = 0;
+    int core = -1;  // while no tile has come
+  };
+
+  void place(const Visit& visit);
+
+  Shape space_;
+  Shape tile_;
+  Shape block_;  // tiles per cell
+  Shape grid_;   // cells
+  std::vector<Cell> cells_;
+  std::map<int, Visit> open_;  // the tile that each core is working on
+  std::map<Kind, int64_t> counts_;
+};
+
+}  // namespace tilelab::internal

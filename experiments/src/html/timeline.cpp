@@ -1,0 +1,124 @@
+#include "timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/text.hpp>
+#include <utility>
+
+#include "page.hpp"
+
+namespace tilelab::internal {
+
+Timeline::Timeline(const Program& program, const Report& report, int lead, int64_t bytes)
+    : program_(program), report_(report), lead_(lead), event_bytes_(bytes * 2 / 3), bin_bytes_(bytes / 3) {
+  for (const Kernel& kernel : program.kernels) cores_ = std::max(cores_, kernel.cores);
+  const int64_t cycles = std::max<int64_t>(report.cycles, 1);
+  bin_cycles_ = ceil_div(cycles, std::clamp<int64_t>(bin_bytes_ / (cores_ * std::ssize(all_pipes)), 100, 1000));
+  bins_ = ceil_div(cycles, bin_cycles_);
+}
+
+void Timeline::add(const Event& event) {
+  constexpr int64_t least_event_bytes = 20;
+  const Instruction& instruction = event.instruction;
+  const bool critical = instruction.core == report_.kernels[event.kernel].critical_core;
+  const Kept added{.rank = critical ? -1 : instruction.core,
+                   .start = event.start_cycle,
+                   .cycles = event.cycles,
+                   .wait_memory = event.wait_memory,
+                   .core = instruction.core,
+                   .kernel = event.kernel,
+                   .source = instruction.op.source,
+                   .opcode = instruction.op.opcode,
+                   .tile = instruction.tile};
+  if (std::ssize(kept_) > event_bytes_ / least_event_bytes) {
+    if (!(added < kept_.top())) return bin(added);
+    bin(kept_.top());
+    kept_.pop();
+  }
+  kept_.push(added);
+}
+
+void Timeline::bin(const Kept& event) {
+  ++binned_;
+  std::vector<int64_t>& busy = busy_[event.core][info(event.opcode).pipe];
+  busy.resize(bins_);
+  const int64_t end = event.start + event.cycles;
+  for (int64_t index = event.start / bin_cycles_; index < bins_ && index * bin_cycles_ < end; ++index)
+    busy[index] += std::min(end, (index + 1) * bin_cycles_) - std::max(event.start, index * bin_cycles_);
+}
+
+void Timeline::list_events(Json& json) {
+  std::vector<Kept> events;
+  for (; !kept_.empty(); kept_.pop()) events.push_back(kept_.top());
+  std::ranges::reverse(events);
+
+  std::map<std::pair<Opcode, std::string>, std::size_t> known;
+  Json::Array labels;
+  Json::Array listed;
+  int64_t spent = 0;
+  for (const Kept& event : events) {
+    if (spent > event_bytes_) {
+      bin(event);
+      continue;
+    }
+    const std::vector<std::string>& ops = program_.kernels[event.kernel].ops;
+    const std::string op = event.source >= 0 && event.source < std::ssize(ops) ? shortened(ops[event.source]) : "";
+    const auto [label, is_new] = known.try_emplace({event.opcode, op}, labels.size());
+    if (is_new) {
+      labels.emplace_back(Json::Array{to_string(event.opcode), static_cast<int>(info(event.opcode).pipe), op});
+      spent += std::ssize(labels.back().compact());
+    }
+    listed.emplace_back(Json::Array{event.core, label->second, event.start, event.cycles, event.wait_memory,
+                                    event.tile ? Json(*event.tile) : Json()});
+    spent += std::ssize(listed.back().compact()) + 1;
+  }
+  json["labels"] = std::move(labels);
+  json["events"] = std::move(listed);
+}
+
+/// The mean occupancy of some cores, from 0 to 63. It is rounded up, so that no work disappears.
+Json Timeline::band(const std::vector<int>& cores) const {
+  Json json = Json::Object{{"cores", Json::list(cores)}};
+  for (const Pipe pipe : all_pipes) {
+    std::vector<double> sums(bins_);
+    for (const int core : cores) {
+      const std::vector<int64_t>& busy = busy_.at(core)[pipe];
+      for (std::size_t index = 0; index < busy.size(); ++index) sums[index] += real(busy[index]);
+    }
+    std::string levels;
+    for (const double sum : sums) {
+      const double occupancy = std::min(1.0, sum / real(bin_cycles_) / real(std::ssize(cores)));
+      pack(levels, std::llround(std::ceil(63 * occupancy)));
+    }
+    json["pipes"].push_back(std::move(levels));
+  }
+  return json;
+}
+
+Json Timeline::bands() const {
+  const int64_t most_bands = std::max<int64_t>(1, bin_bytes_ / (bins_ * std::ssize(all_pipes)));
+  const int64_t cores_per_band = ceil_div(std::ssize(busy_), most_bands);
+  Json::Array list;
+  std::vector<int> cores;
+  for (const auto& entry : busy_) {
+    if (entry.first == lead_) {
+      list.push_back(band({lead_}));
+      continue;
+    }
+    cores.push_back(entry.first);
+    if (std::ssize(cores) == cores_per_band) list.push_back(band(std::exchange(cores, {})));
+  }
+  if (!cores.empty()) list.push_back(band(cores));
+  return list;
+}
+
+Json Timeline::finish() {
+  Json json = Json::Object{{"cores", cores_}, {"lead", lead_}, {"bin_cycles", bin_cycles_}};
+  list_events(json);
+  json["binned"] = binned_;
+  json["bands"] = bands();
+  return json;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <queue>
+#include <tilelab/internal/json.hpp>
+#include <tilelab/report.hpp>
+#include <tilelab/trace.hpp>
+
+namespace tilelab::internal {
+
+/// A run's events in about `bytes` of JSON. Those of each kernel's critical core are kept first, then the other
+/// cores' one by one. What doesn't fit only adds to its pipe's occupancy in a bin of time.
+class Timeline {
+ public:
+  /// `lead` is the core whose bins are never averaged with another's.
+  Timeline(const Program& program, const Report& report, int lead, int64_t bytes);
+
+  void add(const Event& event);
+  Json finish();
+
+ private:
+  struct Kept {
+    int rank;
+    int64_t start;
+    int64_t cycles;
+    int64_t wait_memory;
+    int core;
+    int kernel;
+    int source;
+    Opcode opcode;
+    std::optional<Dims> tile;
+
+    bool operator<(const Kept& other) const { return std::pair(rank, start) < std::pair(other.rank, other.start); }
+  };
+
+  void bin(const Kept& event);
+  void list_events(Json& json);
+  Json band(const std::vector<int>& cores) const;
+  Json bands() const;
+
+  const Program& program_;
+  const Report& report_;
+  int lead_;
+  int64_t event_bytes_;
+  int64_t bin_bytes_;
+  int cores_ = 1;
+  int64_t bin_cycles_ = 1;
+  int64_t bins_ = 1;
+  int64_t binned_ = 0;
+  std::priority_queue<Kept> kept_;  // the first to give way is on top
+  std::map<int, PerPipe<std::vector<int64_t>>> busy_;
+};
+
+}  // namespace tilelab::internal
