@@ -3,6 +3,7 @@ find_package(TBB REQUIRED)
 tilelab_library(simulator
   src/chrome_trace.cpp
   src/executor.cpp
+  src/explanation.cpp
   src/faults.cpp
   src/global_memory.cpp
   src/host_memory.cpp
@@ -15,6 +16,7 @@ tilelab_library(simulator
   src/survey.cpp
   src/timer.cpp
   src/timing.cpp
+  src/trace_counters.cpp
   src/verification.cpp
   src/written_bytes.cpp)
 include(src/vector_sources.cmake)

@@ -65,6 +65,16 @@ void add_figures(Json& json, const Figures& figures) {
   json["bytes_written"] = figures.bytes_written;
   json["ub_peak_bytes"] = figures.ub_peak_bytes;
   for (const Pipe pipe : all_pipes) json["pipes"][to_string(pipe)]["busy_cycles"] = figures.busy_cycles[pipe];
+  json["lanes_used"] = figures.lanes_used;
+  json["gb_per_s"] = figures.gb_per_s;
+  json["assumed_share"] = figures.assumed_share;
+  json["advice"] = figures.advice;
+}
+
+Json breakdown_json(const Breakdown& times) {
+  return Json::Object{{"launch", times.launch},           {"busy", times.busy},
+                      {"wait_data", times.wait_data},     {"wait_buffer", times.wait_buffer},
+                      {"wait_memory", times.wait_memory}, {"idle", times.idle}};
 }
 
 }  // namespace
@@ -85,6 +95,12 @@ Json kernel_json(const KernelReport& kernel) {
                            {"cores", kernel.cores},
                            {"buffers", kernel.buffers}};
   add_figures(json, kernel);
+  json["start_cycle"] = kernel.start_cycle;
+  json["critical_core"] = kernel.critical_core;
+  json["critical_pipe"] = to_string(kernel.critical_pipe);
+  json["breakdown"] = breakdown_json(kernel.breakdown[kernel.critical_pipe]);
+  for (const Pipe pipe : all_pipes)
+    json["pipes"][to_string(pipe)]["breakdown"] = breakdown_json(kernel.breakdown[pipe]);
   return json;
 }
 

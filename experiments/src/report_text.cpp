@@ -117,6 +117,33 @@ std::string kernels_text(const Report& report) {
   return text;
 }
 
+/// Every cycle of each kernel's critical core: all three pipes of a lone kernel, or else the busiest of each.
+std::string breakdown_text(const Report& report) {
+  if (report.kernels.empty()) return {};
+  Table table({{"kernel"},
+               {"core", right},
+               {"pipe"},
+               {"launch", right},
+               {"busy", right},
+               {"wait: data", right},
+               {"buffer", right},
+               {"memory", right},
+               {"idle", right}});
+  for (const KernelReport* kernel : slowest_kernels(report, max_kernel_rows)) {
+    for (const Pipe pipe : all_pipes) {
+      if (report.kernels.size() > 1 && pipe != kernel->critical_pipe) continue;
+      const Breakdown& times = kernel->breakdown[pipe];
+      table.add({kernel_label(*kernel), grouped(kernel->critical_core), std::string(to_string(pipe)),
+                 grouped(times.launch), grouped(times.busy), grouped(times.wait_data), grouped(times.wait_buffer),
+                 grouped(times.wait_memory), grouped(times.idle)});
+    }
+  }
+  const std::string subject =
+      report.kernels.size() > 1 ? kernel_label(*slowest_kernels(report, 1).front()) + ", the slowest kernel: " : "";
+  return fmt::format("\n  Cycles of the core that finishes last:\n{}\n  {}{}\n", table.text("  "), subject,
+                     report.advice);
+}
+
 std::string case_block(const CaseReport& report) {
   const Report& run = report.report;
   Table table = Table::plain(2);
@@ -126,14 +153,19 @@ std::string case_block(const CaseReport& report) {
     table.add(
         {"roofline", fmt::format("{} (no schedule beats {} cycles)", roofline_share(run), grouped(run.bound_cycles))});
   }
-  table.add({"traffic", fmt::format("{} read, {} written", byte_size(run.bytes_read), byte_size(run.bytes_written))});
+  table.add({"traffic", fmt::format("{} read, {} written, at {:.0f} GB/s", byte_size(run.bytes_read),
+                                    byte_size(run.bytes_written), run.gb_per_s)});
+  if (run.busy_cycles[Pipe::V] > 0)
+    table.add({"vector", fmt::format("{:.0f}% of the lanes used", 100 * run.lanes_used)});
+  if (run.cycles > 0)
+    table.add({"assumed", fmt::format("{:.0f}% of the cycles rest on assumed parameters", 100 * run.assumed_share)});
   table.add({"micro-ops", micro_op_counts(run)});
   for (const OutputReport& output : report.outputs) {
     table.add({"output", fmt::format("{}: {}, {}", output.name, to_string(output.type), verdict(output))});
   }
   return fmt::format("{} on {}, {} cache\n", printable(report.name), printable(report.machine),
                      to_string(report.cache)) +
-         table.text("  ") + kernels_text(run) + mismatches_text(report);
+         table.text("  ") + kernels_text(run) + breakdown_text(run) + mismatches_text(report);
 }
 
 /// The tile and cores are those of the case's slowest kernel.

@@ -41,6 +41,11 @@ class CodeCache {
     return entry.derived;
   }
 
+  template <typename Visit>
+  void for_each(const Visit& visit) {
+    for (Entry& entry : entries_) visit(entry.derived);
+  }
+
  private:
   struct Entry {
     bool ready = false;

@@ -1,5 +1,6 @@
 #include <tilelab/internal/arithmetic.hpp>
 
+#include "explanation.hpp"
 #include "timing.hpp"
 
 namespace tilelab {
@@ -16,9 +17,12 @@ Pipe busiest(const PerPipe<int64_t>& cycles) {
   return *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return cycles[pipe]; });
 }
 
-Limit limit_of(const CoreClock& clock, int64_t launch) {
+double gigabytes_per_second(const Figures& figures, const Machine& machine) {
+  return share(real(figures.bytes_read + figures.bytes_written), real(figures.cycles)) * machine.clock_mhz() / 1e3;
+}
+
+Limit limit_of(const CoreClock& clock, Pipe pipe, int64_t launch) {
   if (launch >= clock.end()) return Limit::launch;
-  const Pipe pipe = *std::ranges::max_element(all_pipes, {}, [&](Pipe each) { return clock.pipe(each).busy; });
   if (clock.memory_busy() >= clock.pipe(pipe).busy) return Limit::memory;
   return PerPipe<Limit>{{Limit::MTE2, Limit::V, Limit::MTE3}}[pipe];
 }
@@ -33,7 +37,8 @@ void add_pipe_times(KernelReport& report, const KernelTiming& timing) {
                               times.wait_buffer, times.wait_memory(), critical.end() - times.free_at};
   }
   report.bottleneck = busiest(report.busy_cycles);
-  report.limit = limit_of(critical, timing.launch);
+  report.critical_pipe = *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return critical.pipe(pipe).busy; });
+  report.limit = limit_of(critical, report.critical_pipe, timing.launch);
 }
 
 void add_figures(Figures& total, const Figures& part) {
@@ -70,6 +75,10 @@ void add_kernel(Report& report, const SurveyedProgram& surveyed, int kernel, con
     added.bytes_written += traffic.written;
   }
   add_pipe_times(added, timing);
+  added.lanes_used = share(survey.lanes.used, survey.lanes.offered);
+  added.gb_per_s = gigabytes_per_second(added, surveyed.program.machine);
+  added.assumed_share = assumed_share(added, timing);
+  added.advice = advice(added, timing);
   add_figures(report, added);
 }
 
@@ -77,7 +86,15 @@ void finish_report(Report& report, const Machine& machine) {
   report.time_us = real(report.cycles) / machine.clock_mhz();
   report.bottleneck = busiest(report.busy_cycles);
   std::map<Limit, int64_t> cycles_by_limit = {{Limit::launch, 0}};
-  for (const KernelReport& kernel : report.kernels) cycles_by_limit[kernel.limit] += kernel.cycles;
+  for (const KernelReport& kernel : report.kernels) {
+    cycles_by_limit[kernel.limit] += kernel.cycles;
+    report.assumed_share += kernel.assumed_share * share(real(kernel.cycles), real(report.cycles));
+    report.lanes_used +=
+        kernel.lanes_used * share(real(kernel.busy_cycles[Pipe::V]), real(report.busy_cycles[Pipe::V]));
+  }
+  report.gb_per_s = gigabytes_per_second(report, machine);
+  if (!report.kernels.empty())
+    report.advice = std::ranges::max_element(report.kernels, {}, &KernelReport::cycles)->advice;
   report.limit = std::ranges::max_element(cycles_by_limit, {}, [](const auto& entry) { return entry.second; })->first;
 }
 

@@ -36,6 +36,7 @@ KernelTiming run_kernel(const SurveyedProgram& surveyed, int kernel, GlobalMemor
                    Executor executor(surveyed.program, kernel, memory, options.verify);
                    ReadWith both([&](const TileRun& run) { return timer.read(run) && executor.read(run); });
                    for (int64_t strand = begin; strand < end; ++strand) stream.walk(static_cast<int>(strand), both);
+                   timer.book_work();
                  });
   return timing;
 }

@@ -1,6 +1,7 @@
 #include "timer.hpp"
 
 #include <tilelab/internal/arithmetic.hpp>
+#include <utility>
 
 namespace tilelab::internal {
 namespace {
@@ -33,13 +34,15 @@ int KernelTiming::critical_core() const {
 void Timer::price_transfer(const MicroOp& op, const Box& box, Step& step) const {
   const MachineModel& machine = timing_.program.machine.model();
   const auto line_bytes = static_cast<int64_t>(machine.line_bytes.value);
-  const Bursts bursts = transfer_bursts(step.storage, op, box);
   const double hit = timing_.hits.of(op.tensor, step.pipe);
-  const int64_t shared = whole_cycles(timing_.memory.cost(real(bursts.moved_bytes), hit).cycles);
-  const auto demand = [&](bool aligned) {
-    return CoreClock::Demand{whole_cycles(transfer_cost(machine, step.pipe, bursts, aligned, hit).cycles), shared};
-  };
-  step.demand = {demand(is_aligned(line_bytes, 0, bursts)), demand(false)};
+  step.bursts = transfer_bursts(step.storage, op, box);
+  step.payload_bytes = volume(box.shape) * step.storage.element_size();
+  step.shared_cost = timing_.memory.cost(real(step.bursts.moved_bytes), hit);
+  for (const int off_line : {0, 1}) {
+    const bool aligned = off_line == 0 && is_aligned(line_bytes, 0, step.bursts);
+    step.cost[off_line] = transfer_cost(machine, step.pipe, step.bursts, aligned, hit);
+    step.demand[off_line] = {whole_cycles(step.cost[off_line].cycles), whole_cycles(step.shared_cost.cycles)};
+  }
   step.line_mask = line_bytes - 1;
   step.phase = step.storage.phase(box.origin);
 }
@@ -59,7 +62,8 @@ void Timer::derive(const TileCode& code, std::vector<Step>& steps) const {
     step.a = clock_buffer(op.a, CoreClock::no_source);
     step.b = clock_buffer(op.b, CoreClock::no_source);
     if (step.pipe == Pipe::V) {
-      step.demand[0].cycles = whole_cycles(vector_cost(timing_.program.machine.model(), op).cycles);
+      step.cost[0] = vector_cost(timing_.program.machine.model(), op);
+      step.demand[0].cycles = whole_cycles(step.cost[0].cycles);
       continue;
     }
     step.storage = Storage(timing_.program.tensors[op.tensor].type);
@@ -69,11 +73,33 @@ void Timer::derive(const TileCode& code, std::vector<Step>& steps) const {
   }
 }
 
-void Timer::follow_box(const TileRun& run, int64_t tile, int op, Step& step) const {
+void Timer::follow_box(const TileRun& run, int64_t tile, int op, Step& step) {
   const MicroOp& micro_op = run.code->ops[op];
   const Dims origin = moved(micro_op.box.origin, run.code->motions[op], run.moves_of(tile));
   step.address = step.storage.address(origin);
-  if (step.storage.phase(origin) != step.phase) price_transfer(micro_op, {origin, micro_op.box.shape}, step);
+  if (step.storage.phase(origin) == step.phase) return;
+  book(step);
+  price_transfer(micro_op, {origin, micro_op.box.shape}, step);
+}
+
+void Timer::book(Step& step) {
+  const double times = real(step.unbooked[0] + step.unbooked[1]);
+  if (times == 0 || timing_.work.empty()) return;
+  CoreWork& core = timing_.work[core_];
+  PipeWork& pipe = core.pipes[static_cast<std::size_t>(step.pipe)];
+  for (const int off_line : {0, 1}) pipe.cost.add(step.cost[off_line], real(std::exchange(step.unbooked[off_line], 0)));
+  pipe.micro_ops += times;
+  pipe.bursts += real(step.bursts.count) * times;
+  pipe.payload_bytes += real(step.payload_bytes) * times;
+  pipe.moved_bytes += real(step.bursts.moved_bytes) * times;
+  core.memory.add(step.shared_cost, times);
+}
+
+void Timer::book_work() {
+  if (timing_.work.empty()) return;
+  cache_.for_each([&](std::vector<Step>& steps) {
+    for (Step& step : steps) book(step);
+  });
 }
 
 template <bool Observed>
@@ -85,7 +111,9 @@ void Timer::time_tiles(const TileRun& run, std::vector<Step>& steps) {
     for (int op = run.first_op; op < run.end_op; ++op) {
       Step& step = steps[op];
       if (step.varies) follow_box(run, tile, op, step);
-      const CoreClock::Demand& demand = step.demand[(step.address & step.line_mask) == 0 ? 0 : 1];
+      const int off_line = (step.address & step.line_mask) == 0 ? 0 : 1;
+      const CoreClock::Demand& demand = step.demand[off_line];
+      ++step.unbooked[off_line];
       const int64_t start =
           clock.issue(step.pipe, step.dst.in_slot(slot), step.a.in_slot(slot), step.b.in_slot(slot), demand);
       step.address += step.address_step;
@@ -99,6 +127,8 @@ void Timer::time_tiles(const TileRun& run, std::vector<Step>& steps) {
 }
 
 bool Timer::read(const TileRun& run) {
+  if (run.core != core_ || run.code_id < 0) book_work();
+  core_ = run.core;
   std::vector<Step>& steps = cache_.find(run, [&](std::vector<Step>& entry) { derive(*run.code, entry); });
   for (int op = run.first_op; op < run.end_op; ++op) {
     Step& step = steps[op];

@@ -7,6 +7,20 @@
 
 namespace tilelab::internal {
 
+/// What a pipe's cycles went on, for explaining them.
+struct PipeWork {
+  Cost cost;
+  double micro_ops = 0;
+  double bursts = 0;
+  double payload_bytes = 0;
+  double moved_bytes = 0;
+};
+
+struct CoreWork {
+  std::array<PipeWork, all_pipes.size()> pipes;
+  Cost memory;
+};
+
 /// What all cores of a kernel are timed under, and each one's clock.
 struct KernelTiming {
   KernelTiming(const Program& timed_program, const Kernel& timed_kernel, const Survey& survey, const L2Hits& residency);
@@ -21,6 +35,8 @@ struct KernelTiming {
   MemoryShare memory;
   int64_t launch;
   std::vector<CoreClock> clocks;
+  /// One a core, or none if only the cycles are wanted.
+  std::vector<CoreWork> work;
 };
 
 /// A micro-op just after it was timed. Its cycles count from the end of the launch.
@@ -42,6 +58,8 @@ class Timer final : public RunReader {
   /// Ends the walk once a core has passed this cycle.
   void set_deadline(int64_t cycle) { deadline_ = cycle; }
   bool read(const TileRun& run) override;
+  /// Must follow the last walk, for `KernelTiming::work` to be complete.
+  void book_work();
 
  private:
   struct Step {
@@ -49,6 +67,8 @@ class Timer final : public RunReader {
     Placement dst, a, b;
     /// When the address is on a line, and when it is not.
     std::array<CoreClock::Demand, 2> demand{};
+    /// How often each of the two has run on `core_` since its work was last booked.
+    std::array<int64_t, 2> unbooked{};
     /// Zero where the address makes no difference.
     int64_t line_mask = 0;
     int64_t address = 0;
@@ -58,11 +78,16 @@ class Timer final : public RunReader {
     int64_t phase = 0;
     MovingAddress moving;
     Storage storage;
+    std::array<Cost, 2> cost{};
+    Cost shared_cost;
+    Bursts bursts;
+    int64_t payload_bytes = 0;
   };
 
   void derive(const TileCode& code, std::vector<Step>& steps) const;
   void price_transfer(const MicroOp& op, const Box& box, Step& step) const;
-  void follow_box(const TileRun& run, int64_t tile, int op, Step& step) const;
+  void follow_box(const TileRun& run, int64_t tile, int op, Step& step);
+  void book(Step& step);
   template <bool Observed>
   void time_tiles(const TileRun& run, std::vector<Step>& steps);
 
@@ -70,6 +95,7 @@ class Timer final : public RunReader {
   CodeCache<std::vector<Step>> cache_;
   std::function<void(const TimedOp&)> observer_;
   int64_t deadline_ = INT64_MAX;
+  int core_ = 0;
 };
 
 }  // namespace tilelab::internal

@@ -31,6 +31,7 @@ Report time_program(const Program& program, int threads) {
                                internal::Timer timer(timing);
                                for (int64_t strand = begin; strand < end; ++strand)
                                  kernel.stream->walk(static_cast<int>(strand), timer);
+                               timer.book_work();
                              });
     add_kernel(report, surveyed, index, timing);
   }

@@ -12,7 +12,9 @@ struct SurveyedProgram {
       : program(checked_program), surveys(survey_program(program)), residency(l2_residency(program, surveys)) {}
 
   KernelTiming timing_of(int kernel) const {
-    return {program, program.kernels[kernel], surveys[kernel], residency[kernel]};
+    KernelTiming timing(program, program.kernels[kernel], surveys[kernel], residency[kernel]);
+    timing.work.resize(timing.clocks.size());
+    return timing;
   }
 
   const Program& program;

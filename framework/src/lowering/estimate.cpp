@@ -133,7 +133,8 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Machine
   const double store = std::max(tile.cycles[2], shared_store);
 
   double period = std::max({load, compute, store, shared_load + shared_store});
-  if (buffers == 1) period = std::max({period, load + compute, compute + store, compute > 0 ? 0 : load + store});
+  // With one buffer, transfers overlap each other but not the vector work between them.
+  if (buffers == 1) period = compute > 0 ? compute + std::max({load, store, shared_load + shared_store}) : load + store;
   const double merge = distribution.parts > 1 ? merge_cycles(tiling, machine, distribution.parts) : 0;
   return launch_cost(machine, distribution.cores).cycles + load + compute + store + (tiles - 1) * period + merge;
 }

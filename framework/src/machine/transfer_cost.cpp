@@ -43,10 +43,12 @@ Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box
 Cost transfer_cost(const MachineModel& machine, Pipe pipe, const Bursts& bursts, bool aligned, double l2_hit) {
   const TransferCosts& costs = pipe == Pipe::MTE2 ? machine.load : machine.store;
   Cost cost = link_cost(machine, pipe, real(bursts.moved_bytes), l2_hit);
-  if (!aligned) cost.add(cost.cycles * (1 / machine.misaligned_rate.value - 1), machine.misaligned_rate.source);
-  cost.add(costs.latency, 1);
-  cost.add(costs.per_burst, real(bursts.count));
-  cost.add(costs.per_ragged_burst, real(bursts.ragged));
+  if (!aligned)
+    cost.add(cost.cycles * (1 / machine.misaligned_rate.value - 1), machine.misaligned_rate.source,
+             Cause::misalignment);
+  cost.add(costs.latency, 1, Cause::startup);
+  cost.add(costs.per_burst, real(bursts.count), Cause::bursts);
+  cost.add(costs.per_ragged_burst, real(bursts.ragged), Cause::bursts);
   return cost;
 }
 

@@ -85,15 +85,6 @@ double value_of(const std::optional<Parameter>& term) { return term ? term->valu
 
 }  // namespace
 
-void Cost::add(double more, Source source) {
-  cycles += more;
-  if (source == Source::assumed) assumed += more;
-}
-
-void Cost::add(const std::optional<Parameter>& parameter, double times) {
-  if (parameter) add(parameter->value * times, parameter->source);
-}
-
 int64_t whole_cycles(double cycles) {
   constexpr double rounding_noise = 1e-7;
   return std::max<int64_t>(1, static_cast<int64_t>(std::ceil(cycles - rounding_noise)));
@@ -108,18 +99,18 @@ Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
   }
   const VectorWork work = vector_work(machine, op);
   Cost cost;
-  cost.add(costs.startup, 1);
+  cost.add(costs.startup, 1, Cause::startup);
   cost.add(costs.per_repeat, real(work.repeats));
   cost.add(costs.per_row, real(work.rows));
   cost.add(costs.per_element, real(work.elements));
-  if (work.partial && costs.per_repeat) cost.add(machine.partial_row, 1);
+  if (work.partial && costs.per_repeat) cost.add(machine.partial_row, 1, Cause::startup);
   cost.add(machine.bf16_conversion, real(work.repeats * bf16_conversions(op)));
   for (const View* view : {&op.dst, &op.a, &op.b}) {
     if (!view->exists() || row_stride(*view) == 1 || is_one_element(*view)) continue;
     if (row_stride(*view) == 0) {
-      cost.add(machine.row_broadcast, real(work.repeats));
+      cost.add(machine.row_broadcast, real(work.repeats), Cause::strides);
     } else {
-      cost.add(machine.gather_per_element, real(volume(view->shape)));
+      cost.add(machine.gather_per_element, real(volume(view->shape)), Cause::strides);
     }
   }
   return cost;

@@ -52,6 +52,14 @@ struct Figures {
   int64_t ub_peak_bytes = 0;
   /// Summed over cores, waits for the shared memory included.
   PerPipe<int64_t> busy_cycles;
+  /// The share of the vector unit's lanes that held an element, over all its repeats.
+  double lanes_used = 0;
+  /// The payload over the whole time, launches included.
+  double gb_per_s = 0;
+  /// The share of the cycles that rests on parameters marked assumed.
+  double assumed_share = 0;
+  /// One or two sentences on what to change. For a whole run, those of its slowest kernel.
+  std::string advice;
 };
 
 struct KernelReport : Figures {
@@ -64,6 +72,8 @@ struct KernelReport : Figures {
   /// The core that finishes last, and its pipes' cycles.
   int critical_core = 0;
   PerPipe<Breakdown> breakdown;
+  /// That core's busiest pipe.
+  Pipe critical_pipe = Pipe::V;
 };
 
 struct Report : Figures {

@@ -6,13 +6,30 @@
 /// The cost of one micro-op. The default schedule, the simulator and calibration all use these functions.
 namespace tilelab::internal {
 
+/// What cycles are spent on.
+enum class Cause : std::uint8_t { work, startup, bursts, misalignment, strides };
+
 struct Cost {
   double cycles = 0;
   /// The part of `cycles` that rests on assumed parameters.
   double assumed = 0;
+  std::array<double, static_cast<std::size_t>(Cause::strides) + 1> by_cause{};
 
-  void add(double more, Source source);
-  void add(const std::optional<Parameter>& parameter, double times);
+  double operator[](Cause cause) const { return by_cause[static_cast<std::size_t>(cause)]; }
+
+  void add(double more, Source source, Cause cause = Cause::work) {
+    cycles += more;
+    if (source == Source::assumed) assumed += more;
+    by_cause[static_cast<std::size_t>(cause)] += more;
+  }
+  void add(const std::optional<Parameter>& parameter, double times, Cause cause = Cause::work) {
+    if (parameter) add(parameter->value * times, parameter->source, cause);
+  }
+  void add(const Cost& other, double times) {
+    cycles += other.cycles * times;
+    assumed += other.assumed * times;
+    for (std::size_t cause = 0; cause < by_cause.size(); ++cause) by_cause[cause] += other.by_cause[cause] * times;
+  }
 };
 
 /// The simulator counts whole cycles, and nothing is free.
