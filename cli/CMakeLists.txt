@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(tilelab
+  src/calibrate_command.cpp
   src/console.cpp
   src/flags.cpp
   src/lower_command.cpp

@@ -2,6 +2,7 @@ find_package(spdlog REQUIRED)
 
 tilelab_library(experiments
   src/attribute_reader.cpp
+  src/calibration_report.cpp
   src/catalog.cpp
   src/check_operator.cpp
   src/destination.cpp

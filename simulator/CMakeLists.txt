@@ -1,6 +1,13 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(TBB REQUIRED)
 
 tilelab_library(simulator
+  src/calibration/calibrate.cpp
+  src/calibration/csv.cpp
+  src/calibration/least_squares.cpp
+  src/calibration/measurements.cpp
+  src/calibration/probe.cpp
+  src/calibration/sheet_numbers.cpp
   src/chrome_trace.cpp
   src/executor.cpp
   src/explanation.cpp
@@ -23,4 +30,4 @@ include(src/vector_sources.cmake)
 
 target_link_libraries(tilelab_simulator
   PUBLIC tilelab::framework
-  PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> hwy::hwy TBB::tbb)
+  PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> Eigen3::Eigen hwy::hwy TBB::tbb)

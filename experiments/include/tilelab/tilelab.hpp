@@ -3,6 +3,7 @@
 // All of tilelab's public interface.
 
 #include <tilelab/attribute.hpp>
+#include <tilelab/calibrate.hpp>
 #include <tilelab/case_report.hpp>
 #include <tilelab/check_operator.hpp>
 #include <tilelab/dims.hpp>

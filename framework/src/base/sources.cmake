@@ -3,6 +3,7 @@ target_sources(tilelab_framework PRIVATE
   ${CMAKE_CURRENT_LIST_DIR}/copy_plane.cpp
   ${CMAKE_CURRENT_LIST_DIR}/dims.cpp
   ${CMAKE_CURRENT_LIST_DIR}/dtype.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/encoding.cpp
   ${CMAKE_CURRENT_LIST_DIR}/error.cpp
   ${CMAKE_CURRENT_LIST_DIR}/field.cpp
   ${CMAKE_CURRENT_LIST_DIR}/file_element.cpp

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <tilelab/machine.hpp>
+#include <tilelab/micro_op.hpp>
+#include <vector>
+
+namespace tilelab {
+
+/// The cycles of one micro-op on one tile, on an idle pipe and with a cold L2.
+struct Measurement {
+  Opcode opcode = Opcode::ADD;
+  /// A binary opcode whose second operand is a number, as in ADDS.
+  bool with_number = false;
+  DType dtype = DType::fp32;
+  int64_t rows = 1;
+  int64_t cols = 1;
+  double cycles = 0;
+  /// Of a CAST. By default fp32, or fp16 from fp32.
+  std::optional<DType> out_dtype{};
+  /// Of a transfer: the elements from one row's start to the next in global memory. By default `cols`.
+  std::optional<int64_t> stride{};
+  /// Of a transfer: the elements before the first, from an aligned address.
+  int64_t offset = 0;
+  /// Of a transfer: how many cores make it at the same time.
+  int64_t cores = 1;
+};
+
+struct Measurements {
+  std::vector<Measurement> rows;
+  std::vector<std::string> warnings;
+};
+
+/// Reads CSV as docs/calibration.md describes it. An `Error` names the line and the column.
+Measurements load_measurements(const std::filesystem::path& path);
+Measurements parse_measurements(std::string bytes);
+
+struct Calibration {
+  struct Row {
+    Measurement measured;
+    int64_t predicted = 0;
+    /// `predicted` over the measured cycles, minus 1.
+    double error = 0;
+  };
+  struct Change {
+    std::string key;
+    double before = 0;
+    double after = 0;
+  };
+
+  /// The machine that made the predictions.
+  Machine machine;
+  std::vector<Row> rows{};
+  /// Of the errors' magnitudes.
+  double mean_error = 0;
+  double max_error = 0;
+  std::vector<Change> changed{};
+  /// The keys of costs that the rows depend on but don't determine.
+  std::vector<std::string> left_alone{};
+};
+
+/// How well `machine` predicts the measurements as it is.
+Calibration check_machine(const Machine& machine, std::span<const Measurement> measurements);
+
+/// Fits the costs that the measurements determine, and marks them as measured. All else stays as in `start`.
+Calibration fit_machine(const Machine& start, std::span<const Measurement> measurements);
+
+}  // namespace tilelab

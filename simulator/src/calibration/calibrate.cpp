@@ -1,0 +1,155 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <tilelab/calibrate.hpp>
+#include <tilelab/error.hpp>
+#include <tilelab/internal/arithmetic.hpp>
+
+#include "least_squares.hpp"
+#include "probe.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr std::string_view bandwidth_key = "memory_gb_per_s";
+
+std::vector<Probe> probes_of(std::span<const Measurement> measurements) {
+  if (measurements.empty()) throw Error("", "there are no measurements. Give at least one.");
+  std::vector<Probe> probes;
+  for (const Measurement& measurement : measurements) {
+    try {
+      probes.emplace_back(measurement);
+    } catch (const Error& error) {
+      throw error.under(fmt::format("measurements[{}]", probes.size()));
+    }
+  }
+  return probes;
+}
+
+/// Which costs are fitted first: an op's own rate, its start-up, then shared terms. None for what is never fitted.
+std::optional<int> fitting_rank(const ParameterSlot& slot, bool several_cores) {
+  const std::string& key = slot.key;
+  if (slot.whole || slot.get() == nullptr) return std::nullopt;
+  if (key.ends_with(".startup") || key.ends_with(".latency")) return 1;
+  if (key.starts_with("instructions.") || key.ends_with(".bytes_per_cycle")) return 0;
+  if (key.starts_with("vector.") || key.ends_with("_burst") || key == "misaligned_rate") return 2;
+  return key == bandwidth_key && several_cores ? std::optional(2) : std::nullopt;
+}
+
+bool is_rate(const ParameterSlot& slot) {
+  return slot.key.ends_with("bytes_per_cycle") || slot.key.ends_with("_rate") || slot.key == bandwidth_key;
+}
+
+/// Cycles are linear in the reciprocal of a rate, so that is what is fitted. This maps both ways.
+double flipped(const ParameterSlot& slot, double value) { return is_rate(slot) ? 1 / value : value; }
+
+/// Six digits, rounded towards the cheaper side so that an exact fit doesn't gain a whole cycle.
+double tidied(const ParameterSlot& slot, double value) {
+  if (value < 1e-9) return slot.low;
+  const double scale = std::pow(10.0, 5 - std::floor(std::log10(value)));
+  const double digits = is_rate(slot) ? std::ceil(value * scale - 1e-4) : std::floor(value * scale + 1e-4);
+  return std::clamp(digits / scale, slot.low, slot.high);
+}
+
+/// The costs of a machine as the unknowns of a fit.
+class MachineFit {
+ public:
+  MachineFit(const Machine& start, std::span<const Measurement> measurements)
+      : model_(start.model()), probes_(probes_of(measurements)) {
+    const bool several_cores = std::ranges::any_of(measurements, [](const Measurement& row) { return row.cores > 1; });
+    for (const ParameterSlot& slot : parameter_slots(model_)) {
+      const std::optional<int> rank = fitting_rank(slot, several_cores);
+      if (!rank) continue;
+      const auto [low, high] = std::minmax({flipped(slot, slot.low), flipped(slot, slot.high)});
+      problem_.unknowns.push_back({flipped(slot, slot.get()->value), low, high, *rank});
+      slots_.push_back(slot);
+    }
+    for (const Measurement& row : measurements) problem_.observed.push_back(row.cycles);
+    problem_.predict = [this](const std::vector<double>& values) { return predict(values); };
+  }
+  MachineFit(const MachineFit&) = delete;
+  MachineFit& operator=(const MachineFit&) = delete;
+
+  const std::vector<ParameterSlot>& slots() const { return slots_; }
+
+  FitSolution solve() {
+    std::vector<double> guess;
+    for (const Unknown& unknown : problem_.unknowns) guess.push_back(unknown.start);
+    FitSolution plain = solve_least_squares(problem_, guess);
+    const auto index = std::ranges::find(slots_, bandwidth_key, &ParameterSlot::key) - slots_.begin();
+    if (index == std::ssize(slots_)) return plain;
+
+    // A bandwidth that binds no row has no slope to follow. Also try from the most that any row reached.
+    guess[index] = std::clamp(1 / peak_gb_per_s(), problem_.unknowns[index].low, problem_.unknowns[index].high);
+    FitSolution bound = solve_least_squares(problem_, guess);
+    return bound.squared_error < plain.squared_error / 2 - 1e-12 ? bound : plain;
+  }
+
+ private:
+  std::vector<double> predict(const std::vector<double>& values) {
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+      // Not through `set`: a derivative at the end of a range steps just past it.
+      const ParameterSlot& slot = slots_[index];
+      (slot.fixed != nullptr ? *slot.fixed : **slot.optional).value = flipped(slot, values[index]);
+    }
+    std::vector<double> cycles;
+    cycles.reserve(probes_.size());
+    for (const Probe& probe : probes_) cycles.push_back(probe.cycles(model_));
+    return cycles;
+  }
+
+  double peak_gb_per_s() const {
+    double bytes_per_cycle = 0;
+    for (std::size_t row = 0; row < probes_.size(); ++row) {
+      bytes_per_cycle = std::max(bytes_per_cycle, probes_[row].moved_bytes() / problem_.observed[row]);
+    }
+    return bytes_per_cycle * model_.clock_mhz.value / 1e3;
+  }
+
+  MachineModel model_;
+  std::vector<Probe> probes_;
+  std::vector<ParameterSlot> slots_;  // into `model_`
+  FitProblem problem_;
+};
+
+}  // namespace
+}  // namespace tilelab::internal
+
+namespace tilelab {
+
+Calibration check_machine(const Machine& machine, std::span<const Measurement> measurements) {
+  const std::vector<internal::Probe> probes = internal::probes_of(measurements);
+  Calibration calibration = {.machine = machine};
+  for (std::size_t row = 0; row < probes.size(); ++row) {
+    const int64_t predicted = internal::whole_cycles(probes[row].cycles(machine.model()));
+    const double error = internal::real(predicted) / measurements[row].cycles - 1;
+    calibration.rows.push_back({measurements[row], predicted, error});
+    calibration.mean_error += std::abs(error) / internal::real(std::ssize(probes));
+    calibration.max_error = std::max(calibration.max_error, std::abs(error));
+  }
+  return calibration;
+}
+
+Calibration fit_machine(const Machine& start, std::span<const Measurement> measurements) {
+  internal::MachineFit fit(start, measurements);
+  const internal::FitSolution solution = fit.solve();
+  Machine machine = start;
+  std::vector<Calibration::Change> changed;
+  std::vector<std::string> left_alone;
+  for (std::size_t index = 0; index < fit.slots().size(); ++index) {
+    const internal::ParameterSlot& slot = fit.slots()[index];
+    if (solution.fitted[index]) {
+      const double value = internal::tidied(slot, internal::flipped(slot, solution.values[index]));
+      changed.push_back({slot.key, start.get(slot.key).value, value});
+      machine = machine.with(slot.key, value, Source::measured);
+    } else if (solution.touched[index]) {
+      left_alone.push_back(slot.key);
+    }
+  }
+  Calibration calibration = check_machine(machine, measurements);
+  calibration.changed = std::move(changed);
+  calibration.left_alone = std::move(left_alone);
+  return calibration;
+}
+
+}  // namespace tilelab

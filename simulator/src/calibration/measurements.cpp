@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <tilelab/calibrate.hpp>
+#include <tilelab/error.hpp>
+#include <tilelab/internal/files.hpp>
+#include <tilelab/internal/text.hpp>
+
+#include "csv.hpp"
+#include "probe.hpp"
+#include "sheet_numbers.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr std::size_t most_measurements = 20'000;
+
+std::vector<std::string> required_columns() { return {"op", "dtype", "rows", "cols", "cycles"}; }
+
+std::vector<std::string> known_columns() {
+  std::vector<std::string> names = required_columns();
+  names.insert(names.end(), {"out_dtype", "stride", "offset", "cores"});
+  return names;
+}
+
+/// "Row_Sum" as "rowsum", and "MAXIMUMS" as "maxs".
+std::string op_spelling(std::string_view name) {
+  std::string spelling = column_name(name);
+  std::erase(spelling, '_');
+  if (spelling.find("imum") != std::string::npos) spelling.erase(spelling.find("imum"), 4);
+  return spelling;
+}
+
+void read_op(std::string_view name, Measurement& row) {
+  const std::string given = op_spelling(name);
+  std::vector<std::string> known;
+  for (const OpcodeInfo& kind : all_opcodes()) {
+    for (const bool with_number : {false, true}) {
+      if (with_number && kind.form != Form::binary) continue;
+      known.push_back(instruction_name(kind.opcode, with_number));
+      const std::string spelling = op_spelling(known.back());
+      if (given != spelling && given != 't' + spelling) continue;
+      row.opcode = kind.opcode;
+      row.with_number = with_number;
+      return;
+    }
+  }
+  throw Error("", unknown("op", name, known));
+}
+
+/// Which cell of a row holds what.
+class SheetColumns {
+ public:
+  explicit SheetColumns(const CsvRecord& header) : header_(header) {
+    std::vector<std::string> absent = known_columns();
+    for (std::size_t index = 0; index < header.cells.size(); ++index) {
+      const std::string name = column_name(header.cells[index]);
+      if (places_.contains(name)) fail(fmt::format("the column {} appears twice. Remove one.", quote(name)));
+      if (std::erase(absent, name) > 0) {
+        places_[name] = index;
+      } else if (!name.empty()) {
+        ignored_.push_back(header.cells[index]);
+      }
+    }
+    for (const std::string& heading : ignored_) {
+      const std::string message = unknown("column", heading, absent);
+      if (message.find("Did you mean") != std::string::npos) fail(message);
+    }
+    for (const std::string& name : required_columns()) {
+      if (places_.contains(name)) continue;
+      fail(fmt::format("there is no column {}. The header needs {}.", quote(name), joined(required_columns())));
+    }
+  }
+
+  const std::vector<std::string>& ignored() const { return ignored_; }
+
+  /// Empty if the file or the row has no such cell.
+  std::string_view cell(const CsvRecord& record, const std::string& name) const {
+    const auto place = places_.find(name);
+    if (place == places_.end() || place->second >= record.cells.size()) return {};
+    return record.cells[place->second];
+  }
+
+  /// A cell past the last heading is most likely half of a number that was cut at its comma.
+  void check_width(const CsvRecord& record) const {
+    std::size_t width = header_.cells.size();
+    while (header_.cells[width - 1].empty()) --width;
+    for (std::size_t index = width; index < record.cells.size(); ++index) {
+      if (record.cells[index].empty()) continue;
+      throw Error(fmt::format("line {}", record.line),
+                  fmt::format("{} is under no heading. Write numbers without commas, or name its column.",
+                              quote(record.cells[index])));
+    }
+  }
+
+ private:
+  [[noreturn]] void fail(std::string message) const {
+    throw Error(fmt::format("line {}", header_.line), std::move(message));
+  }
+
+  CsvRecord header_;
+  std::map<std::string, std::size_t> places_;
+  std::vector<std::string> ignored_;
+};
+
+SheetNumbers learn_numbers(const SheetColumns& columns, std::span<const CsvRecord> records) {
+  SheetNumbers numbers;
+  for (const CsvRecord& record : records) {
+    numbers.learn(columns.cell(record, "cycles"), false);
+    for (const char* name : {"rows", "cols", "stride", "offset", "cores"})
+      numbers.learn(columns.cell(record, name), true);
+  }
+  return numbers;
+}
+
+void read_cell(const std::string& column, std::string_view cell, const SheetNumbers& numbers, Measurement& row) {
+  if (column == "op") read_op(cell, row);
+  if (column == "dtype") row.dtype = parse_dtype(cell);
+  if (column == "rows") row.rows = numbers.read_whole(cell);
+  if (column == "cols") row.cols = numbers.read_whole(cell);
+  if (column == "cycles") row.cycles = numbers.read(cell);
+  if (column == "out_dtype") row.out_dtype = parse_dtype(cell);
+  if (column == "stride") row.stride = numbers.read_whole(cell);
+  if (column == "offset") row.offset = numbers.read_whole(cell);
+  if (column == "cores") row.cores = numbers.read_whole(cell);
+}
+
+Measurement read_row(const CsvRecord& record, const SheetColumns& columns, const SheetNumbers& numbers) {
+  const auto at = [&](std::string_view column) { return fmt::format("line {}, column {}", record.line, column); };
+  columns.check_width(record);
+  for (const std::string& name : required_columns()) {
+    if (columns.cell(record, name).empty()) throw Error(at(name), "is empty. Fill it in, or remove the row.");
+  }
+  Measurement row;
+  for (const std::string& name : known_columns()) {
+    try {
+      if (const std::string_view cell = columns.cell(record, name); !cell.empty()) read_cell(name, cell, numbers, row);
+    } catch (const Error& error) {
+      throw Error(at(name), error.message());
+    }
+  }
+  try {
+    const Probe checked(row);
+  } catch (const Error& error) {
+    throw Error(at(error.key()), error.message());
+  }
+  return row;
+}
+
+}  // namespace
+}  // namespace tilelab::internal
+
+namespace tilelab {
+
+Measurements parse_measurements(std::string bytes) {
+  using namespace internal;
+  const std::vector<CsvRecord> records = read_csv(std::move(bytes), required_columns(), most_measurements);
+  const SheetColumns columns(records.front());
+  const auto rows = std::span(records).subspan(1);
+  if (rows.empty()) throw Error("", "has no rows under its header. Add one such as ADD,fp32,64,64,160");
+  const SheetNumbers numbers = learn_numbers(columns, rows);
+  Measurements measurements;
+  for (const CsvRecord& record : rows) measurements.rows.push_back(read_row(record, columns, numbers));
+  if (!columns.ignored().empty()) {
+    measurements.warnings.push_back(fmt::format("ignored {}: {}", counted(std::ssize(columns.ignored()), "column"),
+                                                shortened(joined(columns.ignored()))));
+  }
+  return measurements;
+}
+
+Measurements load_measurements(const std::filesystem::path& path) {
+  try {
+    return parse_measurements(internal::read_file(path));
+  } catch (const Error& error) {
+    throw error.in_file(path.string());
+  }
+}
+
+}  // namespace tilelab

@@ -1,0 +1,95 @@
+#include "probe.hpp"
+
+#include <fmt/core.h>
+
+#include <tilelab/error.hpp>
+#include <tilelab/internal/arithmetic.hpp>
+
+namespace tilelab::internal {
+namespace {
+
+/// No UB holds more.
+constexpr int64_t most_tile_elements = int64_t{1} << 26;
+constexpr int64_t most_stride = int64_t{1} << 32;
+constexpr int64_t most_offset = int64_t{1} << 40;
+constexpr double most_measured_cycles = 1e12;
+
+void require_range(const std::string& field, int64_t value, int64_t low, int64_t high) {
+  if (value < low || value > high) throw Error(field, fmt::format("expected {} to {}, not {}.", low, high, value));
+}
+
+void check_ranges(const Measurement& row) {
+  require_range("rows", row.rows, 1, most_tile_elements);
+  require_range("cols", row.cols, 1, most_tile_elements / row.rows);
+  require_range("stride", row.stride.value_or(row.cols), row.cols, most_stride);
+  require_range("offset", row.offset, 0, most_offset);
+  require_range("cores", row.cores, 1, max_cores);
+  if (!(row.cycles >= 1 && row.cycles <= most_measured_cycles)) {
+    throw Error("cycles", fmt::format("expected 1 to {:g}, not {}.", most_measured_cycles, row.cycles));
+  }
+}
+
+void check_fields_apply(const Measurement& row) {
+  const OpcodeInfo& kind = info(row.opcode);
+  const auto refuse_if = [&](bool given, const std::string& field, std::string_view owners) {
+    if (given) throw Error(field, fmt::format("is for {}, not {}. Leave it empty.", owners, kind.name));
+  };
+  refuse_if(row.with_number && kind.form != Form::binary, "with_number", "binary ops");
+  refuse_if(row.out_dtype.value_or(row.dtype) != row.dtype && kind.form != Form::cast, "out_dtype", "CAST");
+  if (kind.pipe != Pipe::V) return;
+  refuse_if(row.stride.value_or(row.cols) != row.cols, "stride", "COPY_IN and COPY_OUT");
+  refuse_if(row.offset != 0, "offset", "COPY_IN and COPY_OUT");
+  refuse_if(row.cores != 1, "cores", "COPY_IN and COPY_OUT");
+}
+
+MicroOp measured_op(const Measurement& row) {
+  const Shape tile = {row.rows, row.cols};
+  const Form form = info(row.opcode).form;
+  MicroOp op = {.opcode = row.opcode};
+  if (form != Form::store) op.dst = View::dense(0, row.dtype, tile);
+  if (form != Form::load && form != Form::fill) op.a = View::dense(1, row.dtype, tile);
+  if (form == Form::binary && !row.with_number) op.b = View::dense(2, row.dtype, tile);
+  if (form == Form::fill || form == Form::pad || row.with_number) op.number = 0;
+  if (form == Form::pad) op.at = {0, 0};
+  if (form == Form::cast) op.dst.dtype = row.out_dtype.value_or(row.dtype == DType::fp32 ? DType::fp16 : DType::fp32);
+  if (form == Form::row_reduce) op.dst = View::dense(0, arithmetic_dtype(row.dtype), {row.rows, 1});
+  if (form == Form::column_reduce) op.dst = View::dense(0, arithmetic_dtype(row.dtype), {1, row.cols});
+  if (form == Form::load || form == Form::store) {
+    op.tensor = 0;
+    op.box = {{0, 0}, tile};
+  }
+  return op;
+}
+
+}  // namespace
+
+Probe::Probe(const Measurement& measurement) {
+  check_ranges(measurement);
+  check_fields_apply(measurement);
+  op_ = measured_op(measurement);
+  try {
+    validate(op_);
+  } catch (const Error& error) {
+    throw error.under("dtype");
+  }
+  if (info(op_.opcode).pipe == Pipe::V) return;
+  const Storage storage(
+      TensorType({measurement.rows, measurement.stride.value_or(measurement.cols)}, measurement.dtype));
+  bursts_ = transfer_bursts(storage, op_, op_.box);
+  address_ = measurement.offset * storage.element_size();
+  cores_ = static_cast<int>(measurement.cores);
+}
+
+double Probe::cycles(const MachineModel& machine) const {
+  const Pipe pipe = info(op_.opcode).pipe;
+  if (pipe == Pipe::V) return vector_cost(machine, op_).cycles;
+  constexpr double cold = 0;
+  const double bytes = real(bursts_.moved_bytes);
+  const bool aligned = is_aligned(static_cast<int64_t>(machine.line_bytes.value), address_, bursts_);
+  const MemoryShare memory(machine, cores_, pipe == Pipe::MTE2 ? bytes : 0, pipe == Pipe::MTE3 ? bytes : 0);
+  return std::max(transfer_cost(machine, pipe, bursts_, aligned, cold).cycles, memory.cost(bytes, cold).cycles);
+}
+
+double Probe::moved_bytes() const { return real(bursts_.moved_bytes) * cores_; }
+
+}  // namespace tilelab::internal

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <tilelab/calibrate.hpp>
+#include <tilelab/internal/cost.hpp>
+
+namespace tilelab::internal {
+
+/// The micro-op that a measurement timed, ready to be priced on any machine.
+class Probe {
+ public:
+  /// Throws `Error`, with the field as its key, if no such micro-op exists.
+  explicit Probe(const Measurement& measurement);
+
+  /// Before rounding to whole cycles.
+  double cycles(const MachineModel& machine) const;
+  /// What all the cores of a transfer move together. Zero for other micro-ops.
+  double moved_bytes() const;
+
+ private:
+  MicroOp op_;
+  Bursts bursts_;
+  int64_t address_ = 0;
+  int cores_ = 1;
+};
+
+}  // namespace tilelab::internal
