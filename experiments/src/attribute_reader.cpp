@@ -28,12 +28,6 @@ DimList read_dim_list(const Field& field) {
   return list;
 }
 
-Scalar read_scalar(const Field& field) {
-  if (field.is_string()) return field.parsed(Scalar::named);
-  if (const auto* integer = field.json().as<int64_t>()) return *integer;
-  return field.number();
-}
-
 Attribute read_attribute(const Field& field, AttributeType type) {
   switch (type) {
     case AttributeType::boolean:
@@ -45,7 +39,7 @@ Attribute read_attribute(const Field& field, AttributeType type) {
     case AttributeType::integers_or_pairs:
       return read_flat_or_pairs(field);
     case AttributeType::number:
-      return read_scalar(field);
+      return field.scalar();
     case AttributeType::choice:
       return field.string();
     case AttributeType::dtype:

@@ -8,8 +8,6 @@ namespace tilelab::internal {
 
 /// A flat list of integers and symbols.
 DimList read_dim_list(const Field& field);
-/// A number, or a name such as "-inf".
-Scalar read_scalar(const Field& field);
 /// Checks only the JSON type. Whether the value suits the operator is for `call` to say.
 Attribute read_attribute(const Field& field, AttributeType type);
 Schedule read_schedule(const Field& field);

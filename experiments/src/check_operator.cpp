@@ -5,8 +5,6 @@
 #include <tilelab/internal/text.hpp>
 #include <tilelab/lower.hpp>
 
-#include "element_text.hpp"
-
 namespace tilelab {
 namespace {
 

@@ -96,7 +96,7 @@ class GraphReader {
 
   /// A tensor's name wins over a number's. Text that is neither is more likely a misspelt tensor.
   std::optional<Scalar> as_number(const Field& operand) const {
-    if (!operand.is_string()) return read_scalar(operand);
+    if (!operand.is_string()) return operand.scalar();
     if (places_.contains(operand.string())) return std::nullopt;
     try {
       return Scalar::named(operand.string());

@@ -1,8 +1,7 @@
 #include <cmath>
 #include <tilelab/internal/report_json.hpp>
+#include <tilelab/internal/text.hpp>
 #include <tilelab/version.hpp>
-
-#include "element_text.hpp"
 
 namespace tilelab {
 namespace internal {

@@ -7,8 +7,6 @@
 #include <tilelab/internal/table.hpp>
 #include <tilelab/internal/text.hpp>
 
-#include "element_text.hpp"
-
 namespace tilelab {
 namespace internal {
 namespace {

@@ -133,8 +133,9 @@ void reduce_reference(const Reducer& reducer, const Tensor& input, const Shape& 
   narrow(result.dtype(), numbers, result.mutable_bytes().data());
 }
 
-/// What fp32 can lose in any order of adding, and one rounding to the dtype.
-std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int64_t terms, bool divides) {
+/// What fp32 can lose in `depth` additions, and one rounding to the dtype.
+std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int64_t terms, int64_t depth,
+                                    bool divides) {
   struct Sums {
     double signed_sum = 0;
     double magnitude = 0;
@@ -150,7 +151,7 @@ std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int6
        })) {
     // No partial sum passes the sum of all terms of one sign.
     const double peak = (sums.magnitude + std::abs(sums.signed_sum)) / 2;
-    const double drift = static_cast<double>(terms) * 0x1p-24 * peak / divisor;
+    const double drift = static_cast<double>(std::min(terms, depth)) * 0x1p-24 * sums.magnitude / divisor;
     const double size = std::abs(sums.signed_sum) / divisor;
     const double bound = drift + ulp * (size + drift) + smallest;
     const bool may_overflow = peak > std::numeric_limits<float>::max() || std::abs(size - largest) <= bound;
@@ -189,8 +190,8 @@ Operation bind_reduce(const Reducer& reducer, const Call& call) {
       .computes = true,
   };
   if (reducer.sums() && is_float(input.dtype())) {
-    operation.error_bound = [=, &reducer](std::span<const Tensor> inputs) {
-      return sum_error_bound(inputs[0], kept, terms, reducer.divides);
+    operation.error_bound = [=, &reducer](std::span<const Tensor> inputs, int64_t depth) {
+      return sum_error_bound(inputs[0], kept, terms, depth, reducer.divides);
     };
   }
   return operation;

@@ -63,27 +63,44 @@ class CoreClock {
     int64_t unused_at = 0;
   };
 
-  /// Returns when the memory has served the transfer. A store is issued before the next load but often starts after
-  /// it, so the idle time before the latest transfer stays on offer.
+  /// Time in which the memory was idle.
+  struct Gap {
+    int64_t from = 0;
+    int64_t to = 0;
+
+    /// Serves what it can of a transfer, and returns the cycles that are left.
+    int64_t serve(int64_t start, int64_t cycles) {
+      const int64_t first = std::max(start, from);
+      const int64_t served = std::min(to - first, cycles);
+      if (served <= 0) return cycles;
+      from = first + served;
+      return cycles - served;
+    }
+  };
+
+  /// Returns when the memory has served the transfer. A load often starts before stores that were issued ahead of it,
+  /// so idle time stays on offer: the latest gap as it was, and those before it pushed together into one.
   int64_t take_memory(int64_t start, int64_t cycles) {
     memory_busy_ += cycles;
     if (start >= memory_free_at_) {
-      gap_start_ = memory_free_at_;
-      gap_end_ = start;
+      const bool reachable = earlier_gaps_.to > std::max(earlier_gaps_.from, pipe(Pipe::MTE2).free_at);
+      earlier_gaps_ =
+          reachable ? Gap{earlier_gaps_.from, earlier_gaps_.to + latest_gap_.to - latest_gap_.from} : latest_gap_;
+      latest_gap_ = {memory_free_at_, start};
       return memory_free_at_ = start + cycles;
     }
-    const int64_t from = std::max(start, gap_start_);
-    const int64_t in_gap = std::min(gap_end_ - from, cycles);
-    if (in_gap <= 0) return memory_free_at_ += cycles;
-    gap_start_ = from + in_gap;
-    return in_gap == cycles ? gap_start_ : memory_free_at_ += cycles - in_gap;
+    for (Gap* gap : {&earlier_gaps_, &latest_gap_}) {
+      cycles = gap->serve(start, cycles);
+      if (cycles == 0) return gap->from;
+    }
+    return memory_free_at_ += cycles;
   }
 
   std::array<PipeTimes, all_pipes.size()> pipes_{};
   std::vector<BufferTimes> buffers_;
   int64_t memory_free_at_ = 0;
-  int64_t gap_start_ = 0;
-  int64_t gap_end_ = 0;
+  Gap earlier_gaps_;
+  Gap latest_gap_;
   int64_t memory_busy_ = 0;
 };
 

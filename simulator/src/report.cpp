@@ -65,7 +65,8 @@ void add_kernel(Report& report, const SurveyedProgram& surveyed, int kernel, con
   added.start_cycle = report.cycles;
   added.cycles = timing.cycles();
   added.critical_core = timing.critical_core();
-  added.bound_cycles = roofline_cycles(surveyed.program.machine.model(), survey, surveyed.residency[kernel]);
+  added.bound_cycles =
+      roofline_cycles(surveyed.program.machine.model(), *timing.kernel.stream, survey, surveyed.residency[kernel]);
   for (const OpcodeInfo& kind : all_opcodes()) {
     const int64_t count = survey.micro_ops[static_cast<std::size_t>(kind.opcode)];
     if (count > 0) added.micro_ops[kind.opcode] = count;

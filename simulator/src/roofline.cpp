@@ -3,7 +3,9 @@
 
 namespace tilelab::internal {
 
-int64_t roofline_cycles(const MachineModel& machine, const Survey& survey, const L2Hits& residency) {
+int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const Survey& survey,
+                        const L2Hits& residency) {
+  if (stream.is_avoidable()) return 0;
   double bytes = 0;
   double main_read = 0;
   double main_written = 0;
@@ -11,7 +13,7 @@ int64_t roofline_cycles(const MachineModel& machine, const Survey& survey, const
   double store_cycles = 0;
   for (const TensorTraffic& traffic : survey.traffic) {
     const double read = real(traffic.first_reads);
-    const double written = real(traffic.written);
+    const double written = traffic.written > 0 ? real(stream.needed_result_bytes().value_or(traffic.written)) : 0;
     const double read_hit = residency.of(traffic.tensor, Pipe::MTE2);
     bytes += read + written;
     main_read += read * (1 - read_hit);

@@ -8,6 +8,32 @@
 namespace tilelab::internal {
 namespace {
 
+/// The indices read on one axis.
+class Coverage {
+ public:
+  void add(int64_t from, int64_t to) {
+    auto next = ranges_.upper_bound(to);
+    while (next != ranges_.begin() && std::prev(next)->second >= from) {
+      from = std::min(from, std::prev(next)->first);
+      to = std::max(to, std::prev(next)->second);
+      ranges_.erase(std::prev(next));
+    }
+    ranges_.emplace_hint(next, from, to);
+    // Closing the gaps keeps the memory bounded, whatever a program reads.
+    constexpr std::size_t most_ranges = 1024;
+    if (ranges_.size() > most_ranges) ranges_ = {{ranges_.begin()->first, ranges_.rbegin()->second}};
+  }
+
+  int64_t count() const {
+    int64_t total = 0;
+    for (const auto& [from, to] : ranges_) total += to - from;
+    return total;
+  }
+
+ private:
+  std::map<int64_t, int64_t> ranges_;
+};
+
 class Surveyor {
  public:
   Surveyor(const Program& program, const Kernel& kernel) : program_(program), kernel_(kernel) {}
@@ -25,18 +51,16 @@ class Surveyor {
       return;
     }
     const Box last{moved(op.box.origin, tiles.code->motions[index], tiles.reach), op.box.shape};
-    if (touched.read == 0) touched.hull = op.box;
     touched.read = checked_add(touched.read, bytes);
-    for (int axis = 0; axis < last.rank(); ++axis) {
-      touched.hull = touched.hull.with(axis, std::min(touched.hull.origin[axis], op.box.origin[axis]),
-                                       std::max(touched.hull.end(axis), last.end(axis)));
-    }
+    for (int axis = 0; axis < last.rank(); ++axis) touched.covered[axis].add(op.box.origin[axis], last.end(axis));
   }
 
   Survey finish() {
     for (const auto& [tensor, touched] : tensors_) {
-      const int64_t hull_bytes = volume(touched.hull.shape) * size_of(program_.tensors[tensor].type.dtype());
-      survey_.traffic.push_back({tensor, touched.read, touched.written, std::min(touched.read, hull_bytes)});
+      const TensorType& type = program_.tensors[tensor].type;
+      int64_t covered_bytes = size_of(type.dtype());
+      for (int axis = 0; axis < type.rank(); ++axis) covered_bytes *= touched.covered[axis].count();
+      survey_.traffic.push_back({tensor, touched.read, touched.written, std::min(touched.read, covered_bytes)});
     }
     for (const auto& [key, work] : arithmetic_) {
       survey_.least_vector_cycles +=
@@ -49,7 +73,7 @@ class Surveyor {
   struct Touched {
     int64_t read = 0;
     int64_t written = 0;
-    Box hull;
+    std::array<Coverage, max_rank> covered;
   };
   struct Arithmetic {
     double elements = 0;

@@ -43,6 +43,15 @@ TEST(Roofline, DoesNotDependOnTheSchedule) {
   EXPECT_EQ(timed_relu({512, 512}, {.tile = {3, 7}, .cores = 2, .buffers = 1}).bound_cycles, bound);
 }
 
+TEST(Roofline, CountsOnlyTheRowsThatAreRead) {
+  Function function("seam");
+  const Value ends = pad(pad(function.input("x", {4096, 64}, DType::fp32), {0, 0, 2, 0}, {.mode = PadMode::circular}),
+                         {0, 0, 0, -4094});
+  function.output("y", add(ends, function.input("b", {256, 1, 1}, DType::fp32)));
+  const auto bound = [&](const Schedule& schedule) { return time_program(lower(function, schedule)).bound_cycles; };
+  EXPECT_EQ(bound({.tile = {1, 1, 64}}), bound({.tile = {256, 1, 16}}));
+}
+
 TEST(Advice, NamesWhatCostsMost) {
   // 28 bytes take 1 cycle of the link as a 32-byte block, and 4 more as a burst that ends inside one.
   EXPECT_THAT(timed_relu({8192, 1400}, {.tile = {1024, 14}, .cores = 48, .buffers = 2},
@@ -65,6 +74,14 @@ TEST(Explanation, CountsLanesAndAssumedCycles) {
   EXPECT_EQ(timed_relu({4, 32}, {}, trusted).assumed_share, 0);
   const Report report = timed_relu({4, 32}, {}, trusted.with("launch.base_us", 2).with("launch.per_core_us", 0));
   EXPECT_DOUBLE_EQ(report.assumed_share, 2.0 * 1850 / static_cast<double>(report.cycles));
+}
+
+TEST(Explanation, ALoadDoesNotQueueBehindStoresThatStartAfterIt) {
+  // Each image ends in many tiles that only store, during which the next image's first load can run.
+  Function function("tall");
+  function.output("y", pad(function.input("x", {4, 32, 256}, DType::fp16), {0, 0, 0, 640}));
+  const Report report = time_program(lower(function, {.tile = {32, 256}, .cores = 1, .buffers = 2}));
+  EXPECT_EQ(report.kernels[0].breakdown[Pipe::MTE2].wait_memory, 0);
 }
 
 TEST(Cache, AWarmRunIsFasterOnlyIfItFitsTheL2) {

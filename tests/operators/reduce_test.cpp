@@ -39,7 +39,19 @@ TEST(Reduce, SpreadsALongAxisOverTheCores) {
   EXPECT_LT(split.cycles * 5, time_program(lower(function, {.cores = 2})).cycles);
 }
 
+TEST(Reduce, SplittingDoesNotRaiseTheRoofline) {
+  Function function("small");
+  function.output("y", reduce_sum(function.input("x", {64, 64}, DType::fp32)));
+  const Report split = time_program(lower(function, {.tile = {1, 64}, .cores = 48}));
+  ASSERT_EQ(split.kernels.size(), 2);
+  EXPECT_EQ(split.bound_cycles, time_program(lower(function, {.cores = 1})).bound_cycles);
+}
+
 TEST(Reduce, OfNothing) {
+  EXPECT_EQ(evaluate(Tensor({{0, int64_t{1} << 36}, DType::fp32}), [](const Value& x) { return reduce_sum(x); },
+                     {.tile = {1, 8}})
+                .at({}),
+            0);
   EXPECT_THAT(evaluate({0, 2}, [](const Value& x) { return reduce_sum(x, {.axes = DimList{0}}); }).values(),
               ElementsAre(0, 0));
   EXPECT_TRUE(std::isnan(evaluate({0}, [](const Value& x) { return reduce_mean(x); }).at({})));

@@ -57,5 +57,30 @@ TEST(Trace, TheFileIsJsonWithEveryEventInMicroseconds) {
   EXPECT_NEAR(end_us, report.time_us, 1e-9);
 }
 
+TEST(Trace, NamesItsTracksAndCountsBandwidthAndUbUse) {
+  const Program program = two_pad_kernels();
+  const test::TempFolder folder;
+  save_trace(folder.path() / "trace.json", program);
+  const std::string text = folder.read("trace.json");
+  for (const char* part : {R"("name":"core 2")", R"("name":"MTE3")", R"("op":"y","tile":[8, 32])"})
+    EXPECT_THAT(text, testing::HasSubstr(part));
+
+  const internal::Json json = internal::parse_json(text);
+  double bytes_moved = 0;
+  double since_us = 0;
+  double gb_per_s = 0;
+  double most_ub_bytes = 0;
+  for (const internal::Field& event : internal::Field(json)["traceEvents"].items()) {
+    if (event["name"].string() == "UB use") most_ub_bytes = std::max(most_ub_bytes, event["args"]["bytes"].number());
+    if (event["name"].string() != "memory bandwidth") continue;
+    bytes_moved += std::exchange(gb_per_s, event["args"]["GB/s"].number()) * 1e3 * (event["ts"].number() - since_us);
+    since_us = event["ts"].number();
+  }
+  const Report report = time_program(program);
+  EXPECT_NEAR(bytes_moved, static_cast<double>(report.bytes_read + report.bytes_written), 10);
+  EXPECT_GT(most_ub_bytes, 0);
+  EXPECT_LE(most_ub_bytes, static_cast<double>(report.ub_peak_bytes));
+}
+
 }  // namespace
 }  // namespace tilelab

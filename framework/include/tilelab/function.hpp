@@ -36,7 +36,7 @@ class Value {
  public:
   /// Throws `Error` if the type depends on a symbol that `bindings` lacks.
   TensorType type(const Bindings& bindings = {}) const;
-  /// Names the op in reports and traces.
+  /// Names the op in reports and traces. Like `scheduled`, it changes the op itself, and returns this same value.
   Value named(std::string name) const;
   /// Gives the op a schedule of its own, which overrides the graph's key by key.
   Value scheduled(Schedule schedule) const;
@@ -65,7 +65,7 @@ class Function {
   /// The types of many values at once, in time linear in the graph.
   std::vector<TensorType> types_of(const std::vector<Value>& values, const Bindings& bindings) const;
 
-  /// For the lowering passes.
+  /// For tilelab's own libraries: not part of the interface.
   const internal::Graph& graph() const { return *graph_; }
 
  private:

@@ -51,7 +51,7 @@ class Machine {
   /// Eight hex digits that change with any parameter's value.
   std::string hash() const;
 
-  /// For the cost functions.
+  /// For tilelab's own libraries: not part of the interface.
   const internal::MachineModel& model() const { return *model_; }
   explicit Machine(std::shared_ptr<const internal::MachineModel> model) : model_(std::move(model)) {}
 

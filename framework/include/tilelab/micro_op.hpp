@@ -118,6 +118,11 @@ struct MicroOp {
   int source = 0;
 };
 
+/// The dtype of `op.number`.
+inline DType number_dtype(const MicroOp& op) {
+  return info(op.opcode).form == Form::binary ? arithmetic_dtype(op.dst.dtype) : op.dst.dtype;
+}
+
 /// Throws `Error` unless the operands have the presence, shapes and dtypes that the opcode's form asks for.
 void validate(const MicroOp& op);
 

@@ -43,7 +43,7 @@ struct Cuts {
 };
 
 /// An accumulator that the framework keeps in the UB while it walks the reduced axes of the first input.
-/// The accumulator has the shape of the tile, with 1 on the reduced axes.
+/// The accumulator has the shape of the tile, with 1 on the reduced axes. There is only one, of one dtype.
 struct Reduction {
   AxisSet axes{};
   DType accumulator = DType::fp32;
@@ -78,7 +78,8 @@ struct Operation {
   /// It does arithmetic, so any NaN matches any NaN and either zero matches the other.
   bool computes = false;
   /// How far each element may lie from the reference, in row-major order. Without it, bits are compared.
-  std::function<std::vector<double>(std::span<const Tensor> inputs)> error_bound{};
+  /// In a reduction, no term has passed through more than `depth` steps of combining, under the schedule that ran.
+  std::function<std::vector<double>(std::span<const Tensor> inputs, int64_t depth)> error_bound{};
   /// Something legal that the user probably didn't mean.
   std::string warning{};
 };

@@ -64,6 +64,7 @@ struct Kernel {
   int cores = 1;
   int buffers = 1;
   std::vector<UbBuffer> ub{};
+  /// Opaque. A lowered kernel's stream is made for the `cores`, `buffers` and `ub` above: lower again to change them.
   std::shared_ptr<const internal::MicroOpStream> stream{};
   /// The line that opens it in a program file, or 0.
   int64_t line = 0;
@@ -90,6 +91,10 @@ struct Program {
 
   /// The index of the tensor that owns the storage of `tensor`.
   int storage_of(int tensor) const { return tensors.at(tensor).view_of.value_or(tensor); }
+  /// The index of an output's tensor. Both throw `Error`, with the nearest name, if there is none.
+  int output_named(std::string_view wanted) const;
+  /// The same for an output or any other tensor.
+  int tensor_named(std::string_view wanted) const;
 };
 
 /// One line, such as "PAD out0 bf16[16, 16] <- in0 bf16[8, 16] at [0, 0], fill 0".

@@ -42,6 +42,12 @@ double Field::number() const {
   return value != nullptr ? real(*value) : field_as<double>(*this, "a number");
 }
 
+Scalar Field::scalar() const {
+  if (is_string()) return parsed(Scalar::named);
+  if (const auto* whole = json_->as<int64_t>()) return *whole;
+  return number();
+}
+
 const std::string& Field::string() const { return field_as<std::string>(*this, "a string"); }
 
 std::vector<int64_t> Field::integers() const {

@@ -11,8 +11,8 @@ namespace tilelab::internal {
 namespace {
 
 constexpr int64_t sampled_tiles = 24;
-/// Keeps the search under a millisecond or so, where a user won't notice it.
-constexpr std::size_t most_candidates = 160;
+/// The search ends after expanding so many micro-ops, which takes a few milliseconds.
+constexpr int64_t search_budget = 20'000;
 
 struct Rating {
   /// Of the cores that the user asked for. Using them comes before speed.
@@ -71,6 +71,11 @@ class ScheduleChooser {
       if (rating.fits()) ranked.emplace_back(rating, Shape(tile));
     }
     std::ranges::stable_sort(ranked, [](const auto& left, const auto& right) { return left.first < right.first; });
+    if (ranked.empty() && volume(space_) > max_tiles) {
+      throw Error(group_->root().where,
+                  fmt::format("no tile that fits the UB cuts {} into at most 2^31 tiles. Use smaller shapes.",
+                              to_string(space_)));
+    }
     ranked.emplace_back(Rating(), Shape::filled(space_.rank(), 1));
     for (const auto& candidate : ranked) {
       if (auto choice = complete(candidate.second)) return *choice;
@@ -86,7 +91,9 @@ class ScheduleChooser {
   }
 
   /// Expanding a tile far too large could itself take long.
-  bool is_hopeless(const Shape& tile) const { return result_bytes(tile) > 64 * program_.machine.ub_bytes(); }
+  bool is_hopeless(const Shape& tile) const {
+    return volume(tile) > (1 << 18) && result_bytes(tile) > program_.machine.ub_bytes();
+  }
   bool fits(const Tiling& tiling, int buffers) const { return tiling.ub_bytes(buffers) <= program_.machine.ub_bytes(); }
 
   Rating rate(const Tiling& tiling) const {
@@ -115,10 +122,12 @@ class ScheduleChooser {
   /// Returns whether the tile is the best so far.
   bool consider(const Shape& tile) {
     const auto [entry, fresh] = ratings_.try_emplace({tile.begin(), tile.end()});
-    if (!fresh || result_bytes(tile) > program_.machine.ub_bytes()) return false;
+    if (!fresh || (spent_ > search_budget && best_.fits()) || result_bytes(tile) > program_.machine.ub_bytes())
+      return false;
     if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) return false;
-    entry->second = rate(Tiling(group_, tile, {.sample = sampled_tiles}));
-    ++rated_;
+    const Tiling tiling(group_, tile, {.sample = sampled_tiles});
+    entry->second = rate(tiling);
+    spent_ += tiling.expanded_ops();
     if (!(entry->second < best_)) return false;
     best_ = entry->second;
     best_tile_ = tile;
@@ -133,7 +142,7 @@ class ScheduleChooser {
       const bool block_better = consider(tile_of_block(space_, elements));
       fruitless = rows_better || block_better || !best_.fits() ? 0 : fruitless + 1;
     }
-    for (bool improved = best_.fits(); improved && rated_ < most_candidates;) {
+    for (bool improved = best_.fits(); improved;) {
       improved = false;
       for (const Shape& tile : neighbouring_tiles(space_, best_tile_)) improved = consider(tile) || improved;
     }
@@ -180,7 +189,7 @@ class ScheduleChooser {
   int most_cores_;
   L2Hits hits_;
   std::map<std::vector<int64_t>, Rating> ratings_;
-  std::size_t rated_ = 0;
+  int64_t spent_ = 0;
   Rating best_;
   Shape best_tile_;
 };

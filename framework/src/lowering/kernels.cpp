@@ -57,7 +57,7 @@ std::shared_ptr<const Group> merging_group(const Group& split, int partials, con
   operation->access = {Access::aligned(type.shape(), type.shape())};
   operation->cuts.clear();
   const Stage stage{split.root().name, split.root().where, operation, {{type, -1, partials}}};
-  return std::make_shared<const Group>(Group{{stage}, split.result, {}, split.tile_key});
+  return std::make_shared<const Group>(Group{{stage}, split.result, {}, split.tile_key, true});
 }
 
 }  // namespace

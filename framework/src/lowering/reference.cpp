@@ -7,7 +7,7 @@ namespace {
 
 TensorType plain_type(const TensorType& type) { return {type.shape(), type.dtype()}; }
 
-Expected evaluate(const Group& group, std::span<const Tensor> globals) {
+Expected evaluate(const Group& group, std::span<const Tensor> globals, int64_t depth) {
   Expected expected;
   std::vector<Tensor> results;
   auto next_global = globals.begin();
@@ -24,7 +24,7 @@ Expected evaluate(const Group& group, std::span<const Tensor> globals) {
     Tensor& result = results.emplace_back(plain_type(operation.result));
     if (volume(result.shape()) == 0) continue;
     operation.reference(inputs, result);
-    if (operation.error_bound) expected.error_bound = operation.error_bound(inputs);
+    if (operation.error_bound) expected.error_bound = operation.error_bound(inputs, depth);
     if (result.type() != plain_type(operation.result) ||
         (operation.error_bound && std::ssize(expected.error_bound) != volume(result.shape()))) {
       throw Error(stage.where, "the operator's reference or error bound doesn't have the type of its result.");
@@ -38,9 +38,9 @@ Expected evaluate(const Group& group, std::span<const Tensor> globals) {
 
 }  // namespace
 
-Reference reference_of(const std::shared_ptr<const Group>& group, int after_kernels) {
-  Reference reference{after_kernels, {}, group->result, 0, [group](std::span<const Tensor> inputs) {
-                        return evaluate(*group, inputs);
+Reference reference_of(const std::shared_ptr<const Group>& group, int after_kernels, int64_t depth) {
+  Reference reference{after_kernels, {}, group->result, 0, [group, depth](std::span<const Tensor> inputs) {
+                        return evaluate(*group, inputs, depth);
                       }};
   for (const Stage& stage : group->stages) {
     const Operation& operation = *stage.operation;

@@ -14,11 +14,15 @@ Shape fit_tile(std::span<const int64_t> tile, const Shape& space) {
 
 TileGrid::TileGrid(const Shape& space, const Shape& tile, AxisSet reduced)
     : space_(space), tile_(tile), reduced_(reduced), counts_(space) {
+  // With no terms to combine, there is nothing to cut up.
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    if (reduced[axis] && Box::whole(space).empty()) tile_[axis] = std::max<int64_t>(1, space[axis]);
+  }
   for (const bool inner : {false, true}) {
     for (int axis = 0; axis < space.rank(); ++axis) {
       if (reduced[axis] != inner) continue;
       order_.push_back(axis);
-      counts_[axis] = std::max<int64_t>(1, ceil_div(space[axis], tile[axis]));
+      counts_[axis] = std::max<int64_t>(1, ceil_div(space[axis], tile_[axis]));
       (inner ? tiles_per_result_ : result_tiles_) *= counts_[axis];
     }
   }

@@ -121,6 +121,12 @@ bool TiledStream::walk(int strand, RunReader& reader) const {
   return true;
 }
 
+std::optional<int64_t> TiledStream::needed_result_bytes() const {
+  if (!tiling_->partials()) return std::nullopt;
+  const TensorType& result = tiling_->group().root().operation->result;
+  return volume(result.shape()) * size_of(result.dtype());
+}
+
 int64_t TiledStream::needed_elements(int source) const {
   // How much elementwise work a reduction does depends on its tile, so none of it is sure.
   const Stage& stage = tiling_->group().stages[source];

@@ -22,6 +22,8 @@ class TiledStream final : public MicroOpStream {
   int codes() const override { return static_cast<int>(tiling_->codes().size()); }
   std::optional<Shape> space() const override { return tiling_->grid().space(); }
   int64_t needed_elements(int source) const override;
+  std::optional<int64_t> needed_result_bytes() const override;
+  bool is_avoidable() const override { return tiling_->group().merges_partials; }
 
  private:
   std::shared_ptr<const Tiling> tiling_;

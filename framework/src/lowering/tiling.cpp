@@ -56,10 +56,14 @@ void Tiling::expand_classes() {
     keep = keep && (sampled() || codes_.empty() || kept_ops <= most_kept_ops);
     if (keep) codes_.push_back(code);
   };
-  for (int64_t sample = 0; sample < samples_; ++sample) expand(sample_index(sample));
+  for (int64_t sample = 0; sample < samples_; ++sample) {
+    expand(sample_index(sample));
+    if (kept_ops > most_kept_ops) samples_ = sample + 1;
+  }
   if (!sampled()) for_each_index(class_counts_, [&](const Dims& index) { expand(members_of(index).first); });
   if (!keep) codes_ = std::vector<TileCode>();
   buffers_ = expander.buffers();
+  expanded_ops_ = kept_ops;
 }
 
 Tiling::Members Tiling::members_of(const Dims& class_index) const {

@@ -20,11 +20,6 @@ std::string view_text(const View& view, const Kernel& kernel) {
   return text;
 }
 
-std::string number_text(Bits bits, DType dtype) {
-  const double number = to_number(bits, dtype);
-  return is_float(dtype) ? fmt::format("{}", static_cast<float>(number)) : fmt::format("{:.0f}", number);
-}
-
 }  // namespace
 
 std::string describe(const MicroOp& op, const Kernel& kernel, const Program& program) {
@@ -35,8 +30,7 @@ std::string describe(const MicroOp& op, const Kernel& kernel, const Program& pro
   if (op.a.exists()) sources.push_back(view_text(op.a, kernel) + (form == Form::pad ? " at " + to_string(op.at) : ""));
   if (op.b.exists()) sources.push_back(view_text(op.b, kernel));
   if (op.number) {
-    sources.push_back(form == Form::binary ? number_text(*op.number, arithmetic_dtype(op.dst.dtype))
-                                           : "fill " + number_text(*op.number, op.dst.dtype));
+    sources.push_back((form == Form::binary ? "" : "fill ") + internal::element_text(*op.number, number_dtype(op)));
   }
   return fmt::format("{} {} <- {}", to_string(op.opcode), form == Form::store ? global() : view_text(op.dst, kernel),
                      internal::joined(sources));

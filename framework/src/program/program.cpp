@@ -56,6 +56,26 @@ void Kernel::for_each_instruction(const std::function<bool(const Instruction&)>&
   }
 }
 
+int Program::output_named(std::string_view wanted) const {
+  std::vector<std::string> names;
+  for (const ProgramOutput& output : outputs) {
+    if (output.name == wanted) return output.tensor;
+    names.push_back(output.name);
+  }
+  throw Error("", internal::unknown("output", wanted, names));
+}
+
+int Program::tensor_named(std::string_view wanted) const {
+  if (std::ranges::find(outputs, wanted, &ProgramOutput::name) != outputs.end()) return output_named(wanted);
+  std::vector<std::string> names;
+  for (const GlobalTensor& tensor : tensors) {
+    if (tensor.name == wanted) return static_cast<int>(names.size());
+    names.push_back(tensor.name);
+  }
+  throw Error(
+      "", internal::unknown("tensor", wanted, names) + " A fused op's result is no tensor: add --no-fuse to see it.");
+}
+
 int64_t Kernel::ub_bytes() const {
   int64_t end = 0;
   for (const UbBuffer& buffer : ub) end = std::max(end, checked_add(buffer.offset, buffer.bytes));

@@ -4,6 +4,7 @@
 #include <string>
 #include <tilelab/error.hpp>
 #include <tilelab/internal/json.hpp>
+#include <tilelab/scalar.hpp>
 #include <vector>
 
 namespace tilelab::internal {
@@ -25,6 +26,8 @@ class Field {
   int64_t integer(int64_t low, int64_t high) const;
   int small_integer(int low, int high) const { return static_cast<int>(integer(low, high)); }
   double number() const;
+  /// A number, or a name such as "-inf".
+  Scalar scalar() const;
   const std::string& string() const;
   std::vector<int64_t> integers() const;
   Dims dims() const;

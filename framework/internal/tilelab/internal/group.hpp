@@ -38,6 +38,7 @@ struct Group {
   Schedule schedule;
   /// Where the user gave the tile, for error messages.
   std::string tile_key;
+  bool merges_partials = false;
 
   const Stage& root() const { return stages.back(); }
   AxisSet reduced() const { return root().operation->reduction ? root().operation->reduction->axes : AxisSet(); }

@@ -111,6 +111,10 @@ class MicroOpStream {
   virtual std::optional<Shape> space() const { return std::nullopt; }
   /// The most elements that the graph op `source` must compute under any schedule; it may compute some twice.
   virtual int64_t needed_elements(int /*source*/) const { return INT64_MAX; }
+  /// For a kernel that stores partial results, the bytes of the result that they stand for.
+  virtual std::optional<int64_t> needed_result_bytes() const { return std::nullopt; }
+  /// It merges partial results, so another schedule would not have it at all.
+  virtual bool is_avoidable() const { return false; }
   /// The file that it reads, or nothing.
   virtual std::string file() const { return {}; }
 

@@ -91,6 +91,8 @@ class Tiling {
   const std::vector<Segment>& segments(int axis) const { return segments_[axis]; }
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
   int64_t ub_bytes(int slots) const;
+  /// What making this tiling cost.
+  int64_t expanded_ops() const { return expanded_ops_; }
 
   /// The code of each class, in row-major order of classes. Empty if there is too much of it to keep.
   const std::vector<TileCode>& codes() const { return codes_; }
@@ -113,6 +115,7 @@ class Tiling {
   TileGrid grid_;
   std::optional<int> partials_;
   int64_t samples_ = 0;
+  int64_t expanded_ops_ = 0;
   std::array<std::vector<Segment>, max_rank> segments_;
   Shape class_counts_;
   std::vector<LogicalBuffer> buffers_;

@@ -10,7 +10,7 @@ struct TensorTraffic {
   int tensor = 0;
   int64_t read = 0;
   int64_t written = 0;
-  /// `read` without the bytes that are read again, as far as the box around all reads tells.
+  /// `read` without the bytes that are read again, as far as the indices read on each axis tell.
   int64_t first_reads = 0;
 };
 
@@ -34,7 +34,8 @@ std::vector<L2Hits> l2_residency(const Program& program, const std::vector<Surve
 L2Hits overall_hits(const MachineModel& machine, const Survey& survey, const L2Hits& residency);
 
 /// The fewest cycles that any schedule could take for this work.
-int64_t roofline_cycles(const MachineModel& machine, const Survey& survey, const L2Hits& residency);
+int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const Survey& survey,
+                        const L2Hits& residency);
 
 /// A kernel's cycles, launch included. Gives up with nothing once they are sure to pass `deadline`.
 std::optional<int64_t> kernel_cycles(const Program& program, const Kernel& kernel, const Survey& survey,
