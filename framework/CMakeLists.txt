@@ -30,8 +30,13 @@ tilelab_library(framework
   src/machine/transfer_cost.cpp
   src/machine/vector_cost.cpp
   src/program/describe.cpp
+  src/program/instruction_reader.cpp
+  src/program/line_reader.cpp
   src/program/micro_op.cpp
   src/program/program.cpp
+  src/program/program_reader.cpp
+  src/program/program_writer.cpp
+  src/program/spool.cpp
   src/program/stream.cpp
   src/program/view.cpp)
 include(src/base/sources.cmake)

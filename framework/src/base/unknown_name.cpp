@@ -33,6 +33,17 @@ int edit_distance(std::string_view left, std::string_view right) {
   return current.back();
 }
 
+std::string name_listing(const std::vector<std::string>& names) {
+  std::string text;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (text.size() > max_listing_bytes) return fmt::format("{} and {} more", text, grouped(std::ssize(names) - index));
+    text += fmt::format("{}{}", index > 0 ? ", " : "", shortened(names[index]));
+  }
+  return text;
+}
+
+}  // namespace
+
 /// Null if none is near enough to be a slip of the hand.
 const std::string* nearest_name(std::string_view given, const std::vector<std::string>& known) {
   if (given.empty() || given.size() > max_compared_bytes) return nullptr;
@@ -48,17 +59,6 @@ const std::string* nearest_name(std::string_view given, const std::vector<std::s
   }
   return nearest;
 }
-
-std::string name_listing(const std::vector<std::string>& names) {
-  std::string text;
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    if (text.size() > max_listing_bytes) return fmt::format("{} and {} more", text, grouped(std::ssize(names) - index));
-    text += fmt::format("{}{}", index > 0 ? ", " : "", shortened(names[index]));
-  }
-  return text;
-}
-
-}  // namespace
 
 std::string unknown(std::string_view kind, std::string_view given, const std::vector<std::string>& known) {
   std::string message = fmt::format("unknown {} {}.", kind, quote(given));

@@ -84,6 +84,19 @@ Machine machine_from_json(const Json& json) {
   return Machine(model);
 }
 
+Machine read_machine_entry(const Field& entry, const std::filesystem::path& folder) {
+  if (!entry.is_object()) return entry.parsed([&](const std::string& name) { return Machine::find(name, folder); });
+  const Machine machine = entry.locate([&] { return machine_from_json(entry.json()); });
+  return machine.name().empty() ? machine.renamed("custom", machine.description()) : machine;
+}
+
+Json machine_entry(const Machine& machine) {
+  const std::vector<std::string> names = Machine::builtin_names();
+  const bool builtin = std::ranges::find(names, machine.name()) != names.end() &&
+                       Machine::named(machine.name()).hash() == machine.hash();
+  return builtin ? Json(machine.name()) : machine_to_json(machine);
+}
+
 Json machine_to_json(const Machine& machine) {
   MachineModel model = machine.model();
   Json json = Json::Object{{"version", machine_version}, {"name", model.name}, {"description", model.description}};

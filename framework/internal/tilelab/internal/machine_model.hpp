@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
-#include <tilelab/internal/json.hpp>
+#include <tilelab/internal/field.hpp>
 #include <tilelab/machine.hpp>
 #include <tilelab/micro_op.hpp>
 #include <vector>
@@ -70,5 +70,10 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model);
 
 Machine machine_from_json(const Json& json);
 Json machine_to_json(const Machine& machine);
+
+/// The `machine` of an experiment or a program: a built-in name, a path from `folder`, or a whole machine file.
+Machine read_machine_entry(const Field& entry, const std::filesystem::path& folder);
+/// A built-in machine by name, and any other in full, so that the file needs no second one.
+Json machine_entry(const Machine& machine);
 
 }  // namespace tilelab::internal

@@ -35,6 +35,9 @@ std::string byte_size(std::int64_t bytes);
 /// "1 core", "48 cores"
 std::string counted(std::int64_t count, std::string_view noun);
 
+/// The known name that `given` is probably a slip for, or null.
+const std::string* nearest_name(std::string_view given, const std::vector<std::string>& known);
+
 /// "unknown mode "x". Did you mean "y"? Use one of: y, z."
 std::string unknown(std::string_view kind, std::string_view given, const std::vector<std::string>& known);
 

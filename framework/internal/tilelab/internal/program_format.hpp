@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <tilelab/internal/json.hpp>
+#include <tilelab/program_file.hpp>
+#include <tilelab/scalar.hpp>
+
+namespace tilelab::internal {
+
+inline constexpr int program_version = 1;
+
+/// By input: the `data` entry that says where its elements come from. Only the runner knows what it means.
+using DataEntries = std::map<std::string, Json>;
+
+void save_program(const std::filesystem::path& path, const Program& program, const DataEntries& data);
+Program load_program(const std::filesystem::path& path, DataEntries& data);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,108 @@
+#include "program/instruction_reader.hpp"
+
+#include <tilelab/internal/machine_model.hpp>
+#include <tilelab/internal/program_format.hpp>
+#include <tilelab/internal/text.hpp>
+
+namespace tilelab::internal {
+namespace {
+
+Opcode parse_opcode(std::string_view text) {
+  const std::string name = upper_case(text);
+  const auto found = std::ranges::find(all_opcodes(), name, &OpcodeInfo::name);
+  if (found != all_opcodes().end()) return found->opcode;
+  std::vector<std::string> names;
+  for (const OpcodeInfo& kind : all_opcodes()) names.emplace_back(kind.name);
+  throw Error("", unknown("micro-op", text, names));
+}
+
+/// Small enough that no sum or product of a few of them overflows.
+constexpr int64_t largest_index = int64_t{1} << 48;
+
+Dims read_indices(const Field& field) {
+  const Dims dims = field.dims();
+  if (std::ranges::any_of(dims, [](int64_t value) { return value > largest_index || value < -largest_index; })) {
+    field.expected("numbers within 2^48 of zero");
+  }
+  return dims;
+}
+
+/// The line's own `shape` and `dtype` stand in for those that an operand leaves out.
+View read_operand(const Field& line, std::string_view key, std::optional<DType> tensor_dtype,
+                  const NameIndex& buffers) {
+  static const std::vector<std::string> keys = {"buffer", "dtype", "shape", "offset", "strides"};
+  const std::optional<Field> operand = line.find(key);
+  if (!operand) return {};
+  if (!operand->is_string()) operand->allow_only(keys);
+  const auto own = [&](std::string_view name) { return operand->is_string() ? std::nullopt : operand->find(name); };
+  const auto setting = [&](std::string_view name) { return own(name) ? *own(name) : line[name]; };
+
+  View view{buffers.find(operand->is_string() ? *operand : (*operand)["buffer"])};
+  view.dtype =
+      tensor_dtype && !own("dtype") && !line.find("dtype") ? *tensor_dtype : setting("dtype").parsed(parse_dtype);
+  const Field shape = setting("shape");
+  view.shape = read_indices(shape);
+  if (std::ranges::any_of(view.shape, [](int64_t extent) { return extent < 1; })) shape.expected("sizes of 1 or more");
+  shape.locate([&] { return TensorType(view.shape, view.dtype); });
+  view.strides = own("strides") ? read_indices(*own("strides")) : dense_strides(view.shape);
+  if (const auto offset = own("offset")) view.offset = offset->integer(-largest_index, largest_index);
+  return view;
+}
+
+std::optional<Bits> read_number(const Field& line, DType dtype) {
+  const auto number = line.find("number");
+  if (const auto bits = line.find("bits")) {
+    if (number) bits->fail("stands in place of `number`. Give one of the two.");
+    return static_cast<Bits>(bits->integer(0, (int64_t{1} << (8 * size_of(dtype))) - 1));
+  }
+  if (!number) return std::nullopt;
+  const Scalar value = number->scalar();
+  return number->locate([&] { return value.bits(dtype); });
+}
+
+}  // namespace
+
+int NameIndex::find(const Field& name) const {
+  if (const auto found = indices_.find(name.string()); found != indices_.end()) return found->second;
+  std::vector<std::string> names;
+  for (const auto& entry : indices_) names.push_back(entry.first);
+  name.fail(unknown(kind_, name.string(), names));
+}
+
+Instruction read_instruction(const Field& line, const Program& program, const NameIndex& tensors,
+                             const NameIndex& buffers) {
+  static const std::vector<std::string> keys = {"op",     "core", "dtype", "shape",  "dst",    "a",    "b",
+                                                "number", "bits", "at",    "tensor", "origin", "tile", "for"};
+  line.allow_only(keys);
+  Instruction instruction;
+  MicroOp& op = instruction.op;
+  op.opcode = line["op"].parsed(parse_opcode);
+  const Form form = info(op.opcode).form;
+  std::optional<DType> tensor_dtype;
+  if (const auto tensor = line.find("tensor")) {
+    op.tensor = tensors.find(*tensor);
+    tensor_dtype = program.tensors[op.tensor].type.dtype();
+  }
+  op.dst = read_operand(line, "dst", tensor_dtype, buffers);
+  op.a = read_operand(line, "a", tensor_dtype, buffers);
+  op.b = read_operand(line, "b", tensor_dtype, buffers);
+  op.number = read_number(line, number_dtype(op));
+
+  const auto position = [&](std::string_view key, bool applies, int rank) {
+    const auto given = line.find(key);
+    if (given && !applies) given->fail(std::string(to_string(op.opcode)) + " takes no such key. Leave it out.");
+    return given ? read_indices(*given) : Dims::filled(applies ? rank : 0, 0);
+  };
+  if (op.tensor >= 0) op.box.shape = (form == Form::load ? op.dst : op.a).shape;
+  op.box.origin = position("origin", form == Form::load || form == Form::store, op.box.rank());
+  op.at = position("at", form == Form::pad, op.a.rank());
+  validate(op);
+
+  const int last_op = std::max(0, static_cast<int>(program.kernels.back().ops.size()) - 1);
+  op.source = line.find("for") ? line["for"].small_integer(0, last_op) : last_op;
+  if (const auto core = line.find("core")) instruction.core = core->small_integer(0, max_cores - 1);
+  if (const auto tile = line.find("tile")) instruction.tile = read_indices(*tile);
+  return instruction;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <tilelab/internal/field.hpp>
+#include <tilelab/program.hpp>
+
+namespace tilelab::internal {
+
+/// The tensors or buffers that lines may name.
+class NameIndex {
+ public:
+  explicit NameIndex(std::string_view kind) : kind_(kind) {}
+
+  void add(const std::string& name) { indices_.emplace(name, static_cast<int>(indices_.size())); }
+  int find(const Field& name) const;
+
+ private:
+  std::string_view kind_;
+  std::map<std::string, int> indices_;
+};
+
+/// One micro-op line of a program file.
+Instruction read_instruction(const Field& line, const Program& program, const NameIndex& tensors,
+                             const NameIndex& buffers);
+
+}  // namespace tilelab::internal
