@@ -10,12 +10,15 @@ tilelab_library(simulator
   src/calibration/sheet_numbers.cpp
   src/chrome_trace.cpp
   src/executor.cpp
-  src/explanation.cpp
+  src/advice.cpp
+  src/explain.cpp
+  src/explain_text.cpp
   src/faults.cpp
   src/global_memory.cpp
   src/host_memory.cpp
   src/l2.cpp
   src/mismatch.cpp
+  src/mismatch_pattern.cpp
   src/parallel.cpp
   src/report.cpp
   src/roofline.cpp

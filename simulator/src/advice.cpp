@@ -1,4 +1,4 @@
-#include "explanation.hpp"
+#include "advice.hpp"
 
 #include <fmt/core.h>
 
@@ -81,7 +81,7 @@ class Adviser {
       offer(saving, "Each core takes {} cycles to launch and has {} of work: try {}.", grouped(std::llround(per_core)),
             grouped(std::llround(running_)), counted(cores, "core"));
     } else if (report_.limit != Limit::memory) {
-      offer(saving, "Only {} of {} cores work: use more{}.", report_.cores, machine_.cores(),
+      offer(saving, "Only {} of {} cores work: try {}{}.", report_.cores, machine_.cores(), cores,
             report_.tiles > 0 && report_.tiles < cores ? ", with a smaller tile so that each gets one" : "");
     }
     double total = 0;

@@ -31,7 +31,11 @@ Lifetimes::Lifetimes(const Program& program, const std::vector<Survey>& surveys,
       std::ranges::for_each(reference.inputs, keep);
     }
   }
-  for (const ProgramOutput& output : program.outputs) last[program.storage_of(output.tensor)] = end;
+  for (const ProgramOutput& output : program.outputs) {
+    const int owner = program.storage_of(output.tensor);
+    last[owner] = end;
+    if (verify && !program.references && !program.tensors[owner].is_input) tracked[owner] = true;
+  }
   for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor) {
     if (program.tensors[tensor].is_input || first[tensor] == end) continue;
     born[first[tensor]].push_back(tensor);
@@ -79,6 +83,14 @@ void GlobalMemory::advance(int kernels_run) {
     slot.bytes = slot.tensor.emplace(type).mutable_bytes().data();
     if (lifetimes_.tracked[tensor]) slot.written = WrittenBytes(type.bytes());
   }
+}
+
+bool GlobalMemory::is_left_unwritten(int tensor) const {
+  const int owner = program_.storage_of(tensor);
+  const TensorType& type = program_.tensors[tensor].type;
+  const WrittenBytes& written = slots_[owner].written;
+  if (!lifetimes_.tracked[owner] || volume(type.shape()) == 0) return false;
+  return !written.tracks() || !written.covers(type, Box::whole(type.shape()));
 }
 
 Tensor GlobalMemory::tensor(int tensor) const {

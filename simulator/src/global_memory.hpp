@@ -27,6 +27,8 @@ class GlobalMemory {
 
   std::byte* bytes(int tensor) const { return slots_[program_.storage_of(tensor)].bytes; }
   WrittenBytes& written(int tensor) { return slots_[program_.storage_of(tensor)].written; }
+  /// Whether it is known that some logical element was never written.
+  bool is_left_unwritten(int tensor) const;
   Tensor tensor(int tensor) const;
 
  private:

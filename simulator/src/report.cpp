@@ -1,6 +1,7 @@
+#include <cmath>
 #include <tilelab/internal/arithmetic.hpp>
 
-#include "explanation.hpp"
+#include "advice.hpp"
 #include "timing.hpp"
 
 namespace tilelab {
@@ -38,6 +39,9 @@ void add_pipe_times(KernelReport& report, const KernelTiming& timing) {
   }
   report.bottleneck = busiest(report.busy_cycles);
   report.critical_pipe = *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return critical.pipe(pipe).busy; });
+  const Cost& cost = timing.work[report.critical_core].pipes[static_cast<std::size_t>(report.critical_pipe)].cost;
+  report.overheads = {std::llround(cost[Cause::startup]), std::llround(cost[Cause::bursts]),
+                      std::llround(cost[Cause::misalignment]), std::llround(cost[Cause::strides])};
   report.limit = limit_of(critical, report.critical_pipe, timing.launch);
 }
 

@@ -1,5 +1,6 @@
 #include <chrono>
 #include <tilelab/internal/parallel.hpp>
+#include <tilelab/internal/text.hpp>
 
 #include "executor.hpp"
 #include "host_memory.hpp"
@@ -64,7 +65,13 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
                timed_on_host(result.host_seconds, [&] { return run_kernel(surveyed, kernel, memory, options); }));
   }
   finish_report(result.report, program.machine);
-  for (const ProgramOutput& output : program.outputs) result.outputs.emplace(output.name, memory.tensor(output.tensor));
+  for (const ProgramOutput& output : program.outputs) {
+    result.outputs.emplace(output.name, memory.tensor(output.tensor));
+    if (!program.references && memory.is_left_unwritten(output.tensor)) {
+      result.warnings.push_back("some elements of the output " + quote(output.name) +
+                                " are never written, and hold 0.");
+    }
+  }
   return result;
 }
 

@@ -43,8 +43,10 @@ std::optional<Mismatch> verify(const Program& program, const Reference& referenc
   const Tensor stored = memory.tensor(reference.result);
   const Tensor got = stored.logical();
 
-  auto mismatch =
-      find_mismatch(program, reference.result, got, expected.logical, [&](int64_t position, double mine, double right) {
+  auto mismatch = find_mismatch(
+      program, reference.result, got, expected.logical, [&](int64_t position, Bits got_bits, Bits right_bits) {
+        const double mine = to_number(got_bits, got.dtype());
+        const double right = to_number(right_bits, got.dtype());
         const double bound = expected.error_bound.empty() ? -1 : expected.error_bound[position];
         return (expected.computed && (mine == right || (std::isnan(mine) && std::isnan(right)))) ||
                std::abs(mine - right) <= bound || std::isinf(bound);
@@ -52,7 +54,7 @@ std::optional<Mismatch> verify(const Program& program, const Reference& referenc
   if (!mismatch && expected.slack_value && stored.type().has_slack()) {
     mismatch = find_mismatch(program, reference.result, stored.padded(),
                              with_slack(got, stored.type().padded_shape(), *expected.slack_value),
-                             [](int64_t, double, double) { return false; });
+                             [](int64_t, Bits, Bits) { return false; });
   }
   if (mismatch) mismatch->outputs = outputs_from(program, reference.result);
   return mismatch;

@@ -2,8 +2,8 @@
 
 #include <optional>
 #include <string>
-#include <tilelab/dims.hpp>
-#include <tilelab/dtype.hpp>
+#include <tilelab/program.hpp>
+#include <tilelab/tensor.hpp>
 #include <vector>
 
 namespace tilelab {
@@ -26,6 +26,23 @@ struct Mismatch {
   std::vector<WrongElement> first;
   /// The outputs that are this tensor, or are computed from it.
   std::vector<std::string> outputs;
+  /// What they all have in common, such as "all 448 lie in PAD tiles". Empty if nothing stands out.
+  std::string pattern;
+  /// What the tensor was compared with.
+  std::string against = "the reference";
 };
+
+/// With nothing set, bits are compared. Otherwise an element passes if it is within `ulp`, or within
+/// `atol + rtol * |expected|`; then any NaN matches any NaN, and nothing else does.
+struct Tolerance {
+  /// Steps between neighbouring values of the dtype.
+  std::optional<int64_t> ulp{};
+  std::optional<double> atol{};
+  std::optional<double> rtol{};
+};
+
+/// Compares the logical elements of the program's output `name` with `expected`, such as a dump from a chip.
+std::optional<Mismatch> compare(const Program& program, const std::string& name, const Tensor& got,
+                                const Tensor& expected, const Tolerance& tolerance = {});
 
 }  // namespace tilelab

@@ -32,6 +32,16 @@ struct Breakdown {
   int64_t total() const { return launch + busy + wait_data + wait_buffer + wait_memory + idle; }
 };
 
+/// The parts of a pipe's busy cycles that neither move nor compute elements, each rounded.
+struct Overheads {
+  /// The latency of transfers, or the start-up of vector micro-ops.
+  int64_t startup = 0;
+  int64_t bursts = 0;
+  int64_t misalignment = 0;
+  /// Gathers, and broadcasts along a row.
+  int64_t strides = 0;
+};
+
 /// What takes most of the time: starting the cores, the shared memory, or one pipe.
 enum class Limit : std::uint8_t { launch, memory, MTE2, V, MTE3 };
 
@@ -72,8 +82,9 @@ struct KernelReport : Figures {
   /// The core that finishes last, and its pipes' cycles.
   int critical_core = 0;
   PerPipe<Breakdown> breakdown;
-  /// That core's busiest pipe.
+  /// That core's busiest pipe, and its overheads.
   Pipe critical_pipe = Pipe::V;
+  Overheads overheads;
 };
 
 struct Report : Figures {

@@ -25,6 +25,8 @@ struct Result {
   /// Every kernel was compared with a reference. What differed is in `mismatches`.
   bool compared = false;
   std::vector<Mismatch> mismatches;
+  /// Outputs of a program without references that it leaves partly unwritten.
+  std::vector<std::string> warnings;
   /// Host time for executing and timing, without allocating and verifying.
   double host_seconds = 0;
 

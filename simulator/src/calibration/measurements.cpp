@@ -63,8 +63,7 @@ class SheetColumns {
       }
     }
     for (const std::string& heading : ignored_) {
-      const std::string message = unknown("column", heading, absent);
-      if (message.find("Did you mean") != std::string::npos) fail(message);
+      if (nearest_name(heading, absent) != nullptr) fail(unknown("column", heading, absent));
     }
     for (const std::string& name : required_columns()) {
       if (places_.contains(name)) continue;

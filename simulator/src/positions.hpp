@@ -1,0 +1,29 @@
+#pragma once
+
+#include <tilelab/program.hpp>
+
+namespace tilelab::internal {
+
+/// The index of the element at `position` in row-major order.
+inline Dims index_at(int64_t position, const Shape& shape) {
+  Dims index = shape;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    index[axis] = position % shape[axis];
+    position /= shape[axis];
+  }
+  return index;
+}
+
+inline int64_t position_of(const Dims& index, const Shape& shape) {
+  int64_t position = 0;
+  for (int axis = 0; axis < shape.rank(); ++axis) position = position * shape[axis] + index[axis];
+  return position;
+}
+
+/// The tensor that micro-ops write when they make `tensor`. A view has its owner's elements in the same order.
+inline int written_tensor(const Program& program, int tensor) {
+  const int owner = program.storage_of(tensor);
+  return volume(program.tensors[owner].type.shape()) == volume(program.tensors[tensor].type.shape()) ? owner : tensor;
+}
+
+}  // namespace tilelab::internal
