@@ -9,6 +9,8 @@ add_executable(tilelab
   src/main.cpp
   src/ops_command.cpp
   src/parser.cpp
+  src/replay_command.cpp
+  src/reporter.cpp
   src/run_command.cpp)
 add_executable(tilelab::tilelab ALIAS tilelab)
 tilelab_configure_target(tilelab)

@@ -3,6 +3,7 @@ find_package(spdlog REQUIRED)
 tilelab_library(experiments
   src/attribute_reader.cpp
   src/calibration_report.cpp
+  src/baseline.cpp
   src/catalog.cpp
   src/check_operator.cpp
   src/destination.cpp
@@ -17,6 +18,7 @@ tilelab_library(experiments
   src/listing_json.cpp
   src/listing_text.cpp
   src/log.cpp
+  src/replay.cpp
   src/report_json.cpp
   src/report_text.cpp
   src/run.cpp

@@ -50,6 +50,7 @@ struct Command {
 
 Command run_command();
 Command lower_command();
+Command replay_command();
 Command calibrate_command();
 Command ops_command();
 Command machines_command();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <cmath>
 #include <tilelab/internal/machine_model.hpp>
 #include <tilelab/internal/text.hpp>
 #include <tilelab/plugin.hpp>
@@ -59,10 +61,25 @@ void add_symbol(Bindings& symbols, const std::string& text) {
   add_once(symbols, text.substr(0, equals), *value);
 }
 
-void add_input(std::map<std::string, std::filesystem::path>& inputs, const std::string& text) {
+void add_named_file(std::map<std::string, std::filesystem::path>& inputs, const std::string& text) {
   const std::size_t equals = text.find('=');
-  if (equals == std::string::npos || equals + 1 == text.size()) refuse(text, "an input and a file, such as x=x.npy");
+  if (equals == std::string::npos || equals + 1 == text.size()) refuse(text, "a tensor and a file, such as x=x.npy");
   add_once(inputs, text.substr(0, equals), text.substr(equals + 1));
+}
+
+ElementName parse_element(const std::string& text) {
+  constexpr std::string_view wanted = "a tensor and an index, such as y[0,2,17]";
+  const std::size_t open = text.rfind('[');
+  if (open == std::string::npos || !text.ends_with(']')) refuse(text, wanted);
+  ElementName element{text.substr(0, open)};
+  const std::string_view indices = internal::trimmed(std::string_view(text).substr(open + 1, text.size() - open - 2));
+  for (const std::string_view part :
+       indices.empty() ? std::vector<std::string_view>() : internal::split(indices, ",")) {
+    const auto index = internal::parse_integer(internal::trimmed(part));
+    if (!index) refuse(text, wanted);
+    element.index.push_back(*index);
+  }
+  return element;
 }
 
 Schedule read_schedule(const Arguments& arguments) {
@@ -93,19 +110,35 @@ Registry read_operators(const Arguments& arguments) {
   return operators;
 }
 
-std::vector<Flag> experiment_flags() {
+std::optional<double> read_amount(const Arguments& arguments, const std::string& flag) {
+  std::optional<double> amount;
+  for_each_value(arguments, flag, [&](const std::string& text) {
+    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), amount.emplace());
+    if (problem != std::errc() || end != text.data() + text.size() || !std::isfinite(*amount) || *amount < 0) {
+      refuse(text, "a number of 0 or more, such as 2.5 or 1e-3");
+    }
+  });
+  return amount;
+}
+
+std::vector<Flag> machine_flags() {
   return {
+      {.name = "--machine", .value = "NAME|FILE", .help = "A built-in machine or a machine file"},
+      {.name = "--cache", .value = "cold|warm", .help = "Start with an empty L2, or as if just run before"},
+  };
+}
+
+std::vector<Flag> experiment_flags() {
+  const std::vector<Flag> own = {
       {.name = "FILE", .help = "An experiment or a suite, as JSON", .required = true},
       {.name = "--case", .value = "NAME", .help = "Take only this case (repeatable)", .repeatable = true},
       {.name = "--tile", .value = "SIZES", .help = "The tile's last axes, as 64,128 or 64x128"},
       {.name = "--cores", .value = "N", .help = "Use at most this many simulated cores"},
       {.name = "--buffers", .value = "N", .help = "1 is serial, 2 is double buffering; up to 4"},
       {.name = "--no-fuse", .help = "Give each op its own kernel"},
-      {.name = "--machine", .value = "NAME|FILE", .help = "A built-in machine or a machine file"},
-      {.name = "--cache", .value = "cold|warm", .help = "Start with an empty L2, or as if just run before"},
       {.name = "--set", .value = "SYMBOL=N", .help = "Give a symbol its value (repeatable)", .repeatable = true},
-      plugin_flag(),
   };
+  return all_of({own, machine_flags(), {plugin_flag()}});
 }
 
 Suite read_suite(const Arguments& arguments) { return Suite::load(arguments["FILE"], read_operators(arguments)); }
@@ -115,7 +148,7 @@ Overrides read_overrides(const Arguments& arguments) {
   for_each_value(arguments, "--machine", [&](const std::string& text) { overrides.machine = Machine::find(text); });
   for_each_value(arguments, "--cache", [&](const std::string& text) { overrides.cache = parse_cache(text); });
   for_each_value(arguments, "--set", [&](const std::string& text) { add_symbol(overrides.symbols, text); });
-  for_each_value(arguments, "--input", [&](const std::string& text) { add_input(overrides.inputs, text); });
+  for_each_value(arguments, "--input", [&](const std::string& text) { add_named_file(overrides.inputs, text); });
   return overrides;
 }
 
@@ -129,17 +162,34 @@ std::vector<Flag> execution_flags() {
       {.name = "--timing-only", .help = "Count cycles without holding any data"},
       {.name = "--no-verify", .help = "Don't compare with the reference"},
       {.name = "--threads", .value = "N", .help = "Host threads; 0, the default, takes them all"},
+      {.name = "--expect",
+       .value = "OUTPUT=FILE",
+       .help = "Compare an output with a tensor file, bit for bit (repeatable)",
+       .repeatable = true},
+      {.name = "--ulp", .value = "N", .help = "Let --expect be this many steps of the dtype off"},
+      {.name = "--atol", .value = "A", .help = "Let --expect be A + R * |expected| off"},
+      {.name = "--rtol", .value = "R", .help = "See --atol"},
+      {.name = "--explain",
+       .value = "y[I,J]",
+       .help = "Show how this element came to be (repeatable)",
+       .repeatable = true},
   };
 }
 
 RunOptions read_run_options(const Arguments& arguments) {
-  return {.timing_only = arguments.has("--timing-only"),
-          .verify = !arguments.has("--no-verify"),
-          .threads = read_count(arguments, "--threads", 0, max_threads).value_or(0),
-          .out = arguments.find("--out").value_or(""),
-          .padded = arguments.has("--padded"),
-          .trace = arguments.find("--trace").value_or(""),
-          .html = arguments.find("--html").value_or("")};
+  RunOptions options{.timing_only = arguments.has("--timing-only"),
+                     .verify = !arguments.has("--no-verify"),
+                     .threads = read_count(arguments, "--threads", 0, max_threads).value_or(0),
+                     .out = arguments.find("--out").value_or(""),
+                     .padded = arguments.has("--padded"),
+                     .trace = arguments.find("--trace").value_or(""),
+                     .html = arguments.find("--html").value_or("")};
+  options.tolerance = {read_count(arguments, "--ulp", 0, INT32_MAX), read_amount(arguments, "--atol"),
+                       read_amount(arguments, "--rtol")};
+  for_each_value(arguments, "--expect", [&](const std::string& text) { add_named_file(options.expect, text); });
+  for_each_value(arguments, "--explain",
+                 [&](const std::string& text) { options.explain.push_back(parse_element(text)); });
+  return options;
 }
 
 }  // namespace tilelab::cli

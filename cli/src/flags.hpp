@@ -17,6 +17,11 @@ Flag plugin_flag();
 /// The built-in operators and those of the plugins.
 Registry read_operators(const Arguments& arguments);
 
+/// A finite number of 0 or more.
+std::optional<double> read_amount(const Arguments& arguments, const std::string& flag);
+
+std::vector<Flag> machine_flags();
+
 /// FILE, and what overrides it.
 std::vector<Flag> experiment_flags();
 Suite read_suite(const Arguments& arguments);

@@ -10,8 +10,8 @@ namespace tilelab::cli {
 namespace {
 
 ExitStatus dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {run_command(), lower_command(), calibrate_command(), ops_command(),
-                                         machines_command()};
+  const std::vector<Command> commands = {run_command(),       lower_command(), replay_command(),
+                                         calibrate_command(), ops_command(),   machines_command()};
   const Invocation invocation = parse(commands, words);
   if (invocation.verbose) internal::enable_logging();
   print(invocation.answer);

@@ -35,14 +35,24 @@ std::filesystem::path output_path(const std::filesystem::path& folder, const std
   return folder / (as_file_name(output, "output", "--out") + ".npy");
 }
 
+std::filesystem::path path_for_case(const std::filesystem::path& path, const Case& source, std::size_t case_count,
+                                    const std::string& flag) {
+  if (path.empty() || case_count == 1) return path;
+  return path.parent_path() / fmt::format("{}.{}{}", path.stem().string(), as_file_name(source.name(), "case", flag),
+                                          path.extension().string());
+}
+
+std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& path) {
+  std::error_code failure;
+  const std::filesystem::path relative =
+      std::filesystem::relative(std::filesystem::absolute(path), std::filesystem::absolute(folder / "."), failure);
+  return failure || relative.empty() ? std::filesystem::absolute(path) : relative;
+}
+
 RunOptions options_for_case(const RunOptions& options, const Case& source, std::size_t case_count) {
   RunOptions own = options;
   if (!own.out.empty() && source.file().lists_cases()) own.out /= as_file_name(source.name(), "case", "--out");
-  if (!own.trace.empty() && case_count > 1) {
-    own.trace.replace_filename(fmt::format("{}.{}{}", own.trace.stem().string(),
-                                           as_file_name(source.name(), "case", "--trace"),
-                                           own.trace.extension().string()));
-  }
+  own.trace = path_for_case(own.trace, source, case_count, "--trace");
   return own;
 }
 

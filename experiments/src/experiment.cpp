@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 #include <tilelab/internal/experiment.hpp>
+#include <tilelab/internal/machine_model.hpp>
 
 #include "attribute_reader.hpp"
 
@@ -9,8 +10,7 @@ namespace {
 
 Machine machine_of(const Case& source) {
   const auto field = source.find("machine");
-  if (!field) return {};
-  return field->parsed([&](const std::string& name) { return Machine::find(name, source.file().path.parent_path()); });
+  return field ? read_machine_entry(*field, source.file().path.parent_path()) : Machine();
 }
 
 LowerOptions written_options(const Case& source) {

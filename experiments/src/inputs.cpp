@@ -4,6 +4,8 @@
 #include <tilelab/internal/text.hpp>
 #include <tilelab/tensor_file.hpp>
 
+#include "destination.hpp"
+
 namespace tilelab::internal {
 namespace {
 
@@ -62,6 +64,17 @@ DataSource read_data_source(const Field& input, const std::string& name, const s
     data->expected(R"(a file's path, "arange" or {"uniform": [low, high]})");
   if (data->string() == "arange") return ArangeData{};
   return folder / data->string();
+}
+
+Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder) {
+  if (std::holds_alternative<ArangeData>(source)) return "arange";
+  if (const auto* path = std::get_if<std::filesystem::path>(&source)) return path_from(folder, *path);
+  const auto* uniform = std::get_if<UniformData>(&source);
+  const std::uint64_t seed = uniform != nullptr ? uniform->seed : std::get<RandomData>(source).seed;
+  Json entry;
+  if (uniform != nullptr) entry["uniform"] = Json::Array{uniform->low, uniform->high};
+  if (seed != seed_from_name(name)) entry["seed"] = seed;
+  return entry;
 }
 
 Tensors make_inputs(const Program& program, const DataSources& sources) {

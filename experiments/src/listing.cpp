@@ -1,7 +1,9 @@
 #include <tilelab/internal/listing.hpp>
 #include <tilelab/internal/log.hpp>
+#include <tilelab/internal/program_format.hpp>
 #include <tilelab/internal/selection.hpp>
 
+#include "destination.hpp"
 #include "listing_writer.hpp"
 
 namespace tilelab::internal {
@@ -21,6 +23,16 @@ LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bo
   return {std::move(experiment.graph), std::move(types), std::move(program), std::move(report)};
 }
 
+void save_lowered(const LoweredCase& lowered, const std::filesystem::path& path) {
+  DataEntries entries;
+  for (const auto& [name, source] : lowered.graph.data) {
+    if (Json entry = data_entry(source, name, path.parent_path()); !entry.is_null())
+      entries.emplace(name, std::move(entry));
+  }
+  log_step(lowered.program.name, "writing " + path.string());
+  save_program(path, lowered.program, entries);
+}
+
 }  // namespace
 
 std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overrides, const ListingOptions& options,
@@ -30,7 +42,11 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
   std::vector<CaseReport> reports;
   for (const Case* source : cases) {
     std::optional<LoweredCase> lowered;
-    if (auto failure = failure_of(*source, [&] { lowered = lower_for_listing(*source, overrides, options.all); })) {
+    auto failure = failure_of(*source, [&] {
+      lowered = lower_for_listing(*source, overrides, options.all);
+      if (!options.save.empty()) save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "--save"));
+    });
+    if (failure) {
       writer->add_failure(*failure);
       reports.push_back(std::move(*failure));
     } else {

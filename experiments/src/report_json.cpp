@@ -7,8 +7,6 @@ namespace tilelab {
 namespace internal {
 namespace {
 
-constexpr int report_version = 1;
-
 std::string_view status_name(const CaseReport& report) {
   if (!report.ran()) return "error";
   return report.status == Status::ok ? "ok" : "mismatch";
@@ -38,6 +36,8 @@ Json mismatch_json(const Mismatch& mismatch) {
   Json json = first.empty() ? Json() : first.front();
   json["count"] = mismatch.count;
   json["tensor"] = mismatch.tensor;
+  json["against"] = mismatch.against;
+  json["pattern"] = mismatch.pattern;
   json["first"] = std::move(first);
   return json;
 }
@@ -47,10 +47,34 @@ Json outputs_json(const std::vector<OutputReport>& outputs) {
   for (const OutputReport& output : outputs) {
     Json json = type_json(output.type);
     json["verified"] = output.verified;
+    if (!output.expected.empty()) json["expected"] = output.expected;
     if (output.mismatch) json["mismatch"] = mismatch_json(*output.mismatch);
     members.push_back({output.name, std::move(json)});
   }
   return members;
+}
+
+Json explanation_json(const Explanation& explanation) {
+  Json json = Json::Object{{"tensor", explanation.tensor},
+                           {"index", explanation.index},
+                           {"value", element_json(explanation.value, explanation.dtype)}};
+  if (!explanation.kernel) return json;
+  json["kernel"] = *explanation.kernel;
+  json["core"] = explanation.core;
+  json["tile"] = explanation.tile ? Json(*explanation.tile) : Json();
+  for (const ExplainedStep& step : explanation.steps) {
+    Json window = Json::Object{{"origin", step.window.origin}, {"shape", step.window.shape}};
+    for (const Bits bits : step.elements) window["elements"].push_back(element_json(bits, step.dtype));
+    json["steps"].push_back(Json::Object{{"micro_op", step.text},
+                                         {"start_cycle", step.start_cycle},
+                                         {"cycles", step.cycles},
+                                         {"buffer", step.buffer},
+                                         {"byte_offset", step.byte_offset},
+                                         {"strides", step.strides},
+                                         {"focus", step.focus ? Json(*step.focus) : Json()},
+                                         {"window", std::move(window)}});
+  }
+  return json;
 }
 
 void add_figures(Json& json, const Figures& figures) {
@@ -97,6 +121,10 @@ Json kernel_json(const KernelReport& kernel) {
   json["start_cycle"] = kernel.start_cycle;
   json["critical_core"] = kernel.critical_core;
   json["critical_pipe"] = to_string(kernel.critical_pipe);
+  json["overheads"] = Json::Object{{"startup", kernel.overheads.startup},
+                                   {"bursts", kernel.overheads.bursts},
+                                   {"misalignment", kernel.overheads.misalignment},
+                                   {"strides", kernel.overheads.strides}};
   json["breakdown"] = breakdown_json(kernel.breakdown[kernel.critical_pipe]);
   for (const Pipe pipe : all_pipes)
     json["pipes"][to_string(pipe)]["breakdown"] = breakdown_json(kernel.breakdown[pipe]);
@@ -117,18 +145,22 @@ Json case_json(const CaseReport& report) {
   json["kernels"] = Json::Array{};
   for (const KernelReport& kernel : report.report.kernels) json["kernels"].push_back(kernel_json(kernel));
   json["outputs"] = outputs_json(report.outputs);
+  for (const Explanation& explanation : report.explanations)
+    json["explanations"].push_back(explanation_json(explanation));
   json["warnings"] = Json::list(report.warnings);
   json["host"]["simulate_seconds"] = report.simulate_seconds;
   return json;
 }
 
+Json reports_document(std::span<const CaseReport> reports) {
+  Json document = document_header();
+  document["cases"] = Json::Array{};
+  for (const CaseReport& report : reports) document["cases"].push_back(case_json(report));
+  return document;
+}
+
 }  // namespace internal
 
-std::string to_json(std::span<const CaseReport> reports) {
-  internal::Json document = internal::document_header();
-  document["cases"] = internal::Json::Array{};
-  for (const CaseReport& report : reports) document["cases"].push_back(internal::case_json(report));
-  return document.pretty();
-}
+std::string to_json(std::span<const CaseReport> reports) { return internal::reports_document(reports).pretty(); }
 
 }  // namespace tilelab

@@ -61,17 +61,20 @@ std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch) {
     table.add({to_string(element.index), value(element.got), value(element.expected),
                element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
   }
-  return fmt::format("\n{}: {} has {}:\n{}", printable(report.name), quote(mismatch.tensor),
-                     counted(mismatch.count, "wrong element"), table.text("  "));
+  return fmt::format("\n{}: {} differs from {} in {}{}:\n{}", printable(report.name), quote(mismatch.tensor),
+                     printable(mismatch.against), counted(mismatch.count, "element"),
+                     mismatch.pattern.empty() ? "" : "; " + mismatch.pattern, table.text("  "));
 }
 
-std::string mismatches_text(const CaseReport& report) {
+std::string findings_text(const CaseReport& report) {
   std::string text;
   std::set<std::string> shown;  // one wrong tensor may spoil several outputs
   for (const OutputReport& output : report.outputs) {
     if (output.mismatch && shown.insert(output.mismatch->tensor).second)
       text += mismatch_text(report, *output.mismatch);
   }
+  for (const Explanation& explanation : report.explanations)
+    text += fmt::format("\n{}: {}", printable(report.name), to_text(explanation));
   return text;
 }
 
@@ -103,9 +106,10 @@ std::string kernels_text(const Report& report) {
                {"limit"},
                {"roofline", right}});
   for (const KernelReport* kernel : slowest_kernels(report, max_kernel_rows)) {
-    table.add({kernel_label(*kernel), to_string(kernel->tile), grouped(kernel->tiles), grouped(kernel->cores),
-               grouped(kernel->buffers), byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles),
-               std::string(to_string(kernel->limit)), roofline_share(*kernel)});
+    table.add({kernel_label(*kernel), kernel->tiles > 0 ? to_string(kernel->tile) : "-",
+               kernel->tiles > 0 ? grouped(kernel->tiles) : "-", grouped(kernel->cores), grouped(kernel->buffers),
+               byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles), std::string(to_string(kernel->limit)),
+               roofline_share(*kernel)});
   }
   std::string text = fmt::format("\n{}", table.text("  "));
   if (report.kernels.size() > max_kernel_rows) {
@@ -159,11 +163,12 @@ std::string case_block(const CaseReport& report) {
     table.add({"assumed", fmt::format("{:.0f}% of the cycles rest on assumed parameters", 100 * run.assumed_share)});
   table.add({"micro-ops", micro_op_counts(run)});
   for (const OutputReport& output : report.outputs) {
-    table.add({"output", fmt::format("{}: {}, {}", output.name, to_string(output.type), verdict(output))});
+    table.add({"output", fmt::format("{}: {}, {}", output.name, to_string(output.type), verdict(output)) +
+                             (output.verified && !output.expected.empty() ? ", matches " + output.expected : "")});
   }
   return fmt::format("{} on {}, {} cache\n", printable(report.name), printable(report.machine),
                      to_string(report.cache)) +
-         table.text("  ") + kernels_text(run) + breakdown_text(run) + mismatches_text(report);
+         table.text("  ") + kernels_text(run) + breakdown_text(run) + findings_text(report);
 }
 
 /// The tile and cores are those of the case's slowest kernel.
@@ -208,7 +213,7 @@ std::string suite_table(std::span<const CaseReport> reports) {
   std::string mismatches;
   for (const CaseReport& report : reports) {
     table.add(suite_row(report));
-    mismatches += mismatches_text(report);
+    mismatches += findings_text(report);
   }
   return table.text() + mismatches + "\n" + closing_line(reports);
 }

@@ -10,17 +10,6 @@
 namespace tilelab {
 namespace {
 
-void refuse_contradictions(const Overrides& overrides, const RunOptions& options) {
-  if (options.timing_only && !options.out.empty()) {
-    throw Error("--out", "a --timing-only run computes no outputs to write. Drop one of the two.");
-  }
-  if (options.timing_only && !overrides.inputs.empty()) {
-    throw Error("--input", "a --timing-only run reads no data. Drop one of the two.");
-  }
-  if (options.padded && options.out.empty())
-    throw Error("--padded", "it changes only what --out writes. Add --out DIR.");
-}
-
 CaseReport run_case(const internal::Case& source, const Overrides& overrides, RunOptions options,
                     internal::RunPage& page) {
   const internal::Experiment experiment = internal::read_experiment(source, overrides);
@@ -39,7 +28,7 @@ CaseReport run_case(const internal::Case& source, const Overrides& overrides, Ru
 }  // namespace
 
 std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
-  refuse_contradictions(overrides, options);
+  internal::refuse_contradictions(overrides, options);
   const std::vector<const internal::Case*> cases = internal::select_cases(suite, overrides);
   internal::check_destinations(cases, options);
 

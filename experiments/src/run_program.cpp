@@ -9,6 +9,15 @@
 namespace tilelab::internal {
 namespace {
 
+template <typename Work>
+auto for_flag(std::string_view flag, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw error.under(flag);
+  }
+}
+
 Result timed(const Program& program, int threads) {
   log_step(program.name, "timing");
   const Stopwatch stopwatch;
@@ -18,12 +27,32 @@ Result timed(const Program& program, int threads) {
   return result;
 }
 
-Result simulated(const Program& program, const DataSources& data, const SimulateOptions& options) {
-  require_host_memory(program, options);
+/// What can be refused is read before the simulation, which may take long.
+Result simulated(const Program& program, const DataSources& data, const RunOptions& options,
+                 std::vector<Explanation>& explanations) {
+  const SimulateOptions simulation{.verify = options.verify, .threads = options.threads};
+  require_host_memory(program, simulation);
   log_step(program.name, "making inputs");
   const Tensors inputs = make_inputs(program, data);
+  Tensors dumps;
+  for (const auto& entry : options.expect) {
+    const int tensor = for_flag("--expect", [&] { return program.output_named(entry.first); });
+    dumps.emplace(entry.first, load_tensor(entry.second, program.tensors[tensor].type, entry.first));
+  }
+  for (const ElementName& element : options.explain) {
+    explanations.push_back(
+        for_flag("--explain", [&] { return explain(program, inputs, element.tensor, element.index); }));
+  }
+
   log_step(program.name, options.verify ? "simulating and verifying" : "simulating");
-  return simulate(program, inputs, options);
+  Result result = simulate(program, inputs, simulation);
+  for (const auto& [name, dump] : dumps) {
+    auto mismatch = compare(program, name, result.outputs.at(name), dump, options.tolerance);
+    if (!mismatch) continue;
+    mismatch->against = options.expect.at(name).string();
+    result.mismatches.push_back(std::move(*mismatch));
+  }
+  return result;
 }
 
 void write_files(const Program& program, const Result& result, const RunOptions& options) {
@@ -39,7 +68,7 @@ void write_files(const Program& program, const Result& result, const RunOptions&
   }
 }
 
-std::vector<OutputReport> output_reports(const Program& program, const Result& result) {
+std::vector<OutputReport> output_reports(const Program& program, const Result& result, const RunOptions& options) {
   std::map<std::string_view, const Mismatch*> causes;
   for (const Mismatch& mismatch : result.mismatches) {
     for (const std::string& output : mismatch.outputs) causes.emplace(output, &mismatch);
@@ -48,7 +77,9 @@ std::vector<OutputReport> output_reports(const Program& program, const Result& r
   for (const ProgramOutput& output : program.outputs) {
     OutputReport report{.name = output.name, .type = program.tensors.at(output.tensor).type};
     if (const auto cause = causes.find(output.name); cause != causes.end()) report.mismatch = *cause->second;
-    report.verified = result.compared && !report.mismatch;
+    if (const auto dump = options.expect.find(output.name); dump != options.expect.end())
+      report.expected = dump->second.string();
+    report.verified = (result.compared || !report.expected.empty()) && !report.mismatch;
     reports.push_back(std::move(report));
   }
   return reports;
@@ -56,21 +87,37 @@ std::vector<OutputReport> output_reports(const Program& program, const Result& r
 
 }  // namespace
 
+void refuse_contradictions(const Overrides& overrides, const RunOptions& options) {
+  const auto needs_data = [&](const std::string& flag, bool given) {
+    if (given && options.timing_only) throw Error(flag, "a --timing-only run holds no data. Drop one of the two.");
+  };
+  needs_data("--out", !options.out.empty());
+  needs_data("--input", !overrides.inputs.empty());
+  needs_data("--expect", !options.expect.empty());
+  needs_data("--explain", !options.explain.empty());
+  if (options.padded && options.out.empty())
+    throw Error("--padded", "it changes only what --out writes. Add --out DIR.");
+  const Tolerance& tolerance = options.tolerance;
+  if (options.expect.empty() && (tolerance.ulp || tolerance.atol || tolerance.rtol)) {
+    throw Error("", "--ulp, --atol and --rtol say how close --expect must be. Add --expect OUTPUT=FILE.");
+  }
+}
+
 CaseReport run_program(const Program& program, const DataSources& data, const RunOptions& options) {
-  Result result = options.timing_only
-                      ? timed(program, options.threads)
-                      : simulated(program, data, {.verify = options.verify, .threads = options.threads});
-  write_files(program, result, options);
-  log_step(program.name, "done");
   CaseReport report{.name = program.name,
-                    .status = result.mismatches.empty() ? Status::ok : Status::mismatch,
                     .warnings = program.warnings,
                     .machine = program.machine.name(),
                     .machine_hash = program.machine.hash(),
-                    .cache = program.cache,
-                    .report = std::move(result.report),
-                    .outputs = output_reports(program, result),
-                    .simulate_seconds = result.host_seconds};
+                    .cache = program.cache};
+  Result result =
+      options.timing_only ? timed(program, options.threads) : simulated(program, data, options, report.explanations);
+  write_files(program, result, options);
+  log_step(program.name, "done");
+  report.status = result.mismatches.empty() ? Status::ok : Status::mismatch;
+  report.warnings.insert(report.warnings.end(), result.warnings.begin(), result.warnings.end());
+  report.outputs = output_reports(program, result, options);
+  report.report = std::move(result.report);
+  report.simulate_seconds = result.host_seconds;
   RunPage page(options.html, 1);
   page.add(program, report);
   page.save();

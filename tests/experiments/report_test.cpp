@@ -52,8 +52,8 @@ TEST_F(Reports, AMismatchSpoilsOnlyItsOwnOutput) {
   EXPECT_EQ(mismatch["tile"].dims(), (Dims{1, 0}));
   EXPECT_EQ(mismatch["got"].integer(), 4);
   EXPECT_EQ(mismatch["expected"].integer(), 77);
-  EXPECT_THAT(to_text(reports),
-              AllOf(HasSubstr("MISMATCH"), HasSubstr("1 wrong element"), HasSubstr("77 (0x0000004d)")));
+  EXPECT_THAT(to_text(reports), AllOf(HasSubstr("MISMATCH"), HasSubstr("differs from the reference in 1 element"),
+                                      HasSubstr("77 (0x0000004d)")));
 }
 
 TEST_F(Reports, ASuiteIsATableWhoseNamesStayText) {

@@ -13,7 +13,7 @@ Report timed_relu(const Shape& shape, const Schedule& schedule, const Machine& m
   return time_program(lower(function, schedule, machine));
 }
 
-TEST(ExplanationProperty, EveryCycleIsAccountedForAndNoneBeatsTheRoofline) {
+TEST(BreakdownProperty, EveryCycleIsAccountedForAndNoneBeatsTheRoofline) {
   const std::vector<std::string> machines = Machine::builtin_names();
   for (std::uint64_t seed = 0; seed < 80; ++seed) {
     SCOPED_TRACE(seed);
@@ -65,7 +65,7 @@ TEST(Advice, NamesWhatCostsMost) {
   EXPECT_THAT(timed_relu({8192, 8192}, {}).advice, HasSubstr("The shared memory sets the pace"));
 }
 
-TEST(Explanation, CountsLanesAndAssumedCycles) {
+TEST(Breakdown, CountsLanesAndAssumedCycles) {
   // A repeat has 128 fp16 lanes.
   EXPECT_DOUBLE_EQ(timed_relu({4, 32}, {.tile = {4, 32}}).lanes_used, 0.25);
 
@@ -76,7 +76,7 @@ TEST(Explanation, CountsLanesAndAssumedCycles) {
   EXPECT_DOUBLE_EQ(report.assumed_share, 2.0 * 1850 / static_cast<double>(report.cycles));
 }
 
-TEST(Explanation, ALoadDoesNotQueueBehindStoresThatStartAfterIt) {
+TEST(Breakdown, ALoadDoesNotQueueBehindStoresThatStartAfterIt) {
   // Each image ends in many tiles that only store, during which the next image's first load can run.
   Function function("tall");
   function.output("y", pad(function.input("x", {4, 32, 256}, DType::fp16), {0, 0, 0, 640}));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tilelab/explain.hpp>
 #include <tilelab/mismatch.hpp>
 #include <tilelab/program.hpp>
 #include <tilelab/report.hpp>
@@ -16,10 +17,12 @@ enum class Status : std::uint8_t { ok, mismatch, fault, error };
 struct OutputReport {
   std::string name{};
   TensorType type{};
-  /// It was compared with the reference, and so was all that it is made from, and nothing differed.
+  /// It was compared with `expected` or, like all that it is made from, with the reference, and nothing differed.
   bool verified = false;
   /// The earliest wrong tensor that it is, or is made from.
   std::optional<Mismatch> mismatch{};
+  /// The tensor file that it was compared with, if any.
+  std::string expected{};
 };
 
 /// What came of one case. After an error or a fault, only `name`, `status` and `error` are set.
@@ -35,6 +38,7 @@ struct CaseReport {
   std::vector<OutputReport> outputs{};
   /// Host time for lowering, executing and timing.
   double simulate_seconds = 0;
+  std::vector<Explanation> explanations{};
 
   bool ran() const { return status == Status::ok || status == Status::mismatch; }
 };

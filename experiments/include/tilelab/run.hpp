@@ -23,6 +23,11 @@ struct Overrides {
   std::map<std::string, std::filesystem::path> inputs{};
 };
 
+struct ElementName {
+  std::string tensor{};
+  Dims index{};
+};
+
 struct RunOptions {
   /// Holds no data, so it gives no outputs and verifies nothing.
   bool timing_only = false;
@@ -37,6 +42,10 @@ struct RunOptions {
   std::filesystem::path trace{};
   /// One self-contained page for all the cases.
   std::filesystem::path html{};
+  /// For each of these outputs, a tensor file of its logical or padded shape that it must match.
+  std::map<std::string, std::filesystem::path> expect{};
+  Tolerance tolerance{};
+  std::vector<ElementName> explain{};
 };
 
 /// Lowers, simulates and checks each case. A case that fails says so in its report, and the others go on.

@@ -3,6 +3,7 @@
 // All of tilelab's public interface.
 
 #include <tilelab/attribute.hpp>
+#include <tilelab/baseline.hpp>
 #include <tilelab/calibrate.hpp>
 #include <tilelab/case_report.hpp>
 #include <tilelab/check_operator.hpp>
@@ -10,6 +11,7 @@
 #include <tilelab/dtype.hpp>
 #include <tilelab/elementwise.hpp>
 #include <tilelab/error.hpp>
+#include <tilelab/explain.hpp>
 #include <tilelab/function.hpp>
 #include <tilelab/lower.hpp>
 #include <tilelab/machine.hpp>
@@ -21,9 +23,11 @@
 #include <tilelab/pad.hpp>
 #include <tilelab/plugin.hpp>
 #include <tilelab/program.hpp>
+#include <tilelab/program_file.hpp>
 #include <tilelab/rearrange.hpp>
 #include <tilelab/reduce.hpp>
 #include <tilelab/registry.hpp>
+#include <tilelab/replay.hpp>
 #include <tilelab/report.hpp>
 #include <tilelab/run.hpp>
 #include <tilelab/scalar.hpp>

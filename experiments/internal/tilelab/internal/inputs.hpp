@@ -28,6 +28,9 @@ using DataSources = std::map<std::string, DataSource>;
 /// Reads the `data` of `input`, the field that declares it. A path is relative to `folder`.
 DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder);
 
+/// The `data` entry that reads back as `source` from a file in `folder`. Null if leaving it out does.
+Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder);
+
 /// A tensor for each input of the program. One without a source is random, seeded by its name.
 Tensors make_inputs(const Program& program, const DataSources& sources);
 

@@ -14,6 +14,8 @@ struct ListingOptions {
   /// Every op and micro-op, instead of one tile of each kind.
   bool all = false;
   bool json = false;
+  /// A program file. With several cases, each case's name goes before the extension.
+  std::filesystem::path save{};
 };
 
 /// Streams each case's graph, kernels and micro-ops. The reports hold only names, statuses, errors and warnings.
