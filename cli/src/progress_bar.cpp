@@ -1,0 +1,31 @@
+#include "progress_bar.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <tilelab/internal/text.hpp>
+
+namespace tilelab::cli {
+
+ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+  if (width_ == 0) return;
+  std::fputc('\r', stderr);
+  for (std::size_t column = 0; column < width_; ++column) std::fputc(' ', stderr);
+  std::fputc('\r', stderr);
+}
+
+void ProgressBar::show(std::int64_t done, std::int64_t total) {
+  constexpr double seconds_between_draws = 0.1;
+  constexpr std::int64_t cells = 30;
+  if (!on_terminal_ || stopwatch_.seconds() < drawn_at_ + seconds_between_draws) return;
+  drawn_at_ = stopwatch_.seconds();
+  const std::string line = fmt::format("\r[{:<{}}] {} of {} points", std::string(cells * done / total, '#'), cells,
+                                       internal::grouped(done), internal::grouped(total));
+  width_ = line.size();
+  std::fputs(line.c_str(), stderr);
+}
+
+}  // namespace tilelab::cli

@@ -1,0 +1,83 @@
+#include <algorithm>
+#include <set>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/stream.hpp>
+
+#include "grid.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr std::size_t automatic_points = 1500;
+/// Timing takes longer the more tiles there are.
+constexpr int64_t automatic_tile_count = 4096;
+
+/// Every tile of powers of two and whole axes that holds at most `most_elements`.
+std::vector<Shape> doubling_tiles(const Shape& space, int64_t most_elements) {
+  std::vector<Shape> tiles = {Shape()};
+  for (const int64_t extent : space) {
+    std::vector<Shape> longer;
+    for (const Shape& start : tiles) {
+      for (int64_t power = 1; power / 2 < extent; power *= 2) {
+        const int64_t size = std::min(power, extent);
+        if (size > most_elements / volume(start)) break;
+        longer.emplace_back(start).push_back(size);
+      }
+    }
+    tiles = std::move(longer);
+  }
+  return tiles;
+}
+
+/// How many separate runs of memory one tile touches.
+int64_t runs_in_tile(const Shape& tile, const Shape& space) {
+  int axis = tile.rank() - 1;
+  while (axis > 0 && tile[axis] == space[axis]) --axis;
+  int64_t runs = 1;
+  while (axis-- > 0) runs *= tile[axis];
+  return runs;
+}
+
+/// Where there are more than `wanted`, it keeps those in the fewest runs, and then the largest.
+std::vector<std::vector<int64_t>> promising_tiles(const Shape& space, int64_t most_elements, std::size_t wanted) {
+  if (space.rank() == 0) return {};
+  std::vector<Shape> tiles = doubling_tiles(space, most_elements);
+  const int64_t least_elements = std::min(volume(space) / automatic_tile_count, most_elements / 16);
+  std::erase_if(tiles, [&](const Shape& tile) { return volume(tile) < least_elements; });
+  std::ranges::stable_sort(tiles, {},
+                           [&](const Shape& tile) { return std::pair(runs_in_tile(tile, space), -volume(tile)); });
+  tiles.resize(std::min(tiles.size(), wanted));
+  std::vector<std::vector<int64_t>> lists;
+  for (const Shape& tile : tiles) lists.emplace_back(tile.begin(), tile.end());
+  std::ranges::sort(lists);
+  return lists;
+}
+
+std::vector<int64_t> promising_cores(int64_t cores) {
+  std::set<int64_t> counts = {1};
+  for (const int64_t twelfths : {1, 2, 3, 4, 6, 8, 12}) counts.insert(ceil_div(cores * twelfths, 12));
+  return {counts.begin(), counts.end()};
+}
+
+}  // namespace
+
+SweepGrid automatic_grid(const Experiment& experiment) {
+  // The file's own tile may not fit, which is a good reason to sweep.
+  const Program program =
+      lower(experiment.graph.function, {.fuse = experiment.schedule.fuse}, experiment.machine,
+            {.symbols = experiment.options.symbols, .forced = {.fuse = experiment.options.forced.fuse}});
+  if (program.kernels.empty()) return {};
+  const Report report = time_program(program, 1);
+  const auto slowest = std::ranges::max_element(report.kernels, {}, &KernelReport::cycles) - report.kernels.begin();
+  const Shape space = program.kernels.at(slowest).stream->space().value_or(Shape());
+  int element_size = INT32_MAX;
+  for (const GlobalTensor& tensor : program.tensors)
+    element_size = std::min(element_size, size_of(tensor.type.dtype()));
+
+  SweepGrid grid{.cores = promising_cores(experiment.machine.cores())};
+  grid.tiles =
+      promising_tiles(space, experiment.machine.ub_bytes() / element_size, automatic_points / grid.cores.size());
+  return grid;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <tilelab/internal/experiment.hpp>
+#include <tilelab/sweep.hpp>
+
+namespace tilelab::internal {
+
+inline constexpr int64_t max_sweep_points = 10'000'000;
+
+struct SweptMachine {
+  std::string label;
+  Machine machine;
+};
+
+/// What one point puts in place of the experiment's own settings.
+struct SweepSetting {
+  const SweptMachine* machine = nullptr;
+  Bindings symbols{};
+  Schedule schedule{};
+};
+
+/// The lists whose product is a sweep. An empty one isn't swept.
+struct SweepGrid {
+  /// Never empty.
+  std::vector<SweptMachine> machines{};
+  bool sweeps_machine = false;
+  std::map<std::string, std::vector<int64_t>> symbols{};
+  std::vector<std::vector<int64_t>> tiles{};
+  /// In place of `tiles`: the sizes on each axis.
+  std::vector<std::vector<int64_t>> tile_axes{};
+  std::vector<int64_t> cores{};
+  std::vector<int64_t> buffers{};
+
+  /// Throws `Error` past `max_sweep_points`.
+  int64_t size() const;
+  /// The last list varies fastest, so the points of one machine and one set of symbols are neighbours.
+  SweepSetting at(int64_t index) const;
+};
+
+/// Reads the `sweep` key, or chooses a grid if there is none. An override replaces its list.
+SweepGrid read_sweep_grid(const Case& source, const Experiment& experiment, const Overrides& overrides);
+
+/// Whole-rank tiles and core counts for the experiment's slowest kernel.
+SweepGrid automatic_grid(const Experiment& experiment);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,108 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tilelab/internal/text.hpp>
+
+#include "ranking.hpp"
+#include "sweep_json.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+struct ShardFile {
+  std::string path;
+  SweepReport report;
+
+  std::string title() const { return fmt::format("shard {}/{}", report.shard.index, report.shard.count); }
+  [[noreturn]] void refuse(const std::string& why) const { throw Error("", title() + " " + why, path); }
+};
+
+/// By their numbers.
+using ShardFiles = std::map<int, ShardFile>;
+
+void add_shard(ShardFiles& shards, ShardFile shard) {
+  if (!shards.empty()) {
+    const ShardFile& known = shards.begin()->second;
+    if (shard.report.fingerprint != known.report.fingerprint || shard.report.shard.count != known.report.shard.count ||
+        !std::ranges::equal(shard.report.cases, known.report.cases, {}, &SweepCase::name, &SweepCase::name)) {
+      shard.refuse(
+          fmt::format("is of another sweep than {} in {}. All need the same experiment, flags, machines, "
+                      "number of shards and version of tilelab.",
+                      known.title(), quote(known.path)));
+    }
+  }
+  const int number = shard.report.shard.index;
+  if (shards.contains(number))
+    shard.refuse(fmt::format("is also in {}. Give each shard once.", quote(shards.at(number).path)));
+  shards.emplace(number, std::move(shard));
+}
+
+void require_every_shard(const ShardFiles& shards) {
+  constexpr std::size_t most_named = 20;
+  if (shards.empty()) throw Error("", "there is nothing to merge. Give the report of each shard.");
+  const int count = shards.begin()->second.report.shard.count;
+  const int64_t absent = count - std::ssize(shards);
+  if (absent == 0) return;
+  std::vector<std::string> missing;
+  for (int before = 0; before < count && missing.size() < most_named; ++before) {
+    if (!shards.contains(before + 1)) missing.push_back(fmt::format("{}/{}", before + 1, count));
+  }
+  throw Error("",
+              fmt::format("missing {}: {}{}. Run `tilelab sweep` with --shard and --json for each, and add its report.",
+                          counted(absent, "shard"), joined(missing), std::ssize(missing) < absent ? " and more" : ""));
+}
+
+void require_own_points(const ShardFile& shard, const SweepCase& part, int64_t total) {
+  int64_t index = shard.report.shard.index - 1;
+  bool in_step = part.total_points == total;
+  for (const SweepPoint& point : part.points) {
+    in_step = in_step && point.index == index && index < total;
+    index += shard.report.shard.count;
+  }
+  if (!in_step || index < total)
+    shard.refuse(fmt::format("doesn't hold its share of the points of {}. Run it again.", quote(part.name)));
+}
+
+/// Moves the points out of `shards`.
+SweepCase merged_case(ShardFiles& shards, std::size_t place) {
+  for (const auto& [number, shard] : shards) {
+    if (!shard.report.cases[place].error.empty()) return shard.report.cases[place];
+  }
+  const SweepCase& first = shards.at(1).report.cases[place];
+  SweepCase whole{.name = first.name,
+                  .cache = first.cache,
+                  .sweeps_machine = first.sweeps_machine,
+                  .total_points = first.total_points};
+  for (const auto& [number, shard] : shards) require_own_points(shard, shard.report.cases[place], whole.total_points);
+  const auto holder_of = [&](int64_t index) -> SweepCase& {
+    return shards.at(static_cast<int>(index % std::ssize(shards)) + 1).report.cases[place];
+  };
+  for (int64_t index = 0; index < whole.total_points; ++index)
+    whole.points.push_back(std::move(holder_of(index).points[index / std::ssize(shards)]));
+  whole.best = fastest_point(whole.points);
+  if (!whole.best) return whole;
+  const SweepCase& winner = holder_of(whole.points[*whole.best].index);
+  whole.advice = winner.advice;
+  whole.default_point = winner.default_point;
+  whole.default_rank = rank_of_default(whole);
+  return whole;
+}
+
+}  // namespace
+}  // namespace tilelab::internal
+
+namespace tilelab {
+
+SweepReport merge(std::span<const std::filesystem::path> reports) {
+  internal::ShardFiles shards;
+  for (const auto& path : reports) internal::add_shard(shards, {path.string(), internal::load_sweep_report(path)});
+  internal::require_every_shard(shards);
+  const SweepReport& first = shards.at(1).report;
+  SweepReport whole{
+      .file = first.file, .is_suite = first.is_suite, .flags = first.flags, .fingerprint = first.fingerprint};
+  for (std::size_t place = 0; place < first.cases.size(); ++place)
+    whole.cases.push_back(internal::merged_case(shards, place));
+  return whole;
+}
+
+}  // namespace tilelab

@@ -1,0 +1,83 @@
+#include "point.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tilelab/internal/run_program.hpp>
+#include <tilelab/internal/text.hpp>
+
+#include "stable_hash.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+SweepPoint untimed_point(const SweepSetting& setting) {
+  const Schedule& given = setting.schedule;
+  return {.tile = given.tile,
+          .cores = given.cores.value_or(0),
+          .buffers = given.buffers.value_or(0),
+          .fixes_tile = !given.tile.empty(),
+          .fixes_cores = given.cores.has_value(),
+          .fixes_buffers = given.buffers.has_value(),
+          .machine = setting.machine->label,
+          .symbols = setting.symbols};
+}
+
+Program lowered_at(const Experiment& experiment, const SweepSetting& setting) {
+  LowerOptions options = experiment.options;
+  options.forced = setting.schedule.over(options.forced);
+  for (const auto& [name, value] : setting.symbols) options.symbols[name] = value;
+  return lower(experiment.graph.function, experiment.schedule, setting.machine->machine, options);
+}
+
+void record_timing(SweepPoint& point, const Report& report) {
+  point.cycles = report.cycles;
+  point.bound_cycles = report.bound_cycles;
+  point.limit = report.limit;
+  if (report.kernels.empty()) return;
+  std::string schedules;
+  for (const KernelReport& kernel : report.kernels)
+    schedules += fmt::format("{} {} {};", to_string(kernel.tile), kernel.cores, kernel.buffers);
+  point.schedule_id = static_cast<std::uint32_t>(stable_hash(schedules));
+  const KernelReport& slowest = *std::ranges::max_element(report.kernels, {}, &KernelReport::cycles);
+  if (!point.fixes_tile) point.tile.assign(slowest.tile.begin(), slowest.tile.end());
+  if (!point.fixes_cores) point.cores = slowest.cores;
+  if (!point.fixes_buffers) point.buffers = slowest.buffers;
+}
+
+void verify_point(SweepPoint& point, const Program& program, const DataSources& data, int threads) {
+  try {
+    for (const OutputReport& output : run_program(program, data, {.threads = threads}).outputs) {
+      if (!output.mismatch) continue;
+      point.status = Status::mismatch;
+      point.error = fmt::format("output {} differs from the reference.", quote(output.name));
+    }
+  } catch (const Fault& fault) {
+    point.status = Status::fault;
+    point.error = fault.what();
+  }
+}
+
+}  // namespace
+
+TimedPoint time_point(const Experiment& experiment, const SweepSetting& setting, const SweepOptions& options) {
+  TimedPoint timed{untimed_point(setting)};
+  SweepPoint& point = timed.point;
+  std::optional<Program> program;
+  try {
+    program = lowered_at(experiment, setting);
+    Report report = time_program(*program, 1);
+    record_timing(point, report);
+    timed.advice = std::move(report.advice);
+  } catch (const Error& error) {
+    point.status = Status::error;
+    point.error = error.message();
+  } catch (const Fault& fault) {
+    point.status = Status::fault;
+    point.error = fault.what();
+  }
+  if (options.verify && point.ok()) verify_point(point, *program, experiment.graph.data, options.threads);
+  return timed;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "grid.hpp"
+
+namespace tilelab::internal {
+
+struct TimedPoint {
+  SweepPoint point;
+  std::string advice{};
+};
+
+/// A schedule that doesn't fit, faults or mismatches gives a point that says so. Only unreadable data throws.
+TimedPoint time_point(const Experiment& experiment, const SweepSetting& setting, const SweepOptions& options);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/parallel.hpp>
+#include <tilelab/internal/selection.hpp>
+#include <tilelab/internal/text.hpp>
+#include <tilelab/version.hpp>
+
+#include "point.hpp"
+#include "ranking.hpp"
+#include "stable_hash.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+struct PlannedSweep {
+  Experiment experiment;
+  SweepGrid grid;
+  int64_t total_points;
+};
+
+int64_t points_in_shard(int64_t total, Shard shard) {
+  return ceil_div(std::max<int64_t>(total - shard.index + 1, 0), shard.count);
+}
+
+class SweepProgress {
+ public:
+  explicit SweepProgress(const SweepOptions& options) : options_(&options) {}
+
+  void expect(int64_t points) { total_ += points; }
+  void advance() {
+    if (!options_->progress) return;
+    const std::scoped_lock lock(mutex_);
+    options_->progress(++done_, total_);
+  }
+
+ private:
+  const SweepOptions* options_;
+  std::mutex mutex_;
+  int64_t done_ = 0;
+  int64_t total_ = 0;
+};
+
+PlannedSweep plan_sweep(const Case& source, const Overrides& overrides) {
+  Experiment experiment = read_experiment(source, overrides);
+  SweepGrid grid = read_sweep_grid(source, experiment, overrides);
+  const int64_t total_points = grid.size();
+  return {std::move(experiment), std::move(grid), total_points};
+}
+
+void compare_with_default(SweepCase& swept, const PlannedSweep& plan) {
+  SweepSetting setting = plan.grid.at(swept.points[*swept.best].index);
+  swept.advice = time_point(plan.experiment, setting, {}).advice;
+  setting.schedule = plan.experiment.options.forced;
+  swept.default_point = time_point(plan.experiment, setting, {}).point;
+  swept.default_rank = rank_of_default(swept);
+}
+
+SweepCase sweep_case(const Case& source, const PlannedSweep& plan, const SweepOptions& options,
+                     SweepProgress& progress) {
+  SweepCase swept{.name = source.name(),
+                  .cache = plan.experiment.options.cache,
+                  .sweeps_machine = plan.grid.sweeps_machine,
+                  .total_points = plan.total_points};
+  swept.points.resize(points_in_shard(plan.total_points, options.shard));
+  // A verified point holds its tensors, so those run one at a time, each on all the threads.
+  for_each_range(std::ssize(swept.points), options.verify ? 1 : options.threads, [&](int64_t begin, int64_t end) {
+    for (int64_t place = begin; place < end; ++place) {
+      const int64_t index = place * options.shard.count + options.shard.index - 1;
+      swept.points[place] = time_point(plan.experiment, plan.grid.at(index), options).point;
+      swept.points[place].index = index;
+      progress.advance();
+    }
+  });
+  swept.best = fastest_point(swept.points);
+  if (swept.best) compare_with_default(swept, plan);
+  return swept;
+}
+
+std::vector<std::string> reproducing_flags(const Overrides& overrides, std::vector<std::string> flags) {
+  if (overrides.machine && std::ranges::find(flags, "--machine") == flags.end())
+    flags.insert(flags.end(), {"--machine", overrides.machine->name()});
+  if (overrides.cache) flags.insert(flags.end(), {"--cache", std::string(to_string(*overrides.cache))});
+  if (overrides.schedule.fuse == false) flags.emplace_back("--no-fuse");
+  return flags;
+}
+
+/// All that the points depend on, beside the file.
+Json sweep_identity(const PlannedSweep& plan) {
+  const LowerOptions& options = plan.experiment.options;
+  const Schedule& forced = options.forced;
+  Json identity = Json::Array{Json::list(forced.tile), forced.cores.value_or(0), forced.buffers.value_or(0),
+                              forced.fuse ? Json(*forced.fuse) : Json(), to_string(options.cache)};
+  for (const auto& [name, values] : plan.grid.symbols) identity.push_back(Json::Array{name, Json::list(values)});
+  for (const auto& [label, machine] : plan.grid.machines) identity.push_back(Json::Array{label, machine.hash()});
+  return identity;
+}
+
+}  // namespace
+}  // namespace tilelab::internal
+
+namespace tilelab {
+
+SweepReport sweep(const Suite& suite, const Overrides& overrides, const SweepOptions& options) {
+  using namespace internal;
+  const Shard shard = options.shard;
+  if (shard.index < 1 || shard.index > shard.count) {
+    throw Error("--shard",
+                fmt::format("there is no shard {}/{}. Give I/N with I from 1 to N.", shard.index, shard.count));
+  }
+  const std::vector<const Case*> sources = select_cases(suite, overrides);
+  SweepReport report{.file = suite.file().path,
+                     .is_suite = suite.file().lists_cases(),
+                     .flags = reproducing_flags(overrides, options.flags),
+                     .shard = shard,
+                     .cases = std::vector<SweepCase>(sources.size())};
+  const auto attempt = [&](std::size_t place, const std::function<void()>& work) {
+    if (const auto failure = failure_of(*sources[place], work))
+      report.cases[place] = {.name = failure->name, .error = failure->error};
+  };
+
+  SweepProgress progress(options);
+  std::map<std::size_t, PlannedSweep> plans;
+  Json identity = Json::Array{version(), options.verify, suite.file().document};
+  for (std::size_t place = 0; place < sources.size(); ++place) {
+    identity.push_back(sources[place]->name());
+    attempt(place, [&] {
+      const PlannedSweep& plan = plans.emplace(place, plan_sweep(*sources[place], overrides)).first->second;
+      progress.expect(points_in_shard(plan.total_points, shard));
+      identity.push_back(sweep_identity(plan));
+    });
+  }
+  report.fingerprint = fmt::format("{:016x}", stable_hash(identity.compact()));
+  for (const auto& planned : plans) {
+    const std::size_t place = planned.first;
+    attempt(place, [&] { report.cases[place] = sweep_case(*sources[place], planned.second, options, progress); });
+  }
+  return report;
+}
+
+}  // namespace tilelab

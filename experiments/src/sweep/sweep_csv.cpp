@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <set>
+#include <tilelab/internal/files.hpp>
+#include <tilelab/internal/text.hpp>
+
+#include "words.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+std::string csv_cell(std::string text) {
+  // A spreadsheet would take these for a formula.
+  if (text.find_first_of("=+-@\t\r") == 0 && !parse_integer(text)) text = fmt::format("'{}", text);
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+void write_csv_row(OutputFile& file, std::vector<std::string> cells) {
+  for (std::string& cell : cells) cell = csv_cell(std::move(cell));
+  file.write(joined(cells, ",") + "\r\n");
+}
+
+std::vector<std::string> point_cells(const SweepCase& swept, const SweepPoint& point,
+                                     const std::set<std::string>& symbols) {
+  const auto number_if = [](bool known, int64_t value) { return known ? std::to_string(value) : ""; };
+  std::vector<std::string> cells = {swept.name,
+                                    std::to_string(point.index),
+                                    point.machine,
+                                    tile_word(point),
+                                    number_if(point.cores > 0, point.cores),
+                                    number_if(point.buffers > 0, point.buffers),
+                                    std::string(point_status_name(point.status)),
+                                    number_if(point.ok(), point.cycles),
+                                    number_if(point.ok(), point.bound_cycles),
+                                    std::string(point.ok() ? to_string(point.limit) : ""),
+                                    point.error};
+  for (const std::string& name : symbols)
+    cells.push_back(point.symbols.contains(name) ? std::to_string(point.symbols.at(name)) : "");
+  return cells;
+}
+
+}  // namespace
+}  // namespace tilelab::internal
+
+namespace tilelab {
+
+void save_csv(const std::filesystem::path& path, const SweepReport& report) {
+  std::set<std::string> symbols;
+  for (const SweepCase& swept : report.cases) {
+    if (swept.points.empty()) continue;
+    for (const auto& [name, value] : swept.points.front().symbols) symbols.insert(name);
+  }
+  std::vector<std::string> headings = {"case",   "index",  "machine",      "tile",  "cores", "buffers",
+                                       "status", "cycles", "bound_cycles", "limit", "error"};
+  for (const std::string& name : symbols) headings.push_back("symbols." + name);
+
+  internal::OutputFile file(path);
+  internal::write_csv_row(file, headings);
+  for (const SweepCase& swept : report.cases) {
+    for (const SweepPoint& point : swept.points)
+      internal::write_csv_row(file, internal::point_cells(swept, point, symbols));
+  }
+  file.commit();
+}
+
+}  // namespace tilelab

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <tilelab/sweep.hpp>
+
+namespace tilelab::internal {
+
+/// Reads what `write_json` wrote. Throws `Error`, naming the file, for any other document.
+SweepReport load_sweep_report(const std::filesystem::path& path);
+
+}  // namespace tilelab::internal
