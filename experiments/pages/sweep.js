@@ -1,0 +1,110 @@
+"use strict";
+
+function showSweepFigures(swept, points, best) {
+  const fitting = points.filter((point) => point.cycles !== null);
+  const figures = [["Points", grouped(points.length), `${grouped(points.length - fitting.length)} don't fit`]];
+  if (best) {
+    const times = (cycles) => `${(cycles / (best.cycles || 1)).toFixed(2)}\u00d7 the best`;
+    const slowest = fitting.reduce((most, point) => Math.max(most, point.cycles), 0);
+    figures.unshift(["Best", outcomeText(best), [scheduleText(best), problemText(best, swept)].filter(Boolean).join("; ")],
+      ["Of the roofline", percent(best.bound / (best.cycles || 1)), best.outcome],
+      ...(swept.default ? [["Default schedule", `${grouped(swept.default.cycles)} cycles`,
+        `${times(swept.default.cycles)}, rank ${grouped(swept.default.rank)}`]] : []),
+      ["Slowest", `${grouped(slowest)} cycles`, times(slowest)]);
+  }
+  showFigures(byId("figures"), figures);
+  Object.assign(byId("advice"), { textContent: swept.advice, hidden: !swept.advice });
+}
+
+/** One case: which axes the map shows, what the others are held at, and the chosen point. */
+class SweepView {
+  constructor(swept) {
+    const points = readPoints(swept);
+    const best = points[swept.best];
+    const axes = findAxes(points);
+    Object.assign(this, { swept, points, best, axes });
+    // Another machine or size is another problem, so the map starts at the best point's.
+    for (const axis of axes) axis.only = axis.setsProblem ? axis.places[best?.index ?? 0] : null;
+    const richest = [...axes].sort((left, right) => right.labels.length - left.labels.length).slice(0, 2);
+    const shown = axes.filter((axis) => richest.includes(axis));
+    this.sides = { across: shown.at(-1), down: shown.at(-2) };
+    this.table = new PointTable(tableColumns(swept, best), (point) => this.choose(point));
+    showSweepFigures(swept, points, best);
+    byId("follow").onchange = () => this.listPoints();
+    window.onresize = () => this.drawMap();
+    this.showSelectors();
+    this.listPoints();
+    this.choose(best ?? points[0]);
+  }
+
+  get otherAxes() {
+    return this.axes.filter((axis) => axis !== this.sides.across && axis !== this.sides.down);
+  }
+
+  get allowedPoints() {
+    const held = this.otherAxes.filter((axis) => axis.only !== null);
+    return this.points.filter((point) => held.every((axis) => axis.places[point.index] === axis.only));
+  }
+
+  showSelectors() {
+    const fill = (select, labels, selectedIndex, change) => {
+      select.replaceChildren();
+      for (const label of labels) select.append(element("option", "", label));
+      return Object.assign(select, { selectedIndex, onchange: () => {
+        change(select.selectedIndex);
+        this.drawMap();
+        if (byId("follow").checked) this.listPoints();
+      } });
+    };
+    for (const [side, other] of [["across", "down"], ["down", "across"]]) {
+      byId(side).parentNode.hidden = this.axes.length < 2;
+      fill(byId(side), this.axes.map((axis) => axis.name), this.axes.indexOf(this.sides[side]), (place) => {
+        if (this.sides[other] === this.axes[place]) this.sides[other] = this.sides[side];
+        this.sides[side] = this.axes[place];
+        this.showSelectors();
+      });
+    }
+    byId("selectors").replaceChildren(...this.otherAxes.map((axis) => {
+      const label = element("label", "", axis.name);
+      label.append(fill(element("select"), ["best of all", ...axis.labels], (axis.only ?? -1) + 1,
+        (place) => (axis.only = place ? place - 1 : null)));
+      return label;
+    }));
+  }
+
+  listPoints() {
+    this.table.list(byId("follow").checked ? this.allowedPoints : this.points);
+  }
+
+  drawMap() {
+    drawHeatMap({ points: this.allowedPoints, axes: this.sides, best: this.best, chosen: this.chosen,
+      choose: (point) => this.choose(point),
+      describe: (point) =>
+        [outcomeText(point), scheduleText(point), problemText(point, this.swept), point.reason || point.outcome] });
+  }
+
+  choose(point) {
+    this.chosen = point;
+    byId("chosen").textContent = `${point === this.best ? "The best point" : "This point"}: ${outcomeText(point)}`;
+    byId("command").textContent = commandFor(this.swept, point);
+    Object.assign(byId("reason"), { textContent: point.reason, hidden: !point.reason });
+    this.table.mark(point);
+    this.drawMap();
+  }
+}
+
+showPage((sweep) => {
+  const shard = sweep.shard_count > 1 ? `, shard ${sweep.shard_index} of ${sweep.shard_count}` : "";
+  const label = (swept) =>
+    `${swept.name} (${swept.best === null ? "no result" : `${grouped(swept.cycles[swept.best])} cycles`})`;
+  offer(byId("case"), sweep.cases.map(label), (index) => {
+    const swept = sweep.cases[index];
+    const empty = swept.cycles.length === 0;
+    const machine = swept.machine.values.length === 1 ? ` on ${swept.machine.values[0]}` : "";
+    byId("name").textContent = swept.name;
+    byId("setting").textContent = `A sweep of ${sweep.file}${machine}, ${swept.cache} cache${shard}`;
+    Object.assign(byId("problems"), { textContent: swept.error || "No point of this case is here.", hidden: !empty });
+    byId("report").hidden = empty;
+    if (!empty) new SweepView(swept);
+  });
+});

@@ -1,0 +1,115 @@
+// The heat map of a sweep.
+"use strict";
+
+const heatStops = [[253, 240, 170], [134, 208, 150], [42, 157, 170], [47, 90, 168], [44, 32, 92]];
+const unfitColour = "#d5d9df";
+const bestColour = palette[3];
+const mostCells = { across: 256, down: 128 };
+
+function heatColour(share) {
+  const position = share * (heatStops.length - 1);
+  const low = Math.min(Math.floor(position), heatStops.length - 2);
+  return `rgb(${heatStops[low].map((level, channel) =>
+    Math.round(level + (heatStops[low + 1][channel] - level) * (position - low)))})`;
+}
+
+/** One side of the map. Neighbouring values share a cell if there are more than `most`. */
+function mapSide(axis, most) {
+  if (!axis) return { name: "", labels: [""], step: 1, place: () => 0 };
+  const step = Math.ceil(axis.labels.length / most);
+  return { name: axis.name, labels: axis.labels.filter((_, place) => place % step === 0), step,
+    place: (point) => Math.floor(axis.places[point.index] / step) };
+}
+
+/** A cell has its fastest point and the count of all. The array has holes where no point was swept. */
+function fillCells(points, across, down) {
+  const cells = [];
+  for (const point of points) {
+    const cell = (cells[down.place(point) * across.labels.length + across.place(point)] ??= { point, count: 0 });
+    ++cell.count;
+    if (compare(point.cycles, cell.point.cycles) < 0) cell.point = point;
+  }
+  return cells;
+}
+
+function showHeatLegend(low, high, binned) {
+  const legend = byId("heat-legend");
+  showLegend(legend, [[bestColour, "\u2605 the best point"], [shades.ink, "chosen"], [unfitColour, "doesn't fit"]]);
+  for (const { style } of [...legend.querySelectorAll("i")].slice(0, 2))
+    Object.assign(style, { border: `2px solid ${style.backgroundColor}`, background: "none" });
+  if (binned) legend.append(element("span", "note", "Neighbouring values share a cell."));
+  if (low > high) return;
+  const scale = Object.assign(element("i"), { id: "scale" });
+  scale.style.background = `linear-gradient(to right, ${heatStops.map((stop) => `rgb(${stop})`)})`;
+  const entry = element("span");
+  entry.append(grouped(low), scale, `${grouped(high)} cycles, on a log scale`);
+  legend.prepend(entry);
+}
+
+function drawSides({ pen, write }, { left, top, cellWidth, cellHeight }, across, down) {
+  const cut = (label) => (label.length > 20 ? `\u2026${label.slice(-19)}` : label);
+  const widest = Math.max(...across.labels.map((label) => pen.measureText(cut(label)).width));
+  pen.textAlign = "center";
+  write(shades.ink, across.name, left + (cellWidth * across.labels.length) / 2, 8);
+  across.labels.forEach((label, column) => {
+    if (column % Math.ceil((widest + 10) / cellWidth) === 0)
+      write(shades.muted, cut(label), left + (column + 0.5) * cellWidth, top - 10);
+  });
+  pen.textAlign = "right";
+  write(shades.ink, cut(down.name), left - 8, top - 10);
+  down.labels.forEach((label, row) => {
+    if (row % Math.ceil(14 / cellHeight) === 0) write(shades.muted, cut(label), left - 8, top + (row + 0.5) * cellHeight);
+  });
+}
+
+/** Draws `points` over two axes, either of which may be missing. `describe` gives the lines for a point's tip. */
+function drawHeatMap({ points, axes, best, chosen, choose, describe }) {
+  const [across, down] = ["across", "down"].map((side) => mapSide(axes[side], mostCells[side]));
+  const [columns, rows] = [across.labels.length, down.labels.length];
+  const cells = fillCells(points, across, down);
+  const times = cells.map((cell) => cell.point.cycles).filter((cycles) => cycles !== null);
+  const low = times.reduce((least, cycles) => Math.min(least, cycles), Infinity);
+  const high = times.reduce((most, cycles) => Math.max(most, cycles), 0);
+
+  const canvas = byId("heat");
+  const longest = Math.max(...[down.name, ...down.labels].map((label) => Math.min(label.length, 20)));
+  const [left, top, cellHeight] = [16 + 7 * longest, 38, clamp(Math.floor(380 / rows), 4, 40)];
+  const surface = prepare(canvas, top + rows * cellHeight + 3);
+  const { pen, width, box, write } = surface;
+  const cellWidth = Math.min((width - left - 3) / columns, 280);
+  drawSides(surface, { left, top, cellWidth, cellHeight }, across, down);
+
+  const gap = Math.min(cellWidth, cellHeight) > 10 ? 2 : 0;
+  const corner = (point) => [left + across.place(point) * cellWidth, top + down.place(point) * cellHeight];
+  const labelled = cellHeight >= 14 && cellWidth > pen.measureText(`\u2605 ${grouped(high)}`).width + 4;
+  pen.textAlign = "center";
+  cells.forEach(({ point }) => {
+    const [x, y] = corner(point);
+    const fits = point.cycles !== null;
+    const share = fits ? Math.log((point.cycles + 1) / (low + 1)) / (Math.log((high + 1) / (low + 1)) || 1) : 0;
+    box(fits ? heatColour(share) : unfitColour, Math.round(x + gap / 2), y + gap / 2,
+      Math.round(x + cellWidth) - Math.round(x) - gap, cellHeight - gap);
+    const text = `${point === best ? "\u2605 " : ""}${fits && labelled ? grouped(point.cycles) : ""}`;
+    write(share > 0.5 ? "white" : shades.ink, text.trim(), x + cellWidth / 2, y + cellHeight / 2);
+  });
+  for (const [point, strokeStyle] of [[chosen, shades.ink], [best, bestColour]]) {
+    if (!points.includes(point)) continue;
+    Object.assign(pen, { strokeStyle, lineWidth: 2.5 }).strokeRect(...corner(point), cellWidth, cellHeight);
+  }
+
+  const cellAt = (x, y) => {
+    const column = Math.floor((x - left) / cellWidth);
+    return column >= 0 && column < columns ? cells[Math.floor((y - top) / cellHeight) * columns + column] : undefined;
+  };
+  onHover(canvas, (x, y) => {
+    const cell = cellAt(x, y);
+    const among = cell?.point.cycles === null ? "The first" : "The best";
+    return cell && [...describe(cell.point), cell.count > 1 && `${among} of ${grouped(cell.count)} points here.`];
+  });
+  canvas.onclick = (event) => {
+    const cell = cellAt(event.offsetX, event.offsetY);
+    if (cell) choose(cell.point);
+  };
+  Object.assign(canvas.dataset, { cells: Object.keys(cells).length, fitting: times.length });
+  showHeatLegend(low, high, across.step > 1 || down.step > 1);
+}

@@ -1,0 +1,75 @@
+// A case's points, from the columns that sweep_page.cpp writes.
+"use strict";
+
+/** Orders numbers, texts and lists of them. Null, which stands for no value, comes last. */
+function compare(left, right) {
+  if (left === null || right === null) return (left === null) - (right === null);
+  if (!Array.isArray(left)) return (left > right) - (left < right);
+  return left.reduce((order, item, place) => order || compare(item, right[place] ?? null), 0) ||
+    left.length - right.length;
+}
+
+const reader = ({ values, codes, width }) => (index) => values[unpack(codes, index, width)];
+
+function readPoints(swept) {
+  const [tile, cores, buffers, machine, outcome, pattern, numbers, bound] =
+    ["tile", "cores", "buffers", "machine", "outcome", "pattern", "numbers", "bound"].map((key) => reader(swept[key]));
+  const symbols = swept.symbols.map((column) => [column.name, reader(column)]);
+  const reason = (index) => {
+    const runs = numbers(index).split(" ");
+    return pattern(index).replace(/0/g, () => runs.shift());
+  };
+  return swept.cycles.map((cycles, index) => ({
+    index, cycles, tile: tile(index), cores: cores(index), buffers: buffers(index), machine: machine(index),
+    symbols: symbols.map(([name, read]) => [name, read(index)]), bound: bound(index), outcome: outcome(index),
+    reason: cycles === null ? reason(index) : "" }));
+}
+
+/** A tile, cores and buffers are each a pair of the value and whether the sweep fixed it. */
+const fixedValue = ([value, fixed]) => (fixed ? value : null);
+
+function settingText([value, fixed]) {
+  const text = Array.isArray(value) ? bracketed(value) : `${value}`;
+  if (fixed) return text;
+  return value === 0 || value.length === 0 ? "auto" : `${text} (auto)`;
+}
+
+function scheduleText(point) {
+  return `tile ${settingText(point.tile)}, cores ${settingText(point.cores)}, buffers ${settingText(point.buffers)}`;
+}
+
+/** What varies between the points. An axis has sorted `values`, and each point's place among them. */
+function findAxes(points) {
+  const rank = points.reduce((most, point) => Math.max(most, fixedValue(point.tile)?.length ?? 0), 0);
+  const tileAxis = (_, axis) =>
+    ({ name: `tile axis ${axis}`, of: (point) => fixedValue(point.tile)?.at(axis - rank) ?? null });
+  const candidates = [
+    ...Array.from({ length: rank }, tileAxis),
+    { name: "cores", of: (point) => fixedValue(point.cores) },
+    { name: "buffers", of: (point) => fixedValue(point.buffers) },
+    { name: "machine", setsProblem: true, of: (point) => point.machine },
+    ...points[0].symbols.map(([name], place) => ({ name, setsProblem: true, of: (point) => point.symbols[place][1] }))];
+  return candidates.map((axis) => {
+    const values = [...new Set(points.map(axis.of))].sort(compare);
+    const placeOf = new Map(values.map((value, place) => [value, place]));
+    return { ...axis, labels: values.map((value) => `${value ?? "auto"}`), only: null,
+      places: Uint32Array.from(points, (point) => placeOf.get(axis.of(point))) };
+  }).filter((axis) => axis.labels.length > 1);
+}
+
+const outcomeText = (point) => (point.cycles === null ? point.outcome : `${grouped(point.cycles)} cycles`);
+const bindings = (point) => point.symbols.filter(([, value]) => value !== null).map((pair) => pair.join("="));
+
+function problemText(point, swept) {
+  return [...(swept.sweeps_machine ? [point.machine] : []), ...bindings(point)].join(", ");
+}
+
+/** The same text as `command_for` gives. */
+function commandFor(swept, point) {
+  const shellWord = (word) => (/^[\w+=.,/:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const flags = [...bindings(point).map((binding) => ["--set", binding]),
+    ["--tile", fixedValue(point.tile)?.join("x")], ["--cores", fixedValue(point.cores)?.toString()],
+    ["--buffers", fixedValue(point.buffers)?.toString()]].filter(([, value]) => value !== undefined);
+  const words = flags.flatMap(([flag, value]) => (value.startsWith("-") ? [`${flag}=${value}`] : [flag, value]));
+  return [reader(swept.command)(point.index), ...words.map(shellWord)].join(" ");
+}
