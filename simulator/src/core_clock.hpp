@@ -54,7 +54,7 @@ class CoreClock {
   }
 
   const PipeTimes& pipe(Pipe pipe) const { return pipes_[static_cast<std::size_t>(pipe)]; }
-  int64_t end() const { return std::max({pipes_[0].free_at, pipes_[1].free_at, pipes_[2].free_at}); }
+  int64_t end() const { return std::max({pipes_[0].free_at, pipes_[1].free_at, pipes_[2].free_at, memory_free_at_}); }
   int64_t memory_busy() const { return memory_busy_; }
 
  private:
@@ -78,8 +78,9 @@ class CoreClock {
     }
   };
 
-  /// Returns when the memory has served the transfer. A load often starts before stores that were issued ahead of it,
-  /// so idle time stays on offer: the latest gap as it was, and those before it pushed together into one.
+  /// Returns when the memory has served the transfer. It serves them in order of start, but a load often starts before
+  /// stores that were issued ahead of it. So idle time stays on offer: the latest gap as it was, and those before it
+  /// pushed together into one.
   int64_t take_memory(int64_t start, int64_t cycles) {
     memory_busy_ += cycles;
     if (start >= memory_free_at_) {
@@ -87,18 +88,26 @@ class CoreClock {
       earlier_gaps_ =
           reachable ? Gap{earlier_gaps_.from, earlier_gaps_.to + latest_gap_.to - latest_gap_.from} : latest_gap_;
       latest_gap_ = {memory_free_at_, start};
-      return memory_free_at_ = start + cycles;
+      memory_free_at_ = start;
+    } else {
+      for (Gap* gap : {&earlier_gaps_, &latest_gap_}) {
+        cycles = gap->serve(start, cycles);
+        if (cycles == 0) return gap->from;
+      }
     }
-    for (Gap* gap : {&earlier_gaps_, &latest_gap_}) {
-      cycles = gap->serve(start, cycles);
-      if (cycles == 0) return gap->from;
-    }
-    return memory_free_at_ += cycles;
+    memory_free_at_ += cycles;
+    // It goes ahead of the last in line, whose end is already given. Those after them both wait that much longer.
+    if (start < last_start_) return last_served_from_ += cycles;
+    last_start_ = start;
+    last_served_from_ = memory_free_at_ - cycles;
+    return memory_free_at_;
   }
 
   std::array<PipeTimes, all_pipes.size()> pipes_{};
   std::vector<BufferTimes> buffers_;
   int64_t memory_free_at_ = 0;
+  int64_t last_start_ = 0;
+  int64_t last_served_from_ = 0;
   Gap earlier_gaps_;
   Gap latest_gap_;
   int64_t memory_busy_ = 0;

@@ -84,6 +84,15 @@ TEST(Breakdown, ALoadDoesNotQueueBehindStoresThatStartAfterIt) {
   EXPECT_EQ(report.kernels[0].breakdown[Pipe::MTE2].wait_memory, 0);
 }
 
+TEST(Breakdown, ALoadOvertakesALaterStoreOnABusyMemory) {
+  // Tiny loads, and vector work about as long as a store's turn on the memory: all three should overlap.
+  Function function("wide");
+  function.output("y", pad(function.input("x", {314 * 25 * 40, 2}, DType::fp16), {2, 30}));
+  const KernelReport kernel = time_program(lower(function, {.tile = {314, 34}, .cores = 25, .buffers = 2})).kernels[0];
+  const Breakdown& times = kernel.breakdown[kernel.critical_pipe];
+  EXPECT_LT(times.wait_data + times.wait_buffer, times.busy / 10);
+}
+
 TEST(Cache, AWarmRunIsFasterOnlyIfItFitsTheL2) {
   const auto speedup = [](int64_t rows) {
     Function function("relu");

@@ -3,6 +3,25 @@
 #include <tilelab/internal/json.hpp>
 
 namespace tilelab::internal {
+
+Json::Json() = default;
+Json::Json(const Json& other) = default;
+Json::Json(Json&& other) noexcept = default;
+Json& Json::operator=(const Json& other) = default;
+Json& Json::operator=(Json&& other) noexcept = default;
+Json::~Json() = default;
+
+Json::Json(bool value) : value_(value) {}
+Json::Json(Whole whole) : value_(whole.value) {}
+Json::Json(double value) : value_(value) {}
+Json::Json(std::string text) : value_(std::move(text)) {}
+Json::Json(std::string_view text) : value_(std::string(text)) {}
+Json::Json(const char* text) : value_(std::string(text)) {}
+Json::Json(const Dims& dims) : value_(Array(dims.begin(), dims.end())) {}
+Json::Json(Array items) : value_(std::move(items)) {}
+Json::Json(Object members) : value_(std::move(members)) {}
+
+bool Json::is_null() const { return value_.index() == 0; }
 namespace {
 
 template <typename Container>

@@ -4,8 +4,7 @@
 #include <tilelab/internal/arithmetic.hpp>
 #include <tilelab/internal/scheduling.hpp>
 #include <tilelab/internal/text.hpp>
-
-#include "lowering/tile_candidates.hpp"
+#include <tilelab/internal/tile_candidates.hpp>
 
 namespace tilelab::internal {
 namespace {
@@ -84,11 +83,7 @@ class ScheduleChooser {
   }
 
  private:
-  int64_t result_bytes(const Shape& tile) const {
-    const Stage& root = group_->root();
-    return volume(tile) *
-           size_of(root.operation->reduction ? root.operands[0].type.dtype() : root.operation->result.dtype());
-  }
+  int64_t result_bytes(const Shape& tile) const { return volume(tile) * group_->tile_element_size(); }
 
   /// Expanding a tile far too large could itself take long.
   bool is_hopeless(const Shape& tile) const {
@@ -106,8 +101,7 @@ class ScheduleChooser {
     int64_t least_load = INT64_MAX;
     for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(most_cores_) && least_load > 1; ++cores) {
       const Distribution distribution = grid.distribute(cores, group_->can_split());
-      const int64_t load =
-          ceil_div(distribution.units, distribution.cores) * ceil_div(grid.tiles_per_result(), distribution.parts);
+      const int64_t load = grid.most_tiles_of_a_core(distribution);
       if (load >= least_load) continue;  // one more core to launch, and none with less to do
       least_load = load;
       for (int buffers = given_.buffers.value_or(1); buffers <= most_buffers; ++buffers) {
@@ -116,35 +110,62 @@ class ScheduleChooser {
         if (rating < best) best = rating;
       }
     }
+    // The estimate takes tiles as even. Where they aren't, spare buffers even them out.
+    const auto is_uneven = [&](int pipe) { return work.least[pipe] < 0.7 * work.heaviest.cycles[pipe]; };
+    if (!given_.buffers && best.buffers > 1 && (is_uneven(0) || is_uneven(1))) {
+      const int64_t useful =
+          std::min<int64_t>(max_buffers, grid.most_tiles_of_a_core(grid.distribute(best.cores, group_->can_split())));
+      while (best.buffers < useful && fits(tiling, best.buffers + 1)) ++best.buffers;
+    }
     return best;
   }
 
-  /// Returns whether the tile is the best so far.
-  bool consider(const Shape& tile) {
+  /// The best tile of one line of search.
+  struct Leader {
+    Rating rating;
+    Shape tile;
+  };
+
+  /// Returns whether the tile is the new leader.
+  bool consider(const Shape& tile, Leader& leader) {
     const auto [entry, fresh] = ratings_.try_emplace({tile.begin(), tile.end()});
-    if (!fresh || (spent_ > search_budget && best_.fits()) || result_bytes(tile) > program_.machine.ub_bytes())
-      return false;
-    if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) return false;
-    const Tiling tiling(group_, tile, {.sample = sampled_tiles});
-    entry->second = rate(tiling);
-    spent_ += tiling.expanded_ops();
-    if (!(entry->second < best_)) return false;
-    best_ = entry->second;
-    best_tile_ = tile;
+    if (fresh && (spent_ <= search_budget || !leader.rating.fits()) &&
+        result_bytes(tile) <= program_.machine.ub_bytes() &&
+        TileGrid(space_, tile, group_->reduced()).tiles() <= max_tiles) {
+      const Tiling tiling(group_, tile, {.sample = sampled_tiles});
+      entry->second = rate(tiling);
+      spent_ += tiling.expanded_ops();
+    }
+    if (!(entry->second < leader.rating)) return false;
+    leader = {entry->second, tile};
     return true;
   }
 
-  /// Tries ever smaller tiles of two families, then climbs from the best one.
-  void search() {
-    int64_t elements = std::min(volume(fit_tile(space_, space_)), program_.machine.ub_bytes() / result_bytes({}));
+  /// Tries ever smaller tiles of a family, until that stops helping.
+  Leader best_of(Shape (*family)(const Shape&, int64_t), const Shape& space) {
+    Leader leader;
+    int64_t elements = std::min(volume(fit_tile(space, space)), program_.machine.ub_bytes() / result_bytes({}));
     for (int fruitless = 0; elements >= 1 && fruitless < 3; elements /= 2) {
-      const bool rows_better = consider(tile_of_rows(space_, elements));
-      const bool block_better = consider(tile_of_block(space_, elements));
-      fruitless = rows_better || block_better || !best_.fits() ? 0 : fruitless + 1;
+      fruitless = consider(family(space, elements), leader) || !leader.rating.fits() ? 0 : fruitless + 1;
     }
-    for (bool improved = best_.fits(); improved;) {
-      improved = false;
-      for (const Shape& tile : neighbouring_tiles(space_, best_tile_)) improved = consider(tile) || improved;
+    return leader;
+  }
+
+  /// Climbs from the best tile of each family, unless one is far behind.
+  void search() {
+    constexpr double within_reach = 1.3;
+    // A tile that is 1 long on the reduced axes needs only elementwise work, which is cheap.
+    Shape kept = space_;
+    for (int axis = 0; axis < kept.rank(); ++axis) kept[axis] = group_->reduced()[axis] ? 1 : kept[axis];
+    std::vector leaders = {best_of(tile_of_rows, space_), best_of(tile_of_block, space_)};
+    if (kept != space_) leaders.push_back(best_of(tile_of_rows, kept));
+    std::ranges::stable_sort(leaders, std::less(), &Leader::rating);
+    for (Leader& leader : leaders) {
+      for (bool improved = leader.rating.fits() && leader.rating.cycles <= within_reach * leaders[0].rating.cycles;
+           improved;) {
+        improved = false;
+        for (const Shape& tile : neighbouring_tiles(space_, leader.tile)) improved = consider(tile, leader) || improved;
+      }
     }
   }
 
@@ -190,8 +211,6 @@ class ScheduleChooser {
   L2Hits hits_;
   std::map<std::vector<int64_t>, Rating> ratings_;
   int64_t spent_ = 0;
-  Rating best_;
-  Shape best_tile_;
 };
 
 }  // namespace

@@ -12,6 +12,15 @@ void add_scaled(PerTile& sum, const PerTile& tile, double times) {
   sum.written += tile.written * times;
 }
 
+/// At most one load, then vector work that each needs the one before it, then one store.
+bool is_chain(const std::vector<MicroOp>& ops) {
+  for (std::size_t index = 1; index < ops.size(); ++index) {
+    const int made = ops[index - 1].dst.buffer;
+    if (made < 0 || (ops[index].a.buffer != made && ops[index].b.buffer != made)) return false;
+  }
+  return true;
+}
+
 class WorkloadBuilder {
  public:
   WorkloadBuilder(const Tiling& tiling, const Program& program, const L2Hits& hits, Outlook outlook)
@@ -28,13 +37,22 @@ class WorkloadBuilder {
       tile.cycles[static_cast<std::size_t>(pipe)] += real(whole_cycles(cycles));
     }
     add_scaled(work_.sum, tile, real(tiles.count));
+    work_.most_ops = std::max(work_.most_ops, std::ssize(tiles.code->ops));
+    work_.chained = work_.chained && is_chain(tiles.code->ops);
     const bool is_body = tiles.first_op <= tiles.code->body_begin && tiles.end_op >= tiles.code->body_end;
     if (!is_body) return add_scaled(ends_, tile, real(tiles.count) / real(grid_.tiles()));
-    for (std::size_t pipe = 0; pipe < tile.cycles.size(); ++pipe)
+    work_.paced += std::ranges::max(tile.cycles) * real(tiles.count);
+    work_.phase = std::max(work_.phase, streak_of(tiles, 1));
+    PerTile& heaviest = work_.heaviest;
+    for (std::size_t pipe = 0; pipe < tile.cycles.size(); ++pipe) {
       work_.least[pipe] = std::min(work_.least[pipe], tile.cycles[pipe]);
-    if (tile.total() > work_.heaviest.total()) {
-      work_.heaviest = tile;
-      work_.streak = streak_of(tiles);
+      heaviest.cycles[pipe] = std::max(heaviest.cycles[pipe], tile.cycles[pipe]);
+    }
+    heaviest.read = std::max(heaviest.read, tile.read);
+    heaviest.written = std::max(heaviest.written, tile.written);
+    if (tile.total() > work_.longest) {
+      work_.longest = tile.total();
+      work_.streak = streak_of(tiles, 0);
     }
   }
 
@@ -72,13 +90,14 @@ class WorkloadBuilder {
     return transfer_cost(machine_, pipe, bursts, aligned, hit).cycles;
   }
 
-  double streak_of(const TileClass& tiles) const {
+  /// How many of the class's tiles follow each other, if up to `odd` others in a row of them don't count as a break.
+  double streak_of(const TileClass& tiles, int64_t odd) const {
     double streak = 1;
     for (int level = grid_.order().rank() - 1; level >= 0; --level) {
       const auto axis = static_cast<int>(grid_.order()[level]);
       const int64_t count = tiles.reach[axis] / grid_.tile()[axis] + 1;
       streak *= real(count);
-      if (count < grid_.counts()[axis]) break;
+      if (count + std::min(odd, count - 1) < grid_.counts()[axis]) break;
     }
     return streak;
   }
@@ -114,12 +133,39 @@ Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits&
   return builder.finish();
 }
 
+double least_cycles(const Tiling& tiling, const Workload& work, const MachineModel& machine,
+                    const Distribution& distribution, int buffers) {
+  // Some core has at least the average of each pipe's work, and some core has the most tiles.
+  const double tiles = real(tiling.grid().most_tiles_of_a_core(distribution) - (distribution.parts > 1 ? 1 : 0));
+  std::array<double, 3> pipes{};
+  for (std::size_t pipe = 0; pipe < pipes.size(); ++pipe)
+    pipes[pipe] = std::max(work.sum.cycles[pipe] / distribution.cores, tiles * work.least[pipe]);
+  const auto [load, compute, store] = pipes;
+  const double bytes = work.sum.read + work.sum.written;
+  const double memory = MemoryShare(machine, 1, work.main_read, work.main_written)
+                            .cost(bytes, 1 - share(work.main_read + work.main_written, bytes))
+                            .cycles;
+  double running = std::max({memory, std::max(load, compute) + machine.store.latency.value, store});
+  if (work.chained) {
+    // While the pipeline fills and drains, the other pipes do a tile's work.
+    const auto [least_load, least_compute, least_store] = work.least;
+    running = std::max({running, work.longest, load + least_compute + least_store, least_load + compute + least_store,
+                        least_load + least_compute + store});
+    if (buffers == 1 && work.most_ops <= 3)
+      running = std::max(running,
+                         (work.sum.cycles[1] + std::max(work.sum.cycles[0], work.sum.cycles[2])) / distribution.cores);
+  }
+  const double merge = distribution.parts > 1
+                           ? launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value
+                           : 0;
+  return launch_cost(machine, distribution.cores).cycles + running + merge;
+}
+
 double estimate_cycles(const Tiling& tiling, const Workload& work, const MachineModel& machine,
                        const Distribution& distribution, int buffers) {
   // The busiest core has the most tiles, and as many of the heaviest as can follow each other.
   const TileGrid& grid = tiling.grid();
-  const double tiles =
-      real(ceil_div(distribution.units, distribution.cores) * ceil_div(grid.tiles_per_result(), distribution.parts));
+  const double tiles = real(grid.most_tiles_of_a_core(distribution));
   const double heavy = std::min(work.streak, tiles) / tiles;
   PerTile tile;
   add_scaled(tile, work.heaviest, heavy);
@@ -133,6 +179,8 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Machine
   const double store = std::max(tile.cycles[2], shared_store);
 
   double period = std::max({load, compute, store, shared_load + shared_store});
+  // Buffers can't even out long stretches of tiles that need different pipes.
+  if (work.phase > 2 * buffers) period = std::max(period, work.paced / real(grid.tiles()));
   // With one buffer, transfers overlap each other but not the vector work between them.
   if (buffers == 1) period = compute > 0 ? compute + std::max({load, store, shared_load + shared_store}) : load + store;
   const double merge = distribution.parts > 1 ? merge_cycles(tiling, machine, distribution.parts) : 0;

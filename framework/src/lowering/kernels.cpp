@@ -60,8 +60,6 @@ std::shared_ptr<const Group> merging_group(const Group& split, int partials, con
   return std::make_shared<const Group>(Group{{stage}, split.result, {}, split.tile_key, true});
 }
 
-}  // namespace
-
 Kernel place_kernel(const Choice& choice) {
   const Tiling& tiling = *choice.tiling;
   const Distribution distribution = distribution_of(choice);
@@ -74,6 +72,8 @@ Kernel place_kernel(const Choice& choice) {
   kernel.stream = std::make_shared<TiledStream>(choice.tiling, distribution, choice.buffers, std::move(placements));
   return kernel;
 }
+
+}  // namespace
 
 void append_kernels(Program& program, const Choice& choice) {
   program.kernels.push_back(place_kernel(choice));

@@ -3,11 +3,12 @@
 #include "lowering/reference.hpp"
 
 namespace tilelab {
+namespace internal {
 namespace {
 
 /// A term is combined within its tile, then across tiles, then across cores.
-int64_t combining_depth(const internal::Choice& choice) {
-  const internal::TileGrid& grid = choice.tiling->grid();
+int64_t combining_depth(const Choice& choice) {
+  const TileGrid& grid = choice.tiling->grid();
   int64_t within_tile = 1;
   for (int axis = 0; axis < grid.tile().rank(); ++axis) within_tile *= grid.reduced()[axis] ? grid.tile()[axis] : 1;
   return within_tile + grid.tiles_per_result() + 2 * choice.cores;
@@ -15,14 +16,14 @@ int64_t combining_depth(const internal::Choice& choice) {
 
 }  // namespace
 
-Program lower(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options) {
-  internal::Plan plan = internal::plan_of(function, schedule, machine, options);
-  Program program = std::move(plan.program);
-  auto references = std::make_shared<internal::References>();
-  for (const internal::Plan::Step& step : plan.steps) {
+Program lower_plan(const Plan& plan,
+                   const std::function<Choice(const std::shared_ptr<const Group>&, Program&)>& choose) {
+  Program program = plan.program;
+  auto references = std::make_shared<References>();
+  for (const Plan::Step& step : plan.steps) {
     int64_t depth = 0;
     if (step.needs_kernel) {
-      const internal::Choice choice = choose_schedule(step.group, program, machine.cores());
+      const Choice choice = choose(step.group, program);
       append_kernels(program, choice);
       depth = combining_depth(choice);
     }
@@ -30,6 +31,14 @@ Program lower(const Function& function, const Schedule& schedule, const Machine&
   }
   program.references = references;
   return program;
+}
+
+}  // namespace internal
+
+Program lower(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options) {
+  return lower_plan(
+      internal::plan_of(function, schedule, machine, options),
+      [&](const auto& group, const Program& program) { return choose_schedule(group, program, machine.cores()); });
 }
 
 }  // namespace tilelab

@@ -16,13 +16,15 @@ class Planner {
         plan_{{.name = graph.name, .machine = machine, .cache = options.cache}, {}},
         tensor_of_(graph.nodes.size(), -1) {}
 
-  Plan run(const Schedule& schedule) {
+  Plan run(const Schedule& schedule, GivenSchedules given) {
     std::vector<int> wanted;
     std::vector<Schedule> schedules;
     for (int index = 0; index < std::ssize(graph_.nodes); ++index) {
       const Node& node = graph_.nodes[index];
       if (!node.op) wanted.push_back(index);
-      schedules.push_back(effective(node, schedule));
+      schedules.push_back(given == GivenSchedules::whole
+                              ? effective(node, schedule)
+                              : options_.forced.over({.fuse = node.schedule.over(schedule).fuse}));
     }
     const std::vector<int> inputs = wanted;
     for (const auto& output : graph_.outputs) wanted.push_back(output.second);
@@ -122,10 +124,31 @@ int64_t peak_global_bytes(const Plan& plan) {
 
 }  // namespace
 
-Plan plan_of(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options) {
+bool Group::may_read_twice(int tensor) const {
+  const auto is_irregular = [](const Cuts& cuts) { return !cuts.irregular.empty(); };
+  int uses = 0;
+  for (const Stage& stage : stages) {
+    const Operation& operation = *stage.operation;
+    for (std::size_t input = 0; input < stage.operands.size(); ++input) {
+      const Operand& operand = stage.operands[input];
+      if (operand.tensor == tensor && operand.twin < 0) ++uses;
+      if (operand.tensor != tensor && operand.stage < 0) continue;
+      if (operation.access.empty() || (!operation.is_view && std::ranges::any_of(operation.cuts, is_irregular)))
+        return true;
+      // An axis of the tile that no axis of the operand follows repeats it.
+      for (int axis = 0; axis < stage.space().rank() && !operation.is_view; ++axis) {
+        if (stage.space()[axis] > 1 && std::ranges::count(operation.access[input].axes, axis) == 0) return true;
+      }
+    }
+  }
+  return uses > 1;
+}
+
+Plan plan_of(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options,
+             GivenSchedules given) {
   if (function.graph().outputs.empty()) throw Error("outputs", "the graph has no output. Name at least one.");
   validate(options.forced, machine, "--");
-  Plan plan = Planner(function.graph(), machine, options).run(schedule);
+  Plan plan = Planner(function.graph(), machine, options).run(schedule, given);
   const int64_t needed = peak_global_bytes(plan);
   const auto available = static_cast<int64_t>(machine.model().memory_bytes.value);
   if (needed > available) {

@@ -1,7 +1,6 @@
-#include "lowering/tile_candidates.hpp"
-
 #include <bit>
 #include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/tile_candidates.hpp>
 #include <tilelab/internal/tiling.hpp>
 
 namespace tilelab::internal {
@@ -38,6 +37,32 @@ Shape halved(const Shape& tile) {
   return tile.with(axis, ceil_div(tile[axis], 2));
 }
 
+void for_each_power_of_two_tile(const Shape& space, int64_t elements, const TileVisitor& visit) {
+  Shape tile = Shape::filled(space.rank(), 1);
+  for (int axis = 0; axis >= 0;) {
+    visit(tile);
+    // As an odometer, in which an axis also rolls over when the tile grows too large.
+    for (axis = space.rank() - 1; axis >= 0; --axis) {
+      const bool was_whole = tile[axis] >= space[axis];
+      tile[axis] = std::min(2 * tile[axis], space[axis]);
+      if (!was_whole && volume(tile) <= elements) break;
+      tile[axis] = 1;
+    }
+  }
+}
+
+void for_each_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit) {
+  Shape tile = Shape::filled(space.rank(), 1);
+  for (int axis = space.rank() - 1; axis >= 0 && elements > 0; --axis) {
+    for (int64_t extent = std::min(space[axis], elements); extent >= 1; extent -= std::max<int64_t>(1, extent / 24)) {
+      visit(tile.with(axis, extent));
+      visit(tile.with(axis, extent_for(space[axis], ceil_div(space[axis], extent))));
+    }
+    tile[axis] = std::max<int64_t>(1, space[axis]);
+    elements /= tile[axis];
+  }
+}
+
 std::vector<Shape> neighbouring_tiles(const Shape& space, const Shape& tile) {
   const auto parts = [&](int axis) { return ceil_div(space[axis], tile[axis]); };
   const auto recut = [&](const Shape& from, int axis, int64_t count) {
@@ -59,6 +84,7 @@ std::vector<Shape> neighbouring_tiles(const Shape& space, const Shape& tile) {
       if (other == axis || count == 1 || tile[other] == 1) continue;
       tiles.push_back(recut(recut(tile, axis, count / 2), other, parts(other) * 2));
       tiles.push_back(recut(recut(tile, axis, 1), other, parts(other) * count));
+      tiles.push_back(recut(tile, axis, count / tile[other]).with(other, 1));
     }
   }
   return tiles;

@@ -47,6 +47,10 @@ Dims TileGrid::index(int64_t position) const {
   return result;
 }
 
+int64_t TileGrid::most_tiles_of_a_core(const Distribution& distribution) const {
+  return ceil_div(distribution.units, distribution.cores) * ceil_div(tiles_per_result_, distribution.parts);
+}
+
 Distribution TileGrid::distribute(int cores, bool may_split) const {
   const int64_t parts = may_split ? std::clamp<int64_t>(cores / result_tiles_, 1, tiles_per_result_) : 1;
   const int64_t units = result_tiles_ * parts;

@@ -29,19 +29,32 @@ struct Workload {
 
   /// Summed over the kernel.
   PerTile sum;
+  /// Each tile's busiest pipe, summed.
+  double paced = 0;
+  /// The longest stretch of tiles that are nearly all alike.
+  double phase = 1;
+  /// The most that any tile asks, of each.
   PerTile heaviest;
-  /// How many tiles as heavy as that follow each other.
+  /// The cycles of the tile that takes longest, and how many like it follow each other.
+  double longest = 0;
   double streak = 1;
   /// By pipe, the least that any tile asks.
   std::array<double, 3> least{};
   double main_read = 0;
   double main_written = 0;
+  /// In every tile, each micro-op needs the one before it.
+  bool chained = true;
+  int64_t most_ops = 0;
 };
 
 enum class Outlook : std::uint8_t { likely, best_case };
 
 /// `best_case` takes every transfer as aligned, so that no core can do the work sooner.
 Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits& hits, Outlook outlook);
+
+/// A lower bound on the cycles, from a `best_case` workload.
+double least_cycles(const Tiling& tiling, const Workload& work, const MachineModel& machine,
+                    const Distribution& distribution, int buffers);
 
 /// A closed-form guess at the cycles, close enough to rank schedules. It includes combining a split reduction.
 double estimate_cycles(const Tiling& tiling, const Workload& work, const MachineModel& machine,

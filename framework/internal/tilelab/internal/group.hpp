@@ -42,6 +42,12 @@ struct Group {
 
   const Stage& root() const { return stages.back(); }
   AxisSet reduced() const { return root().operation->reduction ? root().operation->reduction->axes : AxisSet(); }
+  /// Of the tensor that the tiles cut up: the result, or a reduction's input.
+  int tile_element_size() const {
+    return size_of(root().operation->reduction ? root().operands[0].type.dtype() : root().operation->result.dtype());
+  }
+  /// Whether some tile shape might load part of the tensor twice.
+  bool may_read_twice(int tensor) const;
   bool can_split() const { return root().operation->reduction && root().operation->reduction->merge; }
 };
 

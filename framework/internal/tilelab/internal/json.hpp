@@ -19,10 +19,17 @@ class Json {
   using Array = std::vector<Json>;
   using Object = std::vector<Member>;
 
+  // Out of line: inlined, the variant's code is slow to compile, and draws false warnings from GCC 12.
   Json();
+  Json(const Json& other);
+  Json(Json&& other) noexcept;
+  Json& operator=(const Json& other);
+  Json& operator=(Json&& other) noexcept;
+  ~Json();
+
   Json(bool value);
   template <std::integral Integer>
-  Json(Integer value);
+  Json(Integer value) : Json(Whole{static_cast<int64_t>(value)}) {}
   Json(double value);
   Json(std::string text);
   Json(std::string_view text);
@@ -57,6 +64,11 @@ class Json {
   std::string pretty() const;
 
  private:
+  struct Whole {
+    int64_t value;
+  };
+  explicit Json(Whole whole);
+
   std::variant<std::monostate, bool, int64_t, double, std::string, Array, Object> value_;
 };
 
@@ -65,19 +77,6 @@ struct Json::Member {
   Json value;
 };
 
-// These need `Member` to be complete.
-inline Json::Json() = default;
-inline Json::Json(bool value) : value_(value) {}
-template <std::integral Integer>
-Json::Json(Integer value) : value_(static_cast<int64_t>(value)) {}
-inline Json::Json(double value) : value_(value) {}
-inline Json::Json(std::string text) : value_(std::move(text)) {}
-inline Json::Json(std::string_view text) : value_(std::string(text)) {}
-inline Json::Json(const char* text) : value_(std::string(text)) {}
-inline Json::Json(const Dims& dims) : value_(Array(dims.begin(), dims.end())) {}
-inline Json::Json(Array items) : value_(std::move(items)) {}
-inline Json::Json(Object members) : value_(std::move(members)) {}
-inline bool Json::is_null() const { return value_.index() == 0; }
 template <typename Range>
 Json Json::list(const Range& items) {
   return Array(items.begin(), items.end());

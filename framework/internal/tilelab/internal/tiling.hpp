@@ -39,6 +39,7 @@ class TileGrid {
   Dims index(int64_t position) const;
   /// A reduction that would leave half of `cores` idle is split, if it may be.
   Distribution distribute(int cores, bool may_split) const;
+  int64_t most_tiles_of_a_core(const Distribution& distribution) const;
 
  private:
   Shape space_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <tilelab/dims.hpp>
 #include <vector>
 
@@ -14,6 +15,14 @@ Shape tile_of_block(const Shape& space, int64_t elements);
 
 /// The tile with half as much of its first axis that is longer than 1.
 Shape halved(const Shape& tile);
+
+using TileVisitor = std::function<void(const Shape&)>;
+
+/// Every tile of at most `elements` whose extents are powers of two or whole axes.
+void for_each_power_of_two_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
+
+/// Tiles of at most `elements` that are one contiguous run: all short lengths on the axis they cut, and many long ones.
+void for_each_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
 
 /// Tiles a little larger, smaller or differently shaped.
 std::vector<Shape> neighbouring_tiles(const Shape& space, const Shape& tile);
