@@ -7,11 +7,16 @@ add_executable(tilelab
   src/lower_command.cpp
   src/machines_command.cpp
   src/main.cpp
+  src/merge_command.cpp
   src/ops_command.cpp
   src/parser.cpp
+  src/progress_bar.cpp
   src/replay_command.cpp
   src/reporter.cpp
-  src/run_command.cpp)
+  src/run_command.cpp
+  src/sweep_command.cpp
+  src/sweep_output.cpp
+  src/tune_command.cpp)
 add_executable(tilelab::tilelab ALIAS tilelab)
 tilelab_configure_target(tilelab)
 tilelab_install(tilelab BINDIR)

@@ -22,6 +22,7 @@ tilelab_test(operators tilelab::experiments)
 tilelab_test(simulator tilelab::operators tilelab_simulator_internal hwy::hwy)
 tilelab_test(experiments tilelab_experiments_internal)
 tilelab_test(cli tilelab::operators)
+add_test(NAME shards COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/shards $<TARGET_FILE:tilelab>)
 add_test(NAME pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pages/check $<TARGET_FILE:tilelab>)
 
 target_include_directories(simulator_test PRIVATE ${PROJECT_SOURCE_DIR}/simulator/src)

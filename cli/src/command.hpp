@@ -51,6 +51,9 @@ struct Command {
 Command run_command();
 Command lower_command();
 Command replay_command();
+Command sweep_command();
+Command merge_command();
+Command tune_command();
 Command calibrate_command();
 Command ops_command();
 Command machines_command();

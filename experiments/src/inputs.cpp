@@ -5,16 +5,10 @@
 #include <tilelab/tensor_file.hpp>
 
 #include "destination.hpp"
+#include "stable_hash.hpp"
 
 namespace tilelab::internal {
 namespace {
-
-/// FNV-1a, since `std::hash` may differ between builds.
-std::uint64_t seed_from_name(std::string_view name) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : name) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-  return hash;
-}
 
 UniformData read_uniform(const Field& field, std::uint64_t seed) {
   const std::vector<Field> ends = field.items();
@@ -46,7 +40,7 @@ struct TensorMaker {
 
 Tensor make_input(const GlobalTensor& input, const DataSources& sources) {
   const auto given = sources.find(input.name);
-  const DataSource source = given != sources.end() ? given->second : RandomData{seed_from_name(input.name)};
+  const DataSource source = given != sources.end() ? given->second : RandomData{stable_hash(input.name)};
   try {
     return std::visit(TensorMaker{input}, source);
   } catch (const Error& error) {
@@ -58,8 +52,8 @@ Tensor make_input(const GlobalTensor& input, const DataSources& sources) {
 
 DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder) {
   const auto data = input.find("data");
-  if (!data) return RandomData{seed_from_name(name)};
-  if (data->is_object()) return read_generator(*data, seed_from_name(name));
+  if (!data) return RandomData{stable_hash(name)};
+  if (data->is_object()) return read_generator(*data, stable_hash(name));
   if (!data->is_string() || data->string().empty())
     data->expected(R"(a file's path, "arange" or {"uniform": [low, high]})");
   if (data->string() == "arange") return ArangeData{};
@@ -73,7 +67,7 @@ Json data_entry(const DataSource& source, const std::string& name, const std::fi
   const std::uint64_t seed = uniform != nullptr ? uniform->seed : std::get<RandomData>(source).seed;
   Json entry;
   if (uniform != nullptr) entry["uniform"] = Json::Array{uniform->low, uniform->high};
-  if (seed != seed_from_name(name)) entry["seed"] = seed;
+  if (seed != stable_hash(name)) entry["seed"] = seed;
   return entry;
 }
 

@@ -149,6 +149,13 @@ Json case_json(const CaseReport& report) {
     json["explanations"].push_back(explanation_json(explanation));
   json["warnings"] = Json::list(report.warnings);
   json["host"]["simulate_seconds"] = report.simulate_seconds;
+  if (const auto& tuning = report.tuning) {
+    json["host"]["search_seconds"] = tuning->search_seconds;
+    json["tuning"] = Json::Object{{"default_cycles", tuning->default_cycles},
+                                  {"candidates", tuning->candidates},
+                                  {"timed", tuning->timed},
+                                  {"gap_reason", tuning->gap_reason}};
+  }
   return json;
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tilelab/internal/arithmetic.hpp>
 #include <tilelab/internal/report_text.hpp>
@@ -140,10 +141,24 @@ std::string breakdown_text(const Report& report) {
                  grouped(times.wait_memory), grouped(times.idle)});
     }
   }
+  return fmt::format("\n  Cycles of the core that finishes last:\n{}", table.text("  "));
+}
+
+/// After tuning, advice on the schedule would suggest what the search has already tried.
+std::string conclusion(const CaseReport& report) {
+  const Report& run = report.report;
+  if (run.kernels.empty()) return {};
+  if (const auto& tuning = report.tuning) {
+    return fmt::format(
+        "\n  The best of {} ({} timed). The default schedule takes {:.2f} times as long.\n"
+        "  It is {} ({:.0f}%) above the roofline. {}\n",
+        counted(tuning->candidates, "schedule"), grouped(tuning->timed),
+        share(real(tuning->default_cycles), real(run.cycles)), counted(run.cycles - run.bound_cycles, "cycle"),
+        100 * share(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason);
+  }
   const std::string subject =
-      report.kernels.size() > 1 ? kernel_label(*slowest_kernels(report, 1).front()) + ", the slowest kernel: " : "";
-  return fmt::format("\n  Cycles of the core that finishes last:\n{}\n  {}{}\n", table.text("  "), subject,
-                     report.advice);
+      run.kernels.size() > 1 ? kernel_label(*slowest_kernels(run, 1).front()) + ", the slowest kernel: " : "";
+  return fmt::format("\n  {}{}\n", subject, run.advice);
 }
 
 std::string case_block(const CaseReport& report) {
@@ -168,22 +183,23 @@ std::string case_block(const CaseReport& report) {
   }
   return fmt::format("{} on {}, {} cache\n", printable(report.name), printable(report.machine),
                      to_string(report.cache)) +
-         table.text("  ") + kernels_text(run) + breakdown_text(run) + findings_text(report);
+         table.text("  ") + kernels_text(run) + breakdown_text(run) + conclusion(report) + findings_text(report);
 }
 
 /// The tile and cores are those of the case's slowest kernel.
 std::vector<std::string> suite_row(const CaseReport& report) {
   const std::string name = shortened(report.name);
   const std::string outcome(verdict(report));
-  if (!report.ran()) return {name, "-", "-", "-", "-", "-", "-", outcome};
+  if (!report.ran()) return {name, "-", "-", "-", "-", "-", "-", "-", outcome};
   const Report& run = report.report;
   const std::string shape = report.outputs.empty() ? "-" : to_string(report.outputs.front().type.shape());
-  if (run.kernels.empty()) return {name, shape, "-", "-", microseconds(run.time_us), "-", "-", outcome};
+  if (run.kernels.empty()) return {name, shape, "-", "-", "-", microseconds(run.time_us), "-", "-", outcome};
   const KernelReport& kernel = *slowest_kernels(run, 1).front();
   return {name,
           shape,
           to_string(kernel.tile),
           grouped(kernel.cores),
+          grouped(kernel.buffers),
           microseconds(run.time_us),
           std::string(to_string(run.limit)),
           roofline_share(run),
@@ -207,15 +223,35 @@ std::string closing_line(std::span<const CaseReport> reports) {
                      joined({machines.begin(), machines.end()}));
 }
 
+std::string tuning_line(std::span<const CaseReport> reports) {
+  std::vector<double> ratios;
+  double log_sum = 0;
+  for (const CaseReport& report : reports) {
+    if (!report.tuning || report.report.cycles == 0) continue;
+    log_sum += std::log(ratios.emplace_back(real(report.tuning->default_cycles) / real(report.report.cycles)));
+  }
+  if (ratios.empty()) return {};
+  return fmt::format(
+      "The default schedule takes {:.3f} times the tuned cycles (geometric mean), and {:.3f} at worst.\n",
+      std::exp(log_sum / real(std::ssize(ratios))), std::ranges::max(ratios));
+}
+
 std::string suite_table(std::span<const CaseReport> reports) {
-  Table table(
-      {{"case"}, {"result"}, {"tile"}, {"cores", right}, {"time", right}, {"limit"}, {"roofline", right}, {"check"}});
+  Table table({{"case"},
+               {"result"},
+               {"tile"},
+               {"cores", right},
+               {"buffers", right},
+               {"time", right},
+               {"limit"},
+               {"roofline", right},
+               {"check"}});
   std::string mismatches;
   for (const CaseReport& report : reports) {
     table.add(suite_row(report));
     mismatches += findings_text(report);
   }
-  return table.text() + mismatches + "\n" + closing_line(reports);
+  return table.text() + mismatches + "\n" + closing_line(reports) + tuning_line(reports);
 }
 
 }  // namespace

@@ -2,45 +2,53 @@
 #include <tilelab/internal/log.hpp>
 #include <tilelab/internal/run_program.hpp>
 #include <tilelab/internal/selection.hpp>
-#include <tilelab/run.hpp>
 
 #include "destination.hpp"
 #include "html/run_page.hpp"
+#include "run_cases.hpp"
 
 namespace tilelab {
-namespace {
+namespace internal {
 
-CaseReport run_case(const internal::Case& source, const Overrides& overrides, RunOptions options,
-                    internal::RunPage& page) {
-  const internal::Experiment experiment = internal::read_experiment(source, overrides);
-  internal::log_step(source.name(), "lowering for " + experiment.machine.name());
-  const internal::Stopwatch stopwatch;
-  const Program program = experiment.lowered();
-  const double lowering_seconds = stopwatch.seconds();
-
-  options.html.clear();  // the cases share one page
-  CaseReport report = internal::run_program(program, experiment.graph.data, options);
-  report.simulate_seconds += lowering_seconds;
-  page.add(program, report);
-  return report;
+std::vector<const Case*> cases_to_run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
+  refuse_contradictions(overrides, options);
+  std::vector<const Case*> cases = select_cases(suite, overrides);
+  check_destinations(cases, options);
+  return cases;
 }
 
-}  // namespace
-
-std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
-  internal::refuse_contradictions(overrides, options);
-  const std::vector<const internal::Case*> cases = internal::select_cases(suite, overrides);
-  internal::check_destinations(cases, options);
-
-  internal::RunPage page(options.html, cases.size());
+std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const RunOptions& options,
+                                  const std::function<LoweredForRun(std::size_t)>& lower_case) {
+  RunPage page(options.html, cases.size());
   std::vector<CaseReport> reports;
-  for (const internal::Case* source : cases) {
-    const RunOptions own = internal::options_for_case(options, *source, cases.size());
-    auto failure = internal::failure_of(*source, [&] { reports.push_back(run_case(*source, overrides, own, page)); });
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    RunOptions own = options_for_case(options, *cases[index], cases.size());
+    own.html.clear();  // the cases share one page
+    auto failure = failure_of(*cases[index], [&] {
+      const LoweredForRun lowered = lower_case(index);
+      CaseReport report = run_program(lowered.program, lowered.data, own);
+      report.simulate_seconds += lowered.lowering_seconds;
+      report.tuning = lowered.tuning;
+      page.add(lowered.program, report);
+      reports.push_back(std::move(report));
+    });
     if (failure) page.add_failure(reports.emplace_back(std::move(*failure)));
   }
   page.save();
   return reports;
+}
+
+}  // namespace internal
+
+std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
+  const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options);
+  return internal::run_cases(cases, options, [&](std::size_t index) {
+    const internal::Experiment experiment = internal::read_experiment(*cases[index], overrides);
+    internal::log_step(cases[index]->name(), "lowering for " + experiment.machine.name());
+    const internal::Stopwatch stopwatch;
+    Program program = experiment.lowered();
+    return internal::LoweredForRun{std::move(program), experiment.graph.data, stopwatch.seconds()};
+  });
 }
 
 }  // namespace tilelab

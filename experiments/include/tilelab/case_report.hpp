@@ -7,6 +7,7 @@
 #include <tilelab/mismatch.hpp>
 #include <tilelab/program.hpp>
 #include <tilelab/report.hpp>
+#include <tilelab/schedule.hpp>
 #include <vector>
 
 namespace tilelab {
@@ -25,6 +26,19 @@ struct OutputReport {
   std::string expected{};
 };
 
+/// What a search for the fastest schedule did.
+struct Tuning {
+  /// By the name of each kernel's last op.
+  std::vector<std::pair<std::string, Schedule>> schedules{};
+  int64_t default_cycles = 0;
+  /// The schedules that were given a lower bound, and those that it left worth timing.
+  int64_t candidates = 0;
+  int64_t timed = 0;
+  /// Why the result stays above `bound_cycles`.
+  std::string gap_reason{};
+  double search_seconds = 0;
+};
+
 /// What came of one case. After an error or a fault, only `name`, `status` and `error` are set.
 struct CaseReport {
   std::string name{};
@@ -39,6 +53,7 @@ struct CaseReport {
   /// Host time for lowering, executing and timing.
   double simulate_seconds = 0;
   std::vector<Explanation> explanations{};
+  std::optional<Tuning> tuning{};
 
   bool ran() const { return status == Status::ok || status == Status::mismatch; }
 };

@@ -34,9 +34,11 @@
 #include <tilelab/schedule.hpp>
 #include <tilelab/simulate.hpp>
 #include <tilelab/suite.hpp>
+#include <tilelab/sweep.hpp>
 #include <tilelab/tensor.hpp>
 #include <tilelab/tensor_file.hpp>
 #include <tilelab/tensor_type.hpp>
 #include <tilelab/tile.hpp>
 #include <tilelab/trace.hpp>
+#include <tilelab/tune.hpp>
 #include <tilelab/version.hpp>

@@ -1,0 +1,72 @@
+// How fast tiles are swept and tuned, and how close the default schedule comes to the tuned one.
+#include <benchmark/benchmark.h>
+
+#include <cmath>
+#include <tilelab/tilelab.hpp>
+
+namespace {
+
+using namespace tilelab;
+
+void report_default_over_tuned(benchmark::State& state, const std::vector<double>& ratios) {
+  double log_sum = 0;
+  for (const double ratio : ratios) log_sum += std::log(ratio);
+  state.counters["default_mean"] = std::exp(log_sum / static_cast<double>(ratios.size()));
+  state.counters["default_worst"] = std::ranges::max(ratios);
+}
+
+void tune_efficientnet(benchmark::State& state) {
+  const Suite suite = Suite::load(TILELAB_CONFIGS "/efficientnet.json");
+  std::vector<double> ratios;
+  while (state.KeepRunning()) {
+    for (const CaseReport& report : tune(suite, {}, {.timing_only = true})) {
+      ratios.push_back(static_cast<double>(report.tuning.value().default_cycles) /
+                       static_cast<double>(report.report.cycles));
+    }
+  }
+  report_default_over_tuned(state, ratios);
+}
+BENCHMARK(tune_efficientnet)->UseRealTime()->Unit(benchmark::kSecond)->Iterations(1);
+
+/// One op of each kind in turn, on up to 4 million elements.
+Value random_op(Trial& trial, int64_t kind) {
+  Shape shape;
+  while (shape.rank() == 0 || volume(shape) > 4'000'000) {
+    shape = Shape::filled(static_cast<int>(trial.between(2, 4)), 1);
+    for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = trial.between(1, int64_t{1} << trial.between(1, 12));
+  }
+  const Value x = trial.input(shape, trial.float_dtype());
+  const DimList pads{trial.between(0, 9), trial.between(0, 40), trial.between(0, 3), trial.between(0, 3)};
+  switch (kind % 6) {
+    case 0:
+      return pad(x, pads);
+    case 1:
+      return pad(x, pads, {.mode = PadMode::reflect});
+    case 2:
+      return transpose(x, static_cast<int>(trial.axis(x)), -1);
+    case 3:
+      return reduce_sum(x, {.axes = DimList{trial.axis(x)}});
+    case 4:
+      return relu(add(x, trial.input({shape[shape.rank() - 1]}, x.type().dtype())));
+    default:
+      return exp(x);
+  }
+}
+
+void tune_random_shapes(benchmark::State& state) {
+  std::vector<double> ratios;
+  while (state.KeepRunning()) {
+    for (int seed = 0; seed < 120; ++seed) {
+      Function function("random");
+      Trial trial(function, seed);
+      function.output("y", random_op(trial, seed));
+      const Tuned tuned = tune(function);
+      ratios.push_back(static_cast<double>(tuned.tuning.default_cycles) /
+                       static_cast<double>(time_program(tuned.program).cycles));
+    }
+  }
+  report_default_over_tuned(state, ratios);
+}
+BENCHMARK(tune_random_shapes)->UseRealTime()->Unit(benchmark::kSecond)->Iterations(1);
+
+}  // namespace

@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/survey.hpp>
+#include <tilelab/internal/text.hpp>
+#include <tilelab/tune.hpp>
+
+#include "tuning/kernel_search.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+/// What the kernel that is furthest from its roofline spends beyond the ideal that the roofline assumes.
+std::string gap_reason(const Report& report) {
+  if (report.cycles == report.bound_cycles) return {};
+  const KernelReport& kernel = *std::ranges::max_element(
+      report.kernels, {}, [](const KernelReport& each) { return each.cycles - each.bound_cycles; });
+  const std::string subject =
+      report.kernels.size() > 1 ? fmt::format("In {}, which loses most, ", quote(kernel.ops.back())) : "";
+  if (kernel.bound_cycles == 0) return subject + "a second launch merges the partial results of a split reduction.";
+  const Breakdown& times = kernel.breakdown[kernel.critical_pipe];
+  const bool computes = kernel.critical_pipe == Pipe::V;
+  std::vector<std::pair<int64_t, std::string_view>> losses = {
+      {times.wait_data + times.wait_buffer + times.idle, "waiting for the other pipes"},
+      {kernel.overheads.startup, computes ? "starting micro-ops" : "on latency"},
+      {kernel.overheads.bursts, "on short bursts"},
+      {kernel.overheads.misalignment, "on misaligned addresses"},
+      {kernel.overheads.strides, "on gathers and broadcasts"},
+      {computes ? static_cast<int64_t>(real(times.busy) * (1 - kernel.lanes_used)) : 0, "on part-filled repeats"}};
+  std::ranges::stable_sort(losses, std::greater());
+  std::vector<std::string> parts;
+  for (const auto& [cycles, cause] : std::span(losses).first(3)) {
+    if (cycles > 0)
+      parts.push_back(fmt::format("{} {}", parts.empty() ? counted(cycles, "cycle") : grouped(cycles), cause));
+  }
+  return fmt::format("{}{} spends {}.", subject, to_string(kernel.critical_pipe),
+                     parts.empty() ? "its time on whole blocks and cycles" : joined(parts));
+}
+
+}  // namespace
+}  // namespace internal
+
+Tuned tune(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options) {
+  using namespace internal;
+  const Plan plan = plan_of(function, schedule, machine, options, GivenSchedules::only_fuse);
+  // What a kernel finds in L2 hardly depends on any schedule, so the default ones tell it, and kernels are tuned apart.
+  std::vector<std::size_t> first_kernels;
+  const Program usual = lower_plan(plan, [&](const std::shared_ptr<const Group>& group, Program& program) {
+    first_kernels.push_back(program.kernels.size());
+    return choose_schedule(group, program, machine.cores());
+  });
+  std::vector<L2Hits> residency = l2_residency(usual, survey_program(usual));
+
+  Tuned tuned;
+  tuned.tuning.default_cycles = time_program(usual, 1).cycles;
+  tuned.program = lower_plan(plan, [&](const std::shared_ptr<const Group>& group, Program& program) {
+    L2Hits& found = residency[first_kernels[tuned.tuning.schedules.size()]];
+    std::erase_if(found.entries,
+                  [&](const L2Hits::Entry& entry) { return entry.tensor >= std::ssize(plan.program.tensors); });
+    Choice choice = search_schedule(group, program, found, tuned.tuning);
+    const Shape& tile = choice.tiling->grid().tile();
+    tuned.tuning.schedules.emplace_back(group->root().name,
+                                        Schedule{{tile.begin(), tile.end()}, choice.cores, choice.buffers});
+    return choice;
+  });
+  tuned.tuning.gap_reason = gap_reason(time_program(tuned.program, 1));
+  return tuned;
+}
+
+}  // namespace tilelab

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <tilelab/internal/experiment.hpp>
+
+namespace tilelab::internal {
+
+/// The case as an experiment in `folder` that needs no flag: with the overrides and the tuned schedules written in.
+Json tuned_experiment(const Case& source, const Experiment& experiment, const Tuning& tuning,
+                      const std::filesystem::path& folder);
+
+}  // namespace tilelab::internal
