@@ -14,6 +14,7 @@ add_executable(tilelab
   src/replay_command.cpp
   src/reporter.cpp
   src/run_command.cpp
+  src/schema_command.cpp
   src/sweep_command.cpp
   src/sweep_output.cpp
   src/tune_command.cpp)

@@ -24,6 +24,7 @@ tilelab_library(experiments
   src/report_text.cpp
   src/run.cpp
   src/run_program.cpp
+  src/schema.cpp
   src/selection.cpp
   src/suite.cpp
   src/sweep/automatic_grid.cpp

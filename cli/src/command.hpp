@@ -57,5 +57,6 @@ Command tune_command();
 Command calibrate_command();
 Command ops_command();
 Command machines_command();
+Command schema_command();
 
 }  // namespace tilelab::cli

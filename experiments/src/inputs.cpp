@@ -56,7 +56,7 @@ DataSource read_data_source(const Field& input, const std::string& name, const s
   if (data->is_object()) return read_generator(*data, stable_hash(name));
   if (!data->is_string() || data->string().empty())
     data->expected(R"(a file's path, "arange" or {"uniform": [low, high]})");
-  if (data->string() == "arange") return ArangeData{};
+  if (lower_case(data->string()) == "arange") return ArangeData{};
   return folder / data->string();
 }
 

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <tilelab/internal/encoding.hpp>
 #include <tilelab/internal/field.hpp>
 #include <tilelab/internal/files.hpp>
 #include <tilelab/internal/text.hpp>
 #include <unordered_set>
 
+#include "json_dialect.hpp"
 #include "key_path.hpp"
 
 namespace tilelab::internal {
@@ -61,17 +63,18 @@ const std::string* repeated_key(const Json::Object& members) {
 /// Builds a `Json` from the events of nlohmann's SAX parser.
 class JsonBuilder {
  public:
-  JsonBuilder(std::string_view text, int64_t first_line) : text_(text), first_line_(first_line) {}
+  JsonBuilder(std::string_view text, const StrictJson& strict, int64_t first_line)
+      : text_(text), strict_(strict), first_line_(first_line) {}
 
   Json take() { return std::move(root_); }
 
   bool null() { return add({}); }
   bool boolean(bool value) { return add(value); }
-  bool number_integer(int64_t value) { return add(value); }
+  bool number_integer(int64_t value) { return add_number(value); }
   bool number_unsigned(std::uint64_t value) {
-    return std::in_range<int64_t>(value) ? add(value) : add(static_cast<double>(value));
+    return std::in_range<int64_t>(value) ? add_number(value) : add_number(static_cast<double>(value));
   }
-  bool number_float(double value, const std::string& /*spelling*/) { return add(value); }
+  bool number_float(double value, const std::string& /*spelling*/) { return add_number(value); }
   bool string(std::string& value) { return add(std::move(value)); }
   static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }  // no text has any
   bool start_array(std::size_t /*size*/) { return open(Json::Array()); }
@@ -111,6 +114,11 @@ class JsonBuilder {
     return true;
   }
 
+  bool add_number(Json value) {
+    const auto special = strict_.special_numbers.find(numbers_++);
+    return add(special == strict_.special_numbers.end() ? std::move(value) : Json(special->second));
+  }
+
   bool open(Json container) {
     if (open_.size() == max_json_depth) {
       throw Error("", fmt::format("the JSON is nested more than {} levels deep, which is the limit.", max_json_depth));
@@ -133,7 +141,9 @@ class JsonBuilder {
   }
 
   std::string_view text_;
+  const StrictJson& strict_;
   int64_t first_line_;
+  int64_t numbers_ = 0;
   Json root_;
   std::vector<Json*> open_;  // only the innermost grows, so none of them moves
 };
@@ -151,14 +161,15 @@ Json parse_json(std::string_view text, int64_t first_line) {
   if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
     fail_json_syntax(text, nul, first_line, "a NUL byte. Save the file as UTF-8 text");
   }
-  JsonBuilder builder(text, first_line);
-  nlohmann::json::sax_parse(text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
+  const StrictJson strict = to_strict_json(std::string(text));
+  JsonBuilder builder(text, strict, first_line);
+  nlohmann::json::sax_parse(strict.text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
                             /*ignore_comments=*/true);
   return builder.take();
 }
 
 Json load_json(const std::filesystem::path& path, int64_t limit) {
-  return in_file(path, [&] { return parse_json(read_file(path, limit)); });
+  return in_file(path, [&] { return parse_json(to_utf8(read_file(path, limit))); });
 }
 
 }  // namespace tilelab::internal

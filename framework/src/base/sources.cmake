@@ -9,10 +9,12 @@ target_sources(tilelab_framework PRIVATE
   ${CMAKE_CURRENT_LIST_DIR}/file_element.cpp
   ${CMAKE_CURRENT_LIST_DIR}/input_file.cpp
   ${CMAKE_CURRENT_LIST_DIR}/json.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/json_dialect.cpp
   ${CMAKE_CURRENT_LIST_DIR}/json_parse.cpp
   ${CMAKE_CURRENT_LIST_DIR}/json_write.cpp
   ${CMAKE_CURRENT_LIST_DIR}/npy.cpp
   ${CMAKE_CURRENT_LIST_DIR}/output_file.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/safetensors.cpp
   ${CMAKE_CURRENT_LIST_DIR}/scalar.cpp
   ${CMAKE_CURRENT_LIST_DIR}/storage.cpp
   ${CMAKE_CURRENT_LIST_DIR}/strided_copy.cpp

@@ -27,11 +27,13 @@ FileTensor describe_raw_file(const InputFile& file, const TensorType& type) {
           .bytes = bytes};
 }
 
-FileTensor describe_file(InputFile& file, const std::filesystem::path& path, const TensorType& type) {
+FileTensor describe_file(InputFile& file, const std::filesystem::path& path, const TensorType& type,
+                         std::string_view name) {
   const std::string extension = internal::lower_case(path.extension().string());
   if (extension == ".npy") return internal::read_npy_header(file, type.dtype());
+  if (extension == ".safetensors") return internal::read_safetensors_header(file, name);
   if (extension == ".bin") return describe_raw_file(file, type);
-  file.fail(internal::unknown("tensor file extension", extension, {".npy", ".bin"}));
+  file.fail(internal::unknown("tensor file extension", extension, {".npy", ".safetensors", ".bin"}));
 }
 
 void check_file_tensor(const InputFile& file, const FileTensor& stored, const TensorType& type) {
@@ -80,10 +82,10 @@ Tensor read_elements(InputFile& file, const FileTensor& stored, const TensorType
 
 }  // namespace
 
-Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view /*name*/) {
+Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name) {
   return internal::in_file(path, [&] {
     InputFile file(path);
-    const FileTensor stored = describe_file(file, path, type);
+    const FileTensor stored = describe_file(file, path, type, name);
     check_file_tensor(file, stored, type);
     return read_elements(file, stored, stored.shape == type.shape() ? type : internal::slack_included(type))
         .viewed_as(type);

@@ -33,6 +33,9 @@ struct FileTensor {
 FileTensor read_npy_header(InputFile& file, DType dtype);
 std::string npy_header(const Shape& shape, DType dtype);
 
+/// Of the tensor called `name`, or of the only one.
+FileTensor read_safetensors_header(InputFile& file, std::string_view name);
+
 /// Converts little-endian elements to `dtype`. Throws `Error` at the first that an integer dtype can't hold.
 void convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored);
 

@@ -180,7 +180,8 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Machine
 
   double period = std::max({load, compute, store, shared_load + shared_store});
   // Buffers can't even out long stretches of tiles that need different pipes.
-  if (work.phase > 2 * buffers) period = std::max(period, work.paced / real(grid.tiles()));
+  const bool has_phases = work.phase > 2 * buffers || (work.least[0] == 0 && tiles > 2 * max_buffers);
+  if (has_phases) period = std::max(period, work.paced / real(grid.tiles()));
   // With one buffer, transfers overlap each other but not the vector work between them.
   if (buffers == 1) period = compute > 0 ? compute + std::max({load, store, shared_load + shared_store}) : load + store;
   const double merge = distribution.parts > 1 ? merge_cycles(tiling, machine, distribution.parts) : 0;
