@@ -4,6 +4,7 @@ project(tilelab VERSION 0.1.0 LANGUAGES CXX
 
 option(TILELAB_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILELAB_BENCHMARKS "Build the benchmarks" OFF)
+option(TILELAB_FUZZ "Build the fuzzer, which needs Clang" OFF)
 option(TILELAB_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(TILELAB_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
@@ -28,6 +29,9 @@ if(TILELAB_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+endif()
+if(TILELAB_FUZZ)
+  add_subdirectory(fuzz)
 endif()
 if(TILELAB_BENCHMARKS)
   add_subdirectory(benchmarks)
