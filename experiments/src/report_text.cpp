@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <tilelab/internal/arithmetic.hpp>
 #include <tilelab/internal/report_text.hpp>
@@ -79,18 +80,10 @@ std::string findings_text(const CaseReport& report) {
   return text;
 }
 
-std::string kernel_label(const KernelReport& kernel) {
-  if (kernel.ops.empty()) return "-";
-  const std::string last = shortened(kernel.ops.back());
-  return kernel.ops.size() == 1 ? last : fmt::format("{} ({} ops)", last, kernel.ops.size());
-}
-
 /// The slowest `count`, in the order that they run.
-std::vector<const KernelReport*> slowest_kernels(const Report& report, std::size_t count) {
+std::vector<const KernelReport*> shown_kernels(const Report& report, int64_t count) {
   std::vector<const KernelReport*> kernels;
-  for (const KernelReport& kernel : report.kernels) kernels.push_back(&kernel);
-  std::ranges::stable_sort(kernels, std::greater(), &KernelReport::cycles);
-  kernels.resize(std::min(count, kernels.size()));
+  for (const int index : slowest_kernels(report, count)) kernels.push_back(&report.kernels[index]);
   std::ranges::sort(kernels);
   return kernels;
 }
@@ -106,7 +99,7 @@ std::string kernels_text(const Report& report) {
                {"cycles", right},
                {"limit"},
                {"roofline", right}});
-  for (const KernelReport* kernel : slowest_kernels(report, max_kernel_rows)) {
+  for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
     table.add({kernel_label(*kernel), kernel->tiles > 0 ? to_string(kernel->tile) : "-",
                kernel->tiles > 0 ? grouped(kernel->tiles) : "-", grouped(kernel->cores), grouped(kernel->buffers),
                byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles), std::string(to_string(kernel->limit)),
@@ -132,7 +125,7 @@ std::string breakdown_text(const Report& report) {
                {"buffer", right},
                {"memory", right},
                {"idle", right}});
-  for (const KernelReport* kernel : slowest_kernels(report, max_kernel_rows)) {
+  for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
     for (const Pipe pipe : all_pipes) {
       if (report.kernels.size() > 1 && pipe != kernel->critical_pipe) continue;
       const Breakdown& times = kernel->breakdown[pipe];
@@ -157,7 +150,7 @@ std::string conclusion(const CaseReport& report) {
         100 * share(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason);
   }
   const std::string subject =
-      run.kernels.size() > 1 ? kernel_label(*slowest_kernels(run, 1).front()) + ", the slowest kernel: " : "";
+      run.kernels.size() > 1 ? kernel_label(*shown_kernels(run, 1).front()) + ", the slowest kernel: " : "";
   return fmt::format("\n  {}{}\n", subject, run.advice);
 }
 
@@ -194,7 +187,7 @@ std::vector<std::string> suite_row(const CaseReport& report) {
   const Report& run = report.report;
   const std::string shape = report.outputs.empty() ? "-" : to_string(report.outputs.front().type.shape());
   if (run.kernels.empty()) return {name, shape, "-", "-", "-", microseconds(run.time_us), "-", "-", outcome};
-  const KernelReport& kernel = *slowest_kernels(run, 1).front();
+  const KernelReport& kernel = *shown_kernels(run, 1).front();
   return {name,
           shape,
           to_string(kernel.tile),
@@ -255,6 +248,20 @@ std::string suite_table(std::span<const CaseReport> reports) {
 }
 
 }  // namespace
+
+std::string kernel_label(const KernelReport& kernel) {
+  if (kernel.ops.empty()) return "-";
+  const std::string last = shortened(kernel.ops.back());
+  return kernel.ops.size() == 1 ? last : fmt::format("{} ({} ops)", last, kernel.ops.size());
+}
+
+std::vector<int> slowest_kernels(const Report& report, int64_t most) {
+  std::vector<int> order(report.kernels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](int index) { return report.kernels[index].cycles; });
+  order.resize(std::min(std::ssize(order), most));
+  return order;
+}
 
 std::string micro_op_counts(const Figures& figures) {
   std::vector<std::string> counts;

@@ -15,7 +15,7 @@ namespace tilelab {
 namespace internal {
 namespace {
 
-constexpr std::size_t most_steps = 64;
+constexpr std::size_t most_shown_steps = 64;
 
 /// The last store of an element. `ordinal` counts the micro-ops of its core in its kernel.
 struct Writer {
@@ -54,7 +54,7 @@ std::deque<Candidate> steps_up_to(const Program& program, const Writer& writer) 
     ExplainedStep& step = steps.emplace_back(Candidate{event.instruction, ordinal++, {}}).step;
     step.start_cycle = event.start_cycle;
     step.cycles = event.cycles;
-    if (steps.size() > most_steps) steps.pop_front();
+    if (steps.size() > most_shown_steps) steps.pop_front();
   });
   const std::optional<Dims> tile = steps.back().instruction.tile;
   std::erase_if(steps, [&](const Candidate& step) { return step.instruction.tile != tile; });

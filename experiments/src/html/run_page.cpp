@@ -1,9 +1,9 @@
 #include "run_page.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <tilelab/internal/arithmetic.hpp>
 #include <tilelab/internal/report_json.hpp>
+#include <tilelab/internal/report_text.hpp>
 #include <tilelab/internal/stream.hpp>
 #include <tilelab/internal/text.hpp>
 #include <utility>
@@ -17,8 +17,6 @@ namespace {
 
 constexpr int64_t page_budget = 850'000;
 constexpr std::size_t most_page_cases = 150;
-
-std::string kernel_label(const KernelReport& kernel) { return kernel.ops.empty() ? "" : shortened(kernel.ops.back()); }
 
 /// The figures of `--json`, without the lists that have no bound.
 Json page_summary(CaseReport report) {
@@ -49,14 +47,6 @@ Json kernel_spans(const Report& report, int64_t most) {
                                    head.breakdown[Pipe::V].launch, head.critical_core});
   }
   return spans;
-}
-
-std::vector<int> slowest_kernels(const Report& report, int64_t most) {
-  std::vector<int> order(report.kernels.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](int index) { return report.kernels[index].cycles; });
-  order.resize(std::min(std::ssize(order), most));
-  return order;
 }
 
 std::map<int, TileMap> empty_tile_maps(const Program& program, const std::vector<int>& kernels, int64_t cells) {

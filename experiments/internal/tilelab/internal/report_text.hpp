@@ -5,6 +5,12 @@
 
 namespace tilelab::internal {
 
+/// Its last op's name, and how many ops it has.
+std::string kernel_label(const KernelReport& kernel);
+
+/// Indices into `Report::kernels`, the slowest first.
+std::vector<int> slowest_kernels(const Report& report, int64_t most);
+
 /// "24 COPY_IN, 24 COPY_OUT, 3 PAD", or "none".
 std::string micro_op_counts(const Figures& figures);
 
