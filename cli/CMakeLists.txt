@@ -4,6 +4,7 @@ add_executable(tilelab
   src/calibrate_command.cpp
   src/console.cpp
   src/flags.cpp
+  src/import_command.cpp
   src/lower_command.cpp
   src/machines_command.cpp
   src/main.cpp
@@ -21,7 +22,8 @@ add_executable(tilelab
 add_executable(tilelab::tilelab ALIAS tilelab)
 tilelab_configure_target(tilelab)
 tilelab_install(tilelab BINDIR)
-target_link_libraries(tilelab PRIVATE tilelab_experiments_internal tilelab_framework_internal CLI11::CLI11 fmt::fmt)
+target_link_libraries(tilelab PRIVATE tilelab_experiments_internal tilelab_framework_internal tilelab_onnx_internal
+  CLI11::CLI11 fmt::fmt)
 set_target_properties(tilelab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # CLI11 is slow to compile and runs once, so it is built apart from the rest, and without optimization.

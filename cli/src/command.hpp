@@ -55,6 +55,7 @@ Command sweep_command();
 Command merge_command();
 Command tune_command();
 Command calibrate_command();
+Command import_command();
 Command ops_command();
 Command machines_command();
 Command schema_command();

@@ -5,8 +5,11 @@
 #include <charconv>
 #include <cmath>
 #include <tilelab/internal/machine_model.hpp>
+#include <tilelab/internal/onnx_import.hpp>
 #include <tilelab/internal/text.hpp>
 #include <tilelab/plugin.hpp>
+
+#include "console.hpp"
 
 namespace tilelab::cli {
 namespace {
@@ -130,7 +133,7 @@ std::vector<Flag> machine_flags() {
 
 std::vector<Flag> experiment_flags() {
   const std::vector<Flag> own = {
-      {.name = "FILE", .help = "An experiment or a suite, as JSON", .required = true},
+      {.name = "FILE", .help = "An experiment or a suite as JSON, or an .onnx model", .required = true},
       {.name = "--case", .value = "NAME", .help = "Take only this case (repeatable)", .repeatable = true},
       {.name = "--tile", .value = "SIZES", .help = "The tile's last axes, as 64,128 or 64x128"},
       {.name = "--cores", .value = "N", .help = "Use at most this many simulated cores"},
@@ -141,7 +144,17 @@ std::vector<Flag> experiment_flags() {
   return all_of({own, machine_flags(), {plugin_flag()}});
 }
 
-Suite read_suite(const Arguments& arguments) { return Suite::load(arguments["FILE"], read_operators(arguments)); }
+Suite read_suite(const Arguments& arguments) {
+  const std::string& path = arguments["FILE"];
+  if (!internal::lower_case(path).ends_with(".onnx")) return Suite::load(path, read_operators(arguments));
+  const internal::ImportedModel model = internal::import_onnx(path);
+  Suite suite = internal::to_suite(model, read_operators(arguments));
+  complain("note", internal::import_headline(model) + (model.left_out.empty() ? "." : ". `tilelab import` says why."));
+  if (!arguments.has("--set")) {
+    for (const std::string& note : model.notes) complain("note", note);
+  }
+  return suite;
+}
 
 Overrides read_overrides(const Arguments& arguments) {
   Overrides overrides{.cases = arguments.all("--case"), .schedule = read_schedule(arguments)};

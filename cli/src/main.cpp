@@ -10,9 +10,9 @@ namespace tilelab::cli {
 namespace {
 
 ExitStatus dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {run_command(),      lower_command(), replay_command(),    sweep_command(),
-                                         merge_command(),    tune_command(),  calibrate_command(), ops_command(),
-                                         machines_command(), schema_command()};
+  const std::vector<Command> commands = {run_command(),   lower_command(),    replay_command(),    sweep_command(),
+                                         merge_command(), tune_command(),     calibrate_command(), import_command(),
+                                         ops_command(),   machines_command(), schema_command()};
   const Invocation invocation = parse(commands, words);
   if (invocation.verbose) internal::enable_logging();
   print(invocation.answer);

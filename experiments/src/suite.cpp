@@ -13,8 +13,9 @@ namespace {
 constexpr int newest_file_version = 1;
 
 const std::vector<std::string>& experiment_keys() {
-  static const std::vector<std::string> keys = {"inputs", "ops",   "outputs", "schedule",    "symbols", "machine",
-                                                "cache",  "sweep", "name",    "description", "version", "$schema"};
+  static const std::vector<std::string> keys = {"inputs",  "ops",     "outputs", "schedule", "symbols",
+                                                "machine", "cache",   "sweep",   "name",     "description",
+                                                "version", "$schema", "count"};
   return keys;
 }
 
@@ -24,6 +25,7 @@ void check_header(const Field& object, const std::vector<std::string>& keys) {
   for (const char* key : {"name", "description"}) {
     if (const auto text = object.find(key)) text->string();
   }
+  if (const auto count = object.find("count")) count->integer(1, INT32_MAX);
 }
 
 const std::string* name_in(const Json& object) {

@@ -22,11 +22,10 @@ class Suite {
   std::vector<std::string> case_names() const;
 
   /// For the commands.
+  explicit Suite(std::shared_ptr<const internal::SuiteFile> file) : file_(std::move(file)) {}
   const internal::SuiteFile& file() const { return *file_; }
 
  private:
-  explicit Suite(std::shared_ptr<const internal::SuiteFile> file) : file_(std::move(file)) {}
-
   std::shared_ptr<const internal::SuiteFile> file_;
 };
 
