@@ -49,7 +49,6 @@ Node anonymous(Node node) {
   for (std::string& name : node.input_names) {
     if (!name.empty()) name = std::to_string(std::ranges::find(names, name) - names.begin());
   }
-  node.output_names = {"y"};
   return node;
 }
 

@@ -51,9 +51,10 @@ class CaseWriter {
     return name;
   }
 
-  /// Adds an op, and returns its result's name: the node's, with `suffix`.
+  /// Adds an op, and returns its result's name. That is not ONNX's, whose slashes can't name a file.
   Json add(const std::string& op, Json in, const Json::Object& attributes = {}, const std::string& suffix = "") {
-    const std::string out = node.output_names.front() + suffix;
+    std::string out = "y" + suffix;
+    while (std::ranges::count(node.input_names, out) > 0) out += "_";
     Json::Object members = {{"op", op}, {"in", std::move(in)}, {"out", out}};
     members.insert(members.end(), attributes.begin(), attributes.end());
     json["ops"].push_back(std::move(members));
