@@ -1,41 +1,134 @@
-// The simulator's speed, as a ratio to a memcpy of the same bytes in the same run.
+// The simulator's speed and memory, each as a ratio within one run. They are measured on the built command.
 #include <benchmark/benchmark.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstring>
-#include <tilelab/tilelab.hpp>
+#include <functional>
+#include <tilelab/internal/field.hpp>
+#include <tilelab/internal/files.hpp>
+#include <tilelab/internal/text.hpp>
+#include <tilelab/tensor.hpp>
 
 namespace {
 
 using namespace tilelab;
+using Clock = std::chrono::steady_clock;
 
-template <typename Work>
-double seconds_of(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+constexpr int repeats = 9;
+constexpr int64_t input_bytes = 8 * 64 * 224 * 224 * 2;
+constexpr int64_t padded_bytes = 8 * 64 * 225 * 225 * 2;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+struct Measured {
+  double simulate_seconds;
+  double process_seconds;
+  double peak_bytes;
+};
+
+/// `tilelab run` on one case of workloads.json.
+Measured run_command(const std::string& workload, const std::string& flags) {
+  const std::string report = TILELAB_SCRATCH "/report.json";
+  std::vector<std::string> words = {TILELAB_COMMAND, "run", TILELAB_WORKLOADS, "--json", "--case", workload};
+  for (const std::string_view flag : internal::split(flags, " ")) words.emplace_back(flag);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, report.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644);
+
+  const auto start = Clock::now();
+  pid_t child = 0;
+  int status = 1;
+  rusage usage{};
+  if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0)
+    wait4(child, &status, 0, &usage);
+  const double seconds = seconds_since(start);
+  posix_spawn_file_actions_destroy(&actions);
+  if (status != 0) throw std::runtime_error("tilelab failed on " + workload + " " + flags);
+  const internal::Json json = internal::load_json(report);
+  return {internal::Field(json)["cases"].items()[0]["host"]["simulate_seconds"].number(), seconds,
+          1024.0 * static_cast<double>(usage.ru_maxrss)};
 }
 
-void pad_64x128(benchmark::State& state) {
-  Function function("pad");
-  const Value x = function.input("x", {8, 64, 224, 224}, DType::bf16);
-  const Value y = pad(x, {0, 1, 0, 1});
-  function.output("y", y);
-  const Tensors inputs = {{"x", Tensor::random(x.type())}};
-  const Tensor from = Tensor::random(y.type());
-  Tensor to(y.type());
-  double copying = 0;
-  double simulating = 0;
+/// Between fresh tensors whose pages are already mapped, as the simulator's are.
+double memcpy_seconds(int64_t bytes) {
+  const Tensor from = Tensor::arange({{bytes}, DType::uint8});
+  Tensor to(from.type());
+  std::byte* target = to.mutable_bytes().data();
+  const auto start = Clock::now();
+  std::memcpy(target, from.bytes().data(), bytes);
+  benchmark::DoNotOptimize(target);
+  return seconds_since(start);
+}
+
+/// Measures the two sides of a ratio in turn, and reports that of their medians beside the target.
+void report_ratio(benchmark::State& state, const char* limit, double target, const std::function<double()>& measured,
+                  const std::function<double()>& unit) {
+  std::vector<double> tops;
+  std::vector<double> units;
   while (state.KeepRunning()) {
-    copying += seconds_of([&] { std::memcpy(to.mutable_bytes().data(), from.bytes().data(), from.bytes().size()); });
-    Program program;
-    double seconds = seconds_of([&] { program = lower(function, {.tile = {64, 128}}); });
-    seconds += simulate(program, inputs, {.verify = false, .threads = 1}).host_seconds;
-    state.SetIterationTime(seconds);
-    simulating += seconds;
+    units.push_back(unit());
+    tops.push_back(measured());
   }
-  state.counters["times_memcpy"] = simulating / copying;
+  std::ranges::sort(tops);
+  std::ranges::sort(units);
+  state.counters["ratio"] = tops[tops.size() / 2] / units[units.size() / 2];
+  state.counters[limit] = target;
 }
-BENCHMARK(pad_64x128)->UseManualTime()->Unit(benchmark::kMillisecond);
+
+void over_memcpy(benchmark::State& state, const char* workload, const char* flags, int64_t bytes, double target) {
+  report_ratio(
+      state, "at_most", target,
+      [&] { return run_command(workload, std::string("--threads 1 ") + flags).simulate_seconds; },
+      [&] { return memcpy_seconds(bytes); });
+}
+
+void one_thread_over_two(benchmark::State& state, const char* workload) {
+  const auto seconds = [=](const char* flags) { return [=] { return run_command(workload, flags).simulate_seconds; }; };
+  report_ratio(state, "at_least", 1.5, seconds("--no-verify --threads 1"), seconds("--no-verify --threads 2"));
+}
+
+void verified_over_unverified(benchmark::State& state, const char* workload) {
+  const auto seconds = [=](const char* flags) { return [=] { return run_command(workload, flags).process_seconds; }; };
+  report_ratio(state, "at_most", 3, seconds("--threads 0"), seconds("--no-verify"));
+}
+
+void memory_over_allowance(benchmark::State& state, const char* flags, int64_t tensor_bytes) {
+  report_ratio(
+      state, "at_most", 1, [&] { return run_command("pad", flags).peak_bytes; },
+      [&] { return 1.2 * static_cast<double>(tensor_bytes) + 50e6; });
+}
+
+void repeated(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Iterations(repeats)->Unit(benchmark::kMillisecond);
+}
+void once(benchmark::internal::Benchmark* benchmark) { benchmark->Iterations(1)->Unit(benchmark::kMillisecond); }
+
+// Memory goes first: a child's peak is never below that of the process that starts it.
+BENCHMARK_CAPTURE(memory_over_allowance, pad_1x8, "--no-verify --tile 1x8", input_bytes + padded_bytes)->Apply(once);
+BENCHMARK_CAPTURE(memory_over_allowance, pad_1x1_timing_only, "--timing-only --tile 1x1", 0)->Apply(once);
+BENCHMARK_CAPTURE(memory_over_allowance, pad_8x16_trace, "--timing-only --tile 8x16 --trace /dev/null", 0)->Apply(once);
+
+BENCHMARK_CAPTURE(over_memcpy, pad_64x128, "pad", "--no-verify --tile 64x128", padded_bytes, 2.2)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, pad_8x16, "pad", "--no-verify --tile 8x16", padded_bytes, 5)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, pad_8x16_timing_only, "pad", "--timing-only --tile 8x16", padded_bytes, 1.5)
+    ->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, transpose, "transpose", "--no-verify", input_bytes, 4)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, mul_relu, "mul_relu", "--no-verify", input_bytes, 4)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, reduce_sum, "reduce_sum", "--no-verify", input_bytes, 3)->Apply(repeated);
+
+BENCHMARK_CAPTURE(one_thread_over_two, exp, "exp")->Apply(repeated);
+
+BENCHMARK_CAPTURE(verified_over_unverified, pad, "pad")->Apply(repeated);
+BENCHMARK_CAPTURE(verified_over_unverified, transpose, "transpose")->Apply(repeated);
+BENCHMARK_CAPTURE(verified_over_unverified, mul_relu, "mul_relu")->Apply(repeated);
+BENCHMARK_CAPTURE(verified_over_unverified, reduce_sum, "reduce_sum")->Apply(repeated);
+BENCHMARK_CAPTURE(verified_over_unverified, exp, "exp")->Apply(repeated);
 
 }  // namespace
