@@ -111,7 +111,9 @@ class ScheduleChooser {
       }
     }
     // The estimate takes tiles as even. Where they aren't, spare buffers even them out.
-    const auto is_uneven = [&](int pipe) { return work.least[pipe] < 0.7 * work.heaviest.cycles[pipe]; };
+    const auto is_uneven = [&](int pipe) {
+      return work.sum.cycles[pipe] < 0.85 * work.heaviest.cycles[pipe] * real(grid.tiles());
+    };
     if (!given_.buffers && best.buffers > 1 && (is_uneven(0) || is_uneven(1))) {
       const int64_t useful =
           std::min<int64_t>(max_buffers, grid.most_tiles_of_a_core(grid.distribute(best.cores, group_->can_split())));
