@@ -46,7 +46,7 @@ void fuzz_program(const std::filesystem::path& path) {
 void fuzz_measurements(const std::filesystem::path& path) {
   static const Machine machine;
   const Measurements measurements = load_measurements(path);
-  fit_machine(machine, measurements.rows);
+  check_machine(machine, measurements.rows);
 }
 
 }  // namespace

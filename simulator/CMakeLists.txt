@@ -34,3 +34,9 @@ include(src/vector_sources.cmake)
 target_link_libraries(tilelab_simulator
   PUBLIC tilelab::framework
   PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> Eigen3::Eigen hwy::hwy TBB::tbb)
+
+# Clang takes many minutes to optimise Eigen under the fuzzer's instrumentation, and the fit is no reader.
+if(TILELAB_FUZZ)
+  set_source_files_properties(src/calibration/least_squares.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O0;$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=all>")
+endif()

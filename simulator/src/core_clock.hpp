@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <tilelab/micro_op.hpp>
 #include <vector>
 
@@ -56,6 +57,36 @@ class CoreClock {
   const PipeTimes& pipe(Pipe pipe) const { return pipes_[static_cast<std::size_t>(pipe)]; }
   int64_t end() const { return std::max({pipes_[0].free_at, pipes_[1].free_at, pipes_[2].free_at, memory_free_at_}); }
   int64_t memory_busy() const { return memory_busy_; }
+
+  /// Cuts off the parts of gaps that no transfer can reach any more, so that a steady state compares equal.
+  void forget_dead_gaps() {
+    const int64_t present = std::min(pipe(Pipe::MTE2).free_at, pipe(Pipe::MTE3).free_at);
+    for (Gap* gap : {&earlier_gaps_, &latest_gap_}) {
+      *gap = {std::max(gap->from, present), std::max(gap->to, present)};
+    }
+  }
+
+  /// Every time that micro-ops on these buffers read or change. V's counts only if they use that pipe.
+  template <typename Visit>
+  void for_each_time(std::span<const int> buffers, bool uses_vector_pipe, const Visit& visit) {
+    for (int64_t* time : {&pipes_[0].free_at, &pipes_[2].free_at, &memory_free_at_, &last_start_, &last_served_from_,
+                          &earlier_gaps_.from, &earlier_gaps_.to, &latest_gap_.from, &latest_gap_.to}) {
+      visit(*time);
+    }
+    if (uses_vector_pipe) visit(pipes_[1].free_at);
+    for (const int buffer : buffers) {
+      visit(buffers_[buffer].written_at);
+      visit(buffers_[buffer].unused_at);
+    }
+  }
+
+  template <typename Visit>
+  void for_each_counter(const Visit& visit) {
+    for (PipeTimes& times : pipes_) {
+      for (int64_t* counter : {&times.busy, &times.wait_data, &times.wait_buffer}) visit(*counter);
+    }
+    visit(memory_busy_);
+  }
 
  private:
   struct BufferTimes {

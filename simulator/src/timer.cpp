@@ -43,7 +43,7 @@ void Timer::price_transfer(const MicroOp& op, const Box& box, Step& step) const 
     step.cost[off_line] = transfer_cost(machine, step.pipe, step.bursts, aligned, hit);
     step.demand[off_line] = {whole_cycles(step.cost[off_line].cycles), whole_cycles(step.shared_cost.cycles)};
   }
-  step.line_mask = line_bytes - 1;
+  step.line_mask = is_aligned(line_bytes, 0, step.bursts) ? line_bytes - 1 : 0;
   step.phase = step.storage.phase(box.origin);
 }
 
@@ -97,17 +97,17 @@ void Timer::book(Step& step) {
 
 void Timer::book_work() {
   if (timing_.work.empty()) return;
-  cache_.for_each([&](std::vector<Step>& steps) {
-    for (Step& step : steps) book(step);
+  cache_.for_each([&](Code& code) {
+    for (Step& step : code.steps) book(step);
   });
 }
 
 template <bool Observed>
-void Timer::time_tiles(const TileRun& run, std::vector<Step>& steps) {
+void Timer::time_tiles(const TileRun& run, int64_t count, std::vector<Step>& steps) {
   CoreClock& clock = timing_.clocks[run.core];
   const int slots = timing_.kernel.stream->slots();
   int slot = run.slot;
-  for (int64_t tile = 0; tile < run.count; ++tile) {
+  for (int64_t tile = 0; tile < count; ++tile) {
     for (int op = run.first_op; op < run.end_op; ++op) {
       Step& step = steps[op];
       if (step.varies) follow_box(run, tile, op, step);
@@ -126,20 +126,92 @@ void Timer::time_tiles(const TileRun& run, std::vector<Step>& steps) {
   }
 }
 
+/// All that timing some tiles of a run reads or changes, for `RunMemo`.
+struct Timer::Stretch {
+  CoreClock& clock;
+  Code& code;
+  int64_t count;
+  int slot;
+
+  int64_t now() const { return clock.pipe(Pipe::MTE2).free_at; }
+
+  template <typename Visit>
+  void for_each_input(const Visit& visit) const {
+    visit(count);
+    visit(slot);
+    for (const Step& step : code.steps) {
+      visit(step.address & step.line_mask);
+      visit(step.address_step & step.line_mask);
+    }
+  }
+
+  template <typename Visit>
+  void for_each_time(const Visit& visit) const {
+    clock.for_each_time(code.buffers, code.uses_vector_pipe, visit);
+  }
+
+  template <typename Visit>
+  void for_each_counter(const Visit& visit) const {
+    clock.for_each_counter(visit);
+    for (Step& step : code.steps) std::ranges::for_each(step.unbooked, visit);
+  }
+};
+
+void Timer::prepare_memo(const TileRun& run, Code& code) const {
+  constexpr int64_t tiles_worth_memos = 1024;
+  const std::vector<Step>& steps = code.steps;
+  const auto runs_on = [&](Pipe pipe) { return std::ranges::find(steps, pipe, &Step::pipe) != steps.end(); };
+  // Without both kinds of transfer, the idle pipe's time falls ever further behind and no state comes twice.
+  code.can_repeat = timing_.kernel.tiles >= tiles_worth_memos && run.code_id >= 0 && runs_on(Pipe::MTE2) &&
+                    runs_on(Pipe::MTE3) && std::ranges::none_of(steps, &Step::varies);
+  if (!code.can_repeat) return;
+  code.uses_vector_pipe = runs_on(Pipe::V);
+  for (const Step& step : steps) {
+    for (const Placement& operand : {step.dst, step.a, step.b}) {
+      for (int slot = 0; operand.first >= CoreClock::first_buffer && slot < timing_.kernel.stream->slots(); ++slot) {
+        if (std::ranges::find(code.buffers, operand.in_slot(slot)) == code.buffers.end())
+          code.buffers.push_back(operand.in_slot(slot));
+      }
+    }
+  }
+}
+
+void Timer::time_in_stretches(const TileRun& run, Code& code) {
+  // A multiple of every slot count and of most periods of alignment, so that each stretch starts like the last.
+  constexpr int64_t longest = 96;
+  CoreClock& clock = timing_.clocks[run.core];
+  for (int64_t left = run.count; left > 0; left -= longest) {
+    const int64_t count = std::min(left, longest);
+    int64_t advance = count;
+    clock.forget_dead_gaps();
+    code.memo.repeat_or_run(Stretch{clock, code, count, run.slot}, [&] {
+      time_tiles<false>(run, count, code.steps);
+      advance = 0;
+    });
+    for (Step& step : code.steps) step.address += advance * step.address_step;
+  }
+}
+
 bool Timer::read(const TileRun& run) {
+  constexpr int64_t shortest_stretch = 8;
   if (run.core != core_ || run.code_id < 0) book_work();
   core_ = run.core;
-  std::vector<Step>& steps = cache_.find(run, [&](std::vector<Step>& entry) { derive(*run.code, entry); });
+  Code& code = cache_.find(run, [&](Code& entry) {
+    derive(*run.code, entry.steps);
+    prepare_memo(run, entry);
+  });
   for (int op = run.first_op; op < run.end_op; ++op) {
-    Step& step = steps[op];
+    Step& step = code.steps[op];
     if (step.pipe == Pipe::V) continue;
     step.address = step.moving.first(run);
     step.address_step = step.moving.step(run);
   }
   if (observer_) {
-    time_tiles<true>(run, steps);
+    time_tiles<true>(run, run.count, code.steps);
+  } else if (code.can_repeat && run.count >= shortest_stretch && run.end_op - run.first_op == std::ssize(code.steps)) {
+    time_in_stretches(run, code);
   } else {
-    time_tiles<false>(run, steps);
+    time_tiles<false>(run, run.count, code.steps);
   }
   return timing_.clocks[run.core].end() <= deadline_;
 }

@@ -4,6 +4,7 @@
 
 #include "core_clock.hpp"
 #include "moving_address.hpp"
+#include "run_memo.hpp"
 
 namespace tilelab::internal {
 
@@ -84,15 +85,28 @@ class Timer final : public RunReader {
     int64_t payload_bytes = 0;
   };
 
+  struct Code {
+    std::vector<Step> steps;
+    /// The clock's buffers that its tiles use, in any slot.
+    std::vector<int> buffers;
+    bool uses_vector_pipe = false;
+    /// Whether its costs follow from its addresses alone, and the code will come again.
+    bool can_repeat = false;
+    RunMemo memo;
+  };
+  struct Stretch;
+
   void derive(const TileCode& code, std::vector<Step>& steps) const;
+  void prepare_memo(const TileRun& run, Code& code) const;
+  void time_in_stretches(const TileRun& run, Code& code);
   void price_transfer(const MicroOp& op, const Box& box, Step& step) const;
   void follow_box(const TileRun& run, int64_t tile, int op, Step& step);
   void book(Step& step);
   template <bool Observed>
-  void time_tiles(const TileRun& run, std::vector<Step>& steps);
+  void time_tiles(const TileRun& run, int64_t count, std::vector<Step>& steps);
 
   KernelTiming& timing_;
-  CodeCache<std::vector<Step>> cache_;
+  CodeCache<Code> cache_;
   std::function<void(const TimedOp&)> observer_;
   int64_t deadline_ = INT64_MAX;
   int core_ = 0;

@@ -38,6 +38,39 @@ TEST(BreakdownProperty, EveryCycleIsAccountedForAndNoneBeatsTheRoofline) {
   }
 }
 
+TEST(TimingProperty, ShortCutsGiveExactlyTheCyclesOfThePlainModel) {
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    Function function("long runs");
+    Trial trial(function, seed);
+    const Value x = function.input("x", {trial.between(8, 16), 16 * trial.between(9, 70) + trial.between(0, 1)},
+                                   trial.float_dtype());
+    function.output("y", seed % 4 == 0   ? to_layout(x, Layout::row_major)
+                         : seed % 4 == 1 ? random_pad(trial, x)
+                                         : random_graph(trial, x));
+    const Machine machine =
+        Machine().with("memory_gb_per_s", static_cast<double>(trial.between(1, 4))).with("line_bytes", 64);
+    const Program program = lower(function,
+                                  {.tile = {trial.between(1, 2), int64_t{1} << trial.between(1, 4)},
+                                   .cores = static_cast<int>(trial.between(1, 3)),
+                                   .buffers = static_cast<int>(trial.between(1, 4))},
+                                  machine);
+    // Listed one by one, the micro-ops have no classes and no stretches.
+    Program plain = program;
+    for (Kernel& kernel : plain.kernels) {
+      std::vector<Instruction> instructions;
+      kernel.for_each_instruction(
+          [&](const Instruction& instruction) { return instructions.emplace_back(instruction).core >= 0; });
+      kernel.set_instructions(std::move(instructions));
+    }
+    const Report quick = time_program(program);
+    const Report slow = time_program(plain);
+    EXPECT_EQ(quick.cycles, slow.cycles);
+    EXPECT_EQ(quick.busy_cycles.values, slow.busy_cycles.values);
+    EXPECT_NEAR(quick.assumed_share, slow.assumed_share, 1e-9);
+  }
+}
+
 TEST(Roofline, DoesNotDependOnTheSchedule) {
   const int64_t bound = timed_relu({512, 512}, {}).bound_cycles;
   EXPECT_EQ(timed_relu({512, 512}, {.tile = {3, 7}, .cores = 2, .buffers = 1}).bound_cycles, bound);
