@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstring>
 #include <tilelab/elementwise.hpp>
 #include <tilelab/operators.hpp>
 
@@ -120,6 +121,23 @@ void elementwise_reference(Opcode opcode, std::span<const Tensor> inputs, double
   });
 }
 
+/// A 16-bit dtype has few values, so a long tensor is quicker looked up than computed.
+void tabulated_reference(Opcode opcode, const Tensor& input, double number, Tensor& result) {
+  const TensorType all{{1 << 16}, input.dtype()};
+  Tensor every_value(all);
+  std::ranges::copy(Tensor::arange(all.with_dtype(DType::uint16)).bytes(), every_value.mutable_bytes().begin());
+  Tensor answers(all);
+  elementwise_reference<float>(opcode, std::span(&every_value, 1), number, answers);
+  const std::byte* table = answers.bytes().data();
+  const std::span in = input.bytes();
+  std::byte* out = result.mutable_bytes().data();
+  for (std::size_t at = 0; at < in.size(); at += 2) {
+    std::uint16_t bits = 0;
+    std::memcpy(&bits, &in[at], 2);
+    std::memcpy(out + at, table + 2 * bits, 2);
+  }
+}
+
 std::optional<Bits> number_operand(const Call& call) {
   if (!call.number_operand()) return std::nullopt;
   try {
@@ -138,6 +156,7 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
   const std::optional<Bits> number = number_operand(call);
   std::vector<Access> access;
   for (const TensorType& input : call.inputs()) access.push_back(Access::aligned(input.shape(), shape));
+  const bool tabulates = is_float(dtype) && size_of(dtype) == 2 && call.inputs().size() == 1 && volume(shape) > 1 << 17;
   const auto reference = is_float(dtype) ? elementwise_reference<float> : elementwise_reference<int64_t>;
   return {
       .result = first.result(shape, shape == first.shape() ? first.padded_shape() : shape),
@@ -151,7 +170,9 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
           },
       .reference =
           [=](std::span<const Tensor> inputs, Tensor& result) {
-            reference(opcode, inputs, to_number(number.value_or(0), arithmetic_dtype(dtype)), result);
+            const double value = to_number(number.value_or(0), arithmetic_dtype(dtype));
+            if (tabulates) return tabulated_reference(opcode, inputs[0], value, result);
+            reference(opcode, inputs, value, result);
           },
       .access = access,
       .computes = true,

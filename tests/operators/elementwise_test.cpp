@@ -31,6 +31,13 @@ TEST(Elementwise, IntegersWrapButANumberMustFit) {
   EXPECT_THAT(message_of([&] { evaluate(x, [](const Value& v) { return exp(v); }); }), HasSubstr("not int8"));
 }
 
+TEST(Elementwise, VerifiesEveryValueOfALongTensor) {
+  Tensor x(TensorType({3, 1 << 16}, DType::fp16));
+  std::ranges::copy(Tensor::arange({x.shape(), DType::uint16}).bytes(), x.mutable_bytes().begin());
+  const Tensor y = evaluate(x, [](const Value& v) { return sqrt(mul(v, 4)); });
+  EXPECT_EQ(y.at({2, 0x4400}), 4);  // those are the bits of 4
+}
+
 TEST(Cast, TruncatesSaturatesAndMapsNanToZero) {
   const Tensor x = Tensor::from_values({{4}, DType::fp32}, {-1.9, 1e9, -1e9, std::nan("")});
   EXPECT_THAT(evaluate(x, [](const Value& v) { return cast(v, DType::int16); }).values(),
