@@ -1,0 +1,24 @@
+// Files as a release wrote them. Never edit them: a new format version gets a new folder, and these must still open.
+#include <gmock/gmock.h>
+
+#include <tilelab/tilelab.hpp>
+
+namespace tilelab::test {
+namespace {
+
+const std::filesystem::path version_1 = TILELAB_SOURCE_DIR "/tests/stored/v1";
+
+TEST(StoredFiles, Version1StillOpens) {
+  EXPECT_EQ(Machine::load(version_1 / "machine.json").cores(), 8);
+  EXPECT_THAT(load_tensor(version_1 / "y.npy", {{2, 3}, DType::bf16}).values(), testing::ElementsAre(2, 0, 2, 8, 6, 8));
+
+  const RunOptions expecting{.expect = {{"y", version_1 / "y.npy"}}};
+  const std::vector<CaseReport> ran = run(Suite::load(version_1 / "experiment.json"), {}, expecting);
+  EXPECT_EQ(ran.at(0).status, Status::ok) << ran.at(0).error;
+  EXPECT_EQ(replay(version_1 / "program.jsonl", {}, expecting).status, Status::ok);
+  EXPECT_TRUE(Baseline::load(version_1 / "report.json").compare(ran).changes.at(0).before);
+  EXPECT_EQ(merge(std::vector{version_1 / "shard.json"}).cases.at(0).points.size(), 2);
+}
+
+}  // namespace
+}  // namespace tilelab::test
