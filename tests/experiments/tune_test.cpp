@@ -36,7 +36,7 @@ TEST(TuneProperty, IsNeverSlowerThanAnExhaustiveSearchOfPowersOfTwo) {
                     : seed % 3 == 1 ? add(x, trial.input({shape[1]}, DType::fp16))
                                     : reduce_sum(x, {.axes = DimList{0}});
     function.output("y", y);
-    const Tuned tuned = tune(function, {}, machine);
+    const Tuned tuned = tune(function, machine);
     const int64_t cycles = time_program(tuned.program).cycles;
     EXPECT_LE(cycles, fastest_power_of_two(function, machine, seed % 3 == 2 ? shape : y.type().shape()));
     EXPECT_LE(cycles, tuned.tuning.default_cycles);
@@ -64,10 +64,22 @@ TEST(Tune, SavesAnExperimentThatReproducesItsCyclesFromAnotherFolder) {
   EXPECT_EQ(again.report.cycles, tuned.report.cycles);
 }
 
+TEST(Tune, SavingLosesNoCaseAndNoPath) {
+  const TempFolder folder;
+  folder.write("m.json", R"({"base": "ascend910b"})");
+  const auto path = folder.write(
+      "suite.json", R"({"inputs": {"x": {"shape": [8, 8], "dtype": "fp16"}}, "sweep": {"machine": ["m.json"]},
+    "ops": [{"op": "neg", "in": "x", "out": "y"}], "cases": [{"name": "a"}, {"name": "b"}]})");
+  tune(Suite::load(path), {.cases = {"b"}}, {}, path);
+  EXPECT_THAT(Suite::load(path).case_names(), testing::ElementsAre("a", "b"));
+  tune(Suite::load(path), {}, {}, folder.path() / "sub" / "suite.json");
+  EXPECT_THAT(folder.read("sub/suite.json"), testing::HasSubstr(R"(["../m.json"])"));
+}
+
 TEST(Tune, KeepsWhatAFlagFixes) {
   Function function("pad");
   function.output("y", pad(function.input("x", {64, 500}, DType::bf16), {1, 1}));
-  const Kernel kernel = tune(function, {}, {}, {.forced = {.tile = {4, 100}, .buffers = 3}}).program.kernels.at(0);
+  const Kernel kernel = tune(function, {}, {.forced = {.tile = {4, 100}, .buffers = 3}}).program.kernels.at(0);
   EXPECT_EQ(kernel.tile, (Shape{4, 100}));
   EXPECT_EQ(kernel.buffers, 3);
 }

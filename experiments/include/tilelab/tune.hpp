@@ -12,9 +12,8 @@ struct Tuned {
 };
 
 /// Searches tile, cores and buffers for each kernel. The result is never slower than the default schedule, or than
-/// any tile of powers of two. `options.forced` fixes what it gives; of `schedule` and the ops' own only `fuse` counts.
-Tuned tune(const Function& function, const Schedule& schedule = {}, const Machine& machine = {},
-           const LowerOptions& options = {});
+/// any tile of powers of two. `options.forced` fixes what it gives; of the ops' own schedules only `fuse` counts.
+Tuned tune(const Function& function, const Machine& machine = {}, const LowerOptions& options = {});
 
 /// Tunes each case, then runs it as `run` does. `save`, if given, gets an experiment file that reproduces the cycles.
 std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides = {}, const RunOptions& options = {},

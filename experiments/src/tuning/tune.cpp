@@ -3,9 +3,9 @@
 #include <tilelab/internal/arithmetic.hpp>
 #include <tilelab/internal/survey.hpp>
 #include <tilelab/internal/text.hpp>
-#include <tilelab/tune.hpp>
 
 #include "tuning/kernel_search.hpp"
+#include "tuning/tune_graph.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -39,10 +39,9 @@ std::string gap_reason(const Report& report) {
 }
 
 }  // namespace
-}  // namespace internal
 
-Tuned tune(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options) {
-  using namespace internal;
+Tuned tune_graph(const Function& function, const Schedule& schedule, const Machine& machine,
+                 const LowerOptions& options) {
   const Plan plan = plan_of(function, schedule, machine, options, GivenSchedules::only_fuse);
   // What a kernel finds in L2 hardly depends on any schedule, so the default ones tell it, and kernels are tuned apart.
   std::vector<std::size_t> first_kernels;
@@ -66,6 +65,12 @@ Tuned tune(const Function& function, const Schedule& schedule, const Machine& ma
   });
   tuned.tuning.gap_reason = gap_reason(time_program(tuned.program, 1));
   return tuned;
+}
+
+}  // namespace internal
+
+Tuned tune(const Function& function, const Machine& machine, const LowerOptions& options) {
+  return internal::tune_graph(function, {}, machine, options);
 }
 
 }  // namespace tilelab

@@ -7,6 +7,7 @@
 #include <tilelab/tune.hpp>
 
 #include "run_cases.hpp"
+#include "tuning/tune_graph.hpp"
 #include "tuning/tuned_file.hpp"
 
 namespace tilelab {
@@ -24,7 +25,8 @@ TunedCase tune_case(const internal::Case& source, const Overrides& overrides) {
     const internal::Experiment& experiment = result.experiment.emplace(internal::read_experiment(source, overrides));
     internal::log_step(source.name(), "tuning for " + experiment.machine.name());
     const internal::Stopwatch stopwatch;
-    result.tuned = tune(experiment.graph.function, experiment.schedule, experiment.machine, experiment.options);
+    result.tuned =
+        internal::tune_graph(experiment.graph.function, experiment.schedule, experiment.machine, experiment.options);
     result.tuned.tuning.search_seconds = stopwatch.seconds();
   } catch (...) {
     result.failure = std::current_exception();  // it is the case's own, when its turn comes
@@ -49,13 +51,18 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
   });
   if (save.empty() || std::ranges::none_of(reports, &CaseReport::ran)) return reports;
 
-  // A case that failed is kept as it was, so that saving over the suite loses nothing.
+  // Saving over the suite must lose nothing, so cases that failed, or weren't chosen, stay as they were.
+  std::error_code absent;
+  const bool overwrites_suite = std::filesystem::equivalent(save, suite.file().path, absent);
   internal::Json::Array saved;
-  for (std::size_t index = 0; index < cases.size(); ++index) {
-    const TunedCase& done = tuned[index];
-    saved.push_back(done.failure
-                        ? cases[index]->merged()
-                        : tuned_experiment(*cases[index], *done.experiment, done.tuned.tuning, save.parent_path()));
+  std::size_t next = 0;
+  for (const internal::Case& source : suite.file().cases) {
+    const TunedCase* done = next < cases.size() && cases[next] == &source ? &tuned[next++] : nullptr;
+    if (done != nullptr && !done->failure) {
+      saved.push_back(tuned_experiment(source, *done->experiment, done->tuned.tuning, save.parent_path()));
+    } else if (done != nullptr || overwrites_suite) {
+      saved.push_back(moved_experiment(source, save.parent_path()));
+    }
   }
   const internal::Json document =
       suite.file().lists_cases() ? internal::Json(internal::Json::Object{{"cases", saved}}) : saved.front();

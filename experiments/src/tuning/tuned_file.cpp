@@ -1,6 +1,9 @@
 #include "tuning/tuned_file.hpp"
 
 #include <tilelab/internal/machine_model.hpp>
+#include <tilelab/internal/text.hpp>
+
+#include "destination.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -18,9 +21,32 @@ void set_schedule(Json& owner, const Schedule* tuned) {
 
 }  // namespace
 
+Json moved_experiment(const Case& source, const std::filesystem::path& folder) {
+  // Text that is none of `names` is a path.
+  const auto rebase = [&](Json& entry, const std::vector<std::string>& names) {
+    const auto* text = entry.as<std::string>();
+    if (text == nullptr || std::ranges::find(names, lower_case(*text)) != names.end()) return;
+    entry = path_from(folder, source.file().path.parent_path() / *text);
+  };
+  const std::vector<std::string> machines = Machine::builtin_names();
+  Json json = source.merged();
+  if (json.find("machine") != nullptr) rebase(json["machine"], machines);
+  if (const Json* sweep = json.find("sweep"); sweep != nullptr && sweep->find("machine") != nullptr) {
+    if (auto* entries = json["sweep"]["machine"].as<Json::Array>()) {
+      for (Json& entry : *entries) rebase(entry, machines);
+    }
+  }
+  if (auto* inputs = json.find("inputs") != nullptr ? json["inputs"].as<Json::Object>() : nullptr) {
+    for (Json::Member& input : *inputs) {
+      if (input.value.find("data") != nullptr) rebase(input.value["data"], {"arange"});
+    }
+  }
+  return json;
+}
+
 Json tuned_experiment(const Case& source, const Experiment& experiment, const Tuning& tuning,
                       const std::filesystem::path& folder) {
-  Json json = source.merged();
+  Json json = moved_experiment(source, folder);
   json["name"] = source.name();
   json["machine"] = machine_entry(experiment.machine);
   json["cache"] = to_string(experiment.options.cache);

@@ -4,6 +4,9 @@
 
 namespace tilelab::internal {
 
+/// The case as an experiment in `folder`, with its paths made to start from there. It may be broken.
+Json moved_experiment(const Case& source, const std::filesystem::path& folder);
+
 /// The case as an experiment in `folder` that needs no flag: with the overrides and the tuned schedules written in.
 Json tuned_experiment(const Case& source, const Experiment& experiment, const Tuning& tuning,
                       const std::filesystem::path& folder);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <tilelab/tune.hpp>
+
+namespace tilelab::internal {
+
+/// As `tune`, for a graph that comes with a schedule. Only its `fuse` counts.
+Tuned tune_graph(const Function& function, const Schedule& schedule, const Machine& machine,
+                 const LowerOptions& options);
+
+}  // namespace tilelab::internal
