@@ -6,24 +6,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstring>
 #include <functional>
 #include <tilelab/internal/field.hpp>
 #include <tilelab/internal/files.hpp>
+#include <tilelab/internal/stopwatch.hpp>
 #include <tilelab/internal/text.hpp>
 #include <tilelab/tensor.hpp>
 
 namespace {
 
 using namespace tilelab;
-using Clock = std::chrono::steady_clock;
 
 constexpr int repeats = 9;
 constexpr int64_t input_bytes = 8 * 64 * 224 * 224 * 2;
 constexpr int64_t padded_bytes = 8 * 64 * 225 * 225 * 2;
-
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 struct Measured {
   double simulate_seconds;
@@ -42,13 +39,13 @@ Measured run_command(const std::string& workload, const std::string& flags) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, report.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644);
 
-  const auto start = Clock::now();
+  const internal::Stopwatch stopwatch;
   pid_t child = 0;
   int status = 1;
   rusage usage{};
   if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0)
     wait4(child, &status, 0, &usage);
-  const double seconds = seconds_since(start);
+  const double seconds = stopwatch.seconds();
   posix_spawn_file_actions_destroy(&actions);
   if (status != 0) throw std::runtime_error("tilelab failed on " + workload + " " + flags);
   const internal::Json json = internal::load_json(report);
@@ -61,10 +58,10 @@ double memcpy_seconds(int64_t bytes) {
   const Tensor from = Tensor::arange({{bytes}, DType::uint8});
   Tensor to(from.type());
   std::byte* target = to.mutable_bytes().data();
-  const auto start = Clock::now();
+  const internal::Stopwatch stopwatch;
   std::memcpy(target, from.bytes().data(), bytes);
   benchmark::DoNotOptimize(target);
-  return seconds_since(start);
+  return stopwatch.seconds();
 }
 
 /// Measures the two sides of a ratio in turn, and reports that of their medians beside the target.

@@ -10,7 +10,8 @@ install(FILES cmake/tilelab-config.cmake ${PROJECT_BINARY_DIR}/tilelab-config-ve
 set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/tilelab)
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/tilelab)
 install(FILES README.md DESTINATION ${doc_dir})
-install(DIRECTORY docs examples DESTINATION ${doc_dir} REGEX "/examples/(CMakeLists.txt|plugin/build)$" EXCLUDE)
+# The manual links to configs/ and examples/ beside it.
+install(DIRECTORY configs docs examples DESTINATION ${doc_dir} REGEX "/examples/(CMakeLists.txt|plugin/build)$" EXCLUDE)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)

@@ -8,6 +8,7 @@ tilelab_library(experiments
   src/check_operator.cpp
   src/destination.cpp
   src/experiment.cpp
+  src/findings_text.cpp
   src/graph_reader.cpp
   src/html/page.cpp
   src/html/run_page.cpp

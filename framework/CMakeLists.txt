@@ -15,6 +15,7 @@ tilelab_library(framework
   src/lowering/fusion.cpp
   src/lowering/kernels.cpp
   src/lowering/lower.cpp
+  src/lowering/lower_bound.cpp
   src/lowering/plan.cpp
   src/lowering/reference.cpp
   src/lowering/schedule.cpp

@@ -35,8 +35,8 @@ target_link_libraries(tilelab_simulator
   PUBLIC tilelab::framework
   PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> Eigen3::Eigen hwy::hwy TBB::tbb)
 
-# Clang takes many minutes to optimise Eigen under the fuzzer's instrumentation, and the fit is no reader.
-if(TILELAB_FUZZ)
-  set_source_files_properties(src/calibration/least_squares.cpp PROPERTIES
-    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O0;$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=all>")
+# Clang takes many minutes to optimise Eigen and Highway under the fuzzer's instrumentation, and neither is a reader.
+if(TILELAB_FUZZ AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set_source_files_properties(src/calibration/least_squares.cpp src/vector_simd.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O0;-fno-sanitize=fuzzer-no-link,undefined")
 endif()

@@ -25,11 +25,9 @@ constexpr int max_threads = 1024;
 /// Gives each of the flag's values to `take`, and makes any `Error` from it name the flag.
 void for_each_value(const Arguments& arguments, const std::string& flag,
                     const std::function<void(const std::string&)>& take) {
-  try {
+  internal::under_key(flag, [&] {
     for (const std::string& value : arguments.all(flag)) take(value);
-  } catch (const Error& error) {
-    throw error.under(flag);
-  }
+  });
 }
 
 std::optional<int> read_count(const Arguments& arguments, const std::string& flag, int low, int high) {
@@ -173,7 +171,7 @@ std::vector<Flag> execution_flags() {
       {.name = "--trace", .value = "FILE", .help = "Write a Chrome trace, which Perfetto opens"},
       {.name = "--html", .value = "FILE", .help = "Write a page with the timeline, tile map and roofline"},
       {.name = "--timing-only", .help = "Count cycles without holding any data"},
-      {.name = "--no-verify", .help = "Don't compare with the reference"},
+      {.name = "--no-verify", .help = "Skip the reference, and the check for unwritten reads"},
       {.name = "--threads", .value = "N", .help = "Host threads; 0, the default, takes them all"},
       {.name = "--expect",
        .value = "OUTPUT=FILE",

@@ -42,7 +42,7 @@ function scheduleText(point) {
 function findAxes(points) {
   const rank = points.reduce((most, point) => Math.max(most, fixedValue(point.tile)?.length ?? 0), 0);
   const tileAxis = (_, axis) =>
-    ({ name: `tile axis ${axis}`, of: (point) => fixedValue(point.tile)?.at(axis - rank) ?? null });
+    ({ name: `tile axis ${axis - rank}`, of: (point) => fixedValue(point.tile)?.at(axis - rank) ?? null });
   const candidates = [
     ...Array.from({ length: rank }, tileAxis),
     { name: "cores", of: (point) => fixedValue(point.cores) },

@@ -54,32 +54,6 @@ std::string_view verdict(const CaseReport& report) {
   return all_verified(report) ? "verified" : "not checked";
 }
 
-std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch) {
-  const auto value = [&](Bits bits) {
-    return fmt::format("{} ({})", element_text(bits, mismatch.dtype), hex_bits(bits, mismatch.dtype));
-  };
-  Table table({{"index"}, {"got"}, {"expected"}, {"tile"}, {"core", right}});
-  for (const WrongElement& element : mismatch.first) {
-    table.add({to_string(element.index), value(element.got), value(element.expected),
-               element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
-  }
-  return fmt::format("\n{}: {} differs from {} in {}{}:\n{}", printable(report.name), quote(mismatch.tensor),
-                     printable(mismatch.against), counted(mismatch.count, "element"),
-                     mismatch.pattern.empty() ? "" : "; " + mismatch.pattern, table.text("  "));
-}
-
-std::string findings_text(const CaseReport& report) {
-  std::string text;
-  std::set<std::string> shown;  // one wrong tensor may spoil several outputs
-  for (const OutputReport& output : report.outputs) {
-    if (output.mismatch && shown.insert(output.mismatch->tensor).second)
-      text += mismatch_text(report, *output.mismatch);
-  }
-  for (const Explanation& explanation : report.explanations)
-    text += fmt::format("\n{}: {}", printable(report.name), to_text(explanation));
-  return text;
-}
-
 /// The slowest `count`, in the order that they run.
 std::vector<const KernelReport*> shown_kernels(const Report& report, int64_t count) {
   std::vector<const KernelReport*> kernels;
@@ -143,10 +117,10 @@ std::string conclusion(const CaseReport& report) {
   if (run.kernels.empty()) return {};
   if (const auto& tuning = report.tuning) {
     return fmt::format(
-        "\n  The best of {} ({} timed). The default schedule takes {:.2f} times as long.\n"
+        "\n  The best of {} ({} timed). The default schedule takes {} cycles.\n"
         "  It is {} ({:.0f}%) above the roofline. {}\n",
-        counted(tuning->candidates, "schedule"), grouped(tuning->timed),
-        share(real(tuning->default_cycles), real(run.cycles)), counted(run.cycles - run.bound_cycles, "cycle"),
+        counted(tuning->candidates, "schedule"), grouped(tuning->timed), grouped(tuning->default_cycles),
+        counted(run.cycles - run.bound_cycles, "cycle"),
         100 * share(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason);
   }
   const std::string subject =
@@ -163,8 +137,8 @@ std::string case_block(const CaseReport& report) {
     table.add(
         {"roofline", fmt::format("{} (no schedule beats {} cycles)", roofline_share(run), grouped(run.bound_cycles))});
   }
-  table.add({"traffic", fmt::format("{} read, {} written, at {:.0f} GB/s", byte_size(run.bytes_read),
-                                    byte_size(run.bytes_written), run.gb_per_s)});
+  table.add({"traffic", fmt::format("{} read, {} written, at {:.{}f} GB/s", byte_size(run.bytes_read),
+                                    byte_size(run.bytes_written), run.gb_per_s, run.gb_per_s < 10 ? 2 : 0)});
   if (run.busy_cycles[Pipe::V] > 0)
     table.add({"vector", fmt::format("{:.0f}% of the lanes used", 100 * run.lanes_used)});
   if (run.cycles > 0)

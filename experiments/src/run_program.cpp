@@ -1,3 +1,4 @@
+#include <tilelab/internal/locate.hpp>
 #include <tilelab/internal/log.hpp>
 #include <tilelab/internal/run_program.hpp>
 #include <tilelab/tensor_file.hpp>
@@ -8,15 +9,6 @@
 
 namespace tilelab::internal {
 namespace {
-
-template <typename Work>
-auto for_flag(std::string_view flag, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    throw error.under(flag);
-  }
-}
 
 Result timed(const Program& program, int threads) {
   log_step(program.name, "timing");
@@ -36,12 +28,12 @@ Result simulated(const Program& program, const DataSources& data, const RunOptio
   const Tensors inputs = make_inputs(program, data);
   Tensors dumps;
   for (const auto& entry : options.expect) {
-    const int tensor = for_flag("--expect", [&] { return program.output_named(entry.first); });
+    const int tensor = under_key("--expect", [&] { return program.output_named(entry.first); });
     dumps.emplace(entry.first, load_tensor(entry.second, program.tensors[tensor].type, entry.first));
   }
   for (const ElementName& element : options.explain) {
     explanations.push_back(
-        for_flag("--explain", [&] { return explain(program, inputs, element.tensor, element.index); }));
+        under_key("--explain", [&] { return explain(program, inputs, element.tensor, element.index); }));
   }
 
   log_step(program.name, options.verify ? "simulating and verifying" : "simulating");

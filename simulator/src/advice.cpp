@@ -28,16 +28,19 @@ class Adviser {
 
   std::string advise() {
     constexpr double near_roofline = 0.9;
-    constexpr double worth_a_second_sentence = 0.15;
     if (real(report_.bound_cycles) >= near_roofline * cycles_) return at_the_roofline();
     weigh_cores();
     weigh_overlap();
     if (report_.limit != Limit::memory) pipe_ == Pipe::V ? weigh_vector_work() : weigh_transfers();
     std::ranges::stable_sort(remedies_, std::greater(), &Remedy::saving);
     if (remedies_.empty()) return at_the_roofline();
-    if (report_.limit == Limit::launch) return launch_sentence() + " " + remedies_[0].sentence;
-    const bool two = remedies_.size() > 1 && remedies_[1].saving >= worth_a_second_sentence * cycles_;
-    return two ? remedies_[0].sentence + " " + remedies_[1].sentence : remedies_[0].sentence;
+    constexpr double worth_a_second_sentence = 0.15;
+    const auto matters = [&](std::size_t index) {
+      return index < remedies_.size() && remedies_[index].saving >= worth_a_second_sentence * cycles_;
+    };
+    if (report_.limit == Limit::launch)
+      return matters(0) ? launch_sentence() + " " + remedies_[0].sentence : launch_sentence();
+    return matters(1) ? remedies_[0].sentence + " " + remedies_[1].sentence : remedies_[0].sentence;
   }
 
  private:
@@ -81,7 +84,7 @@ class Adviser {
       offer(saving, "Each core takes {} cycles to launch and has {} of work: try {}.", grouped(std::llround(per_core)),
             grouped(std::llround(running_)), counted(cores, "core"));
     } else if (report_.limit != Limit::memory) {
-      offer(saving, "Only {} of {} cores work: try {}{}.", report_.cores, machine_.cores(), cores,
+      offer(saving, "It uses only {} of {} cores: spread the work over {}{}.", report_.cores, machine_.cores(), cores,
             report_.tiles > 0 && report_.tiles < cores ? ", with a smaller tile so that each gets one" : "");
     }
     double total = 0;

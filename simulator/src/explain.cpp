@@ -178,7 +178,7 @@ Explanation explain(const Program& program, const Tensors& inputs, const std::st
   result.tensor = tensor;
   result.index = index;
   result.dtype = type.dtype();
-  const int written = written_tensor(program, found);
+  const int written = program.storage_of(found);
   const Dims stored_index = index_at(position_of(index, type.shape()), program.tensors[written].type.shape());
   const std::optional<Writer> writer = last_writer(program, written, stored_index);
   if (!writer) {

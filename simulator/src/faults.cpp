@@ -42,6 +42,9 @@ std::string box_problem(const MicroOp& op, const Box& box, const Program& progra
   if (op.opcode == Opcode::COPY_OUT && program.tensors[program.storage_of(op.tensor)].is_input) {
     return fmt::format("it writes to {}, and inputs are read-only", quote(tensor.name));
   }
+  if (op.opcode == Opcode::COPY_OUT && tensor.view_of) {
+    return fmt::format("it writes to the view {}. Store to the tensor that owns it", quote(tensor.name));
+  }
   return {};
 }
 
@@ -61,9 +64,11 @@ void check_tensors(const Program& program) {
     const int owner = *tensor.view_of;
     if (owner < 0 || owner >= index || tensor.is_input || program.tensors[owner].view_of ||
         tensor.type.dtype() != program.tensors[owner].type.dtype() ||
-        tensor.type.bytes() > program.tensors[owner].type.bytes()) {
+        tensor.type.bytes() > program.tensors[owner].type.bytes() ||
+        !same_storage_order(program.tensors[owner].type, tensor.type)) {
       throw Error(fmt::format("tensors[{}].view_of", index),
-                  "a view is no input, and shares an earlier tensor of its dtype that is as large and no view itself.");
+                  "a view is no input. It shares an earlier tensor that is no view, and stores the same elements in "
+                  "the same order.");
     }
   }
   for (const ProgramOutput& output : program.outputs) {
@@ -121,6 +126,10 @@ void check_ranges(const Program& program, int kernel_index, const Kernel& kernel
   const bool is_transfer = micro_op.tensor >= 0;
   for (const View* view : {&micro_op.dst, &micro_op.a, &micro_op.b}) {
     if (view->exists()) require_none(view_problem(*view, program, kernel, is_transfer), {});
+  }
+  if (const View& dst = micro_op.dst; dst.exists()) {
+    const int64_t room = kernel.ub[kernel.stream->placement(dst.buffer).first].bytes / size_of(dst.dtype);
+    if (volume(dst.shape) > room) require_none("its strides make it write some element twice", {});
   }
   if (!is_transfer) return;
   // Boxes move in straight lines, so the first and the last tile bound all others.

@@ -69,7 +69,7 @@ void add_store(const Instruction& store, const TileKind& kind, const Shape& shap
 }
 
 Writers find_writers(const Program& program, int tensor, const WrongSet& wrong, Mismatch& mismatch) {
-  const int written = written_tensor(program, tensor);
+  const int written = program.storage_of(tensor);
   const Shape& shape = written == tensor ? wrong.shape : program.tensors[written].type.shape();
   Writers writers;
   for (const Kernel& kernel : program.kernels) {
@@ -146,7 +146,7 @@ void trace_mismatch(const Program& program, int tensor, const WrongSet& wrong, M
   std::vector<std::string> clauses;
   if (writers.wrong_written == 0) clauses.emplace_back("were never written");
   if (const auto clause = kind_clause(writers)) clauses.push_back(*clause);
-  add_place_clauses(wrong, writers, written_tensor(program, tensor) == tensor, clauses);
+  add_place_clauses(wrong, writers, program.storage_of(tensor) == tensor, clauses);
   if (writers.wrong_stores == 1 && writers.stores > 1)
     clauses.push_back("lie in the tile at " + to_string(*writers.wrong_tile.value()));
   if (writers.wrong_stores > 1 && writers.wrong_core.value() && !writers.any_core.value()) {

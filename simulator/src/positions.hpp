@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tilelab/program.hpp>
+#include <tilelab/dims.hpp>
 
 namespace tilelab::internal {
 
@@ -18,12 +18,6 @@ inline int64_t position_of(const Dims& index, const Shape& shape) {
   int64_t position = 0;
   for (int axis = 0; axis < shape.rank(); ++axis) position = position * shape[axis] + index[axis];
   return position;
-}
-
-/// The tensor that micro-ops write when they make `tensor`. A view has its owner's elements in the same order.
-inline int written_tensor(const Program& program, int tensor) {
-  const int owner = program.storage_of(tensor);
-  return volume(program.tensors[owner].type.shape()) == volume(program.tensors[tensor].type.shape()) ? owner : tensor;
 }
 
 }  // namespace tilelab::internal

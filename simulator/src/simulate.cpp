@@ -1,5 +1,8 @@
-#include <chrono>
+#include <fmt/core.h>
+
+#include <map>
 #include <tilelab/internal/parallel.hpp>
+#include <tilelab/internal/stopwatch.hpp>
 #include <tilelab/internal/text.hpp>
 
 #include "executor.hpp"
@@ -13,9 +16,9 @@ namespace {
 
 template <typename Work>
 auto timed_on_host(double& seconds, const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   auto result = work();
-  seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  seconds += stopwatch.seconds();
   return result;
 }
 
@@ -24,6 +27,25 @@ bool is_worth_threads(const Survey& survey) {
   int64_t bytes = 0;
   for (const TensorTraffic& traffic : survey.traffic) bytes += traffic.read + traffic.written;
   return bytes >= least_bytes;
+}
+
+/// Only UB buffers order micro-ops, so a load may be timed before the store whose data it gets.
+void warn_of_races(const SurveyedProgram& surveyed, std::vector<std::string>& warnings) {
+  for (std::size_t kernel = 0; kernel < surveyed.surveys.size(); ++kernel) {
+    std::map<int, std::pair<int64_t, int64_t>> read_and_written;
+    for (const TensorTraffic& traffic : surveyed.surveys[kernel].traffic) {
+      auto& [read, written] = read_and_written[surveyed.program.storage_of(traffic.tensor)];
+      read += traffic.read;
+      written += traffic.written;
+    }
+    for (const auto& [tensor, bytes] : read_and_written) {
+      if (bytes.first == 0 || bytes.second == 0) continue;
+      warnings.push_back(
+          fmt::format("kernel {} both loads and stores {}, and nothing orders the two. If a load needs a store's data, "
+                      "put it in a later kernel.",
+                      kernel, quote(surveyed.program.tensors[tensor].name)));
+    }
+  }
 }
 
 /// One walk feeds both readers.
@@ -50,6 +72,7 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
   require_memory_beside_inputs(program, options.verify);
   Result result;
   const SurveyedProgram surveyed = timed_on_host(result.host_seconds, [&] { return SurveyedProgram(program); });
+  warn_of_races(surveyed, result.warnings);
   GlobalMemory memory(program, inputs, Lifetimes(program, surveyed.surveys, options.verify));
 
   result.compared = options.verify && program.references;

@@ -82,6 +82,29 @@ TEST(Replay, NamesTheLineOfAMistakeOrAFault) {
               AllOf(HasSubstr("line 2"), HasSubstr("32-byte block")));
 }
 
+TEST(Replay, RefusesViewsAndStridesThatHaveNoMeaning) {
+  const TempFolder folder;
+  const std::string tensors = R"("dtype": "fp32"}}, "outputs": ["y"])";
+  EXPECT_THAT(message_of([&] { replay_edited(folder, R"(["y"])", R"(["y", "y"])"); }), HasSubstr("an output twice"));
+  EXPECT_THAT(
+      message_of([&] {
+        replay_edited(
+            folder, tensors,
+            R"("dtype": "fp32", "padded_shape": [2, 2048]}, "v": {"shape": [2048], "dtype": "fp32", "view_of": "y"}})");
+      }),
+      HasSubstr("in the same order"));
+  EXPECT_THAT(replay_edited(folder, R"("dst": "p", "tensor": "x", "origin": [0, 0], "shape": [1, 1024])",
+                            R"("dst": {"buffer": "p", "strides": [0, 1]}, "tensor": "x", "shape": [2, 1024])")
+                  .error,
+              HasSubstr("some element twice"));
+}
+
+TEST(Replay, WarnsOfALoadOfWhatTheSameKernelStores) {
+  const TempFolder folder;
+  EXPECT_THAT(replay_edited(folder, R"("x", "origin": [1, 0])", R"("y", "origin": [0, 0])").warnings,
+              testing::ElementsAre(HasSubstr("nothing orders")));
+}
+
 TEST(Replay, WarnsOfAnOutputThatIsPartlyUnwritten) {
   const TempFolder folder;
   EXPECT_THAT(replay_edited(folder, R"("y", "origin": [1, 0])", R"("y", "origin": [0, 0])").warnings,

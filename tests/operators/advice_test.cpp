@@ -93,7 +93,7 @@ TEST(Advice, NamesWhatCostsMost) {
               HasSubstr("Loaded rows of 28 bytes reach 18% of the link rate"));
   EXPECT_THAT(timed_relu({2048, 2048}, {.tile = {1, 256}, .cores = 48, .buffers = 2}).advice,
               HasSubstr("Transfers of 512 bytes"));
-  EXPECT_THAT(timed_relu({2048, 2048}, {.cores = 2}).advice, HasSubstr("Only 2 of 48 cores"));
+  EXPECT_THAT(timed_relu({2048, 2048}, {.cores = 2}).advice, HasSubstr("only 2 of 48 cores"));
   EXPECT_THAT(timed_relu({8, 8}, {}).advice, HasSubstr("Launching 1 core"));
   EXPECT_THAT(timed_relu({8192, 8192}, {}).advice, HasSubstr("The shared memory sets the pace"));
 }

@@ -104,6 +104,20 @@ TEST(FillPadProperty, MatchesItsReference) {
             std::nullopt);
 }
 
+TEST(CheckOperator, BlamesTheOperatorForWhatItThrows) {
+  auto broken = std::make_shared<Operator>(*builtin_operators().find("pad"));
+  broken->bind = [right = broken->bind](const Call& call) {
+    Operation operation = right(call);
+    operation.expand = [](Tile&) -> View { throw std::out_of_range("no such entry"); };
+    return operation;
+  };
+  const auto failure = check_operator([&](Trial& trial) {
+    return call(broken, {trial.input()}, {{"pads", DimList{1, 1}}});
+  });
+  EXPECT_THAT(failure.value_or(""),
+              AllOf(HasSubstr("on the tile ["), HasSubstr("the operator threw an exception: no such entry")));
+}
+
 TEST(CheckOperator, ReportsAWrongOperatorWithItsSeed) {
   auto wrong = std::make_shared<Operator>(*builtin_operators().find("pad"));
   wrong->bind = [right = wrong->bind](const Call& call) {

@@ -21,7 +21,7 @@ class Suite {
   /// In the file's order.
   std::vector<std::string> case_names() const;
 
-  /// For the commands.
+  /// For tilelab's own libraries: not part of the interface.
   explicit Suite(std::shared_ptr<const internal::SuiteFile> file) : file_(std::move(file)) {}
   const internal::SuiteFile& file() const { return *file_; }
 

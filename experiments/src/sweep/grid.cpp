@@ -107,8 +107,8 @@ SweepSetting SweepGrid::at(int64_t index) const {
   schedule.tile.resize(tile_axes.size());
   for (std::size_t axis = tile_axes.size(); axis-- > 0;) schedule.tile[axis] = take(tile_axes[axis]);
   if (!tiles.empty()) schedule.tile = take(tiles);
-  for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol)
-    setting.symbols[symbol->first] = take(symbol->second);
+  std::for_each(symbols.rbegin(), symbols.rend(),
+                [&](const auto& symbol) { setting.symbols[symbol.first] = take(symbol.second); });
   setting.machine = &take(machines);
   return setting;
 }

@@ -53,7 +53,7 @@ std::string problem_title(const SweepPoint& point) {
 
 std::string problem_ranking(const SweepCase& swept, SweepPoints problem, std::size_t rows) {
   const std::vector<const SweepPoint*> ranked = ranked_schedules(problem);
-  const std::string title =
+  std::string title =
       fmt::format("\n{}: {}\n", problem_title(problem.front()), counted(std::ssize(ranked), "distinct schedule"));
   if (ranked.empty()) return title;
   Table table = schedule_table("rank", "against the best");
@@ -62,7 +62,9 @@ std::string problem_ranking(const SweepCase& swept, SweepPoints problem, std::si
     table.add(schedule_row(gap == "tie" ? "1" : std::to_string(place + 1), *ranked[place], gap));
   }
   if (swept.default_rank > 0 && ranked.front() == &swept.points[*swept.best]) {
-    const SweepPoint& chosen = *swept.default_point;
+    SweepPoint chosen = *swept.default_point;
+    while (chosen.tile.size() > ranked.front()->tile.size() && chosen.tile.front() == 1)
+      chosen.tile.erase(chosen.tile.begin());
     table.add(
         schedule_row(fmt::format("{} (default)", swept.default_rank), chosen, against_best(chosen, *ranked.front())));
   }

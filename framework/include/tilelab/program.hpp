@@ -27,7 +27,7 @@ struct GlobalTensor {
   std::string name{};
   TensorType type{};
   bool is_input = false;
-  /// The earlier tensor whose storage this one shares.
+  /// The earlier tensor whose storage, and elements in row-major order, this one shares. Stores go to that one.
   std::optional<int> view_of{};
 };
 

@@ -1,21 +1,14 @@
 #include <fmt/core.h>
 
+#include <tilelab/internal/locate.hpp>
+
 #include "graph/graph.hpp"
 
 namespace tilelab::internal {
 namespace {
 
-template <typename Make>
-auto keyed(std::string_view key, const Make& make) {
-  try {
-    return make();
-  } catch (const Error& error) {
-    throw error.under(key);
-  }
-}
-
 Shape bind_shape(std::string_view key, const DimList& shape, const Bindings& bindings) {
-  return keyed(key, [&] { return Shape(shape.bind(bindings)); });
+  return under_key(key, [&] { return Shape(shape.bind(bindings)); });
 }
 
 TensorType bind_input(const Node& node, const Bindings& bindings) {
@@ -28,7 +21,7 @@ Attributes bind_attributes(Attributes attributes, const Bindings& bindings) {
   for (auto& [name, attribute] : attributes) {
     auto* list = std::get_if<DimList>(&attribute);
     if (list == nullptr) continue;
-    const std::vector<int64_t> values = keyed(name, [&] { return list->bind(bindings); });
+    const std::vector<int64_t> values = under_key(name, [&] { return list->bind(bindings); });
     list->entries.assign(values.begin(), values.end());
   }
   return attributes;
@@ -94,10 +87,10 @@ std::set<std::string> Node::symbols() const {
 }
 
 BoundNode bind_node(const Node& node, std::vector<TensorType> inputs, const Bindings& bindings) {
-  return keyed(node.place(), [&]() -> BoundNode {
+  return under_key(node.place(), [&]() -> BoundNode {
     if (!node.op) return {bind_input(node, bindings), nullptr};
     const Call call(*node.op, std::move(inputs), node.number, bind_attributes(node.attributes, bindings));
-    auto operation = std::make_shared<const Operation>(node.op->bind(call));
+    auto operation = std::make_shared<const Operation>(in_operator([&] { return node.op->bind(call); }));
     check_definition(*operation, call, node.op->name);
     return {operation->result, operation};
   });

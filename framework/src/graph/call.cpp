@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <tilelab/internal/locate.hpp>
 #include <tilelab/internal/text.hpp>
 #include <tilelab/operator.hpp>
 
@@ -96,11 +97,7 @@ DType Call::dtype(std::string_view name) const { return get<DType>(name); }
 
 Bits Call::element(std::string_view name, DType dtype) const {
   const auto& value = get<Scalar>(name);
-  try {
-    return value.bits(dtype);
-  } catch (const Error& error) {
-    throw error.under(name);
-  }
+  return internal::under_key(name, [&] { return value.bits(dtype); });
 }
 
 const std::string& Call::choice_name(std::string_view name) const { return get<std::string>(name); }

@@ -1,6 +1,6 @@
 #include "lowering/reference.hpp"
 
-#include <tilelab/error.hpp>
+#include <tilelab/internal/locate.hpp>
 
 namespace tilelab::internal {
 namespace {
@@ -23,8 +23,12 @@ Expected evaluate(const Group& group, std::span<const Tensor> globals, int64_t d
     const Operation& operation = *stage.operation;
     Tensor& result = results.emplace_back(plain_type(operation.result));
     if (volume(result.shape()) == 0) continue;
-    operation.reference(inputs, result);
-    if (operation.error_bound) expected.error_bound = operation.error_bound(inputs, depth);
+    under_key(stage.where, [&] {
+      in_operator([&] {
+        operation.reference(inputs, result);
+        if (operation.error_bound) expected.error_bound = operation.error_bound(inputs, depth);
+      });
+    });
     if (result.type() != plain_type(operation.result) ||
         (operation.error_bound && std::ssize(expected.error_bound) != volume(result.shape()))) {
       throw Error(stage.where, "the operator's reference or error bound doesn't have the type of its result.");

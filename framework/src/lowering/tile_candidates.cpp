@@ -85,6 +85,7 @@ std::vector<Shape> neighbouring_tiles(const Shape& space, const Shape& tile) {
       tiles.push_back(recut(recut(tile, axis, count / 2), other, parts(other) * 2));
       tiles.push_back(recut(recut(tile, axis, 1), other, parts(other) * count));
       tiles.push_back(recut(tile, axis, count / tile[other]).with(other, 1));
+      tiles.push_back(tile.with(axis, std::min(2 * lower, space[axis])).with(other, tile[other] / 2));
     }
   }
   return tiles;

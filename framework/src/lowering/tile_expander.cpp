@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <tilelab/error.hpp>
+#include <tilelab/internal/locate.hpp>
 #include <tilelab/internal/storage.hpp>
 #include <utility>
 
@@ -18,13 +18,15 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
   frame_ = {static_cast<int>(group_.stages.size()) - 1, tile, {0, 1, 2, 3, 4, 5, 6, 7}, 0};
   const Operation& root = *stage().operation;
   try {
-    if (root.reduction) {
-      expand_reduction(*root.reduction);
-    } else {
-      store_result(checked_result(root.expand(*this), tile.shape), tile, frame_.motion);
-      code.body_begin = 0;
-      code.body_end = static_cast<int>(code.ops.size());
-    }
+    in_operator([&] {
+      if (root.reduction) {
+        expand_reduction(*root.reduction);
+      } else {
+        store_result(checked_result(root.expand(*this), tile.shape), tile, frame_.motion);
+        code.body_begin = 0;
+        code.body_end = static_cast<int>(code.ops.size());
+      }
+    });
   } catch (const Error& error) {
     throw Error(stage().where,
                 fmt::format("the operator went wrong on the tile {}: {}", to_string(frame_.box), error.what()));

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <set>
 #include <tilelab/internal/arithmetic.hpp>
 #include <tilelab/internal/machine_model.hpp>
 #include <tilelab/internal/program_format.hpp>
@@ -85,6 +86,11 @@ class ProgramReader {
       for (const auto& [name, tensor] : outputs.members()) program_.outputs.push_back({name, tensors_.find(tensor)});
     } else {
       for (const Field& tensor : outputs.items()) program_.outputs.push_back({tensor.string(), tensors_.find(tensor)});
+      std::set<int> listed;
+      for (const ProgramOutput& output : program_.outputs) {
+        if (!listed.insert(output.tensor).second)
+          outputs.fail(quote(output.name) + " is an output twice. List it once.");
+      }
     }
   }
 

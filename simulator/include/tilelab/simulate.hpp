@@ -25,7 +25,7 @@ struct Result {
   /// Every kernel was compared with a reference. What differed is in `mismatches`.
   bool compared = false;
   std::vector<Mismatch> mismatches;
-  /// Outputs of a program without references that it leaves partly unwritten.
+  /// For a hand-written program: outputs left partly unwritten, and tensors that one kernel both loads and stores.
   std::vector<std::string> warnings;
   /// Host time for executing and timing, without allocating and verifying.
   double host_seconds = 0;

@@ -11,6 +11,9 @@ std::string kernel_label(const KernelReport& kernel);
 /// Indices into `Report::kernels`, the slowest first.
 std::vector<int> slowest_kernels(const Report& report, int64_t most);
 
+/// A case's mismatches and explained elements, each after a blank line.
+std::string findings_text(const CaseReport& report);
+
 /// "24 COPY_IN, 24 COPY_OUT, 3 PAD", or "none".
 std::string micro_op_counts(const Figures& figures);
 

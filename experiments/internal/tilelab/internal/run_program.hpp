@@ -1,19 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <tilelab/internal/inputs.hpp>
+#include <tilelab/internal/stopwatch.hpp>
 #include <tilelab/run.hpp>
 
 namespace tilelab::internal {
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 /// Throws `Error` for options that exclude each other, or have no effect.
 void refuse_contradictions(const Overrides& overrides, const RunOptions& options);

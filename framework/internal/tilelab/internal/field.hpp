@@ -4,6 +4,7 @@
 #include <string>
 #include <tilelab/error.hpp>
 #include <tilelab/internal/json.hpp>
+#include <tilelab/internal/locate.hpp>
 #include <tilelab/scalar.hpp>
 #include <vector>
 
@@ -49,11 +50,7 @@ class Field {
   /// Runs `read`, and puts any `Error` from it under this field's place.
   template <typename Read>
   auto locate(const Read& read) const {
-    try {
-      return read();
-    } catch (const Error& error) {
-      throw error.under(path_);
-    }
+    return under_key(path_, read);
   }
 
   /// The string, through a function such as `parse_dtype`.
@@ -70,15 +67,5 @@ class Field {
   const Json* json_;
   std::string path_;
 };
-
-/// Runs `read`, and makes any `Error` from it name `file`.
-template <typename Read>
-auto in_file(const std::filesystem::path& file, const Read& read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    throw error.in_file(file.string());
-  }
-}
 
 }  // namespace tilelab::internal
