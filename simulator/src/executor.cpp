@@ -84,6 +84,7 @@ void Executor::derive_transfer(const MicroOp& op, const Motion& motion, Step& st
   step.kind = loads ? Step::Kind::load : Step::Kind::store;
   step.copy = StridedCopy(op.box.shape, loads ? op.dst.strides : global, loads ? global : op.a.strides,
                           step.storage.element_size());
+  step.below = BoxBelow(step.storage, op.box);
   step.moving = MovingAddress(step.storage, op.box, motion);
 }
 
@@ -157,11 +158,16 @@ void Executor::check_reads(const TileRun& run, Code& code) {
 }
 
 inline void Executor::run_step(const TileRun& run, int64_t tile, int slot, Step& step) {
+  const auto box_in = [&](std::byte* tensor) {
+    std::byte* const box = tensor + step.address + tile * step.address_step;
+    step.below.fetch(box);
+    return box;
+  };
   switch (step.kind) {
     case Step::Kind::load:
-      return step.copy(step.dst[slot], step.a[slot] + step.address + tile * step.address_step);
+      return step.copy(step.dst[slot], box_in(step.a[slot]));
     case Step::Kind::store:
-      return step.copy(step.dst[slot] + step.address + tile * step.address_step, step.a[slot]);
+      return step.copy(box_in(step.dst[slot]), step.a[slot]);
     case Step::Kind::copy:
       return step.copy(step.dst[slot], step.a[slot]);
     case Step::Kind::fill:

@@ -2,6 +2,7 @@
 
 #include <tilelab/internal/strided_copy.hpp>
 
+#include "box_below.hpp"
 #include "global_memory.hpp"
 #include "moving_address.hpp"
 #include "vector_op.hpp"
@@ -42,6 +43,7 @@ class Executor final : public RunReader {
     Bits value = 0;
     StridedCopy copy;
     MovingAddress moving;
+    BoxBelow below;
     Storage storage;
     std::optional<VectorOp> compute;
   };

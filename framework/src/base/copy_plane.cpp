@@ -35,6 +35,8 @@ template <typename Word, int Count = 1>
 void copy_short_rows(const CopyPlane& plane, std::byte* dst, const std::byte* src) {
   const int64_t tail = plane.row_bytes - Count * bytes_in<Word>;
   for_each_row(plane, dst, src, [tail](std::byte* to, const std::byte* from) {
+    // Rows this short are a strip of a wider array, and the strips to its right come next.
+    if constexpr (Count > 1) __builtin_prefetch(from + 8 * register_bytes, 0, 2);
     std::array<Word, Count> first;
     std::array<Word, Count> last;
 #pragma GCC unroll 4
