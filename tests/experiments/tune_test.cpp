@@ -76,6 +76,16 @@ TEST(Tune, SavingLosesNoCaseAndNoPath) {
   EXPECT_THAT(folder.read("sub/suite.json"), testing::HasSubstr(R"(["../m.json"])"));
 }
 
+TEST(DefaultSchedule, ComesCloseToTheTunedOne) {
+  for (const bool moves_axes : {false, true}) {
+    Function function("blocks");
+    const Value x = function.input("x", {444, 2244}, DType::fp16, {.layout = Layout::tile});
+    function.output("y", transpose(x, moves_axes ? 0 : 1, 1));
+    const Tuned tuned = tune(function, Machine().with("cores", 24));
+    EXPECT_LE(tuned.tuning.default_cycles * 4, time_program(tuned.program).cycles * 5);
+  }
+}
+
 TEST(Tune, KeepsWhatAFlagFixes) {
   Function function("pad");
   function.output("y", pad(function.input("x", {64, 500}, DType::bf16), {1, 1}));

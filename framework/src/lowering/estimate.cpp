@@ -24,7 +24,12 @@ bool is_chain(const std::vector<MicroOp>& ops) {
 class WorkloadBuilder {
  public:
   WorkloadBuilder(const Tiling& tiling, const Program& program, const L2Hits& hits, Outlook outlook)
-      : grid_(tiling.grid()), program_(program), machine_(program.machine.model()), hits_(hits), outlook_(outlook) {
+      : grid_(tiling.grid()),
+        buffers_(tiling.buffers()),
+        program_(program),
+        machine_(program.machine.model()),
+        hits_(hits),
+        outlook_(outlook) {
     work_.least.fill(std::numeric_limits<double>::max());
   }
 
@@ -33,6 +38,8 @@ class WorkloadBuilder {
     for (int index = tiles.first_op; index < tiles.end_op; ++index) {
       const MicroOp& op = tiles.code->ops[index];
       const Pipe pipe = info(op.opcode).pipe;
+      if (op.opcode == Opcode::COPY_OUT && buffers_[op.a.buffer].role == BufferRole::in)
+        work_.stores_what_it_loads = true;
       const double cycles = pipe == Pipe::V ? vector_cost(machine_, op).cycles : add_transfer(tiles, index, tile);
       tile.cycles[static_cast<std::size_t>(pipe)] += real(whole_cycles(cycles));
     }
@@ -103,6 +110,7 @@ class WorkloadBuilder {
   }
 
   const TileGrid& grid_;
+  const std::vector<LogicalBuffer>& buffers_;
   const Program& program_;
   const MachineModel& machine_;
   const L2Hits& hits_;
@@ -154,8 +162,9 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Machine
   // Buffers can't even out long stretches of tiles that need different pipes.
   const bool has_phases = work.phase > 2 * buffers || (work.least[0] == 0 && tiles > 2 * max_buffers);
   if (has_phases) period = std::max(period, work.paced / real(grid.tiles()));
-  // With one buffer, transfers overlap each other but not the vector work between them.
-  if (buffers == 1) period = compute > 0 ? compute + std::max({load, store, shared_load + shared_store}) : load + store;
+  // With one buffer, transfers don't overlap the vector work between them, nor each other if they share the buffer.
+  if (buffers == 1)
+    period = compute + (work.stores_what_it_loads ? load + store : std::max({load, store, shared_load + shared_store}));
   const double merge = distribution.parts > 1 ? merge_cycles(tiling, machine, distribution.parts) : 0;
   return launch_cost(machine, distribution.cores).cycles + load + compute + store + (tiles - 1) * period + merge;
 }

@@ -45,6 +45,8 @@ struct Workload {
   /// In every tile, each micro-op needs the one before it.
   bool chained = true;
   int64_t most_ops = 0;
+  /// Some tile is stored from the buffer that it was loaded into.
+  bool stores_what_it_loads = false;
 };
 
 enum class Outlook : std::uint8_t { likely, best_case };
