@@ -41,11 +41,7 @@ struct TensorMaker {
 Tensor make_input(const GlobalTensor& input, const DataSources& sources) {
   const auto given = sources.find(input.name);
   const DataSource source = given != sources.end() ? given->second : RandomData{stable_hash(input.name)};
-  try {
-    return std::visit(TensorMaker{input}, source);
-  } catch (const Error& error) {
-    throw error.under("inputs." + shortened(input.name) + ".data");
-  }
+  return under_key("inputs." + shortened(input.name) + ".data", [&] { return std::visit(TensorMaker{input}, source); });
 }
 
 }  // namespace

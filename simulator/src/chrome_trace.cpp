@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/bins.hpp>
 #include <tilelab/internal/files.hpp>
 #include <tilelab/internal/json.hpp>
 #include <tilelab/internal/text.hpp>
@@ -147,11 +148,8 @@ class TraceWriter {
     (op.opcode == Opcode::COPY_IN ? core.loads : core.stores)
         .add(event.start_cycle, event.start_cycle + event.cycles, megabytes_per_second(bytes, event.cycles));
     const int64_t from = event.start_cycle - report_.kernels[kernel_].start_cycle;
-    const int64_t to = from + event.cycles;
-    for (int64_t bin = from / bin_cycles_; bin * bin_cycles_ < to; ++bin) {
-      bin_bytes_.at(bin) +=
-          bytes * real(std::min(to, (bin + 1) * bin_cycles_) - std::max(from, bin * bin_cycles_)) / real(event.cycles);
-    }
+    for_each_bin(from, from + event.cycles, bin_cycles_,
+                 [&](int64_t bin, int64_t cycles) { bin_bytes_.at(bin) += bytes * real(cycles) / real(event.cycles); });
   }
 
   const Program& program_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tilelab/internal/arithmetic.hpp>
+#include <tilelab/internal/bins.hpp>
 #include <tilelab/internal/text.hpp>
 #include <utility>
 
@@ -43,9 +44,9 @@ void Timeline::bin(const Kept& event) {
   ++binned_;
   std::vector<int64_t>& busy = busy_[event.core][info(event.opcode).pipe];
   busy.resize(bins_);
-  const int64_t end = event.start + event.cycles;
-  for (int64_t index = event.start / bin_cycles_; index < bins_ && index * bin_cycles_ < end; ++index)
-    busy[index] += std::min(end, (index + 1) * bin_cycles_) - std::max(event.start, index * bin_cycles_);
+  for_each_bin(event.start, event.start + event.cycles, bin_cycles_, [&](int64_t index, int64_t cycles) {
+    if (index < bins_) busy[index] += cycles;
+  });
 }
 
 void Timeline::list_events(Json& json) {

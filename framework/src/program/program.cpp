@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <tilelab/error.hpp>
+#include <tilelab/internal/locate.hpp>
 #include <tilelab/internal/stream.hpp>
 #include <tilelab/internal/text.hpp>
 
@@ -32,11 +33,7 @@ Cache parse_cache(std::string_view text) {
 
 void Kernel::set_instructions(std::vector<Instruction> instructions) {
   for (std::size_t index = 0; index < instructions.size(); ++index) {
-    try {
-      validate(instructions[index].op);
-    } catch (const Error& error) {
-      throw error.under(fmt::format("instructions[{}]", index));
-    }
+    internal::under_key(fmt::format("instructions[{}]", index), [&] { validate(instructions[index].op); });
   }
   stream = std::make_shared<HandWrittenStream>(std::move(instructions));
 }

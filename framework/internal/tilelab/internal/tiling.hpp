@@ -85,7 +85,6 @@ class Tiling {
   Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options);
 
   const Group& group() const { return *group_; }
-  const std::shared_ptr<const Group>& shared_group() const { return group_; }
   const TileGrid& grid() const { return grid_; }
   std::optional<int> partials() const { return partials_; }
   bool sampled() const { return samples_ > 0; }
