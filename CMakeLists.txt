@@ -20,7 +20,6 @@ add_subdirectory(framework)
 add_subdirectory(operators)
 add_subdirectory(simulator)
 add_subdirectory(experiments)
-add_subdirectory(experiments/onnx)
 add_subdirectory(cli)
 
 if(TILELAB_INSTALL)

@@ -8,11 +8,12 @@
 
 #include <cstring>
 #include <functional>
-#include <tilelab/internal/field.hpp>
-#include <tilelab/internal/files.hpp>
-#include <tilelab/internal/stopwatch.hpp>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/tensor.hpp>
+
+#include "support/files.hpp"
+#include "support/json_reader.hpp"
+#include "support/stopwatch.hpp"
+#include "support/text.hpp"
 
 namespace {
 

@@ -51,13 +51,11 @@ function(tilelab_library name)
     install(DIRECTORY include/ TYPE INCLUDE)
   endif()
 
-  # Headers under internal/ are for the project's other libraries, and are never installed.
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/internal)
-    add_library(${target}_internal INTERFACE)
-    target_include_directories(${target}_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/internal)
-    target_link_libraries(${target}_internal INTERFACE ${target})
-    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/internal)
-  endif()
+  # The headers under src/ are never installed. Only a target that links NAME_internal can include them.
+  add_library(${target}_internal INTERFACE)
+  target_include_directories(${target}_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  target_link_libraries(${target}_internal INTERFACE ${target})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
 endfunction()
 
 # tilelab_embed(TARGET FUNCTION FILE...) compiles text files into TARGET.

@@ -17,5 +17,4 @@ configure_file(src/builtin_operators.cpp.in builtin_operators.cpp @ONLY)
 
 tilelab_library(operators ${sources} ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp
   src/pad/amounts.cpp src/pad/constant_fill.cpp src/pad/pattern_fill.cpp src/pad/reference.cpp)
-target_include_directories(tilelab_operators PRIVATE src)
 target_link_libraries(tilelab_operators PUBLIC tilelab::framework)

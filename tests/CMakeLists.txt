@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# One program a folder: starting a process for each test would take longer than the tests do.
+# One program a library: starting a process for each test would take longer than the tests do.
 function(tilelab_test folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   set(target ${folder}_test)
   add_executable(${target} ${sources})
   tilelab_configure_target(${target})
@@ -17,23 +17,21 @@ function(tilelab_test folder)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-tilelab_test(framework)
-tilelab_test(operators tilelab::experiments)
-tilelab_test(simulator tilelab::operators tilelab_simulator_internal hwy::hwy)
-tilelab_test(experiments tilelab_experiments_internal)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-tilelab_test(onnx tilelab_onnx_internal onnx_proto)
+tilelab_test(framework tilelab::experiments)
+tilelab_test(operators tilelab::experiments)
+tilelab_test(simulator tilelab::experiments tilelab_simulator_internal hwy::hwy)
+tilelab_test(experiments tilelab_experiments_internal tilelab::onnx onnx_proto)
 tilelab_test(cli tilelab::operators)
 add_test(NAME shards COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/shards $<TARGET_FILE:tilelab>)
-add_test(NAME pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pages/check $<TARGET_FILE:tilelab>)
+add_test(NAME pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/experiments/html/browser_check $<TARGET_FILE:tilelab>)
 
-target_include_directories(simulator_test PRIVATE ${PROJECT_SOURCE_DIR}/simulator/src)
 target_compile_definitions(cli_test PRIVATE TILELAB_COMMAND="$<TARGET_FILE:tilelab>")
 add_dependencies(cli_test tilelab roll)
 
 # Libraries that `load_plugin` must refuse.
-file(GLOB bad_plugins CONFIGURE_DEPENDS plugins/*.cpp)
+file(GLOB bad_plugins CONFIGURE_DEPENDS cli/plugins/*.cpp)
 foreach(source IN LISTS bad_plugins)
   get_filename_component(name ${source} NAME_WE)
   add_library(${name} MODULE ${source})

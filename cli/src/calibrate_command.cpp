@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <tilelab/error.hpp>
-#include <tilelab/internal/calibration_report.hpp>
-#include <tilelab/internal/files.hpp>
 
 #include "console.hpp"
 #include "flags.hpp"
+#include "report/calibration_report.hpp"
+#include "support/files.hpp"
 
 namespace tilelab::cli {
 namespace {

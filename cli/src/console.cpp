@@ -7,7 +7,8 @@
 #include <cstdio>
 #include <system_error>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "support/text.hpp"
 
 namespace tilelab::cli {
 namespace {

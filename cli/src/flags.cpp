@@ -4,12 +4,12 @@
 
 #include <charconv>
 #include <cmath>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/onnx_import.hpp>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/plugin.hpp>
 
 #include "console.hpp"
+#include "machine/machine_model.hpp"
+#include "onnx/onnx_import.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include <cstdio>
-#include <tilelab/internal/files.hpp>
-#include <tilelab/internal/onnx_import.hpp>
 
 #include "console.hpp"
 #include "flags.hpp"
+#include "onnx/onnx_import.hpp"
+#include "support/files.hpp"
 
 namespace tilelab::cli {
 namespace {

@@ -1,7 +1,6 @@
-#include <tilelab/internal/listing.hpp>
-
 #include "console.hpp"
 #include "flags.hpp"
+#include "listing/listing.hpp"
 
 namespace tilelab::cli {
 

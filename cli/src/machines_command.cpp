@@ -1,7 +1,6 @@
-#include <tilelab/internal/catalog.hpp>
-
 #include "console.hpp"
 #include "flags.hpp"
+#include "report/catalog.hpp"
 
 namespace tilelab::cli {
 

@@ -1,10 +1,10 @@
 #include <csignal>
 #include <new>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/log.hpp>
 
 #include "console.hpp"
 #include "parser.hpp"
+#include "run/log.hpp"
 
 namespace tilelab::cli {
 namespace {

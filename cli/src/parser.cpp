@@ -5,8 +5,9 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/version.hpp>
+
+#include "support/text.hpp"
 
 namespace tilelab::cli {
 namespace {

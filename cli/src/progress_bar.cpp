@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <tilelab/internal/text.hpp>
+
+#include "support/text.hpp"
 
 namespace tilelab::cli {
 

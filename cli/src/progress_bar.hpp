@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <tilelab/internal/run_program.hpp>
+
+#include "run/run_program.hpp"
 
 namespace tilelab::cli {
 

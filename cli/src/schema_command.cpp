@@ -1,7 +1,6 @@
-#include <tilelab/internal/schema.hpp>
-
 #include "console.hpp"
 #include "flags.hpp"
+#include "suite/schema.hpp"
 
 namespace tilelab::cli {
 

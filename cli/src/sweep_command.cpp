@@ -1,7 +1,6 @@
-#include <tilelab/internal/text.hpp>
-
 #include "flags.hpp"
 #include "progress_bar.hpp"
+#include "support/text.hpp"
 #include "sweep_output.hpp"
 
 namespace tilelab::cli {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tilelab/internal/text.hpp>
 
 #include "console.hpp"
 #include "flags.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::cli {
 namespace {

@@ -1,3 +1,4 @@
+// The `cast` operator.
 #include <cmath>
 #include <tilelab/elementwise.hpp>
 #include <tilelab/operators.hpp>

@@ -1,3 +1,4 @@
+// Helpers that several operators share.
 #pragma once
 
 #include <fmt/core.h>

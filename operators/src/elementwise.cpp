@@ -1,3 +1,4 @@
+// The arithmetic operators that are one micro-op an element.
 #include <cmath>
 #include <cstring>
 #include <tilelab/elementwise.hpp>

@@ -1,3 +1,4 @@
+// The `fillpad` operator, which makes slack part of a tensor and masks ragged batches.
 #include <fmt/core.h>
 
 #include <cstring>

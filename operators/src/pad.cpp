@@ -1,3 +1,4 @@
+// The `pad` operator. Its parts are in pad/.
 #include <fmt/core.h>
 
 #include <tilelab/operators.hpp>

@@ -1,3 +1,4 @@
+// The `permute` and `transpose` operators.
 #include <fmt/core.h>
 
 #include <cstring>

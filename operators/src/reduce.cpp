@@ -1,3 +1,4 @@
+// The sum, mean, maximum and minimum over axes.
 #include <cmath>
 #include <limits>
 #include <numeric>

@@ -1,3 +1,4 @@
+// The `reshape` operator: a view where the storage agrees, and otherwise a gather.
 #include <fmt/core.h>
 
 #include <tilelab/operators.hpp>

@@ -1,3 +1,4 @@
+// The `to_layout` operator.
 #include <tilelab/operators.hpp>
 #include <tilelab/rearrange.hpp>
 

@@ -1,14 +1,15 @@
+// Runs a program kernel by kernel: executes, times and verifies each.
 #include <fmt/core.h>
 
 #include <map>
-#include <tilelab/internal/parallel.hpp>
-#include <tilelab/internal/stopwatch.hpp>
-#include <tilelab/internal/text.hpp>
 
-#include "executor.hpp"
-#include "host_memory.hpp"
-#include "timing.hpp"
-#include "verification.hpp"
+#include "execution/executor.hpp"
+#include "execution/host_memory.hpp"
+#include "execution/parallel.hpp"
+#include "support/stopwatch.hpp"
+#include "support/text.hpp"
+#include "timing/timing.hpp"
+#include "verify/verification.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -22,19 +23,19 @@ auto timed_on_host(double& seconds, const Work& work) {
   return result;
 }
 
-bool is_worth_threads(const Survey& survey) {
+bool is_worth_threads(const KernelTotals& totals) {
   constexpr int64_t least_bytes = int64_t{1} << 19;
   int64_t bytes = 0;
-  for (const TensorTraffic& traffic : survey.traffic) bytes += traffic.read + traffic.written;
+  for (const TensorTraffic& traffic : totals.traffic) bytes += traffic.read + traffic.written;
   return bytes >= least_bytes;
 }
 
 /// Only UB buffers order micro-ops, so a load may be timed before the store whose data it gets.
-void warn_of_races(const SurveyedProgram& surveyed, std::vector<std::string>& warnings) {
-  for (std::size_t kernel = 0; kernel < surveyed.surveys.size(); ++kernel) {
+void warn_of_races(const CheckedProgram& checked, std::vector<std::string>& warnings) {
+  for (std::size_t kernel = 0; kernel < checked.all_totals.size(); ++kernel) {
     std::map<int, std::pair<int64_t, int64_t>> read_and_written;
-    for (const TensorTraffic& traffic : surveyed.surveys[kernel].traffic) {
-      auto& [read, written] = read_and_written[surveyed.program.storage_of(traffic.tensor)];
+    for (const TensorTraffic& traffic : checked.all_totals[kernel].traffic) {
+      auto& [read, written] = read_and_written[checked.program.storage_of(traffic.tensor)];
       read += traffic.read;
       written += traffic.written;
     }
@@ -43,22 +44,23 @@ void warn_of_races(const SurveyedProgram& surveyed, std::vector<std::string>& wa
       warnings.push_back(
           fmt::format("kernel {} both loads and stores {}, and nothing orders the two. If a load needs a store's data, "
                       "put it in a later kernel.",
-                      kernel, quote(surveyed.program.tensors[tensor].name)));
+                      kernel, quote(checked.program.tensors[tensor].name)));
     }
   }
 }
 
 /// One walk feeds both readers.
-KernelTiming run_kernel(const SurveyedProgram& surveyed, int kernel, GlobalMemory& memory,
+KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory& memory,
                         const SimulateOptions& options) {
-  const MicroOpStream& stream = *surveyed.program.kernels[kernel].stream;
-  KernelTiming timing = surveyed.timing_of(kernel);
-  for_each_range(stream.strands(), is_worth_threads(surveyed.surveys[kernel]) ? options.threads : 1,
+  const MicroOpStream& stream = *checked.program.kernels[kernel].stream;
+  KernelTiming timing = checked.timing_of(kernel);
+  for_each_range(stream.walks(), is_worth_threads(checked.all_totals[kernel]) ? options.threads : 1,
                  [&](int64_t begin, int64_t end) {
                    Timer timer(timing);
-                   Executor executor(surveyed.program, kernel, memory, options.verify);
+                   Executor executor(checked.program, kernel, memory, options.verify);
                    ReadWith both([&](const TileRun& run) { return timer.read(run) && executor.read(run); });
-                   for (int64_t strand = begin; strand < end; ++strand) stream.walk(static_cast<int>(strand), both);
+                   for (int64_t walk_index = begin; walk_index < end; ++walk_index)
+                     stream.walk(static_cast<int>(walk_index), both);
                    timer.book_work();
                  });
   return timing;
@@ -71,9 +73,9 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
   using namespace internal;
   require_memory_beside_inputs(program, options.verify);
   Result result;
-  const SurveyedProgram surveyed = timed_on_host(result.host_seconds, [&] { return SurveyedProgram(program); });
-  warn_of_races(surveyed, result.warnings);
-  GlobalMemory memory(program, inputs, Lifetimes(program, surveyed.surveys, options.verify));
+  const CheckedProgram checked = timed_on_host(result.host_seconds, [&] { return CheckedProgram(program); });
+  warn_of_races(checked, result.warnings);
+  GlobalMemory memory(program, inputs, Lifetimes(program, checked.all_totals, options.verify));
 
   result.compared = options.verify && program.references;
   std::span<const Reference> pending;
@@ -84,8 +86,8 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
     }
     if (kernel == std::ssize(program.kernels)) break;
     memory.advance(kernel);
-    add_kernel(result.report, surveyed, kernel,
-               timed_on_host(result.host_seconds, [&] { return run_kernel(surveyed, kernel, memory, options); }));
+    add_kernel(result.report, checked, kernel,
+               timed_on_host(result.host_seconds, [&] { return run_kernel(checked, kernel, memory, options); }));
   }
   finish_report(result.report, program.machine);
   for (const ProgramOutput& output : program.outputs) {

@@ -3,9 +3,9 @@
 
 #include <cstdlib>
 #include <string>
-#include <tilelab/internal/field.hpp>
 
-#include "../support/support.hpp"
+#include "helpers/support.hpp"
+#include "support/json_reader.hpp"
 
 namespace tilelab::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <tilelab/operators.hpp>
 #include <tilelab/plugin.hpp>
 
-#include "../support/support.hpp"
+#include "helpers/support.hpp"
 
 namespace tilelab::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <tilelab/tilelab.hpp>
 #include <vector>
 
-#include "../support/support.hpp"
+#include "helpers/support.hpp"
 
 namespace tilelab::test {
 

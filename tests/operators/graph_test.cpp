@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "support/evaluate.hpp"
+#include "helpers/evaluate.hpp"
 
 namespace tilelab::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <tilelab/lower.hpp>
 #include <tilelab/simulate.hpp>
 
-#include "support/graphs.hpp"
-#include "support/support.hpp"
+#include "helpers/graphs.hpp"
+#include "helpers/support.hpp"
 
 namespace tilelab {
 namespace {

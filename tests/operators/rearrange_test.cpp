@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "support/evaluate.hpp"
-#include "support/support.hpp"
+#include "helpers/evaluate.hpp"
+#include "helpers/support.hpp"
 
 namespace tilelab::test {
 namespace {

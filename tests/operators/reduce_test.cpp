@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "support/evaluate.hpp"
-#include "support/support.hpp"
+#include "helpers/evaluate.hpp"
+#include "helpers/support.hpp"
 
 namespace tilelab::test {
 namespace {

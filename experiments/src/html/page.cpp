@@ -1,7 +1,8 @@
-#include "page.hpp"
+#include "html/page.hpp"
 
 #include <map>
-#include <tilelab/internal/files.hpp>
+
+#include "support/files.hpp"
 
 namespace tilelab::internal {
 

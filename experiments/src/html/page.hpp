@@ -2,7 +2,8 @@
 
 #include <filesystem>
 #include <initializer_list>
-#include <tilelab/internal/json.hpp>
+
+#include "support/json.hpp"
 
 namespace tilelab::internal {
 

@@ -1,16 +1,16 @@
-#include "run_page.hpp"
+#include "html/run_page.hpp"
 
 #include <algorithm>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/report_json.hpp>
-#include <tilelab/internal/report_text.hpp>
-#include <tilelab/internal/stream.hpp>
-#include <tilelab/internal/text.hpp>
 #include <utility>
 
-#include "page.hpp"
-#include "tile_map.hpp"
-#include "timeline.hpp"
+#include "html/page.hpp"
+#include "html/tile_map.hpp"
+#include "html/timeline.hpp"
+#include "program/stream.hpp"
+#include "report/report_json.hpp"
+#include "report/report_text.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

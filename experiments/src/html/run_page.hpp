@@ -2,7 +2,8 @@
 
 #include <filesystem>
 #include <tilelab/case_report.hpp>
-#include <tilelab/internal/json.hpp>
+
+#include "support/json.hpp"
 
 namespace tilelab::internal {
 

@@ -2,7 +2,7 @@
 #include <tilelab/sweep.hpp>
 #include <unordered_map>
 
-#include "page.hpp"
+#include "html/page.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,18 +1,17 @@
-#include "tile_map.hpp"
+#include "html/tile_map.hpp"
 
 #include <algorithm>
-#include <tilelab/internal/arithmetic.hpp>
 
-#include "page.hpp"
+#include "html/page.hpp"
+#include "isa/opcodes.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {
 
-Json opcode_names(std::uint32_t kind) {
+Json opcode_names(const std::set<Opcode>& kind) {
   Json::Array names;
-  for (const OpcodeInfo& opcode : all_opcodes()) {
-    if (((kind >> static_cast<int>(opcode.opcode)) & 1U) != 0) names.emplace_back(opcode.name);
-  }
+  for (const Opcode opcode : kind) names.emplace_back(to_string(opcode));
   return names;
 }
 
@@ -31,12 +30,12 @@ TileMap::TileMap(const Shape& space, const Shape& tile, int64_t most_cells)
 
 void TileMap::add(const Instruction& instruction) {
   if (!instruction.tile || !Box::whole(space_).contains(*instruction.tile)) return;
-  Visit& visit = open_.try_emplace(instruction.core, Visit{*instruction.tile, 0, instruction.core}).first->second;
+  Visit& visit = open_.try_emplace(instruction.core, Visit{*instruction.tile, {}, instruction.core}).first->second;
   if (visit.origin != *instruction.tile) {
     place(visit);
-    visit = {*instruction.tile, 0, instruction.core};
+    visit = {*instruction.tile, {}, instruction.core};
   }
-  if (info(instruction.op.opcode).pipe == Pipe::V) visit.kind |= Kind{1} << static_cast<int>(instruction.op.opcode);
+  if (!is_transfer(instruction.op.opcode)) visit.kind.insert(instruction.op.opcode);
 }
 
 void TileMap::place(const Visit& visit) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
-#include <tilelab/internal/json.hpp>
+#include <set>
 #include <tilelab/program.hpp>
+
+#include "support/json.hpp"
 
 namespace tilelab::internal {
 
@@ -16,14 +18,14 @@ class TileMap {
   Json finish();
 
  private:
-  using Kind = std::uint32_t;  // a bit for each opcode
+  using Kind = std::set<Opcode>;  // the vector opcodes of a tile
   struct Visit {
     Dims origin;
-    Kind kind = 0;
+    Kind kind{};
     int core = 0;
   };
   struct Cell {
-    Kind kind = 0;
+    Kind kind{};
     int core = -1;  // while no tile has come
   };
 

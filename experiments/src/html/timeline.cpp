@@ -1,13 +1,13 @@
-#include "timeline.hpp"
+#include "html/timeline.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/bins.hpp>
-#include <tilelab/internal/text.hpp>
 #include <utility>
 
-#include "page.hpp"
+#include "html/page.hpp"
+#include "report/time_bins.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <queue>
-#include <tilelab/internal/json.hpp>
 #include <tilelab/report.hpp>
 #include <tilelab/trace.hpp>
+
+#include "support/json.hpp"
 
 namespace tilelab::internal {
 

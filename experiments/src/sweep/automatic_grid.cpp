@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/stream.hpp>
 
-#include "grid.hpp"
+#include "program/stream.hpp"
+#include "support/arithmetic.hpp"
+#include "sweep/grid.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,10 +1,11 @@
-#include "grid.hpp"
+#include "sweep/grid.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "machine/machine_model.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <tilelab/internal/experiment.hpp>
 #include <tilelab/sweep.hpp>
+
+#include "suite/experiment.hpp"
 
 namespace tilelab::internal {
 

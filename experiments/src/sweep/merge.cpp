@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tilelab/internal/text.hpp>
 
-#include "ranking.hpp"
-#include "sweep_json.hpp"
+#include "support/text.hpp"
+#include "sweep/ranking.hpp"
+#include "sweep/sweep_json.hpp"
 
 namespace tilelab::internal {
 namespace {

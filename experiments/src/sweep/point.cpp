@@ -1,12 +1,12 @@
-#include "point.hpp"
+#include "sweep/point.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tilelab/internal/run_program.hpp>
-#include <tilelab/internal/text.hpp>
 
-#include "stable_hash.hpp"
+#include "run/run_program.hpp"
+#include "suite/stable_hash.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grid.hpp"
+#include "sweep/grid.hpp"
 
 namespace tilelab::internal {
 

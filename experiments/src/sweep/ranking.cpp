@@ -1,4 +1,4 @@
-#include "ranking.hpp"
+#include "sweep/ranking.hpp"
 
 #include <algorithm>
 

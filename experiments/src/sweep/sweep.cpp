@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <mutex>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/parallel.hpp>
-#include <tilelab/internal/selection.hpp>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/version.hpp>
 
-#include "point.hpp"
-#include "ranking.hpp"
-#include "stable_hash.hpp"
+#include "execution/parallel.hpp"
+#include "suite/selection.hpp"
+#include "suite/stable_hash.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+#include "sweep/point.hpp"
+#include "sweep/ranking.hpp"
 
 namespace tilelab::internal {
 namespace {

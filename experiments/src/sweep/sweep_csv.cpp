@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <set>
-#include <tilelab/internal/files.hpp>
-#include <tilelab/internal/text.hpp>
 
-#include "words.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+#include "sweep/rerun_command.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,13 +1,12 @@
-#include "sweep_json.hpp"
+#include "sweep/sweep_json.hpp"
 
-#include <tilelab/internal/field.hpp>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/report_json.hpp>
-#include <tilelab/internal/text.hpp>
-
-#include "grid.hpp"
-#include "ranking.hpp"
-#include "words.hpp"
+#include "machine/machine_model.hpp"
+#include "report/report_json.hpp"
+#include "support/json_reader.hpp"
+#include "support/text.hpp"
+#include "sweep/grid.hpp"
+#include "sweep/ranking.hpp"
+#include "sweep/rerun_command.hpp"
 
 namespace tilelab::internal {
 namespace {

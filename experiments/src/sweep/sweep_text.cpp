@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/table.hpp>
-#include <tilelab/internal/text.hpp>
 
-#include "ranking.hpp"
-#include "words.hpp"
+#include "report/table.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+#include "sweep/ranking.hpp"
+#include "sweep/rerun_command.hpp"
 
 namespace tilelab::internal {
 namespace {

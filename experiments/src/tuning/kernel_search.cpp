@@ -1,10 +1,11 @@
 #include "tuning/kernel_search.hpp"
 
 #include <set>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/survey.hpp>
-#include <tilelab/internal/tile_candidates.hpp>
 #include <utility>
+
+#include "analysis/kernel_totals.hpp"
+#include "schedule/tile_candidates.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -29,8 +30,8 @@ class KernelSearch {
 
   Choice run() {
     best_ = choose_schedule(group_, program_, program_.machine.cores());
-    std::optional<Survey> survey;
-    best_cycles_ = cycles_of(best_, survey).value();
+    std::optional<KernelTotals> totals;
+    best_cycles_ = cycles_of(best_, totals).value();
     if (!given_.tile.empty()) {
       try_tile(best_.tiling->grid().tile());
       return best_;
@@ -77,7 +78,7 @@ class KernelSearch {
     std::vector<Candidate> candidates;
     if (!fits(tiling, given_.buffers.value_or(1))) return candidates;
     const TileGrid& grid = tiling.grid();
-    const Workload work = workload_of(tiling, program_, best_hits_, Outlook::best_case);
+    const Workload work = workload_of(tiling, program_, best_hits_, Assumption::best_case);
     int last_cores = 0;
     for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(program_.machine.cores()); ++cores) {
       const Distribution distribution = grid.distribute(cores, group_->can_split());
@@ -108,31 +109,31 @@ class KernelSearch {
       tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{});
     }
     std::shared_ptr<const Tiling> split;
-    std::optional<Survey> whole_survey;
+    std::optional<KernelTotals> whole_totals;
     for (const Candidate& candidate : candidates_of(*tiling, 1)) {
       if (candidate.bound >= real(best_cycles_)) continue;
       const bool splits = candidate.distribution.parts > 1;
       if (splits && !split)
         split = std::make_shared<const Tiling>(group_, tile, Tiling::Options{.partials = partials_});
       const Choice choice{splits ? split : tiling, candidate.distribution.cores, candidate.buffers};
-      std::optional<Survey> split_survey;
-      if (const auto cycles = cycles_of(choice, splits ? split_survey : whole_survey)) {
+      std::optional<KernelTotals> split_totals;
+      if (const auto cycles = cycles_of(choice, splits ? split_totals : whole_totals)) {
         best_ = choice;
         best_cycles_ = *cycles;
       }
     }
   }
 
-  /// Nothing unless it beats the best so far. `survey` is that of the choice's first kernel, and is made if absent.
-  std::optional<int64_t> cycles_of(const Choice& choice, std::optional<Survey>& survey) {
+  /// Nothing unless it beats the best so far. `totals` is that of the choice's first kernel, and is made if absent.
+  std::optional<int64_t> cycles_of(const Choice& choice, std::optional<KernelTotals>& totals) {
     ++tuning_.timed;
     const auto first = static_cast<int>(program_.kernels.size());
     append_kernels(program_, choice);
     std::optional<int64_t> total = 0;
     for (int index = first; index < std::ssize(program_.kernels) && total; ++index) {
       const Kernel& kernel = program_.kernels[index];
-      if (!survey || index > first) survey = survey_kernel(program_, index, kernel);
-      const auto cycles = kernel_cycles(program_, kernel, *survey, residency_, best_cycles_ - *total - 1);
+      if (!totals || index > first) totals = check_and_total(program_, index, kernel);
+      const auto cycles = kernel_cycles(program_, kernel, *totals, residency_, best_cycles_ - *total - 1);
       total = cycles ? std::optional(*total + *cycles) : std::nullopt;
     }
     program_.kernels.resize(first);

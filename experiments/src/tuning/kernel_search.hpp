@@ -1,7 +1,8 @@
 #pragma once
 
 #include <tilelab/case_report.hpp>
-#include <tilelab/internal/scheduling.hpp>
+
+#include "schedule/scheduling.hpp"
 
 namespace tilelab::internal {
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/survey.hpp>
-#include <tilelab/internal/text.hpp>
-
+#include "analysis/kernel_totals.hpp"
+#include "isa/opcodes.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
 #include "tuning/kernel_search.hpp"
 #include "tuning/tune_graph.hpp"
 
@@ -20,7 +20,7 @@ std::string gap_reason(const Report& report) {
       report.kernels.size() > 1 ? fmt::format("In {}, which loses most, ", quote(kernel.ops.back())) : "";
   if (kernel.bound_cycles == 0) return subject + "a second launch merges the partial results of a split reduction.";
   const Breakdown& times = kernel.breakdown[kernel.critical_pipe];
-  const bool computes = kernel.critical_pipe == Pipe::V;
+  const bool computes = !is_transfer(kernel.critical_pipe);
   std::vector<std::pair<int64_t, std::string_view>> losses = {
       {times.wait_data + times.wait_buffer + times.idle, "waiting for the other pipes"},
       {kernel.overheads.startup, computes ? "starting micro-ops" : "on latency"},
@@ -49,7 +49,7 @@ Tuned tune_graph(const Function& function, const Schedule& schedule, const Machi
     first_kernels.push_back(program.kernels.size());
     return choose_schedule(group, program, machine.cores());
   });
-  std::vector<L2Hits> residency = l2_residency(usual, survey_program(usual));
+  std::vector<L2Hits> residency = l2_residency(usual, check_and_total(usual));
 
   Tuned tuned;
   tuned.tuning.default_cycles = time_program(usual, 1).cycles;

@@ -1,12 +1,12 @@
-#include <tilelab/internal/files.hpp>
-#include <tilelab/internal/log.hpp>
-#include <tilelab/internal/parallel.hpp>
-#include <tilelab/internal/report_json.hpp>
-#include <tilelab/internal/run_program.hpp>
-#include <tilelab/internal/selection.hpp>
 #include <tilelab/tune.hpp>
 
-#include "run_cases.hpp"
+#include "execution/parallel.hpp"
+#include "report/report_json.hpp"
+#include "run/log.hpp"
+#include "run/run_cases.hpp"
+#include "run/run_program.hpp"
+#include "suite/selection.hpp"
+#include "support/files.hpp"
 #include "tuning/tune_graph.hpp"
 #include "tuning/tuned_file.hpp"
 

@@ -1,9 +1,8 @@
 #include "tuning/tuned_file.hpp"
 
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/text.hpp>
-
-#include "destination.hpp"
+#include "machine/machine_model.hpp"
+#include "run/output_paths.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

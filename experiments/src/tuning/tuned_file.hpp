@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tilelab/internal/experiment.hpp>
+#include "suite/experiment.hpp"
 
 namespace tilelab::internal {
 

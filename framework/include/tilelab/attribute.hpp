@@ -1,3 +1,4 @@
+// An operator's attributes: their values, which may hold symbols, and their schemas.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,4 @@
+// Shapes, indices and boxes.
 #pragma once
 
 #include <algorithm>

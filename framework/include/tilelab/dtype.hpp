@@ -1,3 +1,4 @@
+// The element types, and plain conversions between stored elements and numbers.
 #pragma once
 
 #include <array>
@@ -16,13 +17,39 @@ inline constexpr std::array all_dtypes = {DType::fp32,  DType::fp16,  DType::bf1
 /// One element as it is stored, in the low bits.
 using Bits = std::uint32_t;
 
-constexpr bool is_float(DType dtype) { return dtype <= DType::bf16; }
+namespace internal {
+
+enum class NumberKind : std::uint8_t { floating, signed_integer, unsigned_integer };
+
+struct DTypeInfo {
+  std::string_view name;
+  int size;
+  NumberKind kind;
+  /// What other frameworks call it, separated by spaces.
+  std::string_view aliases;
+};
+
+/// In the order of `DType`. It stands here only so that `is_float` and `size_of` are constant expressions.
+inline constexpr auto dtype_table = std::to_array<DTypeInfo>({
+    {"fp32", 4, NumberKind::floating, "float32 f32 float single"},
+    {"fp16", 2, NumberKind::floating, "float16 f16 half"},
+    {"bf16", 2, NumberKind::floating, "bfloat16 bfloat"},
+    {"int8", 1, NumberKind::signed_integer, "i8 s8 si8"},
+    {"int16", 2, NumberKind::signed_integer, "i16 s16 si16 short"},
+    {"int32", 4, NumberKind::signed_integer, "i32 s32 si32 int"},
+    {"uint8", 1, NumberKind::unsigned_integer, "u8 ui8"},
+    {"uint16", 2, NumberKind::unsigned_integer, "u16 ui16"},
+    {"uint32", 4, NumberKind::unsigned_integer, "u32 ui32"},
+});
+
+constexpr const DTypeInfo& dtype_info(DType dtype) { return dtype_table[static_cast<std::size_t>(dtype)]; }
+
+}  // namespace internal
+
+constexpr bool is_float(DType dtype) { return internal::dtype_info(dtype).kind == internal::NumberKind::floating; }
 
 /// Bytes per element.
-constexpr int size_of(DType dtype) {
-  constexpr std::array sizes = {4, 2, 2, 1, 2, 4, 1, 2, 4};
-  return sizes[static_cast<std::size_t>(dtype)];
-}
+constexpr int size_of(DType dtype) { return internal::dtype_info(dtype).size; }
 
 std::string_view to_string(DType dtype);
 /// Reads "bf16", "bfloat16", "DT_BF16", "torch.bfloat16" and the like, in any letter case.

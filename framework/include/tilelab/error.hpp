@@ -1,3 +1,4 @@
+// The three kinds of failure, and size arithmetic that can't overflow.
 #pragma once
 
 #include <cstdint>

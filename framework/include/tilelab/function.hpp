@@ -1,3 +1,4 @@
+// The graph of logical ops that users build.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Turns a graph into a program for one machine.
 #pragma once
 
 #include <tilelab/function.hpp>

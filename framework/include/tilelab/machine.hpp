@@ -1,3 +1,4 @@
+// A chip's sizes and costs.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The instruction set: opcodes, views of the unified buffer (UB), and micro-ops.
 #pragma once
 
 #include <optional>

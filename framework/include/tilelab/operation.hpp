@@ -1,3 +1,4 @@
+// What an operator tells the framework about one use of it: its result, its tiles and its reference.
 #pragma once
 
 #include <bitset>

@@ -1,3 +1,4 @@
+// The definition of an operator, and the call that it is bound to.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Operators in shared libraries.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// A lowered or hand-written program: tensors in global memory, and kernels of micro-ops.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Programs as JSON Lines files.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// The operators that a graph may use, by name.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// A number before it meets a dtype.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,4 @@
+// The choices that change a kernel's cycles but not its result.
 #pragma once
 
 #include <cstdint>

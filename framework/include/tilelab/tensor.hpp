@@ -1,3 +1,4 @@
+// Elements on the host.
 #pragma once
 
 #include <cstddef>

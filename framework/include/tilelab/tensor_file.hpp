@@ -1,3 +1,4 @@
+// Reads and writes tensor files.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// A tensor's shape, dtype and storage.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The calls with which an operator expands one tile.
 #pragma once
 
 #include <tilelab/micro_op.hpp>

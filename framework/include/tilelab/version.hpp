@@ -1,3 +1,4 @@
+// The library's release.
 #pragma once
 
 #include <string_view>

@@ -1,8 +1,10 @@
+// Binds and prints attribute values.
 #include <fmt/core.h>
 
 #include <tilelab/attribute.hpp>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "support/text.hpp"
 
 namespace tilelab {
 

@@ -1,8 +1,8 @@
+// Substitutes symbols, and asks each operator for its `Operation`.
 #include <fmt/core.h>
 
-#include <tilelab/internal/locate.hpp>
-
 #include "graph/graph.hpp"
+#include "support/locate.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,8 +1,10 @@
+// Checks a call's attributes against their schemas, and reads them.
 #include <fmt/core.h>
 
-#include <tilelab/internal/locate.hpp>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/operator.hpp>
+
+#include "support/locate.hpp"
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace {

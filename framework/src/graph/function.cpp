@@ -1,8 +1,8 @@
+// Adds inputs, ops and outputs to a graph.
 #include <fmt/core.h>
 
-#include <tilelab/internal/text.hpp>
-
 #include "graph/graph.hpp"
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace {

@@ -1,3 +1,4 @@
+// The nodes behind a `Function`.
 #pragma once
 
 #include <set>

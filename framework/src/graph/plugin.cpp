@@ -1,12 +1,14 @@
+// Loads a plugin, once its version is known to suit.
 #include <dlfcn.h>
 #include <elf.h>
 #include <fmt/core.h>
 
 #include <cstring>
 #include <fstream>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/plugin.hpp>
 #include <tilelab/version.hpp>
+
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace {

@@ -1,8 +1,10 @@
+// Keeps operators by name, and refuses incomplete ones.
 #include <fmt/core.h>
 
 #include <set>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/registry.hpp>
+
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace {

@@ -1,8 +1,11 @@
+// Gives each tile's allocations a place among the kernel's buffers.
 #include "lowering/buffer_assignment.hpp"
 
 #include <fmt/core.h>
 
 #include <tilelab/error.hpp>
+
+#include "isa/operands.hpp"
 
 namespace tilelab::internal {
 
@@ -12,7 +15,6 @@ int BufferAssignment::allocate(int64_t bytes, BufferRole role) {
 }
 
 void BufferAssignment::check(const View& view) const {
-  if (!view.exists()) return;
   if (view.buffer >= std::ssize(allocations_)) throw Error("", "a view names a buffer that this tile didn't allocate.");
   if (!fits_buffer(view, allocations_[view.buffer].bytes)) {
     throw Error(
@@ -24,14 +26,13 @@ void BufferAssignment::check(const View& view) const {
 void BufferAssignment::find_roles_and_lifetimes(const std::vector<MicroOp>& ops) {
   for (std::size_t index = 0; index < ops.size(); ++index) {
     const MicroOp& op = ops[index];
-    for (const View* view : {&op.dst, &op.a, &op.b}) {
-      if (!view->exists()) continue;
-      Allocation& allocation = allocations_[view->buffer];
+    for_each_view(op, [&](const View& view) {
+      Allocation& allocation = allocations_[view.buffer];
       allocation.last_use = index;
-      if (allocation.role != BufferRole::temporary) continue;
+      if (allocation.role != BufferRole::temporary) return;
       if (op.opcode == Opcode::COPY_IN) allocation.role = BufferRole::in;
       if (op.opcode == Opcode::COPY_OUT) allocation.role = BufferRole::out;
-    }
+    });
   }
 }
 
@@ -57,12 +58,11 @@ void BufferAssignment::assign(std::vector<MicroOp>& ops) {
   find_roles_and_lifetimes(ops);
   free_from_.assign(buffers_.size(), 0);
   for (std::size_t index = 0; index < ops.size(); ++index) {
-    for (View* view : {&ops[index].a, &ops[index].b, &ops[index].dst}) {
-      if (!view->exists()) continue;
-      Allocation& allocation = allocations_[view->buffer];
+    for_each_view(ops[index], [&](View& view) {
+      Allocation& allocation = allocations_[view.buffer];
       if (allocation.logical < 0) allocation.logical = take(allocation, index);
-      view->buffer = allocation.logical;
-    }
+      view.buffer = allocation.logical;
+    });
   }
 }
 

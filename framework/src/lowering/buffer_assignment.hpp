@@ -1,6 +1,7 @@
+// Gives each tile's allocations a place among the kernel's buffers.
 #pragma once
 
-#include <tilelab/internal/tiling.hpp>
+#include "lowering/tiling.hpp"
 
 namespace tilelab::internal {
 

@@ -1,6 +1,7 @@
+// Decides which ops share a kernel.
 #include "lowering/fusion.hpp"
 
-#include <tilelab/internal/storage.hpp>
+#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 namespace {

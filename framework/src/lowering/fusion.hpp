@@ -1,3 +1,4 @@
+// Decides which ops share a kernel.
 #pragma once
 
 #include "graph/graph.hpp"

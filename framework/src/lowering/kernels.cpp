@@ -1,11 +1,12 @@
+// Makes kernels of a chosen schedule, and lays out their UB.
 #include <fmt/core.h>
 
 #include <numeric>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/scheduling.hpp>
 #include <utility>
 
 #include "lowering/tiled_stream.hpp"
+#include "schedule/scheduling.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {

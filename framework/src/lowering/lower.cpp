@@ -1,6 +1,6 @@
-#include <tilelab/internal/scheduling.hpp>
-
+// The passes from a graph to a program, in order.
 #include "lowering/reference.hpp"
+#include "schedule/scheduling.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -20,14 +20,14 @@ Program lower_plan(const Plan& plan,
                    const std::function<Choice(const std::shared_ptr<const Group>&, Program&)>& choose) {
   Program program = plan.program;
   auto references = std::make_shared<References>();
-  for (const Plan::Step& step : plan.steps) {
+  for (const Plan::Entry& entry : plan.entries) {
     int64_t depth = 0;
-    if (step.needs_kernel) {
-      const Choice choice = choose(step.group, program);
+    if (entry.needs_kernel) {
+      const Choice choice = choose(entry.group, program);
       append_kernels(program, choice);
       depth = combining_depth(choice);
     }
-    references->in_order.push_back(reference_of(step.group, static_cast<int>(program.kernels.size()), depth));
+    references->in_order.push_back(reference_of(entry.group, static_cast<int>(program.kernels.size()), depth));
   }
   program.references = references;
   return program;

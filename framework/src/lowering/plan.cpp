@@ -1,9 +1,9 @@
+// Binds a graph, cuts it into groups, and gives global memory to what passes between them.
 #include <fmt/core.h>
 
-#include <tilelab/internal/scheduling.hpp>
-#include <tilelab/internal/text.hpp>
-
 #include "lowering/fusion.hpp"
+#include "schedule/scheduling.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -31,7 +31,7 @@ class Planner {
     bound_ = bind_graph(graph_, wanted, options_.symbols);
 
     for (const int input : inputs) add_tensor(input).is_input = true;
-    for (const FusedNodes& nodes : fuse(graph_, bound_, schedules)) add_step(nodes);
+    for (const FusedNodes& nodes : fuse(graph_, bound_, schedules)) add_entry(nodes);
     for (const auto& [name, node] : graph_.outputs) plan_.program.outputs.push_back({name, tensor_of_[node]});
     return std::move(plan_);
   }
@@ -65,7 +65,7 @@ class Planner {
     return stage;
   }
 
-  void add_step(const FusedNodes& fused) {
+  void add_entry(const FusedNodes& fused) {
     auto group = std::make_shared<Group>();
     group->schedule = fused.schedule;
     group->tile_key = "schedule.tile";
@@ -82,7 +82,7 @@ class Planner {
     GlobalTensor& result = add_tensor(fused.nodes.back());
     if (alias) result.view_of = plan_.program.storage_of(input.tensor);
     group->result = tensor_of_[fused.nodes.back()];
-    plan_.steps.push_back({group, !alias && volume(result.type.shape()) > 0});
+    plan_.entries.push_back({group, !alias && volume(result.type.shape()) > 0});
   }
 
   const Graph& graph_;
@@ -95,29 +95,29 @@ class Planner {
 /// Inputs and outputs stay for the whole run; an intermediate is freed after its last use.
 int64_t peak_global_bytes(const Plan& plan) {
   const Program& program = plan.program;
-  const std::size_t steps = plan.steps.size();
+  const std::size_t entries = plan.entries.size();
   std::vector<std::size_t> last_use(program.tensors.size(), 0);
-  for (std::size_t step = 0; step < steps; ++step) {
-    for (const Stage& stage : plan.steps[step].group->stages) {
+  for (std::size_t entry = 0; entry < entries; ++entry) {
+    for (const Stage& stage : plan.entries[entry].group->stages) {
       for (const Operand& operand : stage.operands) {
-        if (operand.tensor >= 0) last_use[program.storage_of(operand.tensor)] = step;
+        if (operand.tensor >= 0) last_use[program.storage_of(operand.tensor)] = entry;
       }
     }
   }
-  for (const ProgramOutput& output : program.outputs) last_use[program.storage_of(output.tensor)] = steps;
+  for (const ProgramOutput& output : program.outputs) last_use[program.storage_of(output.tensor)] = entries;
 
   int64_t live = 0;
   for (const GlobalTensor& tensor : program.tensors)
     live = checked_add(live, tensor.is_input ? tensor.type.bytes() : 0);
   int64_t peak = live;
-  std::vector<int64_t> freed(steps + 1);
-  for (std::size_t step = 0; step < steps; ++step) {
-    const int result = plan.steps[step].group->result;
+  std::vector<int64_t> freed(entries + 1);
+  for (std::size_t entry = 0; entry < entries; ++entry) {
+    const int result = plan.entries[entry].group->result;
     const int64_t bytes = program.tensors[result].view_of ? 0 : program.tensors[result].type.bytes();
     live = checked_add(live, bytes);
-    freed[std::max(step, last_use[result])] += bytes;
+    freed[std::max(entry, last_use[result])] += bytes;
     peak = std::max(peak, live);
-    live -= freed[step];
+    live -= freed[entry];
   }
   return peak;
 }

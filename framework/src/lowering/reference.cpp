@@ -1,6 +1,7 @@
+// Chains the references of a kernel's ops.
 #include "lowering/reference.hpp"
 
-#include <tilelab/internal/locate.hpp>
+#include "support/locate.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,7 +1,8 @@
+// Chains the references of a kernel's ops.
 #pragma once
 
-#include <tilelab/internal/group.hpp>
-#include <tilelab/internal/references.hpp>
+#include "lowering/group.hpp"
+#include "program/references.hpp"
 
 namespace tilelab::internal {
 

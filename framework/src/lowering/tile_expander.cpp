@@ -1,17 +1,21 @@
+// Runs a kernel's operators on one tile, and adds the transfers.
 #include "lowering/tile_expander.hpp"
 
 #include <fmt/core.h>
 
-#include <tilelab/internal/locate.hpp>
-#include <tilelab/internal/storage.hpp>
 #include <utility>
+
+#include "isa/opcodes.hpp"
+#include "isa/operands.hpp"
+#include "support/locate.hpp"
+#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 
 void TileExpander::expand(const Box& tile, TileCode& code) {
   code_ = &code;
   code.ops.clear();
-  code.motions.clear();
+  code.offset_maps.clear();
   code.origin = tile.origin;
   loaded_.clear();
   assignment_.start_tile();
@@ -22,7 +26,7 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
       if (root.reduction) {
         expand_reduction(*root.reduction);
       } else {
-        store_result(checked_result(root.expand(*this), tile.shape), tile, frame_.motion);
+        store_result(checked_result(root.expand(*this), tile.shape), tile, frame_.offset_map);
         code.body_begin = 0;
         code.body_end = static_cast<int>(code.ops.size());
       }
@@ -50,14 +54,14 @@ const Operand& TileExpander::operand(int input, const Box& box) const {
   return found;
 }
 
-Motion TileExpander::motion_of(int input) const {
-  Motion motion = motionless;
-  if (stage().operation->access.empty()) return motion;
+OffsetMap TileExpander::offset_map_of(int input) const {
+  OffsetMap offset_map = fixed_box;
+  if (stage().operation->access.empty()) return offset_map;
   const Dims& axes = stage().operation->access[input].axes;
   for (int axis = 0; axis < axes.rank(); ++axis) {
-    if (axes[axis] != Access::fixed) motion[axis] = frame_.motion[axes[axis]];
+    if (axes[axis] != Access::fixed) offset_map[axis] = frame_.offset_map[axes[axis]];
   }
-  return motion;
+  return offset_map;
 }
 
 View TileExpander::load(int input, const Box& box) {
@@ -68,7 +72,7 @@ View TileExpander::load(int input, const Box& box) {
   }
   View view;
   if (source.stage >= 0) {
-    view = run_producer(source.stage, box, motion_of(input));
+    view = run_producer(source.stage, box, offset_map_of(input));
   } else {
     view = allocate(box.shape, source.type.dtype());
     load_into(view, input, box);
@@ -81,11 +85,11 @@ void TileExpander::load_into(const View& dst, int input, const Box& box) {
   const Operand& source = operand(input, box);
   if (source.stage >= 0) throw Error("", "it calls `load_into` on an input whose `Access` says `one_box`.");
   if (dst.dtype != source.type.dtype()) throw Error("", "`load_into` needs a view of the input's dtype.");
-  append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = source.tensor, .box = box}, motion_of(input));
+  append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = source.tensor, .box = box}, offset_map_of(input));
 }
 
-View TileExpander::run_producer(int stage_index, const Box& box, const Motion& motion) {
-  const Frame consumer = std::exchange(frame_, {stage_index, box, motion, loaded_.size()});
+View TileExpander::run_producer(int stage_index, const Box& box, const OffsetMap& offset_map) {
+  const Frame consumer = std::exchange(frame_, {stage_index, box, offset_map, loaded_.size()});
   const View view = checked_result(stage().operation->expand(*this), box.shape);
   loaded_.erase(loaded_.begin() + static_cast<std::ptrdiff_t>(frame_.first_load), loaded_.end());
   frame_ = consumer;
@@ -93,16 +97,15 @@ View TileExpander::run_producer(int stage_index, const Box& box, const Motion& m
 }
 
 void TileExpander::emit(const MicroOp& op) {
-  if (info(op.opcode).pipe != Pipe::V)
-    throw Error("", "transfers are the framework's. Call `load`, or return the result.");
-  append(op, motionless);
+  if (is_transfer(op.opcode)) throw Error("", "transfers are the framework's. Call `load`, or return the result.");
+  append(op, fixed_box);
 }
 
-void TileExpander::append(const MicroOp& op, const Motion& motion) {
+void TileExpander::append(const MicroOp& op, const OffsetMap& offset_map) {
   validate(op);
-  for (const View* view : {&op.dst, &op.a, &op.b}) assignment_.check(*view);
+  for_each_view(op, [&](const View& view) { assignment_.check(view); });
   code_->ops.emplace_back(op).source = frame_.stage;
-  code_->motions.push_back(motion);
+  code_->offset_maps.push_back(offset_map);
 }
 
 /// Consumers and transfers get dense views, so that the cost of any strides is paid once, on the vector pipe.
@@ -123,14 +126,14 @@ void TileExpander::expand_reduction(const Reduction& reduction) {
   const bool keeps_axes = partials_ || stage().operation->result.rank() == tile.rank();
   Shape kept = tile.shape;
   Box stored;
-  Motion motion = motionless;
+  OffsetMap offset_map = fixed_box;
   bool first_reduced = true;
   for (int axis = 0; axis < tile.rank(); ++axis) {
     const bool reduced = reduction.axes[axis];
     if (reduced) kept[axis] = 1;
     if (reduced && !keeps_axes) continue;
-    if (!reduced) motion[stored.rank()] = static_cast<std::uint8_t>(axis);
-    if (reduced && partials_ && std::exchange(first_reduced, false)) motion[stored.rank()] = part_move;
+    if (!reduced) offset_map[stored.rank()] = static_cast<std::uint8_t>(axis);
+    if (reduced && partials_ && std::exchange(first_reduced, false)) offset_map[stored.rank()] = part_entry;
     stored.origin.push_back(reduced ? 0 : tile.origin[axis]);
     stored.shape.push_back(kept[axis]);
   }
@@ -143,19 +146,19 @@ void TileExpander::expand_reduction(const Reduction& reduction) {
   if (!tile.empty()) reduction.combine(*this, accumulator, load(0, tile));
   code_->body_end = static_cast<int>(code_->ops.size());
   if (partials_) {
-    append({.opcode = Opcode::COPY_OUT, .a = accumulator, .tensor = *partials_, .box = stored}, motion);
+    append({.opcode = Opcode::COPY_OUT, .a = accumulator, .tensor = *partials_, .box = stored}, offset_map);
   } else {
-    store_result(checked_result(reduction.finish(*this, accumulator), kept).reshaped(stored.shape), stored, motion);
+    store_result(checked_result(reduction.finish(*this, accumulator), kept).reshaped(stored.shape), stored, offset_map);
   }
 }
 
-void TileExpander::store_result(const View& view, const Box& box, const Motion& motion) {
-  append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = group_.result, .box = box}, motion);
-  if (const auto& value = stage().operation->slack_value) store_slack(*value, box, motion);
+void TileExpander::store_result(const View& view, const Box& box, const OffsetMap& offset_map) {
+  append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = group_.result, .box = box}, offset_map);
+  if (const auto& value = stage().operation->slack_value) store_slack(*value, box, offset_map);
 }
 
 /// A tile at the end of an axis also writes the slack beyond it, from one filled row that the transfer repeats.
-void TileExpander::store_slack(Bits value, const Box& box, const Motion& motion) {
+void TileExpander::store_slack(Bits value, const Box& box, const OffsetMap& offset_map) {
   const TensorType& type = stage().operation->result;
   View filled;
   Box covered = box;
@@ -169,7 +172,7 @@ void TileExpander::store_slack(Bits value, const Box& box, const Motion& motion)
     }
     const Box slack = covered.with(axis, end, padded_end);
     const View repeated = filled.slice(0, 0, 1).broadcast_to(slack.shape);
-    append({.opcode = Opcode::COPY_OUT, .a = repeated, .tensor = group_.result, .box = slack}, motion);
+    append({.opcode = Opcode::COPY_OUT, .a = repeated, .tensor = group_.result, .box = slack}, offset_map);
     covered = covered.with(axis, box.origin[axis], padded_end);
   }
 }

@@ -1,3 +1,4 @@
+// Runs a kernel's operators on one tile, and adds the transfers.
 #pragma once
 
 #include "lowering/buffer_assignment.hpp"
@@ -20,7 +21,7 @@ class TileExpander final : private Tile {
   struct Frame {
     int stage = 0;
     Box box;
-    Motion motion = motionless;
+    OffsetMap offset_map = fixed_box;
     /// Where its entries of `loaded_` start.
     std::size_t first_load = 0;
   };
@@ -38,13 +39,13 @@ class TileExpander final : private Tile {
 
   const Stage& stage() const { return group_.stages[frame_.stage]; }
   const Operand& operand(int input, const Box& box) const;
-  Motion motion_of(int input) const;
-  void append(const MicroOp& op, const Motion& motion);
+  OffsetMap offset_map_of(int input) const;
+  void append(const MicroOp& op, const OffsetMap& offset_map);
   View checked_result(const View& view, const Shape& shape);
-  View run_producer(int stage, const Box& box, const Motion& motion);
+  View run_producer(int stage, const Box& box, const OffsetMap& offset_map);
   void expand_reduction(const Reduction& reduction);
-  void store_result(const View& view, const Box& box, const Motion& motion);
-  void store_slack(Bits value, const Box& box, const Motion& motion);
+  void store_result(const View& view, const Box& box, const OffsetMap& offset_map);
+  void store_slack(Bits value, const Box& box, const OffsetMap& offset_map);
 
   const Group& group_;
   std::optional<int> partials_;

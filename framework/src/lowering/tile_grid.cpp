@@ -1,5 +1,6 @@
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/tiling.hpp>
+// Numbers the tiles of a space, and deals them out to cores.
+#include "lowering/tiling.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 

@@ -1,8 +1,9 @@
+// Walks each core's tiles in runs that share their code.
 #include "lowering/tiled_stream.hpp"
 
 #include <utility>
 
-#include "lowering/segments.hpp"
+#include "lowering/tile_classes.hpp"
 #include "lowering/tile_expander.hpp"
 
 namespace tilelab::internal {
@@ -26,11 +27,11 @@ class TileCursor {
     run_.core = core;
     if (moving_axes_.rank() > 0) {
       run_.axis = static_cast<int>(moving_axes_[moving_axes_.rank() - 1]);
-      run_.step = grid_.tile()[run_.axis];
+      run_.stride = grid_.tile()[run_.axis];
     }
   }
 
-  void set_part(int64_t part) { run_.moves[part_move] = part; }
+  void set_part(int64_t part) { run_.offset[part_entry] = part; }
 
   /// The next `count` tiles, with or without the ops that begin and finish an accumulator.
   bool take(int64_t count, bool begins, bool finishes) {
@@ -50,7 +51,7 @@ class TileCursor {
 
  private:
   int64_t alike_ahead() const {
-    if (run_.axis == no_move || segments_[run_.axis]->irregular) return 1;
+    if (run_.axis == zero_entry || segments_[run_.axis]->irregular) return 1;
     return segments_[run_.axis]->first + segments_[run_.axis]->count - index_[run_.axis];
   }
 
@@ -70,7 +71,7 @@ class TileCursor {
     const int64_t inside = index_[axis] - segment->first;
     const int64_t term = (segment->first_class + (segment->irregular ? inside : 0)) * class_strides_[axis];
     class_id_ += term - std::exchange(class_terms_[axis], term);
-    run_.moves[axis] = segment->irregular || expander_ ? 0 : inside * grid_.tile()[axis];
+    run_.offset[axis] = segment->irregular || expander_ ? 0 : inside * grid_.tile()[axis];
   }
 
   void advance(int64_t steps) {
@@ -103,14 +104,14 @@ class TileCursor {
 
 }  // namespace
 
-bool TiledStream::walk(int strand, RunReader& reader) const {
+bool TiledStream::walk(int walk_index, RunReader& reader) const {
   const int64_t parts = distribution_.parts;
   const int64_t per_result = tiling_->grid().tiles_per_result();
   const auto position = [&](int64_t unit) { return unit / parts * per_result + unit % parts * per_result / parts; };
-  const int64_t first_unit = distribution_.units * strand / distribution_.cores;
-  const int64_t end_unit = distribution_.units * (strand + 1) / distribution_.cores;
+  const int64_t first_unit = distribution_.units * walk_index / distribution_.cores;
+  const int64_t end_unit = distribution_.units * (walk_index + 1) / distribution_.cores;
 
-  TileCursor cursor(*tiling_, position(first_unit), strand, slots_, reader);
+  TileCursor cursor(*tiling_, position(first_unit), walk_index, slots_, reader);
   if (per_result == 1) return cursor.take(end_unit - first_unit, true, true);
   for (int64_t unit = first_unit; unit < end_unit; ++unit) {
     const int64_t tiles = position(unit + 1) - position(unit);

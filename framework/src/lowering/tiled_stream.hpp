@@ -1,20 +1,21 @@
+// Walks each core's tiles in runs that share their code.
 #pragma once
 
-#include <tilelab/internal/tiling.hpp>
+#include "lowering/tiling.hpp"
 
 namespace tilelab::internal {
 
-/// The tile walker: the micro-ops of a lowered kernel, one strand a core.
+/// The tile walker: the micro-ops of a lowered kernel, one walk a core.
 class TiledStream final : public MicroOpStream {
  public:
   TiledStream(std::shared_ptr<const Tiling> tiling, const Distribution& distribution, int slots,
               std::vector<Placement> placements)
       : tiling_(std::move(tiling)), distribution_(distribution), slots_(slots), placements_(std::move(placements)) {}
 
-  int strands() const override { return distribution_.cores; }
-  bool walk(int strand, RunReader& reader) const override;
-  void survey(const std::function<void(const TileClass&)>& visit) const override {
-    tiling_->survey(distribution_.parts, visit);
+  int walks() const override { return distribution_.cores; }
+  bool walk(int walk_index, RunReader& reader) const override;
+  void for_each_class(const std::function<void(const TileClass&)>& visit) const override {
+    tiling_->for_each_class(distribution_.parts, visit);
   }
 
   std::span<const Placement> placements() const override { return placements_; }

@@ -1,12 +1,13 @@
+// A kernel cut into tiles of one shape: its grid, its classes and their code.
 #include <fmt/core.h>
 
 #include <tilelab/error.hpp>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/storage.hpp>
-#include <tilelab/internal/text.hpp>
 
-#include "lowering/segments.hpp"
+#include "lowering/tile_classes.hpp"
 #include "lowering/tile_expander.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -15,14 +16,14 @@ namespace {
 constexpr int64_t most_kept_ops = 4096;
 
 /// Visits what runs once for each accumulator, `count` times in all.
-void visit_ends(const TileCode& code, int64_t count, const Moves& reach,
+void visit_ends(const TileCode& code, int64_t count, const TileOffset& reach,
                 const std::function<void(const TileClass&)>& visit) {
   visit({{&code, 0, code.body_begin}, count, reach});
   visit({{&code, code.body_end, static_cast<int>(code.ops.size())}, count, reach});
 }
 
 /// Without a loop over reduced tiles, each tile runs all of its code.
-Excerpt repeated_part(const TileCode& code, const TileGrid& grid) {
+OpRange repeated_part(const TileCode& code, const TileGrid& grid) {
   if (grid.tiles_per_result() > 1) return {&code, code.body_begin, code.body_end};
   return {&code, 0, static_cast<int>(code.ops.size())};
 }
@@ -92,7 +93,7 @@ int64_t Tiling::ub_bytes(int slots) const {
   return bytes;
 }
 
-void Tiling::survey_samples(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
+void Tiling::for_each_sample(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
   for (int64_t sample = 0; sample < samples_; ++sample) {
     const int64_t weight = grid_.tiles() * (sample + 1) / samples_ - grid_.tiles() * sample / samples_;
     visit({repeated_part(codes_[sample], grid_), weight, {}});
@@ -100,8 +101,8 @@ void Tiling::survey_samples(int64_t parts, const std::function<void(const TileCl
   if (grid_.tiles_per_result() > 1) visit_ends(codes_[0], grid_.result_tiles() * parts, {}, visit);
 }
 
-void Tiling::survey(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
-  if (sampled()) return survey_samples(parts, visit);
+void Tiling::for_each_class(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
+  if (sampled()) return for_each_sample(parts, visit);
   TileExpander expander(*group_, partials_, codes_.empty() ? buffers_ : std::vector<LogicalBuffer>());
   TileCode transient;
   std::size_t next_code = 0;
@@ -109,8 +110,8 @@ void Tiling::survey(int64_t parts, const std::function<void(const TileClass&)>& 
     const Members members = members_of(index);
     if (codes_.empty()) expander.expand(grid_.box(members.first), transient);
     const TileCode& code = codes_.empty() ? transient : codes_[next_code++];
-    Moves reach{};
-    reach[part_move] = parts - 1;
+    TileOffset reach{};
+    reach[part_entry] = parts - 1;
     int64_t results = 1;
     bool begins_results = grid_.tiles_per_result() > 1;
     for (int axis = 0; axis < index.rank(); ++axis) {

@@ -1,9 +1,11 @@
+// Finds, changes and hashes machines.
 #include <fmt/core.h>
 
 #include <map>
-#include <tilelab/internal/field.hpp>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "machine/machine_model.hpp"
+#include "support/json_reader.hpp"
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace internal {

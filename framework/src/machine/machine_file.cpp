@@ -1,7 +1,9 @@
+// Reads and writes machine files.
 #include <set>
-#include <tilelab/internal/field.hpp>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "machine/machine_model.hpp"
+#include "support/json_reader.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

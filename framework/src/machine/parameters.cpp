@@ -1,10 +1,13 @@
+// The key and the range of every number in a machine file.
 #include <fmt/core.h>
 
 #include <bit>
 #include <cmath>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "isa/opcodes.hpp"
+#include "machine/machine_model.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -92,8 +95,8 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
   slots.push_back({"vector.row_broadcast", 0, most_cycles_each, false, &model.row_broadcast});
   slots.push_back({"vector.gather_per_element", 0, most_cycles_each, false, &model.gather_per_element});
   for (const OpcodeInfo& kind : all_opcodes()) {
-    if (kind.pipe != Pipe::V) continue;
-    auto& [plain, with_number] = model.instructions[static_cast<std::size_t>(kind.opcode)];
+    if (is_transfer(kind.pipe)) continue;
+    auto& [plain, with_number] = model.instructions[index_of(kind.opcode)];
     add_instruction(slots, instruction_name(kind.opcode, false), plain);
     if (kind.form == Form::binary) add_instruction(slots, instruction_name(kind.opcode, true), with_number);
   }

@@ -1,5 +1,7 @@
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/cost.hpp>
+// What a launch and a transfer cost, and how the cores share the memory.
+#include "isa/operands.hpp"
+#include "machine/cost.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -30,7 +32,7 @@ Cost launch_cost(const MachineModel& machine, int cores) {
 }
 
 Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box) {
-  const View& view = op.dst.exists() ? op.dst : op.a;
+  const View& view = main_view(op);
   const int last = view.rank() - 1;
   if (last < 0 || view.shape[last] == 1 || view.strides[last] == 0 || view.strides[last] == 1)
     return storage.bursts(box);

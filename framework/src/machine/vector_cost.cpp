@@ -1,10 +1,14 @@
+// What a micro-op on the vector pipe costs.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/cost.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "isa/opcodes.hpp"
+#include "isa/operands.hpp"
+#include "machine/cost.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -20,7 +24,6 @@ bool is_one_element(const View& view) {
 }
 
 bool is_elementwise(Form form) { return form == Form::cast || form == Form::unary || form == Form::binary; }
-bool is_reduction(Form form) { return form == Form::row_reduce || form == Form::column_reduce; }
 
 /// A tensor of one element is read into a register, and then costs what a number does.
 bool has_number_operand(const MicroOp& op) {
@@ -78,7 +81,7 @@ VectorWork vector_work(const MachineModel& machine, const MicroOp& op) {
 }
 
 const InstructionCosts& costs_of(const MachineModel& machine, Opcode opcode, bool with_number) {
-  return machine.instructions[static_cast<std::size_t>(opcode)][with_number ? 1 : 0];
+  return machine.instructions[index_of(opcode)][with_number ? 1 : 0];
 }
 
 double value_of(const std::optional<Parameter>& term) { return term ? term->value : 0; }
@@ -105,14 +108,14 @@ Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
   cost.add(costs.per_element, real(work.elements));
   if (work.partial && costs.per_repeat) cost.add(machine.partial_row, 1, Cause::startup);
   cost.add(machine.bf16_conversion, real(work.repeats * bf16_conversions(op)));
-  for (const View* view : {&op.dst, &op.a, &op.b}) {
-    if (!view->exists() || row_stride(*view) == 1 || is_one_element(*view)) continue;
-    if (row_stride(*view) == 0) {
+  for_each_view(op, [&](const View& view) {
+    if (row_stride(view) == 1 || is_one_element(view)) return;
+    if (row_stride(view) == 0) {
       cost.add(machine.row_broadcast, real(work.repeats), Cause::strides);
     } else {
-      cost.add(machine.gather_per_element, real(volume(view->shape)), Cause::strides);
+      cost.add(machine.gather_per_element, real(volume(view.shape)), Cause::strides);
     }
-  }
+  });
   return cost;
 }
 

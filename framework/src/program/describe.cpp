@@ -1,7 +1,10 @@
+// A micro-op as one line of text.
 #include <fmt/core.h>
 
-#include <tilelab/internal/text.hpp>
 #include <tilelab/program.hpp>
+
+#include "isa/operands.hpp"
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace {
@@ -27,8 +30,8 @@ std::string describe(const MicroOp& op, const Kernel& kernel, const Program& pro
   const auto global = [&] { return name_at(program.tensors, op.tensor) + to_string(op.box); };
   std::vector<std::string> sources;
   if (form == Form::load) sources.push_back(global());
-  if (op.a.exists()) sources.push_back(view_text(op.a, kernel) + (form == Form::pad ? " at " + to_string(op.at) : ""));
-  if (op.b.exists()) sources.push_back(view_text(op.b, kernel));
+  internal::for_each_source(op, [&](const View& view) { sources.push_back(view_text(view, kernel)); });
+  if (form == Form::pad && !sources.empty()) sources.back() += " at " + to_string(op.at);
   if (op.number) {
     sources.push_back((form == Form::binary ? "" : "fill ") + internal::element_text(*op.number, number_dtype(op)));
   }

@@ -1,8 +1,10 @@
+// Reads one micro-op line of a program file.
 #include "program/instruction_reader.hpp"
 
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/program_format.hpp>
-#include <tilelab/internal/text.hpp>
+#include "isa/operands.hpp"
+#include "machine/machine_model.hpp"
+#include "program/program_format.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -83,9 +85,7 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
     op.tensor = tensors.find(*tensor);
     tensor_dtype = program.tensors[op.tensor].type.dtype();
   }
-  op.dst = read_operand(line, "dst", tensor_dtype, buffers);
-  op.a = read_operand(line, "a", tensor_dtype, buffers);
-  op.b = read_operand(line, "b", tensor_dtype, buffers);
+  for (const auto& [key, view] : operand_fields) op.*view = read_operand(line, key, tensor_dtype, buffers);
   op.number = read_number(line, number_dtype(op));
 
   const auto position = [&](std::string_view key, bool applies, int rank) {

@@ -1,8 +1,10 @@
+// Reads one micro-op line of a program file.
 #pragma once
 
 #include <map>
-#include <tilelab/internal/field.hpp>
 #include <tilelab/program.hpp>
+
+#include "support/json_reader.hpp"
 
 namespace tilelab::internal {
 

@@ -1,9 +1,10 @@
+// Reads a long text file line by line.
 #include "program/line_reader.hpp"
 
 #include <fmt/core.h>
 
-#include <tilelab/internal/encoding.hpp>
-#include <tilelab/internal/text.hpp>
+#include "support/encoding.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 

@@ -1,7 +1,9 @@
+// Reads a long text file line by line.
 #pragma once
 
 #include <optional>
-#include <tilelab/internal/files.hpp>
+
+#include "support/files.hpp"
 
 namespace tilelab::internal {
 

@@ -1,9 +1,11 @@
+// Looks up a program's tensors, and lists its kernels' instructions.
 #include <fmt/core.h>
 
 #include <tilelab/error.hpp>
-#include <tilelab/internal/locate.hpp>
-#include <tilelab/internal/stream.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "program/stream.hpp"
+#include "support/locate.hpp"
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace {
@@ -48,8 +50,8 @@ void Kernel::for_each_instruction(const std::function<bool(const Instruction&)>&
     }
     return true;
   });
-  for (int strand = 0; strand < stream->strands(); ++strand) {
-    if (!stream->walk(strand, reader)) return;
+  for (int walk_index = 0; walk_index < stream->walks(); ++walk_index) {
+    if (!stream->walk(walk_index, reader)) return;
   }
 }
 

@@ -1,17 +1,18 @@
+// Reads a program file's header and kernels.
 #include <fmt/core.h>
 
 #include <set>
-#include <tilelab/internal/arithmetic.hpp>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/program_format.hpp>
-#include <tilelab/internal/storage.hpp>
-#include <tilelab/internal/text.hpp>
 #include <tilelab/schedule.hpp>
 #include <utility>
 
+#include "machine/machine_model.hpp"
 #include "program/instruction_reader.hpp"
+#include "program/instruction_store.hpp"
 #include "program/line_reader.hpp"
-#include "program/spool.hpp"
+#include "program/program_format.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+#include "tensor/storage.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -101,7 +102,7 @@ class ProgramReader {
     instruction.line = number;
     int& cores = program_.kernels.back().cores;
     if (infers_cores_) cores = std::max(cores, instruction.core + 1);
-    spool_->append(instruction);
+    store_->append(instruction);
   }
 
   void open_kernel(const Field& line, int64_t number) {
@@ -134,8 +135,8 @@ class ProgramReader {
 
   void close_kernel() {
     if (program_.kernels.empty()) return;
-    const int64_t from = std::exchange(kernel_start_, spool_->position());
-    program_.kernels.back().stream = std::make_shared<SpooledStream>(spool_, from, kernel_start_, path_.string());
+    const int64_t from = std::exchange(kernel_start_, store_->position());
+    program_.kernels.back().stream = std::make_shared<StoredStream>(store_, from, kernel_start_, path_.string());
   }
 
   const std::filesystem::path& path_;
@@ -143,7 +144,7 @@ class ProgramReader {
   Program program_;
   NameIndex tensors_{"tensor"};
   NameIndex buffers_{"buffer"};
-  std::shared_ptr<Spool> spool_ = std::make_shared<Spool>();
+  std::shared_ptr<InstructionStore> store_ = std::make_shared<InstructionStore>();
   int64_t kernel_start_ = 0;
   bool infers_cores_ = false;
 };

@@ -1,10 +1,13 @@
+// Writes a program file.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <set>
-#include <tilelab/internal/files.hpp>
-#include <tilelab/internal/machine_model.hpp>
-#include <tilelab/internal/program_format.hpp>
+
+#include "isa/operands.hpp"
+#include "machine/machine_model.hpp"
+#include "program/program_format.hpp"
+#include "support/files.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -106,14 +109,14 @@ class ProgramWriter {
   Json line_of(const Instruction& instruction, const Kernel& kernel) const {
     const MicroOp& op = instruction.op;
     const Form form = info(op.opcode).form;
-    const View& usual = op.dst.exists() ? op.dst : op.a;
+    const View& usual = main_view(op);
     Json line = Json::Object{{"op", to_string(op.opcode)},
                              {"core", instruction.core},
                              {"dtype", to_string(usual.dtype)},
                              {"shape", usual.shape}};
-    if (op.dst.exists()) line["dst"] = operand(op.dst, usual);
-    if (op.a.exists()) line["a"] = operand(op.a, usual);
-    if (op.b.exists()) line["b"] = operand(op.b, usual);
+    for (const auto& [key, view] : operand_fields) {
+      if ((op.*view).exists()) line[key] = operand(op.*view, usual);
+    }
     if (form == Form::pad) line["at"] = op.at;
     if (op.number) add_number(line, *op.number, number_dtype(op));
     if (op.tensor >= 0) {

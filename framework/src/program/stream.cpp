@@ -1,4 +1,7 @@
-#include <tilelab/internal/stream.hpp>
+// A kernel's micro-ops as runs of like tiles, made again for each reader. docs/architecture.md has a picture.
+#include "program/stream.hpp"
+
+#include "isa/operands.hpp"
 
 namespace tilelab::internal {
 
@@ -15,21 +18,19 @@ bool fits_buffer(const View& view, int64_t bytes) {
 }
 
 Instruction MicroOpStream::instruction(const TileRun& run, int64_t tile, int op) const {
-  const Moves moves = run.moves_of(tile);
+  const TileOffset offset = run.offset_of(tile);
   Instruction result{run.code->ops[op], run.core, run.code->origin, run.line};
-  result.op.box.origin = moved(result.op.box.origin, run.code->motions[op], moves);
+  result.op.box.origin = moved(result.op.box.origin, run.code->offset_maps[op], offset);
   const auto slot = static_cast<int>((run.slot + tile) % slots());
-  for (View* view : {&result.op.dst, &result.op.a, &result.op.b}) {
-    if (view->exists()) view->buffer = placement(view->buffer).in_slot(slot);
-  }
+  for_each_view(result.op, [&](View& view) { view.buffer = placement(view.buffer).in_slot(slot); });
   if (result.tile) {
-    for (int axis = 0; axis < result.tile->rank(); ++axis) (*result.tile)[axis] += moves[axis];
+    for (int axis = 0; axis < result.tile->rank(); ++axis) (*result.tile)[axis] += offset[axis];
   }
   return result;
 }
 
-bool ListedStream::walk(int /*strand*/, RunReader& reader) const {
-  TileCode code{.ops = {MicroOp{}}, .motions = {motionless}, .origin = {}, .body_begin = 0, .body_end = 1};
+bool ListedStream::walk(int /*walk_index*/, RunReader& reader) const {
+  TileCode code{.ops = {MicroOp{}}, .offset_maps = {fixed_box}, .origin = {}, .body_begin = 0, .body_end = 1};
   TileRun run;
   run.code = &code;
   run.end_op = 1;
@@ -42,9 +43,9 @@ bool ListedStream::walk(int /*strand*/, RunReader& reader) const {
   });
 }
 
-void ListedStream::survey(const std::function<void(const TileClass&)>& visit) const {
+void ListedStream::for_each_class(const std::function<void(const TileClass&)>& visit) const {
   ReadWith reader([&](const TileRun& run) {
-    visit({static_cast<const Excerpt&>(run)});
+    visit({static_cast<const OpRange&>(run)});
     return true;
   });
   walk(0, reader);

@@ -1,3 +1,4 @@
+// Builders of the ops that work element by element.
 #pragma once
 
 #include <tilelab/function.hpp>

@@ -1,3 +1,4 @@
+// The registry of built-in operators.
 #pragma once
 
 #include <tilelab/function.hpp>

@@ -1,3 +1,4 @@
+// Builders of `pad` and `fillpad`.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Builders of the ops that move elements and keep every bit.
 #pragma once
 
 #include <tilelab/function.hpp>

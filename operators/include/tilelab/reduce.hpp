@@ -1,3 +1,4 @@
+// Builders of the reductions.
 #pragma once
 
 #include <optional>

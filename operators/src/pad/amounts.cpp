@@ -1,3 +1,4 @@
+// Reads a pad's amounts in each convention.
 #include "pad/amounts.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Reads a pad's amounts in each convention.
 #pragma once
 
 #include <tilelab/operator.hpp>

@@ -1,3 +1,4 @@
+// One tile of an input with a constant all around.
 #include "pad/constant_fill.hpp"
 
 namespace tilelab {

@@ -1,3 +1,4 @@
+// One tile of an input with a constant all around.
 #pragma once
 
 #include <tilelab/operation.hpp>

@@ -1,3 +1,4 @@
+// One tile of a pad that reflects, replicates or wraps its input.
 #pragma once
 
 #include "pad/amounts.hpp"

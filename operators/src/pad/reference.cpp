@@ -1,3 +1,4 @@
+// The definition of `pad`, element by element.
 #include "pad/reference.hpp"
 
 #include <cstring>

@@ -1,3 +1,4 @@
+// The definition of `pad`, element by element.
 #pragma once
 
 #include "pad/amounts.hpp"

@@ -1,3 +1,4 @@
+// Holds a machine against measurements, and fits it to them.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Shows how one element of a result came to be.
 #pragma once
 
 #include <tilelab/simulate.hpp>

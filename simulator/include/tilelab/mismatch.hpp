@@ -1,3 +1,4 @@
+// Wrong elements, and the comparison that finds them.
 #pragma once
 
 #include <optional>

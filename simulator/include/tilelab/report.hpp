@@ -1,3 +1,4 @@
+// A run's cycles, and where they went.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// Executes and times a program.
 #pragma once
 
 #include <map>

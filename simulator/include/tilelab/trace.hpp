@@ -1,3 +1,4 @@
+// A program's micro-ops with their times.
 #pragma once
 
 #include <filesystem>

@@ -1,12 +1,13 @@
+// Chooses which costs a table of measurements can fit, and fits them.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <tilelab/calibrate.hpp>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/arithmetic.hpp>
 
-#include "least_squares.hpp"
-#include "probe.hpp"
+#include "calibration/least_squares.hpp"
+#include "calibration/probe.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {

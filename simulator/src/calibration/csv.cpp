@@ -1,11 +1,13 @@
-#include "csv.hpp"
+// Reads a table as spreadsheets save it.
+#include "calibration/csv.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/encoding.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "support/encoding.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,3 +1,4 @@
+// Reads a table as spreadsheets save it.
 #pragma once
 
 #include <cstdint>

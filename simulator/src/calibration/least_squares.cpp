@@ -1,4 +1,5 @@
-#include "least_squares.hpp"
+// A bounded Gauss-Newton fit that leaves undetermined unknowns alone.
+#include "calibration/least_squares.hpp"
 
 #include <Eigen/Cholesky>
 #include <algorithm>

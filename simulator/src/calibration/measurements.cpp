@@ -1,14 +1,15 @@
+// Reads the rows of a table of measurements.
 #include <fmt/core.h>
 
 #include <map>
 #include <tilelab/calibrate.hpp>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/files.hpp>
-#include <tilelab/internal/text.hpp>
 
-#include "csv.hpp"
-#include "probe.hpp"
-#include "sheet_numbers.hpp"
+#include "calibration/csv.hpp"
+#include "calibration/probe.hpp"
+#include "calibration/sheet_numbers.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

@@ -1,9 +1,12 @@
-#include "probe.hpp"
+// Predicts one measurement.
+#include "calibration/probe.hpp"
 
 #include <fmt/core.h>
 
 #include <tilelab/error.hpp>
-#include <tilelab/internal/arithmetic.hpp>
+
+#include "isa/opcodes.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -36,7 +39,7 @@ void check_fields_apply(const Measurement& row) {
   };
   refuse_if(row.with_number && kind.form != Form::binary, "with_number", "binary ops");
   refuse_if(row.out_dtype.value_or(row.dtype) != row.dtype && kind.form != Form::cast, "out_dtype", "CAST");
-  if (kind.pipe != Pipe::V) return;
+  if (is_transfer(kind.pipe)) return;
   refuse_if(row.stride.value_or(row.cols) != row.cols, "stride", "COPY_IN and COPY_OUT");
   refuse_if(row.offset != 0, "offset", "COPY_IN and COPY_OUT");
   refuse_if(row.cores != 1, "cores", "COPY_IN and COPY_OUT");
@@ -72,7 +75,7 @@ Probe::Probe(const Measurement& measurement) {
   } catch (const Error& error) {
     throw error.under("dtype");
   }
-  if (info(op_.opcode).pipe == Pipe::V) return;
+  if (!is_transfer(op_.opcode)) return;
   const Storage storage(
       TensorType({measurement.rows, measurement.stride.value_or(measurement.cols)}, measurement.dtype));
   bursts_ = transfer_bursts(storage, op_, op_.box);
@@ -82,7 +85,7 @@ Probe::Probe(const Measurement& measurement) {
 
 double Probe::cycles(const MachineModel& machine) const {
   const Pipe pipe = info(op_.opcode).pipe;
-  if (pipe == Pipe::V) return vector_cost(machine, op_).cycles;
+  if (!is_transfer(pipe)) return vector_cost(machine, op_).cycles;
   constexpr double cold = 0;
   const double bytes = real(bursts_.moved_bytes);
   const bool aligned = is_aligned(static_cast<int64_t>(machine.line_bytes.value), address_, bursts_);

@@ -1,7 +1,9 @@
+// Predicts one measurement.
 #pragma once
 
 #include <tilelab/calibrate.hpp>
-#include <tilelab/internal/cost.hpp>
+
+#include "machine/cost.hpp"
 
 namespace tilelab::internal {
 

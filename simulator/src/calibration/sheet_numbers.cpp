@@ -1,4 +1,5 @@
-#include "sheet_numbers.hpp"
+// Reads numbers in any locale's spelling.
+#include "calibration/sheet_numbers.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +7,8 @@
 #include <charconv>
 #include <cmath>
 #include <tilelab/error.hpp>
-#include <tilelab/internal/text.hpp>
+
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {

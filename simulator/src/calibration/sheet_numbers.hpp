@@ -1,3 +1,4 @@
+// Reads numbers in any locale's spelling.
 #pragma once
 
 #include <cstdint>

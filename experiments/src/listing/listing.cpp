@@ -1,0 +1,61 @@
+#include "listing/listing.hpp"
+
+#include "listing/listing_writer.hpp"
+#include "program/program_format.hpp"
+#include "run/log.hpp"
+#include "run/output_paths.hpp"
+#include "suite/selection.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bool all) {
+  Experiment experiment = read_experiment(source, overrides);
+  log_step(source.name(), "lowering for " + experiment.machine.name());
+  Program program = experiment.lowered();
+  Report report = time_program(program);
+  std::vector<Value> values;
+  const std::span statements(experiment.graph.statements);
+  for (const Statement& statement : statements.first(shown_of(statements.size(), all))) {
+    values.push_back(statement.value);
+  }
+  std::vector<TensorType> types = experiment.graph.function.types_of(values, experiment.options.symbols);
+  return {std::move(experiment.graph), std::move(types), std::move(program), std::move(report)};
+}
+
+void save_lowered(const LoweredCase& lowered, const std::filesystem::path& path) {
+  DataEntries entries;
+  for (const auto& [name, source] : lowered.graph.data) {
+    if (Json entry = data_entry(source, name, path.parent_path()); !entry.is_null())
+      entries.emplace(name, std::move(entry));
+  }
+  log_step(lowered.program.name, "writing " + path.string());
+  save_program(path, lowered.program, entries);
+}
+
+}  // namespace
+
+std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overrides, const ListingOptions& options,
+                                      const Sink& sink) {
+  const std::vector<const Case*> cases = select_cases(suite, overrides);
+  const auto writer = options.json ? json_listing(sink, options.all) : text_listing(sink, options.all);
+  std::vector<CaseReport> reports;
+  for (const Case* source : cases) {
+    std::optional<LoweredCase> lowered;
+    auto failure = failure_of(*source, [&] {
+      lowered = lower_for_listing(*source, overrides, options.all);
+      if (!options.save.empty()) save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "--save"));
+    });
+    if (failure) {
+      writer->add_failure(*failure);
+      reports.push_back(std::move(*failure));
+    } else {
+      writer->add(*lowered);
+      reports.push_back({.name = source->name(), .warnings = lowered->program.warnings});
+    }
+  }
+  writer->finish();
+  return reports;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,117 @@
+#include <utility>
+
+#include "listing/listing_writer.hpp"
+#include "listing/tile_listing.hpp"
+#include "report/report_json.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// Writes objects that each hold one long list, without holding that list.
+class JsonStream {
+ public:
+  explicit JsonStream(Sink sink) : sink_(std::move(sink)) {}
+
+  void item(const Json& json) { start_item(json.compact()); }
+
+  /// Starts an object with the members of `head`, which has some, and then a list under `key`.
+  void open(const Json& head, std::string_view key) {
+    std::string text = head.compact();
+    text.back() = ',';
+    start_item(text + json_string(key) + ":[");
+    separator_ = "\n";
+  }
+
+  /// Ends that list, and its object after the members of `tail`.
+  void close(const Json::Object& tail = {}) {
+    sink_(tail.empty() ? "]}" : "]," + Json(tail).compact().substr(1));
+    separator_ = ",\n";
+  }
+
+  void end_line() { sink_("\n"); }
+
+ private:
+  void start_item(const std::string& text) { sink_(std::exchange(separator_, ",\n") + text); }
+
+  Sink sink_;
+  const char* separator_ = "";
+};
+
+Json graph_json(const LoweredCase& lowered) {
+  Json::Array statements;
+  for (const TensorType& type : lowered.types) {
+    const Statement& statement = lowered.graph.statements[statements.size()];
+    Json json = Json::Object{{"name", statement.out}, {"type", type_json(type)}};
+    if (!statement.op.empty()) {
+      json["op"] = statement.op;
+      json["in"] = Json::list(statement.in);
+    }
+    if (statement.number) json["number"] = statement.number->to_string();
+    statements.push_back(std::move(json));
+  }
+  return statements;
+}
+
+Json ub_json(const Kernel& kernel) {
+  Json::Array buffers;
+  for (const UbBuffer& buffer : kernel.ub) {
+    buffers.emplace_back(Json::Object{{"name", buffer.name}, {"offset", buffer.offset}, {"bytes", buffer.bytes}});
+  }
+  return buffers;
+}
+
+Json tile_json(const ListedTile& tile) {
+  return Json::Object{{"core", tile.core},
+                      {"origin", tile.origin ? Json(*tile.origin) : Json()},
+                      {"count", tile.alike},
+                      {"micro_ops", Json::list(tile.micro_ops)}};
+}
+
+class JsonListing final : public ListingWriter {
+ public:
+  JsonListing(Sink sink, bool all) : stream_(std::move(sink)), all_(all) { stream_.open(document_header(), "cases"); }
+
+  void add(const LoweredCase& lowered) override {
+    const Program& program = lowered.program;
+    stream_.open(Json::Object{{"name", program.name},
+                              {"status", "ok"},
+                              {"machine", program.machine.name()},
+                              {"warnings", Json::list(program.warnings)},
+                              {"tensors", lowered.graph.statements.size()},
+                              {"graph", graph_json(lowered)},
+                              {"outputs", Json::list(lowered.graph.outputs)}},
+                 "kernels");
+    for (std::size_t index = 0; index < program.kernels.size(); ++index) {
+      write_kernel(program.kernels[index], lowered.report.kernels.at(index), program);
+    }
+    stream_.close();
+  }
+
+  void add_failure(const CaseReport& failure) override { stream_.item(case_json(failure)); }
+
+  void finish() override {
+    stream_.close();
+    stream_.end_line();
+  }
+
+ private:
+  void write_kernel(const Kernel& kernel, const KernelReport& report, const Program& program) {
+    Json head = kernel_json(report);
+    head["ub"] = ub_json(kernel);
+    stream_.open(head, "listing");
+    const Omissions omitted =
+        list_tiles(kernel, program, all_, [&](const ListedTile& tile) { stream_.item(tile_json(tile)); });
+    stream_.close({{"complete", omitted.kinds == 0 && !omitted.looked_at}});
+  }
+
+  JsonStream stream_;
+  bool all_;
+};
+
+}  // namespace
+
+std::unique_ptr<ListingWriter> json_listing(const Sink& sink, bool all) {
+  return std::make_unique<JsonListing>(sink, all);
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,18 @@
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/reader.cpp$")
+tilelab_library(onnx ${sources})
+target_link_libraries(tilelab_onnx PUBLIC tilelab::experiments PRIVATE ${CMAKE_DL_LIBS}
+  $<BUILD_INTERFACE:tilelab_experiments_internal> $<BUILD_INTERFACE:tilelab_framework_internal>)
+
+# Linking ONNX and protobuf would slow every start of the command, so they sit in a module that an import loads.
+add_library(tilelab_onnx_reader MODULE reader.cpp)
+tilelab_configure_target(tilelab_onnx_reader)
+target_compile_options(tilelab_onnx_reader PRIVATE -O0)
+target_link_libraries(tilelab_onnx_reader PRIVATE onnx tilelab_framework_internal tilelab_experiments_internal)
+set_target_properties(tilelab_onnx_reader PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+tilelab_install(tilelab_onnx_reader LIBDIR)
+add_dependencies(tilelab_onnx tilelab_onnx_reader)
+target_compile_definitions(tilelab_onnx PRIVATE TILELAB_ONNX_READER="$<TARGET_FILE_NAME:tilelab_onnx_reader>")

@@ -1,0 +1,99 @@
+#include "onnx/model.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal::model {
+namespace {
+
+/// In the order of ONNX's codes.
+constexpr std::array<std::string_view, 17> type_names = {
+    "unknown", "fp32", "uint8",  "int8",   "uint16", "int16",     "int32",      "int64", "string",
+    "bool",    "fp16", "double", "uint32", "uint64", "complex64", "complex128", "bf16"};
+
+/// The module lies beside this library, and stays loaded.
+auto* load_reader() {
+  Dl_info library{};
+  dladdr(&type_names, &library);
+  const auto path = std::filesystem::path(library.dli_fname).replace_filename(TILELAB_ONNX_READER);
+  void* module = dlopen(path.c_str(), RTLD_LAZY);
+  void* entry = module != nullptr ? dlsym(module, "tilelab_read_onnx") : nullptr;
+  if (entry == nullptr) throw Error("", fmt::format("the ONNX reader can't be loaded: {}.", dlerror()));
+  return reinterpret_cast<decltype(&tilelab_read_onnx)>(entry);
+}
+
+}  // namespace
+
+Model load_model(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path, std::numeric_limits<int>::max());  // protobuf's own limit
+  Model model;
+  if (bytes.empty() || !load_reader()(bytes, model)) {
+    const char* fault = bytes.empty() ? "the file is empty" : "this is no ONNX model, or it is cut short";
+    throw Error("", fmt::format("{}. Give a whole .onnx file, as torch.onnx.export writes.", fault), path.string());
+  }
+  return model;
+}
+
+void decline(std::string reason) { throw Error("", std::move(reason)); }
+
+const TensorInfo& Node::input(std::size_t index) const {
+  if (!has_input(index)) decline(fmt::format("input {} is missing", index));
+  return inputs[index];
+}
+
+const Elements& Node::shape(std::size_t index) const {
+  const auto& known = input(index).shape;
+  if (!known) decline("unknown shape of " + quote(input_names[index]));
+  return *known;
+}
+
+const Elements& Node::data(std::size_t index, std::string_view role) const {
+  const auto& known = input(index).data;
+  if (!known) decline(fmt::format("non-constant {}: {}", role, quote(input_names[index])));
+  return *known;
+}
+
+int64_t Node::integer(const std::string& attribute, int64_t fallback) const {
+  const auto found = attributes.find(attribute);
+  if (found == attributes.end()) return fallback;
+  if (found->second.integers.size() != 1) decline(quote(attribute) + " is not one integer");
+  return found->second.integers.front();
+}
+
+std::optional<Elements> Node::list(const std::string& attribute, std::size_t index) const {
+  if (attributes.contains(attribute)) return elements(attributes.at(attribute).integers);
+  return has_input(index) ? std::optional(data(index, attribute)) : std::nullopt;
+}
+
+Integers integers(const Elements& elements) {
+  Integers values;
+  for (const Element& element : elements) {
+    if (!std::holds_alternative<int64_t>(element)) decline("non-constant amounts: an entry is no fixed integer");
+    values.push_back(std::get<int64_t>(element));
+  }
+  return values;
+}
+
+std::size_t axis_index(int64_t axis, std::size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (axis < -count || axis >= count) decline(fmt::format("axis {} is outside rank {}", axis, rank));
+  return axis < 0 ? axis + count : axis;
+}
+
+std::string type_name(int64_t type) {
+  return type >= 0 && type < std::ssize(type_names) ? std::string(type_names[type]) : fmt::format("code {}", type);
+}
+
+std::optional<DType> dtype_of(int64_t type) {
+  for (const DType dtype : all_dtypes) {
+    if (to_string(dtype) == type_name(type)) return dtype;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilelab::internal::model

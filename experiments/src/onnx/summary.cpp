@@ -1,0 +1,42 @@
+#include <fmt/core.h>
+
+#include "onnx/onnx_import.hpp"
+#include "report/table.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+
+std::string import_headline(const ImportedModel& model) {
+  const int64_t cases = std::ssize(*model.suite.find("cases")->as<Json::Array>());
+  return fmt::format("{}: imported {} of {} as {}; {} left out", printable(model.path.string()),
+                     grouped(model.imported()), counted(model.nodes, "node"), counted(cases, "case"),
+                     grouped(std::ssize(model.left_out)));
+}
+
+std::string import_text(const ImportedModel& model) {
+  std::string text = import_headline(model) + "\n";
+  if (!model.left_out.empty()) {
+    Table table({{"left out"}, {"op"}, {"reason"}});
+    for (const LeftOutNode& node : model.left_out)
+      table.add({shortened(node.name), shortened(node.op_type), node.reason});
+    text += table.text("  ");
+  }
+  for (const std::string& note : model.notes) text += "note: " + note + "\n";
+  return text;
+}
+
+std::string import_json(const ImportedModel& model) {
+  Json::Array left_out;
+  for (const LeftOutNode& node : model.left_out)
+    left_out.emplace_back(Json::Object{{"name", node.name}, {"op_type", node.op_type}, {"reason", node.reason}});
+  return Json(Json::Object{{"file", model.path.string()},
+                           {"opset", model.opset},
+                           {"nodes", model.nodes},
+                           {"imported", model.imported()},
+                           {"left_out", std::move(left_out)},
+                           {"notes", Json::list(model.notes)},
+                           {"suite", model.suite}})
+      .pretty();
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "onnx/model.hpp"
+#include "support/json.hpp"
+
+namespace tilelab::internal::model {
+
+class CaseWriter;
+
+struct Rule {
+  std::string op_type;
+  /// tilelab's name.
+  std::string op;
+  /// Those whose meaning is known. A node with any other is left out.
+  std::vector<std::string> attributes;
+  std::size_t max_inputs;
+  void (*write)(CaseWriter&);
+};
+
+const std::vector<Rule>& rules();
+
+/// The `inputs` and `ops` of the node's case. Throws `Error` with the reason if it has none.
+Json translate(const Node& node, const Rule& rule);
+
+}  // namespace tilelab::internal::model

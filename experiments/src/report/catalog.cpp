@@ -1,0 +1,105 @@
+#include "report/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include "machine/machine_model.hpp"
+#include "report/report_json.hpp"
+#include "report/table.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+std::string type_name(AttributeType type) {
+  switch (type) {
+    case AttributeType::boolean:
+      return "boolean";
+    case AttributeType::integer:
+      return "integer";
+    case AttributeType::integers:
+      return "integers";
+    case AttributeType::integers_or_pairs:
+      return "integers or pairs";
+    case AttributeType::number:
+      return "number";
+    case AttributeType::choice:
+      return "choice";
+    case AttributeType::dtype:
+      return "dtype";
+  }
+  throw InternalError("an attribute has no known type");
+}
+
+std::string presence(const AttributeSchema& schema) {
+  if (schema.required) return "required";
+  return schema.fallback ? "default " + to_string(*schema.fallback) : "optional";
+}
+
+std::string operator_text(const Operator& op) {
+  Table table = Table::plain(4);
+  for (const AttributeSchema& schema : op.attributes) {
+    table.add({schema.name, type_name(schema.type), presence(schema), schema.summary});
+    std::vector<std::string> choices = schema.choices;
+    for (const auto& [alias, choice] : schema.aliases) choices.push_back(fmt::format("{} (= {})", alias, choice));
+    if (!choices.empty()) table.add({"", "", "", "One of: " + joined(choices) + "."});
+  }
+  return fmt::format("{} ({}{}): {}\n{}", printable(op.name), counted(op.inputs, "input"),
+                     op.takes_number ? ", the last may be a number" : "", printable(op.summary), table.text("  "));
+}
+
+Json attribute_json(const AttributeSchema& schema) {
+  Json json = Json::Object{{"name", schema.name},
+                           {"type", type_name(schema.type)},
+                           {"required", schema.required},
+                           {"summary", schema.summary}};
+  if (schema.fallback) json["default"] = to_string(*schema.fallback);
+  if (!schema.choices.empty()) json["choices"] = Json::list(schema.choices);
+  for (const auto& [alias, choice] : schema.aliases) json["aliases"][alias] = choice;
+  return json;
+}
+
+Json operator_json(const Operator& op) {
+  Json::Array attributes;
+  for (const AttributeSchema& schema : op.attributes) attributes.push_back(attribute_json(schema));
+  return Json::Object{{"name", op.name},
+                      {"summary", op.summary},
+                      {"inputs", op.inputs},
+                      {"takes_number", op.takes_number},
+                      {"attributes", std::move(attributes)}};
+}
+
+}  // namespace
+
+std::string operators_text(const Registry& operators) {
+  std::vector<std::string> blocks;
+  for (const auto& op : operators.all()) blocks.push_back(operator_text(*op));
+  return joined(blocks, "\n");
+}
+
+std::string operators_json(const Registry& operators) {
+  Json document = document_header();
+  document["ops"] = Json::Array{};
+  for (const auto& op : operators.all()) document["ops"].push_back(operator_json(*op));
+  return document.pretty();
+}
+
+std::string machines_text() {
+  constexpr auto number = Table::Align::right;
+  Table table({{"machine"}, {"cores", number}, {"clock", number}, {"UB", number}, {"description"}});
+  for (const std::string& name : Machine::builtin_names()) {
+    const Machine machine = Machine::named(name);
+    table.add({name, grouped(machine.cores()), fmt::format("{} MHz", machine.clock_mhz()),
+               byte_size(machine.ub_bytes()), machine.description()});
+  }
+  return table.text();
+}
+
+std::string machines_json() {
+  Json document = document_header();
+  for (const std::string& name : Machine::builtin_names()) {
+    document["machines"].push_back(machine_to_json(Machine::named(name)));
+  }
+  return document.pretty();
+}
+
+}  // namespace tilelab::internal

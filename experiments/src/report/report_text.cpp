@@ -1,0 +1,257 @@
+#include "report/report_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "report/table.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+constexpr std::size_t max_kernel_rows = 12;
+constexpr auto right = Table::Align::right;
+
+std::string_view explained(Limit limit) {
+  switch (limit) {
+    case Limit::launch:
+      return "launch: starting the cores";
+    case Limit::memory:
+      return "memory: the bandwidth that all cores share";
+    case Limit::MTE2:
+      return "MTE2: loading tiles into the UB";
+    case Limit::V:
+      return "V: the vector unit";
+    case Limit::MTE3:
+      return "MTE3: storing tiles from the UB";
+  }
+  return to_string(limit);
+}
+
+std::string roofline_share(const Figures& figures) {
+  if (figures.cycles == 0) return "-";
+  return fmt::format("{:.0f}%", 100 * share(real(figures.bound_cycles), real(figures.cycles)));
+}
+
+std::string microseconds(double time_us) { return fmt::format("{:.2f} µs", time_us); }
+
+std::string_view verdict(const OutputReport& output) {
+  if (output.mismatch) return "MISMATCH";
+  return output.verified ? "verified" : "not checked";
+}
+
+bool all_verified(const CaseReport& report) {
+  return report.status == Status::ok && std::ranges::all_of(report.outputs, &OutputReport::verified);
+}
+
+std::string_view verdict(const CaseReport& report) {
+  if (!report.ran()) return report.status == Status::fault ? "FAULT" : "ERROR";
+  if (report.status == Status::mismatch) return "MISMATCH";
+  return all_verified(report) ? "verified" : "not checked";
+}
+
+/// The slowest `count`, in the order that they run.
+std::vector<const KernelReport*> shown_kernels(const Report& report, int64_t count) {
+  std::vector<const KernelReport*> kernels;
+  for (const int index : slowest_kernels(report, count)) kernels.push_back(&report.kernels[index]);
+  std::ranges::sort(kernels);
+  return kernels;
+}
+
+std::string kernels_text(const Report& report) {
+  if (report.kernels.empty()) return {};
+  Table table({{"kernel"},
+               {"tile"},
+               {"tiles", right},
+               {"cores", right},
+               {"buffers", right},
+               {"UB", right},
+               {"cycles", right},
+               {"limit"},
+               {"roofline", right}});
+  for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
+    table.add({kernel_label(*kernel), kernel->tiles > 0 ? to_string(kernel->tile) : "-",
+               kernel->tiles > 0 ? grouped(kernel->tiles) : "-", grouped(kernel->cores), grouped(kernel->buffers),
+               byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles), std::string(to_string(kernel->limit)),
+               roofline_share(*kernel)});
+  }
+  std::string text = fmt::format("\n{}", table.text("  "));
+  if (report.kernels.size() > max_kernel_rows) {
+    text += fmt::format("  These are the {} slowest of {} kernels; --json has them all.\n", max_kernel_rows,
+                        grouped(std::ssize(report.kernels)));
+  }
+  return text;
+}
+
+/// Every cycle of each kernel's critical core: all three pipes of a lone kernel, or else the busiest of each.
+std::string breakdown_text(const Report& report) {
+  if (report.kernels.empty()) return {};
+  Table table({{"kernel"},
+               {"core", right},
+               {"pipe"},
+               {"launch", right},
+               {"busy", right},
+               {"wait: data", right},
+               {"buffer", right},
+               {"memory", right},
+               {"idle", right}});
+  for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
+    for (const Pipe pipe : all_pipes) {
+      if (report.kernels.size() > 1 && pipe != kernel->critical_pipe) continue;
+      const Breakdown& times = kernel->breakdown[pipe];
+      table.add({kernel_label(*kernel), grouped(kernel->critical_core), std::string(to_string(pipe)),
+                 grouped(times.launch), grouped(times.busy), grouped(times.wait_data), grouped(times.wait_buffer),
+                 grouped(times.wait_memory), grouped(times.idle)});
+    }
+  }
+  return fmt::format("\n  Cycles of the core that finishes last:\n{}", table.text("  "));
+}
+
+/// After tuning, advice on the schedule would suggest what the search has already tried.
+std::string conclusion(const CaseReport& report) {
+  const Report& run = report.report;
+  if (run.kernels.empty()) return {};
+  if (const auto& tuning = report.tuning) {
+    return fmt::format(
+        "\n  The best of {} ({} timed). The default schedule takes {} cycles.\n"
+        "  It is {} ({:.0f}%) above the roofline. {}\n",
+        counted(tuning->candidates, "schedule"), grouped(tuning->timed), grouped(tuning->default_cycles),
+        counted(run.cycles - run.bound_cycles, "cycle"),
+        100 * share(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason);
+  }
+  const std::string subject =
+      run.kernels.size() > 1 ? kernel_label(*shown_kernels(run, 1).front()) + ", the slowest kernel: " : "";
+  return fmt::format("\n  {}{}\n", subject, run.advice);
+}
+
+std::string case_block(const CaseReport& report) {
+  const Report& run = report.report;
+  Table table = Table::plain(2);
+  table.add({"time", fmt::format("{}, {} cycles", microseconds(run.time_us), grouped(run.cycles))});
+  if (run.cycles > 0) {
+    table.add({"limit", std::string(explained(run.limit))});
+    table.add(
+        {"roofline", fmt::format("{} (no schedule beats {} cycles)", roofline_share(run), grouped(run.bound_cycles))});
+  }
+  table.add({"traffic", fmt::format("{} read, {} written, at {:.{}f} GB/s", byte_size(run.bytes_read),
+                                    byte_size(run.bytes_written), run.gb_per_s, run.gb_per_s < 10 ? 2 : 0)});
+  if (run.busy_cycles[Pipe::V] > 0)
+    table.add({"vector", fmt::format("{:.0f}% of the lanes used", 100 * run.lanes_used)});
+  if (run.cycles > 0)
+    table.add({"assumed", fmt::format("{:.0f}% of the cycles rest on assumed parameters", 100 * run.assumed_share)});
+  table.add({"micro-ops", micro_op_counts(run)});
+  for (const OutputReport& output : report.outputs) {
+    table.add({"output", fmt::format("{}: {}, {}", output.name, to_string(output.type), verdict(output)) +
+                             (output.verified && !output.expected.empty() ? ", matches " + output.expected : "")});
+  }
+  return fmt::format("{} on {}, {} cache\n", printable(report.name), printable(report.machine),
+                     to_string(report.cache)) +
+         table.text("  ") + kernels_text(run) + breakdown_text(run) + conclusion(report) + findings_text(report);
+}
+
+/// The tile and cores are those of the case's slowest kernel.
+std::vector<std::string> suite_row(const CaseReport& report) {
+  const std::string name = shortened(report.name);
+  const std::string outcome(verdict(report));
+  if (!report.ran()) return {name, "-", "-", "-", "-", "-", "-", "-", outcome};
+  const Report& run = report.report;
+  const std::string shape = report.outputs.empty() ? "-" : to_string(report.outputs.front().type.shape());
+  if (run.kernels.empty()) return {name, shape, "-", "-", "-", microseconds(run.time_us), "-", "-", outcome};
+  const KernelReport& kernel = *shown_kernels(run, 1).front();
+  return {name,
+          shape,
+          to_string(kernel.tile),
+          grouped(kernel.cores),
+          grouped(kernel.buffers),
+          microseconds(run.time_us),
+          std::string(to_string(run.limit)),
+          roofline_share(run),
+          outcome};
+}
+
+std::string closing_line(std::span<const CaseReport> reports) {
+  std::map<std::string_view, int64_t, std::greater<>> counts;  // "verified" sorts first
+  std::set<std::string> machines;
+  double time_us = 0;
+  for (const CaseReport& report : reports) {
+    ++counts[verdict(report)];
+    if (report.ran()) machines.insert(shortened(report.machine));
+    time_us += report.report.time_us;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [outcome, count] : counts) parts.push_back(fmt::format("{} {}", grouped(count), outcome));
+  const std::string summary = fmt::format("{}: {}.", counted(std::ssize(reports), "case"), joined(parts));
+  if (machines.empty()) return summary + "\n";
+  return fmt::format("{} {} in all, on {}.\n", summary, microseconds(time_us),
+                     joined({machines.begin(), machines.end()}));
+}
+
+std::string tuning_line(std::span<const CaseReport> reports) {
+  std::vector<double> ratios;
+  double log_sum = 0;
+  for (const CaseReport& report : reports) {
+    if (!report.tuning || report.report.cycles == 0) continue;
+    log_sum += std::log(ratios.emplace_back(real(report.tuning->default_cycles) / real(report.report.cycles)));
+  }
+  if (ratios.empty()) return {};
+  return fmt::format(
+      "The default schedule takes {:.3f} times the tuned cycles (geometric mean), and {:.3f} at worst.\n",
+      std::exp(log_sum / real(std::ssize(ratios))), std::ranges::max(ratios));
+}
+
+std::string suite_table(std::span<const CaseReport> reports) {
+  Table table({{"case"},
+               {"result"},
+               {"tile"},
+               {"cores", right},
+               {"buffers", right},
+               {"time", right},
+               {"limit"},
+               {"roofline", right},
+               {"check"}});
+  std::string mismatches;
+  for (const CaseReport& report : reports) {
+    table.add(suite_row(report));
+    mismatches += findings_text(report);
+  }
+  return table.text() + mismatches + "\n" + closing_line(reports) + tuning_line(reports);
+}
+
+}  // namespace
+
+std::string kernel_label(const KernelReport& kernel) {
+  if (kernel.ops.empty()) return "-";
+  const std::string last = shortened(kernel.ops.back());
+  return kernel.ops.size() == 1 ? last : fmt::format("{} ({} ops)", last, kernel.ops.size());
+}
+
+std::vector<int> slowest_kernels(const Report& report, int64_t most) {
+  std::vector<int> order(report.kernels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](int index) { return report.kernels[index].cycles; });
+  order.resize(std::min(std::ssize(order), most));
+  return order;
+}
+
+std::string micro_op_counts(const Figures& figures) {
+  std::vector<std::string> counts;
+  for (const auto& [opcode, count] : figures.micro_ops) {
+    counts.push_back(fmt::format("{} {}", grouped(count), to_string(opcode)));
+  }
+  return counts.empty() ? "none" : joined(counts);
+}
+
+}  // namespace internal
+
+std::string to_text(std::span<const CaseReport> reports) {
+  if (reports.size() > 1) return internal::suite_table(reports);
+  return !reports.empty() && reports.front().ran() ? internal::case_block(reports.front()) : "";
+}
+
+}  // namespace tilelab

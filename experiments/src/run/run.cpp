@@ -1,0 +1,53 @@
+#include "html/run_page.hpp"
+#include "run/log.hpp"
+#include "run/output_paths.hpp"
+#include "run/run_cases.hpp"
+#include "run/run_program.hpp"
+#include "suite/experiment.hpp"
+#include "suite/selection.hpp"
+
+namespace tilelab {
+namespace internal {
+
+std::vector<const Case*> cases_to_run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
+  refuse_contradictions(overrides, options);
+  std::vector<const Case*> cases = select_cases(suite, overrides);
+  check_destinations(cases, options);
+  return cases;
+}
+
+std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const RunOptions& options,
+                                  const std::function<LoweredForRun(std::size_t)>& lower_case) {
+  RunPage page(options.html, cases.size());
+  std::vector<CaseReport> reports;
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    RunOptions own = options_for_case(options, *cases[index], cases.size());
+    own.html.clear();  // the cases share one page
+    auto failure = failure_of(*cases[index], [&] {
+      const LoweredForRun lowered = lower_case(index);
+      CaseReport report = run_program(lowered.program, lowered.data, own);
+      report.simulate_seconds += lowered.lowering_seconds;
+      report.tuning = lowered.tuning;
+      page.add(lowered.program, report);
+      reports.push_back(std::move(report));
+    });
+    if (failure) page.add_failure(reports.emplace_back(std::move(*failure)));
+  }
+  page.save();
+  return reports;
+}
+
+}  // namespace internal
+
+std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
+  const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options);
+  return internal::run_cases(cases, options, [&](std::size_t index) {
+    const internal::Experiment experiment = internal::read_experiment(*cases[index], overrides);
+    internal::log_step(cases[index]->name(), "lowering for " + experiment.machine.name());
+    const internal::Stopwatch stopwatch;
+    Program program = experiment.lowered();
+    return internal::LoweredForRun{std::move(program), experiment.graph.data, stopwatch.seconds()};
+  });
+}
+
+}  // namespace tilelab

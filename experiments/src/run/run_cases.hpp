@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <tilelab/run.hpp>
+
+#include "suite/inputs.hpp"
+#include "suite/suite_file.hpp"
+
+/// What `run` and `tune` share: all but how a case becomes a program.
+namespace tilelab::internal {
+
+struct LoweredForRun {
+  Program program;
+  DataSources data;
+  double lowering_seconds = 0;
+  std::optional<Tuning> tuning{};
+};
+
+/// Throws `Error` for overrides or options that don't suit the suite.
+std::vector<const Case*> cases_to_run(const Suite& suite, const Overrides& overrides, const RunOptions& options);
+
+/// Runs each case's program, and writes the files. `lower_case` gets an index into `cases`, and may throw.
+std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const RunOptions& options,
+                                  const std::function<LoweredForRun(std::size_t)>& lower_case);
+
+}  // namespace tilelab::internal

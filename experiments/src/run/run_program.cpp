@@ -1,0 +1,120 @@
+#include "run/run_program.hpp"
+
+#include <tilelab/tensor_file.hpp>
+#include <tilelab/trace.hpp>
+
+#include "html/run_page.hpp"
+#include "run/log.hpp"
+#include "run/output_paths.hpp"
+#include "support/locate.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+Result timed(const Program& program, int threads) {
+  log_step(program.name, "timing");
+  const Stopwatch stopwatch;
+  Result result;
+  result.report = time_program(program, threads);
+  result.host_seconds = stopwatch.seconds();
+  return result;
+}
+
+/// What can be refused is read before the simulation, which may take long.
+Result simulated(const Program& program, const DataSources& data, const RunOptions& options,
+                 std::vector<Explanation>& explanations) {
+  const SimulateOptions simulation{.verify = options.verify, .threads = options.threads};
+  require_host_memory(program, simulation);
+  log_step(program.name, "making inputs");
+  const Tensors inputs = make_inputs(program, data);
+  Tensors dumps;
+  for (const auto& entry : options.expect) {
+    const int tensor = under_key("--expect", [&] { return program.output_named(entry.first); });
+    dumps.emplace(entry.first, load_tensor(entry.second, program.tensors[tensor].type, entry.first));
+  }
+  for (const ElementName& element : options.explain) {
+    explanations.push_back(
+        under_key("--explain", [&] { return explain(program, inputs, element.tensor, element.index); }));
+  }
+
+  log_step(program.name, options.verify ? "simulating and verifying" : "simulating");
+  Result result = simulate(program, inputs, simulation);
+  for (const auto& [name, dump] : dumps) {
+    auto mismatch = compare(program, name, result.outputs.at(name), dump, options.tolerance);
+    if (!mismatch) continue;
+    mismatch->against = options.expect.at(name).string();
+    result.mismatches.push_back(std::move(*mismatch));
+  }
+  return result;
+}
+
+void write_files(const Program& program, const Result& result, const RunOptions& options) {
+  if (!options.trace.empty()) {
+    log_step(program.name, "writing " + options.trace.string());
+    save_trace(options.trace, program);
+  }
+  if (options.out.empty()) return;
+  for (const auto& [name, tensor] : result.outputs) {
+    const std::filesystem::path path = output_path(options.out, name);
+    log_step(program.name, "writing " + path.string());
+    save_npy(path, options.padded ? tensor.padded() : tensor);
+  }
+}
+
+std::vector<OutputReport> output_reports(const Program& program, const Result& result, const RunOptions& options) {
+  std::map<std::string_view, const Mismatch*> causes;
+  for (const Mismatch& mismatch : result.mismatches) {
+    for (const std::string& output : mismatch.outputs) causes.emplace(output, &mismatch);
+  }
+  std::vector<OutputReport> reports;
+  for (const ProgramOutput& output : program.outputs) {
+    OutputReport report{.name = output.name, .type = program.tensors.at(output.tensor).type};
+    if (const auto cause = causes.find(output.name); cause != causes.end()) report.mismatch = *cause->second;
+    if (const auto dump = options.expect.find(output.name); dump != options.expect.end())
+      report.expected = dump->second.string();
+    report.verified = (result.compared || !report.expected.empty()) && !report.mismatch;
+    reports.push_back(std::move(report));
+  }
+  return reports;
+}
+
+}  // namespace
+
+void refuse_contradictions(const Overrides& overrides, const RunOptions& options) {
+  const auto needs_data = [&](const std::string& flag, bool given) {
+    if (given && options.timing_only) throw Error(flag, "a --timing-only run holds no data. Drop one of the two.");
+  };
+  needs_data("--out", !options.out.empty());
+  needs_data("--input", !overrides.inputs.empty());
+  needs_data("--expect", !options.expect.empty());
+  needs_data("--explain", !options.explain.empty());
+  if (options.padded && options.out.empty())
+    throw Error("--padded", "it changes only what --out writes. Add --out DIR.");
+  const Tolerance& tolerance = options.tolerance;
+  if (options.expect.empty() && (tolerance.ulp || tolerance.atol || tolerance.rtol)) {
+    throw Error("", "--ulp, --atol and --rtol say how close --expect must be. Add --expect OUTPUT=FILE.");
+  }
+}
+
+CaseReport run_program(const Program& program, const DataSources& data, const RunOptions& options) {
+  CaseReport report{.name = program.name,
+                    .warnings = program.warnings,
+                    .machine = program.machine.name(),
+                    .machine_hash = program.machine.hash(),
+                    .cache = program.cache};
+  Result result =
+      options.timing_only ? timed(program, options.threads) : simulated(program, data, options, report.explanations);
+  write_files(program, result, options);
+  log_step(program.name, "done");
+  report.status = result.mismatches.empty() ? Status::ok : Status::mismatch;
+  report.warnings.insert(report.warnings.end(), result.warnings.begin(), result.warnings.end());
+  report.outputs = output_reports(program, result, options);
+  report.report = std::move(result.report);
+  report.simulate_seconds = result.host_seconds;
+  RunPage page(options.html, 1);
+  page.add(program, report);
+  page.save();
+  return report;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <tilelab/run.hpp>
+
+#include "suite/inputs.hpp"
+#include "support/stopwatch.hpp"
+
+namespace tilelab::internal {
+
+/// Throws `Error` for options that exclude each other, or have no effect.
+void refuse_contradictions(const Overrides& overrides, const RunOptions& options);
+
+/// Simulates or times a program, then writes to `options.out`, `options.trace` and `options.html` as they stand.
+/// Throws `Error` or `Fault`; a mismatch is in the report.
+CaseReport run_program(const Program& program, const DataSources& data, const RunOptions& options);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,57 @@
+#include "suite/experiment.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "machine/machine_model.hpp"
+#include "suite/attribute_reader.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+Machine machine_of(const Case& source) {
+  const auto field = source.find("machine");
+  return field ? read_machine_entry(*field, source.file().path.parent_path()) : Machine();
+}
+
+LowerOptions written_options(const Case& source) {
+  LowerOptions options;
+  if (const auto cache = source.find("cache")) options.cache = cache->parsed(parse_cache);
+  if (const auto symbols = source.find("symbols")) {
+    for (const auto& [name, value] : symbols->members()) options.symbols[name] = value.integer();
+  }
+  return options;
+}
+
+void apply_overrides(Experiment& experiment, const Overrides& overrides) {
+  experiment.options.forced = overrides.schedule;
+  if (overrides.cache) experiment.options.cache = *overrides.cache;
+  for (const std::string& symbol : symbols_of(experiment)) {
+    if (overrides.symbols.contains(symbol)) experiment.options.symbols[symbol] = overrides.symbols.at(symbol);
+  }
+  for (const auto& [name, path] : overrides.inputs) {
+    if (experiment.graph.data.contains(name)) experiment.graph.data[name] = path;
+  }
+}
+
+}  // namespace
+
+Experiment read_experiment(const Case& source, const Overrides& overrides) {
+  if (source.file().lists_cases()) source.check_keys();
+  const auto schedule = source.find("schedule");
+  Experiment experiment{.graph = read_graph(source),
+                        .schedule = schedule ? read_schedule(*schedule) : Schedule{},
+                        .machine = overrides.machine ? *overrides.machine : machine_of(source),
+                        .options = written_options(source)};
+  apply_overrides(experiment, overrides);
+  return experiment;
+}
+
+std::vector<std::string> symbols_of(const Experiment& experiment) {
+  const std::vector<std::string> used = experiment.graph.function.symbols();
+  std::set<std::string> symbols(used.begin(), used.end());
+  for (const auto& [name, value] : experiment.options.symbols) symbols.insert(name);
+  return {symbols.begin(), symbols.end()};
+}
+
+}  // namespace tilelab::internal

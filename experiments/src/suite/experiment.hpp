@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <tilelab/lower.hpp>
+#include <tilelab/run.hpp>
+#include <vector>
+
+#include "suite/inputs.hpp"
+#include "suite/suite_file.hpp"
+
+namespace tilelab::internal {
+
+inline constexpr std::size_t max_ops = 100'000;
+
+/// An input or an op, as the file spells it.
+struct Statement {
+  std::string out;
+  Value value;
+  /// Empty for an input.
+  std::string op{};
+  std::vector<std::string> in{};
+  std::optional<Scalar> number{};
+  Attributes attributes{};
+};
+
+struct WrittenGraph {
+  Function function;
+  /// The inputs, then the ops.
+  std::vector<Statement> statements{};
+  std::vector<std::string> outputs{};
+  /// One for each input.
+  DataSources data{};
+};
+
+/// Reads `inputs`, `ops` and `outputs`.
+WrittenGraph read_graph(const Case& source);
+
+/// A case that has been read, with the overrides applied.
+struct Experiment {
+  WrittenGraph graph;
+  Schedule schedule;
+  Machine machine;
+  LowerOptions options;
+
+  Program lowered() const { return lower(graph.function, schedule, machine, options); }
+};
+
+/// Overrides for symbols and inputs that the case doesn't have are passed over. Errors still need `Case::located`.
+Experiment read_experiment(const Case& source, const Overrides& overrides);
+
+/// The symbols that a case uses or gives a value.
+std::vector<std::string> symbols_of(const Experiment& experiment);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,79 @@
+#include "suite/inputs.hpp"
+
+#include <cmath>
+#include <limits>
+#include <tilelab/tensor_file.hpp>
+
+#include "run/output_paths.hpp"
+#include "suite/stable_hash.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+UniformData read_uniform(const Field& field, std::uint64_t seed) {
+  const std::vector<Field> ends = field.items();
+  if (ends.size() != 2) field.expected("[low, high]");
+  const UniformData data{ends[0].number(), ends[1].number(), seed};
+  if (!std::isfinite(data.low) || !std::isfinite(data.high) || data.low > data.high) {
+    field.expected("two finite numbers, the lower first");
+  }
+  return data;
+}
+
+DataSource read_generator(const Field& field, std::uint64_t seed) {
+  field.allow_only({"uniform", "seed"});
+  if (const auto given = field.find("seed")) seed = given->integer(0, std::numeric_limits<int64_t>::max());
+  if (const auto range = field.find("uniform")) return read_uniform(*range, seed);
+  return RandomData{seed};
+}
+
+struct TensorMaker {
+  const GlobalTensor& input;
+
+  Tensor operator()(const RandomData& data) const { return Tensor::random(input.type, data.seed); }
+  Tensor operator()(const UniformData& data) const {
+    return Tensor::uniform(input.type, data.low, data.high, data.seed);
+  }
+  Tensor operator()(const ArangeData& /*data*/) const { return Tensor::arange(input.type); }
+  Tensor operator()(const std::filesystem::path& path) const { return load_tensor(path, input.type, input.name); }
+};
+
+Tensor make_input(const GlobalTensor& input, const DataSources& sources) {
+  const auto given = sources.find(input.name);
+  const DataSource source = given != sources.end() ? given->second : RandomData{stable_hash(input.name)};
+  return under_key("inputs." + shortened(input.name) + ".data", [&] { return std::visit(TensorMaker{input}, source); });
+}
+
+}  // namespace
+
+DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder) {
+  const auto data = input.find("data");
+  if (!data) return RandomData{stable_hash(name)};
+  if (data->is_object()) return read_generator(*data, stable_hash(name));
+  if (!data->is_string() || data->string().empty())
+    data->expected(R"(a file's path, "arange" or {"uniform": [low, high]})");
+  if (lower_case(data->string()) == "arange") return ArangeData{};
+  return folder / data->string();
+}
+
+Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder) {
+  if (std::holds_alternative<ArangeData>(source)) return "arange";
+  if (const auto* path = std::get_if<std::filesystem::path>(&source)) return path_from(folder, *path);
+  const auto* uniform = std::get_if<UniformData>(&source);
+  const std::uint64_t seed = uniform != nullptr ? uniform->seed : std::get<RandomData>(source).seed;
+  Json entry;
+  if (uniform != nullptr) entry["uniform"] = Json::Array{uniform->low, uniform->high};
+  if (seed != stable_hash(name)) entry["seed"] = seed;
+  return entry;
+}
+
+Tensors make_inputs(const Program& program, const DataSources& sources) {
+  Tensors inputs;
+  for (const GlobalTensor& tensor : program.tensors) {
+    if (tensor.is_input) inputs.emplace(tensor.name, make_input(tensor, sources));
+  }
+  return inputs;
+}
+
+}  // namespace tilelab::internal

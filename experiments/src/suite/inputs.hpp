@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <tilelab/simulate.hpp>
+#include <variant>
+
+#include "support/json_reader.hpp"
+
+namespace tilelab::internal {
+
+struct RandomData {
+  std::uint64_t seed;
+};
+
+struct UniformData {
+  double low;
+  double high;
+  std::uint64_t seed;
+};
+
+struct ArangeData {};
+
+/// Where an input's elements come from.
+using DataSource = std::variant<RandomData, UniformData, ArangeData, std::filesystem::path>;
+using DataSources = std::map<std::string, DataSource>;
+
+/// Reads the `data` of `input`, the field that declares it. A path is relative to `folder`.
+DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder);
+
+/// The `data` entry that reads back as `source` from a file in `folder`. Null if leaving it out does.
+Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder);
+
+/// A tensor for each input of the program. One without a source is random, seeded by its name.
+Tensors make_inputs(const Program& program, const DataSources& sources);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,121 @@
+#include "suite/schema.hpp"
+
+#include <tilelab/machine.hpp>
+
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// All that doesn't depend on the operators, the dtypes or the machines.
+constexpr std::string_view fixed_schema = R"({
+  "$schema": "http://json-schema.org/draft-07/schema#",
+  "title": "A tilelab experiment or suite",
+  "allOf": [{"$ref": "#/definitions/experiment"}],
+  "definitions": {
+    "experiment": {"type": "object", "additionalProperties": false, "properties": {
+      "$schema": {"type": "string"},
+      "version": {"const": 1},
+      "name": {"type": "string"},
+      "description": {"type": "string"},
+      "machine": {"$ref": "#/definitions/machine"},
+      "cache": {"enum": ["cold", "warm"]},
+      "symbols": {"type": "object", "additionalProperties": {"type": "integer"}},
+      "inputs": {"type": "object", "additionalProperties": {"$ref": "#/definitions/input"}},
+      "ops": {"type": "array", "items": {"$ref": "#/definitions/op"}},
+      "outputs": {"type": "array", "items": {"type": "string"}},
+      "schedule": {"$ref": "#/definitions/schedule"},
+      "sweep": {"$ref": "#/definitions/sweep"},
+      "count": {"type": "integer", "minimum": 1, "description": "How many nodes of a model this case stands for."},
+      "cases": {"type": "array", "items": {"$ref": "#/definitions/experiment"}}}},
+    "input": {"type": "object", "additionalProperties": false, "required": ["shape", "dtype"], "properties": {
+      "shape": {"$ref": "#/definitions/integers"},
+      "padded_shape": {"$ref": "#/definitions/integers"},
+      "dtype": {"$ref": "#/definitions/dtype"},
+      "layout": {"enum": ["row_major", "tile"]},
+      "data": {"anyOf": [{"const": "arange"}, {"type": "string", "description": "A .npy, .safetensors or .bin file."},
+        {"type": "object", "additionalProperties": false, "properties": {
+          "uniform": {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2},
+          "seed": {"type": "integer", "minimum": 0}}}]}}},
+    "schedule": {"type": "object", "additionalProperties": false, "properties": {
+      "tile": {"$ref": "#/definitions/sizes"},
+      "cores": {"type": "integer", "minimum": 1},
+      "buffers": {"type": "integer", "minimum": 1, "maximum": 4},
+      "fuse": {"type": "boolean"}}},
+    "sweep": {"type": "object", "additionalProperties": false, "properties": {
+      "tile": {"type": "array", "items": {"$ref": "#/definitions/sizes"}},
+      "tile_grid": {"type": "array", "items": {"$ref": "#/definitions/sizes"}},
+      "cores": {"$ref": "#/definitions/sizes"},
+      "buffers": {"$ref": "#/definitions/sizes"},
+      "machine": {"type": "array", "items": {"$ref": "#/definitions/machine"}},
+      "symbols": {"type": "object", "additionalProperties": {"type": "array", "items": {"type": "integer"}}}}},
+    "sizes": {"type": "array", "items": {"type": "integer", "minimum": 1}},
+    "boolean": {"type": "boolean"},
+    "integer": {"type": "integer"},
+    "integers": {"type": "array", "items": {"type": ["integer", "string"]}},
+    "integers_or_pairs": {"anyOf": [{"$ref": "#/definitions/integers"},
+      {"type": "array", "items": {"allOf": [{"$ref": "#/definitions/integers"}], "minItems": 2, "maxItems": 2}}]},
+    "number": {"anyOf": [{"type": "number"}, {"enum": ["zero", "inf", "-inf", "nan", "min", "max"]}]},
+    "operands": {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": ["string", "number"]}}]}
+  }
+})";
+
+Json reference_to(std::string_view definition) {
+  return Json::Object{{"$ref", "#/definitions/" + std::string(definition)}};
+}
+
+Json attribute_schema(const AttributeSchema& attribute) {
+  // In the order of `AttributeType`.
+  constexpr std::array<std::string_view, 7> definitions = {"boolean", "integer", "integers", "integers_or_pairs",
+                                                           "number",  "",        "dtype"};
+  Json schema = Json::Object{{"description", attribute.summary}};
+  if (attribute.type != AttributeType::choice) {
+    schema["allOf"].push_back(reference_to(definitions[static_cast<std::size_t>(attribute.type)]));
+    return schema;
+  }
+  schema["enum"] = Json::list(attribute.choices);
+  for (const auto& alias : attribute.aliases) schema["enum"].push_back(alias.first);
+  return schema;
+}
+
+Json operator_rule(const Operator& op, const Json& names) {
+  Json body = Json::Object{{"description", op.summary}, {"additionalProperties", false}};
+  for (const char* shared : {"op", "in", "out", "schedule"}) body["properties"][shared] = true;
+  for (const AttributeSchema& attribute : op.attributes) {
+    body["properties"][attribute.name] = attribute_schema(attribute);
+    if (attribute.required) body["required"].push_back(attribute.name);
+  }
+  Json rule;
+  rule["if"]["properties"]["op"]["enum"] = names;
+  rule["if"]["required"].push_back("op");
+  rule["then"] = std::move(body);
+  return rule;
+}
+
+Json op_schema(const Registry& operators) {
+  Json schema = Json::Object{{"type", "object"}, {"required", Json::Array{"op", "in", "out"}}};
+  schema["properties"]["in"] = reference_to("operands");
+  schema["properties"]["out"]["type"] = "string";
+  schema["properties"]["schedule"] = reference_to("schedule");
+  for (const auto& op : operators.all()) {
+    const Json::Array names = {op->name, "OP_" + upper_case(op->name)};
+    for (const Json& name : names) schema["properties"]["op"]["enum"].push_back(name);
+    schema["allOf"].push_back(operator_rule(*op, names));
+  }
+  return schema;
+}
+
+}  // namespace
+
+std::string experiment_schema(const Registry& operators) {
+  Json schema = parse_json(fixed_schema);
+  Json& definitions = schema["definitions"];
+  for (const DType dtype : all_dtypes) definitions["dtype"]["enum"].push_back(to_string(dtype));
+  definitions["machine"]["anyOf"] = Json::Array{Json::Object{{"enum", Json::list(Machine::builtin_names())}},
+                                                Json::Object{{"type", Json::Array{"string", "object"}}}};
+  definitions["op"] = op_schema(operators);
+  return schema.pretty();
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <tilelab/registry.hpp>
+#include <vector>
+
+#include "support/json_reader.hpp"
+
+namespace tilelab::internal {
+
+struct SuiteFile;
+
+/// One experiment as it is written: its own keys over the file's defaults. It copies neither.
+class Case {
+ public:
+  /// `index` is its place in `cases`, if the file has that key. `file` must outlive it.
+  Case(const SuiteFile& file, const Json& own, std::optional<std::size_t> index);
+
+  const std::string& name() const { return name_; }
+  const SuiteFile& file() const { return *file_; }
+
+  /// Throws `Error` unless it is an object with known keys, a version that we read and a name that is text.
+  void check_keys() const;
+  /// The field's path starts at `key`: `located` adds the rest.
+  std::optional<Field> find(std::string_view key) const;
+  Field operator[](std::string_view key) const;
+  /// An experiment that needs no defaults. Its paths stay relative to the file's folder.
+  Json merged() const;
+
+  /// The error with this case's file and place.
+  Error located(const Error& error) const;
+
+ private:
+  const SuiteFile* file_;
+  const Json* own_;
+  std::string place_;  // "cases[3]", or empty in a file of one experiment
+  std::string name_;
+};
+
+/// Its cases point into it, so it is never copied.
+struct SuiteFile {
+  SuiteFile(std::filesystem::path file_path, Json content, Registry registry);
+  SuiteFile(const SuiteFile&) = delete;
+  SuiteFile& operator=(const SuiteFile&) = delete;
+
+  bool lists_cases() const { return document.find("cases") != nullptr; }
+
+  std::filesystem::path path;
+  Json document;
+  Registry operators;
+  std::vector<Case> cases;
+};
+
+}  // namespace tilelab::internal

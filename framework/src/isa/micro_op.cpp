@@ -1,0 +1,110 @@
+// Checks that a micro-op has the operands that its form asks for.
+#include <fmt/core.h>
+
+#include <tilelab/error.hpp>
+#include <tilelab/micro_op.hpp>
+
+#include "isa/opcodes.hpp"
+#include "isa/operands.hpp"
+
+namespace tilelab {
+namespace {
+
+constexpr auto public_opcodes = [] {
+  std::array<OpcodeInfo, internal::opcode_count> opcodes{};
+  std::ranges::transform(internal::opcode_table, opcodes.begin(), &internal::OpcodeRow::info);
+  return opcodes;
+}();
+
+[[noreturn]] void malformed(const MicroOp& op, std::string_view rule) {
+  throw Error("", fmt::format("{} {}.", to_string(op.opcode), rule));
+}
+
+void check_presence(const MicroOp& op, Form form) {
+  const auto expect = [&](bool present, bool wanted, std::string_view operand) {
+    if (present != wanted) malformed(op, fmt::format("{} `{}`", wanted ? "needs" : "takes no", operand));
+  };
+  expect(op.dst.exists(), form != Form::store, "dst");
+  expect(op.a.exists(), form != Form::load && form != Form::fill, "a");
+  expect(op.tensor >= 0, form == Form::load || form == Form::store, "tensor");
+  if (form == Form::binary) {
+    if (op.b.exists() == op.number.has_value()) malformed(op, "needs one of `b` and `number`");
+  } else {
+    expect(op.b.exists(), false, "b");
+    expect(op.number.has_value(), form == Form::fill || form == Form::pad, "number");
+  }
+}
+
+void check_view(const MicroOp& op, const View& view) {
+  if (view.strides.rank() != view.rank()) malformed(op, "needs one stride for each axis of an operand");
+  if (std::ranges::any_of(view.shape, [](int64_t extent) { return extent < 1; })) {
+    malformed(op, fmt::format("needs operands with elements, not of shape {}", to_string(view.shape)));
+  }
+}
+
+void expect_shape(const MicroOp& op, std::string_view operand, const Shape& given, const Shape& wanted) {
+  if (given != wanted) {
+    malformed(op, fmt::format("needs `{}` of shape {}, not {}", operand, to_string(wanted), to_string(given)));
+  }
+}
+
+void check_shapes(const MicroOp& op, Form form) {
+  const int last = op.a.rank() - 1;
+  switch (form) {
+    case Form::load:
+    case Form::store:
+      if (op.box.origin.rank() != op.box.rank()) malformed(op, "needs an origin with one entry for each axis");
+      return expect_shape(op, form == Form::load ? "dst" : "a", (form == Form::load ? op.dst : op.a).shape,
+                          op.box.shape);
+    case Form::fill:
+      return;
+    case Form::pad:
+      if (op.at.rank() != op.a.rank() || !Box{op.at, op.a.shape}.within(op.dst.shape)) {
+        malformed(op, fmt::format("places {} at {}, which must lie inside `dst` of shape {}", to_string(op.a.shape),
+                                  to_string(op.at), to_string(op.dst.shape)));
+      }
+      return;
+    case Form::row_reduce:
+    case Form::column_reduce: {
+      if (last < 0) malformed(op, "needs `a` with at least one axis");
+      Shape wanted = form == Form::row_reduce ? op.a.shape.with(last, 1) : op.a.shape;
+      for (int axis = 0; form == Form::column_reduce && axis < std::min(last, op.dst.rank()); ++axis) {
+        if (op.dst.shape[axis] == 1) wanted[axis] = 1;
+      }
+      return expect_shape(op, "dst", op.dst.shape, wanted);
+    }
+    default:
+      expect_shape(op, "a", op.a.shape, op.dst.shape);
+      if (op.b.exists()) expect_shape(op, "b", op.b.shape, op.dst.shape);
+  }
+}
+
+void check_dtypes(const MicroOp& op, const OpcodeInfo& kind) {
+  if (!op.dst.exists() || !op.a.exists() || kind.form == Form::cast) return;
+  const bool reduces = internal::is_reduction(kind.form);
+  const auto expect = [&](std::string_view operand, DType given, DType wanted) {
+    if (given == wanted) return;
+    malformed(op, fmt::format("needs `{}` of dtype {}, not {}", operand, to_string(wanted), to_string(given)));
+  };
+  expect("dst", op.dst.dtype, reduces ? arithmetic_dtype(op.a.dtype) : op.a.dtype);
+  if (op.b.exists()) expect("b", op.b.dtype, op.a.dtype);
+  if (kind.floats_only && !is_float(op.a.dtype)) {
+    malformed(op, fmt::format("takes fp32, fp16 or bf16, not {}", to_string(op.a.dtype)));
+  }
+}
+
+}  // namespace
+
+std::span<const OpcodeInfo> all_opcodes() { return public_opcodes; }
+
+std::string_view to_string(Pipe pipe) { return internal::pipe_table[internal::index_of(pipe)].name; }
+
+void validate(const MicroOp& op) {
+  const OpcodeInfo& kind = info(op.opcode);
+  check_presence(op, kind.form);
+  internal::for_each_view(op, [&](const View& view) { check_view(op, view); });
+  check_shapes(op, kind.form);
+  check_dtypes(op, kind);
+}
+
+}  // namespace tilelab

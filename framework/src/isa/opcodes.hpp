@@ -1,0 +1,62 @@
+// The tables of opcodes and pipes. Whatever depends on how many there are, or on what one means, reads them.
+#pragma once
+
+#include <array>
+#include <tilelab/micro_op.hpp>
+
+namespace tilelab::internal {
+
+struct PipeInfo {
+  std::string_view name;
+  /// It moves data between global memory and the UB, so its micro-ops take turns on the shared memory.
+  bool transfers;
+};
+
+/// In the order of `Pipe`.
+inline constexpr std::array<PipeInfo, all_pipes.size()> pipe_table = {{{"MTE2", true}, {"V", false}, {"MTE3", true}}};
+
+constexpr std::size_t index_of(Pipe pipe) { return static_cast<std::size_t>(pipe); }
+constexpr bool is_transfer(Pipe pipe) { return pipe_table[index_of(pipe)].transfers; }
+
+struct OpcodeRow {
+  OpcodeInfo info;
+  /// For a reduction, the binary opcode that joins two of its terms.
+  Opcode fold = Opcode::COPY;
+};
+
+/// In the order of `Opcode`.
+inline constexpr auto opcode_table = std::to_array<OpcodeRow>({
+    {{Opcode::COPY_IN, "COPY_IN", Pipe::MTE2, Form::load, false}},
+    {{Opcode::COPY_OUT, "COPY_OUT", Pipe::MTE3, Form::store, false}},
+    {{Opcode::VEC_DUP, "VEC_DUP", Pipe::V, Form::fill, false}},
+    {{Opcode::COPY, "COPY", Pipe::V, Form::copy, false}},
+    {{Opcode::PAD, "PAD", Pipe::V, Form::pad, false}},
+    {{Opcode::FILLPAD, "FILLPAD", Pipe::V, Form::pad, false}},
+    {{Opcode::CAST, "CAST", Pipe::V, Form::cast, false}},
+    {{Opcode::NEG, "NEG", Pipe::V, Form::unary, false}},
+    {{Opcode::ABS, "ABS", Pipe::V, Form::unary, false}},
+    {{Opcode::RELU, "RELU", Pipe::V, Form::unary, false}},
+    {{Opcode::EXP, "EXP", Pipe::V, Form::unary, true}},
+    {{Opcode::SQRT, "SQRT", Pipe::V, Form::unary, true}},
+    {{Opcode::ADD, "ADD", Pipe::V, Form::binary, false}},
+    {{Opcode::SUB, "SUB", Pipe::V, Form::binary, false}},
+    {{Opcode::MUL, "MUL", Pipe::V, Form::binary, false}},
+    {{Opcode::DIV, "DIV", Pipe::V, Form::binary, true}},
+    {{Opcode::MAXIMUM, "MAXIMUM", Pipe::V, Form::binary, false}},
+    {{Opcode::MINIMUM, "MINIMUM", Pipe::V, Form::binary, false}},
+    {{Opcode::ROW_SUM, "ROW_SUM", Pipe::V, Form::row_reduce, false}, Opcode::ADD},
+    {{Opcode::ROW_MAX, "ROW_MAX", Pipe::V, Form::row_reduce, false}, Opcode::MAXIMUM},
+    {{Opcode::ROW_MIN, "ROW_MIN", Pipe::V, Form::row_reduce, false}, Opcode::MINIMUM},
+    {{Opcode::COL_SUM, "COL_SUM", Pipe::V, Form::column_reduce, false}, Opcode::ADD},
+    {{Opcode::COL_MAX, "COL_MAX", Pipe::V, Form::column_reduce, false}, Opcode::MAXIMUM},
+    {{Opcode::COL_MIN, "COL_MIN", Pipe::V, Form::column_reduce, false}, Opcode::MINIMUM},
+});
+
+inline constexpr std::size_t opcode_count = opcode_table.size();
+
+constexpr std::size_t index_of(Opcode opcode) { return static_cast<std::size_t>(opcode); }
+constexpr const OpcodeRow& opcode_row(Opcode opcode) { return opcode_table[index_of(opcode)]; }
+constexpr bool is_transfer(Opcode opcode) { return is_transfer(opcode_row(opcode).info.pipe); }
+constexpr bool is_reduction(Form form) { return form == Form::row_reduce || form == Form::column_reduce; }
+
+}  // namespace tilelab::internal

@@ -1,0 +1,45 @@
+// The one list of a micro-op's UB operands, and the ways to visit them.
+#pragma once
+
+#include <array>
+#include <tilelab/micro_op.hpp>
+
+namespace tilelab::internal {
+
+struct OperandField {
+  /// As program files spell it.
+  const char* name;
+  View MicroOp::*view;
+};
+
+inline constexpr auto operand_fields = std::to_array<OperandField>({
+    {"dst", &MicroOp::dst},
+    {"a", &MicroOp::a},
+    {"b", &MicroOp::b},
+});
+
+/// The operands that are read.
+inline constexpr auto source_fields = std::span(operand_fields).subspan<1>();
+
+/// Visits the views that `op` reads.
+template <typename Op, typename Visit>
+void for_each_source(Op& op, const Visit& visit) {
+  for (const OperandField& field : source_fields) {
+    if ((op.*field.view).exists()) visit(op.*field.view);
+  }
+}
+
+/// Visits the views that `op` reads, then the one that it writes.
+template <typename Op, typename Visit>
+void for_each_view(Op& op, const Visit& visit) {
+  for_each_source(op, visit);
+  if (op.dst.exists()) visit(op.dst);
+}
+
+/// The view that a micro-op writes or, for a store, reads.
+template <typename Op>
+auto& main_view(Op& op) {
+  return op.dst.exists() ? op.dst : op.a;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,67 @@
+// The ops of one kernel, and the plan of a whole program, before any schedule is chosen.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <tilelab/operation.hpp>
+#include <tilelab/program.hpp>
+#include <tilelab/schedule.hpp>
+#include <vector>
+
+namespace tilelab::internal {
+
+/// Where one input of a stage comes from.
+struct Operand {
+  TensorType type;
+  /// A fused producer, or -1.
+  int stage = -1;
+  /// Otherwise, a tensor in global memory.
+  int tensor = -1;
+  /// An earlier operand that is the same value, read the same way, or -1.
+  int twin = -1;
+};
+
+/// One graph op inside a kernel.
+struct Stage {
+  std::string name;
+  std::string where;
+  std::shared_ptr<const Operation> operation;
+  std::vector<Operand> operands;
+
+  /// The space that its tiles cover.
+  const Shape& space() const { return operation->reduction ? operands[0].type.shape() : operation->result.shape(); }
+};
+
+/// The ops that share a kernel, producers first. Only the last one's result reaches global memory.
+struct Group {
+  std::vector<Stage> stages;
+  int result = 0;
+  Schedule schedule;
+  /// Where the user gave the tile, for error messages.
+  std::string tile_key;
+  bool merges_partials = false;
+
+  const Stage& root() const { return stages.back(); }
+  AxisSet reduced() const { return root().operation->reduction ? root().operation->reduction->axes : AxisSet(); }
+  /// Of the tensor that the tiles cut up: the result, or a reduction's input.
+  int tile_element_size() const {
+    return size_of(root().operation->reduction ? root().operands[0].type.dtype() : root().operation->result.dtype());
+  }
+  /// Whether some tile shape might load part of the tensor twice.
+  bool may_read_twice(int tensor) const;
+  bool can_split() const { return root().operation->reduction && root().operation->reduction->merge; }
+};
+
+/// A program before any schedule is chosen.
+struct Plan {
+  /// Without kernels or references.
+  Program program;
+  struct Entry {
+    std::shared_ptr<const Group> group;
+    /// The result shares its input's storage, or has no elements.
+    bool needs_kernel = true;
+  };
+  std::vector<Entry> entries;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,81 @@
+// A machine's parameters, as the cost functions read them.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <tilelab/machine.hpp>
+#include <tilelab/micro_op.hpp>
+#include <vector>
+
+#include "isa/opcodes.hpp"
+#include "support/json_reader.hpp"
+
+namespace tilelab::internal {
+
+inline constexpr int max_cores = 4096;
+
+/// A term that the machine file leaves out costs nothing, and is no parameter.
+struct InstructionCosts {
+  std::optional<Parameter> startup;
+  std::optional<Parameter> per_repeat;
+  std::optional<Parameter> per_row;
+  std::optional<Parameter> per_element;
+};
+
+struct TransferCosts {
+  Parameter latency;
+  Parameter per_burst;
+  Parameter per_ragged_burst;
+  Parameter bytes_per_cycle;
+};
+
+/// The machine file in memory. docs/machines.md says what each parameter means.
+struct MachineModel {
+  std::string name;
+  std::string description;
+  Parameter cores, clock_mhz, ub_bytes;
+  Parameter memory_bytes, memory_gb_per_s, memory_turnaround;
+  Parameter l2_bytes, l2_gb_per_s, l2_overflow;
+  Parameter launch_base_us, launch_per_core_us;
+  TransferCosts load, store;
+  Parameter load_l2_bytes_per_cycle;
+  Parameter line_bytes, misaligned_rate;
+  Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element;
+  /// By opcode, then by whether the second operand is a number.
+  std::array<std::array<InstructionCosts, 2>, opcode_count> instructions;
+};
+
+/// The name of an instruction's costs: "ADD", or "ADDS" with a number operand.
+std::string instruction_name(Opcode opcode, bool with_number);
+
+/// One number of a machine file, and the values that it may take.
+struct ParameterSlot {
+  std::string key;
+  double low;
+  double high;
+  bool whole;
+  Parameter* fixed = nullptr;
+  std::optional<Parameter>* optional = nullptr;
+
+  /// Null for a term that is left out.
+  const Parameter* get() const;
+  /// Throws `Error` for a value out of range.
+  void set(const Parameter& parameter) const;
+};
+
+/// The slot of that key. Throws `Error`, with the nearest key, if there is none.
+const ParameterSlot& slot_named(const std::vector<ParameterSlot>& slots, std::string_view key);
+
+/// Every number that a machine file may hold, in the file's order.
+std::vector<ParameterSlot> parameter_slots(MachineModel& model);
+
+Machine machine_from_json(const Json& json);
+Json machine_to_json(const Machine& machine);
+
+/// The `machine` of an experiment or a program: a built-in name, a path from `folder`, or a whole machine file.
+Machine read_machine_entry(const Field& entry, const std::filesystem::path& folder);
+/// A built-in machine by name, and any other in full, so that the file needs no second one.
+Json machine_entry(const Machine& machine);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,20 @@
+// The program file, with the entries that only the runner understands.
+#pragma once
+
+#include <map>
+#include <tilelab/program_file.hpp>
+#include <tilelab/scalar.hpp>
+
+#include "support/json.hpp"
+
+namespace tilelab::internal {
+
+inline constexpr int program_version = 1;
+
+/// By input: the `data` entry that says where its elements come from. Only the runner knows what it means.
+using DataEntries = std::map<std::string, Json>;
+
+void save_program(const std::filesystem::path& path, const Program& program, const DataEntries& data);
+Program load_program(const std::filesystem::path& path, DataEntries& data);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,226 @@
+// Completes a schedule: a short search over tiles, ranked by the estimate.
+#include <fmt/core.h>
+
+#include <map>
+
+#include "schedule/scheduling.hpp"
+#include "schedule/tile_candidates.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr int64_t sampled_tiles = 24;
+/// The search ends after expanding so many micro-ops, which takes a few milliseconds.
+constexpr int64_t search_budget = 20'000;
+
+struct Rating {
+  /// Of the cores that the user asked for. Using them comes before speed.
+  int64_t idle_cores = INT64_MAX;
+  double cycles = 0;
+  int cores = 0;
+  int buffers = 0;
+
+  bool fits() const { return cores > 0; }
+  bool operator<(const Rating& other) const {
+    return std::pair(idle_cores, cycles) < std::pair(other.idle_cores, other.cycles);
+  }
+};
+
+/// A guess from sizes alone: the simulator knows the kernels before and after, but they have no schedules yet.
+L2Hits likely_hits(const Group& group, const Program& program) {
+  const auto bytes = [&](int tensor) { return real(program.tensors[tensor].type.bytes()); };
+  L2Hits hits{{{group.result}}};
+  double touched = bytes(group.result);
+  for (const Stage& stage : group.stages) {
+    for (const Operand& operand : stage.operands) {
+      if (operand.tensor < 0) continue;
+      hits.entries.push_back({operand.tensor});
+      touched += bytes(operand.tensor);
+    }
+  }
+  const double survival = l2_survival(program.machine.model(), touched);
+  const bool warm = program.cache == Cache::warm;
+  for (L2Hits::Entry& entry : hits.entries) {
+    entry.read = warm || !program.tensors[program.storage_of(entry.tensor)].is_input ? survival : 0;
+    entry.write = warm ? survival : 0;
+  }
+  return hits;
+}
+
+class ScheduleChooser {
+ public:
+  ScheduleChooser(const std::shared_ptr<const Group>& group, const Program& program, int most_cores)
+      : group_(group),
+        program_(program),
+        given_(group->schedule),
+        space_(group->root().space()),
+        most_cores_(most_cores),
+        hits_(likely_hits(*group, program)) {}
+
+  Choice choose() {
+    if (!given_.tile.empty()) {
+      const Shape tile = fit_tile(given_.tile, space_);
+      if (auto choice = complete(tile)) return *choice;
+      refuse(tile);
+    }
+    search();
+    // A rating may rest on a sample of the tiles, so the best one can still turn out not to fit.
+    std::vector<std::pair<Rating, Shape>> ranked;
+    for (const auto& [tile, rating] : ratings_) {
+      if (rating.fits()) ranked.emplace_back(rating, Shape(tile));
+    }
+    std::ranges::stable_sort(ranked, [](const auto& left, const auto& right) { return left.first < right.first; });
+    if (ranked.empty() && volume(space_) > max_tiles) {
+      throw Error(group_->root().where,
+                  fmt::format("no tile that fits the UB cuts {} into at most 2^31 tiles. Use smaller shapes.",
+                              to_string(space_)));
+    }
+    ranked.emplace_back(Rating(), Shape::filled(space_.rank(), 1));
+    for (const auto& candidate : ranked) {
+      if (auto choice = complete(candidate.second)) return *choice;
+    }
+    refuse(ranked.back().second);
+  }
+
+ private:
+  int64_t result_bytes(const Shape& tile) const { return volume(tile) * group_->tile_element_size(); }
+
+  /// Expanding a tile far too large could itself take long.
+  bool is_hopeless(const Shape& tile) const {
+    return volume(tile) > (1 << 18) && result_bytes(tile) > program_.machine.ub_bytes();
+  }
+  bool fits(const Tiling& tiling, int buffers) const { return tiling.ub_bytes(buffers) <= program_.machine.ub_bytes(); }
+
+  Rating rate(const Tiling& tiling) const {
+    Rating best;
+    if (!fits(tiling, given_.buffers.value_or(1))) return best;
+    const TileGrid& grid = tiling.grid();
+    const Workload work = workload_of(tiling, program_, hits_, Assumption::likely);
+    const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
+    const int most_buffers = given_.buffers.value_or(fits(tiling, 2) ? 2 : 1);
+    int64_t least_load = INT64_MAX;
+    for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(most_cores_) && least_load > 1; ++cores) {
+      const Distribution distribution = grid.distribute(cores, group_->can_split());
+      const int64_t load = grid.most_tiles_of_a_core(distribution);
+      if (load >= least_load) continue;  // one more core to launch, and none with less to do
+      least_load = load;
+      for (int buffers = given_.buffers.value_or(1); buffers <= most_buffers; ++buffers) {
+        const Rating rating{idle_cores, estimate_cycles(tiling, work, program_.machine.model(), distribution, buffers),
+                            distribution.cores, buffers};
+        if (rating < best) best = rating;
+      }
+    }
+    // The estimate takes tiles as even. Where they aren't, spare buffers even them out.
+    const auto is_uneven = [&](int pipe) {
+      return work.sum.cycles[pipe] < 0.85 * work.heaviest.cycles[pipe] * real(grid.tiles());
+    };
+    if (!given_.buffers && best.buffers > 1 && (is_uneven(0) || is_uneven(1))) {
+      const int64_t useful =
+          std::min<int64_t>(max_buffers, grid.most_tiles_of_a_core(grid.distribute(best.cores, group_->can_split())));
+      while (best.buffers < useful && fits(tiling, best.buffers + 1)) ++best.buffers;
+    }
+    return best;
+  }
+
+  /// The best tile of one line of search.
+  struct Leader {
+    Rating rating;
+    Shape tile;
+  };
+
+  /// Returns whether the tile is the new leader.
+  bool consider(const Shape& tile, Leader& leader) {
+    const auto [entry, fresh] = ratings_.try_emplace({tile.begin(), tile.end()});
+    if (fresh && (spent_ <= search_budget || !leader.rating.fits()) &&
+        result_bytes(tile) <= program_.machine.ub_bytes() &&
+        TileGrid(space_, tile, group_->reduced()).tiles() <= max_tiles) {
+      const Tiling tiling(group_, tile, {.sample = sampled_tiles});
+      entry->second = rate(tiling);
+      spent_ += tiling.expanded_ops();
+    }
+    if (!(entry->second < leader.rating)) return false;
+    leader = {entry->second, tile};
+    return true;
+  }
+
+  /// Tries ever smaller tiles of a family, until that stops helping.
+  Leader best_of(Shape (*family)(const Shape&, int64_t), const Shape& space) {
+    Leader leader;
+    int64_t elements = std::min(volume(fit_tile(space, space)), program_.machine.ub_bytes() / result_bytes({}));
+    for (int fruitless = 0; elements >= 1 && fruitless < 3; elements /= 2) {
+      fruitless = consider(family(space, elements), leader) || !leader.rating.fits() ? 0 : fruitless + 1;
+    }
+    return leader;
+  }
+
+  /// Climbs from the best tile of each family, unless one is far behind.
+  void search() {
+    constexpr double within_reach = 1.3;
+    // A tile that is 1 long on the reduced axes needs only elementwise work, which is cheap.
+    Shape kept = space_;
+    for (int axis = 0; axis < kept.rank(); ++axis) kept[axis] = group_->reduced()[axis] ? 1 : kept[axis];
+    std::vector leaders = {best_of(tile_of_rows, space_), best_of(tile_of_block, space_)};
+    if (kept != space_) leaders.push_back(best_of(tile_of_rows, kept));
+    std::ranges::stable_sort(leaders, std::less(), &Leader::rating);
+    for (Leader& leader : leaders) {
+      for (bool improved = leader.rating.fits() && leader.rating.cycles <= within_reach * leaders[0].rating.cycles;
+           improved;) {
+        improved = false;
+        for (const Shape& tile : neighbouring_tiles(space_, leader.tile)) improved = consider(tile, leader) || improved;
+      }
+    }
+  }
+
+  std::optional<Choice> complete(const Shape& tile) const {
+    if (is_hopeless(tile)) return std::nullopt;
+    auto tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{});
+    const Rating rating = rate(*tiling);
+    if (!rating.fits()) return std::nullopt;
+    if (tiling->grid().distribute(rating.cores, group_->can_split()).parts > 1) {
+      tiling = std::make_shared<const Tiling>(group_, tile,
+                                              Tiling::Options{.partials = static_cast<int>(program_.tensors.size())});
+    }
+    return Choice{tiling, rating.cores, rating.buffers};
+  }
+
+  std::string remedy(Shape tile, int buffers) const {
+    while (volume(tile) > 1) {
+      tile = halved(tile);
+      if (result_bytes(tile) > program_.machine.ub_bytes()) continue;
+      if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) break;
+      if (fits(Tiling(group_, tile, {.sample = sampled_tiles}), buffers))
+        return fmt::format("Use a smaller tile, such as {}.", to_string(tile));
+    }
+    return "Use fewer buffers, no fusion, or a machine with a larger UB.";
+  }
+
+  [[noreturn]] void refuse(const Shape& tile) const {
+    const int buffers = given_.buffers.value_or(1);
+    const std::string needed = is_hopeless(tile) ? "at least " + grouped(result_bytes(tile))
+                                                 : grouped(Tiling(group_, tile, {}).ub_bytes(buffers));
+    const Machine& machine = program_.machine;
+    throw Error(group_->tile_key,
+                fmt::format("tile {} of {} needs {} bytes of UB with {}, but {} has {}. {}", to_string(tile),
+                            quote(group_->root().name), needed, counted(buffers, "buffer"), shortened(machine.name()),
+                            grouped(machine.ub_bytes()), remedy(tile, buffers)));
+  }
+
+  const std::shared_ptr<const Group>& group_;
+  const Program& program_;
+  const Schedule& given_;
+  const Shape& space_;
+  int most_cores_;
+  L2Hits hits_;
+  std::map<std::vector<int64_t>, Rating> ratings_;
+  int64_t spent_ = 0;
+};
+
+}  // namespace
+
+Choice choose_schedule(const std::shared_ptr<const Group>& group, const Program& program, int most_cores) {
+  return ScheduleChooser(group, program, most_cores).choose();
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,31 @@
+// Tile shapes worth trying. Each cuts its axes into nearly equal parts, or is rounded to suit the hardware.
+#pragma once
+
+#include <functional>
+#include <tilelab/dims.hpp>
+#include <vector>
+
+/// Tile shapes worth trying. Each cuts its axes into nearly equal parts, unless it is rounded to suit the hardware.
+namespace tilelab::internal {
+
+/// At most `elements`, as one contiguous run: whole last axes, and part of the one before them.
+Shape tile_of_rows(const Shape& space, int64_t elements);
+
+/// At most `elements`, about as long on every axis. It suits ops that read across rows.
+Shape tile_of_block(const Shape& space, int64_t elements);
+
+/// The tile with half as much of its first axis that is longer than 1.
+Shape halved(const Shape& tile);
+
+using TileVisitor = std::function<void(const Shape&)>;
+
+/// Every tile of at most `elements` whose extents are powers of two or whole axes.
+void for_each_power_of_two_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
+
+/// Tiles of at most `elements` that are one contiguous run: all short lengths on the axis they cut, and many long ones.
+void for_each_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
+
+/// Tiles a little larger, smaller or differently shaped.
+std::vector<Shape> neighbouring_tiles(const Shape& space, const Shape& tile);
+
+}  // namespace tilelab::internal

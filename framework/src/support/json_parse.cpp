@@ -1,0 +1,175 @@
+// The only file that uses nlohmann/json: for parsing, and for escaping strings.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <unordered_set>
+
+#include "support/encoding.hpp"
+#include "support/files.hpp"
+#include "support/json_dialect.hpp"
+#include "support/json_reader.hpp"
+#include "support/key_path.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr std::size_t max_json_depth = 64;
+
+/// Columns count characters, not bytes.
+[[noreturn]] void fail_json_syntax(std::string_view text, std::size_t offset, int64_t first_line,
+                                   std::string_view problem) {
+  const std::string_view before = text.substr(0, offset);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  const auto column = 1 + std::ranges::count_if(line, [](char byte) { return (byte & 0xC0) != 0x80; });
+  throw Error("", fmt::format("line {}, column {}: not valid JSON: {}.", first_line + std::ranges::count(before, '\n'),
+                              column, problem));
+}
+
+/// The library's message without its codes, its jargon and its unbounded quotation of the input.
+std::string plain_json_problem(std::string message, const std::string& token) {
+  if (message.find("out_of_range") < message.find(']'))
+    return fmt::format("the number {} is too large", shortened(token));
+  const auto replace = [&](std::string_view from, std::string_view to) {
+    if (const std::size_t at = message.find(from); at != std::string::npos) message.replace(at, from.size(), to);
+  };
+  replace(fmt::format("; last read: '{}'", token), "");
+  if (const std::size_t dash = message.find(" - "); dash != std::string::npos) message.erase(0, dash + 3);
+  replace("invalid literal", "unexpected text (a string needs double quotes)");
+  replace("'[', '{', or a literal", "a value");
+  replace("unexpected end of input", "the text ends too soon");
+  replace("expected end of input", "expected nothing after the value");
+  replace("; expected ']'", "; expected ',' or ']'");
+  replace("; expected '}'", "; expected ',' or '}'");
+  replace("; expected string literal", "; expected a key in double quotes");
+  replace(" literal", "");
+  return printable(message);
+}
+
+const std::string* repeated_key(const Json::Object& members) {
+  constexpr std::size_t few = 16;  // comparing so few in pairs is faster than hashing them
+  std::unordered_set<std::string_view> seen;
+  for (auto member = members.begin(); member != members.end(); ++member) {
+    const bool is_new = members.size() <= few
+                            ? std::ranges::find(members.begin(), member, member->key, &Json::Member::key) == member
+                            : seen.insert(member->key).second;
+    if (!is_new) return &member->key;
+  }
+  return nullptr;
+}
+
+/// Builds a `Json` from the events of nlohmann's SAX parser.
+class JsonBuilder {
+ public:
+  JsonBuilder(std::string_view text, const StrictJson& strict, int64_t first_line)
+      : text_(text), strict_(strict), first_line_(first_line) {}
+
+  Json take() { return std::move(root_); }
+
+  bool null() { return add({}); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(int64_t value) { return add_number(value); }
+  bool number_unsigned(std::uint64_t value) {
+    return std::in_range<int64_t>(value) ? add_number(value) : add_number(static_cast<double>(value));
+  }
+  bool number_float(double value, const std::string& /*spelling*/) { return add_number(value); }
+  bool string(std::string& value) { return add(std::move(value)); }
+  static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }  // no text has any
+  bool start_array(std::size_t /*size*/) { return open(Json::Array()); }
+  bool start_object(std::size_t /*size*/) { return open(Json::Object()); }
+
+  bool key(std::string& name) {
+    open_.back()->as<Json::Object>()->emplace_back().key = std::move(name);
+    return true;
+  }
+
+  bool end_array() {
+    open_.pop_back();
+    return true;
+  }
+
+  bool end_object() {
+    const std::string* repeated = repeated_key(*open_.back()->as<Json::Object>());
+    open_.pop_back();
+    if (repeated != nullptr) throw Error(path(), fmt::format("duplicate key {}. Keep one of them.", quote(*repeated)));
+    return true;
+  }
+
+  bool parse_error(std::size_t bytes_read, const std::string& token, const std::exception& error) const {
+    fail_json_syntax(text_, std::max<std::size_t>(bytes_read, 1) - 1, first_line_,
+                     plain_json_problem(error.what(), token));
+  }
+
+ private:
+  Json& next_slot() {
+    if (open_.empty()) return root_;
+    if (auto* items = open_.back()->as<Json::Array>()) return items->emplace_back();
+    return open_.back()->as<Json::Object>()->back().value;
+  }
+
+  bool add(Json value) {
+    next_slot() = std::move(value);
+    return true;
+  }
+
+  bool add_number(Json value) {
+    const auto special = strict_.special_numbers.find(numbers_++);
+    return add(special == strict_.special_numbers.end() ? std::move(value) : Json(special->second));
+  }
+
+  bool open(Json container) {
+    if (open_.size() == max_json_depth) {
+      throw Error("", fmt::format("the JSON is nested more than {} levels deep, which is the limit.", max_json_depth));
+    }
+    Json& slot = next_slot();
+    slot = std::move(container);
+    open_.push_back(&slot);
+    return true;
+  }
+
+  /// Of the newest value.
+  std::string path() const {
+    std::string keys;
+    for (const Json* container : open_) {
+      const auto* items = container->as<Json::Array>();
+      keys = key_path(
+          keys, items != nullptr ? fmt::format("[{}]", items->size() - 1) : container->as<Json::Object>()->back().key);
+    }
+    return shortened(keys);
+  }
+
+  std::string_view text_;
+  const StrictJson& strict_;
+  int64_t first_line_;
+  int64_t numbers_ = 0;
+  Json root_;
+  std::vector<Json*> open_;  // only the innermost grows, so none of them moves
+};
+
+}  // namespace
+
+std::string json_string(std::string_view text) {
+  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) return fmt::format("\"{}\"", text);
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+Json parse_json(std::string_view text, int64_t first_line) {
+  // The library would take a NUL for the end, and ignore what follows.
+  if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
+    fail_json_syntax(text, nul, first_line, "a NUL byte. Save the file as UTF-8 text");
+  }
+  const StrictJson strict = to_strict_json(std::string(text));
+  JsonBuilder builder(text, strict, first_line);
+  nlohmann::json::sax_parse(strict.text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
+                            /*ignore_comments=*/true);
+  return builder.take();
+}
+
+Json load_json(const std::filesystem::path& path, int64_t limit) {
+  return in_file(path, [&] { return parse_json(to_utf8(read_file(path, limit))); });
+}
+
+}  // namespace tilelab::internal

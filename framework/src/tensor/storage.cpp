@@ -1,0 +1,160 @@
+// Maps a tensor's indices and boxes to addresses and bursts, in either layout.
+#include "tensor/storage.hpp"
+
+#include "support/arithmetic.hpp"
+#include "tensor/strided_copy.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr int64_t layout_block_elements = layout_block * layout_block;
+
+int64_t blocks_touched(const Box& box, int axis) {
+  return (box.end(axis) - 1) / layout_block - box.origin[axis] / layout_block + 1;
+}
+
+/// Calls `run(copy, piece)` for each piece. Most pieces have the shape of the one before, and reuse its plan.
+template <typename Run>
+void copy_pieces(const Storage& storage, const Box& box, const Dims& dst_strides, const Dims& src_strides,
+                 const Run& run) {
+  if (storage.is_linear()) return run(StridedCopy(box.shape, dst_strides, src_strides, storage.element_size()), box);
+  StridedCopy copy;
+  Shape planned;
+  storage.for_each_piece(box, [&](const Box& piece) {
+    if (piece.shape != planned) {
+      planned = piece.shape;
+      copy = StridedCopy(planned, dst_strides, src_strides, storage.element_size());
+    }
+    run(copy, piece);
+  });
+}
+
+/// Blocks rearrange the row-major storage in a way that depends on this alone. One block across rearranges nothing.
+int64_t blocks_across(const TensorType& type) {
+  return type.layout() == Layout::tile ? type.padded_shape()[type.rank() - 1] / layout_block : 1;
+}
+
+}  // namespace
+
+void Bursts::add(int64_t bursts, int64_t bytes_each) {
+  if (bytes_each == 0) return;
+  count += bursts;
+  moved_bytes += bursts * round_up(bytes_each, block_bytes);
+  if (bytes_each % block_bytes != 0) ragged += bursts;
+}
+
+Storage::Storage(const TensorType& type)
+    : strides_(dense_strides(type.padded_shape())),
+      element_size_(size_of(type.dtype())),
+      blocked_(type.layout() == Layout::tile) {
+  if (!blocked_) return;
+  band_elements_ = blocks_across(type) * layout_block_elements;
+  strides_[type.rank() - 2] = layout_block;
+}
+
+int64_t Storage::address(const Dims& index) const {
+  const int linear_axes = strides_.rank() - (blocked_ ? 2 : 0);
+  int64_t element = 0;
+  for (int axis = 0; axis < linear_axes; ++axis) element += index[axis] * strides_[axis];
+  if (blocked_) {
+    element += index[linear_axes] / layout_block * band_elements_ +
+               index[linear_axes + 1] / layout_block * layout_block_elements + phase(index);
+  }
+  return element * element_size_;
+}
+
+int64_t Storage::phase(const Dims& origin) const {
+  if (!blocked_) return 0;
+  return origin[origin.rank() - 2] % layout_block * layout_block + origin[origin.rank() - 1] % layout_block;
+}
+
+Bursts Storage::bursts(const Box& box) const {
+  if (box.empty()) return {};
+  return blocked_ ? blocked_bursts(box) : linear_bursts(box);
+}
+
+Bursts Storage::linear_bursts(const Box& box) const {
+  Bursts bursts;
+  int64_t length = 1;
+  int64_t count = 1;
+  for (int axis = box.rank() - 1; axis >= 0; --axis) {
+    if (box.shape[axis] == 1) continue;
+    if (count == 1 && strides_[axis] == length) {
+      length *= box.shape[axis];
+    } else {
+      count *= box.shape[axis];
+      bursts.spacing |= strides_[axis] * element_size_;
+    }
+  }
+  bursts.add(count, length * element_size_);
+  return bursts;
+}
+
+Bursts Storage::blocked_bursts(const Box& box) const {
+  const int rows = box.rank() - 2;
+  const int columns = box.rank() - 1;
+  int64_t planes = 1;
+  int64_t spacing = 0;
+  for (int axis = 0; axis < rows; ++axis) {
+    planes *= box.shape[axis];
+    if (box.shape[axis] > 1) spacing |= strides_[axis];
+  }
+
+  // The columns fall into a partly covered block at each end, and whole blocks between.
+  const int64_t head = std::min(round_up(box.origin[columns], layout_block) - box.origin[columns], box.shape[columns]);
+  const int64_t whole_blocks = (box.shape[columns] - head) / layout_block;
+  const int64_t tail = (box.shape[columns] - head) % layout_block;
+  const int64_t lines = planes * box.shape[rows];
+  const int64_t bands = blocks_touched(box, rows);
+  Bursts bursts{.count = planes * bands * whole_blocks,
+                .moved_bytes = lines * whole_blocks * layout_block * element_size_};
+  bursts.add(lines, head * element_size_);
+  bursts.add(lines, tail * element_size_);
+
+  // The step from the first block to the second is shorter by where the box starts in the first.
+  const int64_t blocks = blocks_touched(box, columns);
+  if (bands > 1) spacing |= band_elements_ - box.origin[rows] % layout_block * layout_block;
+  if (bands > 2) spacing |= band_elements_;
+  if (blocks > 1) spacing |= layout_block_elements - box.origin[columns] % layout_block;
+  if (blocks > 2) spacing |= layout_block_elements;
+  if (blocks > whole_blocks && box.shape[rows] > bands) spacing |= layout_block;
+  bursts.spacing = spacing * element_size_;
+  return bursts;
+}
+
+int64_t Storage::array_offset(const Box& piece, const Box& box, const Dims& array_strides) const {
+  int64_t element = 0;
+  for (int axis = 0; axis < box.rank(); ++axis)
+    element += (piece.origin[axis] - box.origin[axis]) * array_strides[axis];
+  return element * element_size_;
+}
+
+void Storage::read(const std::byte* storage, const Box& box, std::byte* array, const Dims& array_strides) const {
+  copy_pieces(*this, box, array_strides, strides_, [&](const StridedCopy& copy, const Box& piece) {
+    copy(array + array_offset(piece, box, array_strides), storage + address(piece.origin));
+  });
+}
+
+void Storage::write(std::byte* storage, const Box& box, const std::byte* array, const Dims& array_strides) const {
+  copy_pieces(*this, box, strides_, array_strides, [&](const StridedCopy& copy, const Box& piece) {
+    copy(storage + address(piece.origin), array + array_offset(piece, box, array_strides));
+  });
+}
+
+bool same_storage_order(const TensorType& from, const TensorType& to) {
+  const int64_t elements = volume(from.shape());
+  if (elements != volume(to.shape()) || size_of(from.dtype()) != size_of(to.dtype()) || to.bytes() > from.bytes()) {
+    return false;
+  }
+  if (elements == 0) return true;
+  // With the same rearrangement into blocks, it is enough that the two would agree in row-major storage.
+  const LoopNest<1> left(from.shape(), {dense_strides(from.padded_shape())});
+  const LoopNest<1> right(to.shape(), {dense_strides(to.padded_shape())});
+  const auto same_loop = [](const auto& one, const auto& other) {
+    return one.count == other.count && one.strides == other.strides;
+  };
+  return blocks_across(from) == blocks_across(to) &&
+         std::equal(left.loops.begin(), left.loops.end(), right.loops.begin(), same_loop);
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,104 @@
+// Loads a tensor from any of the formats, and saves one as .npy.
+#include <fmt/core.h>
+
+#include <tilelab/tensor_file.hpp>
+
+#include "support/json_reader.hpp"
+#include "support/text.hpp"
+#include "tensor/storage.hpp"
+#include "tensor/tensor_fill.hpp"
+#include "tensor_io/tensor_format.hpp"
+
+namespace tilelab {
+namespace {
+
+using internal::FileTensor;
+using internal::InputFile;
+
+/// Only its size tells whether a raw file has the slack.
+FileTensor describe_raw_file(const InputFile& file, const TensorType& type) {
+  const int64_t bytes = file.size();
+  const int64_t logical_bytes = volume(type.shape()) * size_of(type.dtype());
+  if (bytes != logical_bytes && bytes != type.bytes()) {
+    file.fail(fmt::format("the file has {} bytes, but {} needs {}{}.", bytes, to_string(type), logical_bytes,
+                          type.has_slack() ? fmt::format(", or {} with its slack", type.bytes()) : ""));
+  }
+  return {.element = internal::FileElement::of(type.dtype()),
+          .shape = bytes == logical_bytes ? type.shape() : type.padded_shape(),
+          .bytes = bytes};
+}
+
+FileTensor describe_file(InputFile& file, const std::filesystem::path& path, const TensorType& type,
+                         std::string_view name) {
+  const std::string extension = internal::lower_case(path.extension().string());
+  if (extension == ".npy") return internal::read_npy_header(file, type.dtype());
+  if (extension == ".safetensors") return internal::read_safetensors_header(file, name);
+  if (extension == ".bin") return describe_raw_file(file, type);
+  file.fail(internal::unknown("tensor file extension", extension, {".npy", ".safetensors", ".bin"}));
+}
+
+void check_file_tensor(const InputFile& file, const FileTensor& stored, const TensorType& type) {
+  if (stored.shape != type.shape() && stored.shape != type.padded_shape()) {
+    file.fail(fmt::format(
+        "the file has the shape {}, but the tensor needs {}{}.", to_string(stored.shape), to_string(type.shape()),
+        type.has_slack() ? fmt::format(", or {} with its slack", to_string(type.padded_shape())) : ""));
+  }
+  const int64_t needed = checked_multiply(volume(stored.shape), stored.element.size);
+  const int64_t present = std::min(stored.bytes, file.size() - stored.offset);
+  if (needed != present) {
+    file.fail(fmt::format("the shape {} needs {} bytes of data, but the file has {}. It is damaged or cut short.",
+                          to_string(stored.shape), needed, present));
+  }
+}
+
+/// Takes the file's elements in the order in which they are stored as the logical elements of `type`.
+Tensor read_in_order(InputFile& file, const FileTensor& stored, const TensorType& type) {
+  file.seek(stored.offset);
+  const int size = stored.element.size;
+  std::vector<std::byte> raw;
+  return internal::filled_from(type, [&](int64_t /*first*/, int64_t count, std::byte* elements) {
+    raw.resize(count * size);
+    file.read(raw);
+    if (stored.big_endian) {
+      for (auto element = raw.begin(); element != raw.end(); element += size) std::reverse(element, element + size);
+    }
+    internal::convert_elements(stored.element, raw, type.dtype(), elements);
+  });
+}
+
+Dims axes_reversed(const Dims& dims) {
+  Dims reversed;
+  for (int axis = dims.rank() - 1; axis >= 0; --axis) reversed.push_back(dims[axis]);
+  return reversed;
+}
+
+Tensor read_elements(InputFile& file, const FileTensor& stored, const TensorType& type) {
+  if (!stored.column_major || volume(type.shape()) == 0) return read_in_order(file, stored, type);
+  const Tensor transposed = read_in_order(file, stored, TensorType(axes_reversed(type.shape()), type.dtype()));
+  Tensor tensor = internal::with_marked_slack(type);
+  internal::Storage(type).write(tensor.mutable_bytes().data(), Box::whole(type.shape()), transposed.bytes().data(),
+                                axes_reversed(dense_strides(transposed.shape())));
+  return tensor;
+}
+
+}  // namespace
+
+Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name) {
+  return internal::in_file(path, [&] {
+    InputFile file(path);
+    const FileTensor stored = describe_file(file, path, type, name);
+    check_file_tensor(file, stored, type);
+    return read_elements(file, stored, stored.shape == type.shape() ? type : internal::slack_included(type))
+        .viewed_as(type);
+  });
+}
+
+void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
+  const Tensor dense = tensor.logical();
+  internal::OutputFile file(path);
+  file.write(internal::npy_header(dense.shape(), dense.dtype()));
+  file.write(dense.bytes());
+  file.commit();
+}
+
+}  // namespace tilelab

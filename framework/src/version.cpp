@@ -1,7 +1,0 @@
-#include <tilelab/version.hpp>
-
-namespace tilelab {
-
-std::string_view version() { return TILELAB_VERSION; }
-
-}  // namespace tilelab

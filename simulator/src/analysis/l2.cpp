@@ -1,0 +1,56 @@
+// Which share of each tensor a kernel finds in the L2.
+#include "analysis/kernel_totals.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+double footprint(const TensorTraffic& traffic) { return real(traffic.first_reads) + real(traffic.written); }
+
+}  // namespace
+
+std::vector<L2Hits> l2_residency(const Program& program, const std::vector<KernelTotals>& all_totals) {
+  // However long ago a tensor was touched, no more than all the tensors together can have pushed it out.
+  std::vector<double> sizes(program.tensors.size());
+  double working_set = 0;
+  for (const KernelTotals& totals : all_totals) {
+    for (const TensorTraffic& traffic : totals.traffic) {
+      double& size = sizes[program.storage_of(traffic.tensor)];
+      working_set += std::max(0.0, footprint(traffic) - size);
+      size = std::max(size, footprint(traffic));
+    }
+  }
+
+  std::vector<L2Hits> residency(all_totals.size());
+  std::vector<std::optional<double>> last_touched(program.tensors.size());
+  double passed = 0;
+  for (int run = program.cache == Cache::warm ? 2 : 1; run > 0; --run) {
+    for (std::size_t kernel = 0; kernel < all_totals.size(); ++kernel) {
+      residency[kernel].entries.clear();
+      for (const TensorTraffic& traffic : all_totals[kernel].traffic) {
+        const std::optional<double>& then = last_touched[program.storage_of(traffic.tensor)];
+        const double hit = then ? l2_survival(program.machine.model(), std::min(passed - *then, working_set)) : 0;
+        residency[kernel].entries.push_back({traffic.tensor, hit, hit});
+      }
+      const double start = passed;
+      for (const TensorTraffic& traffic : all_totals[kernel].traffic) {
+        last_touched[program.storage_of(traffic.tensor)] = start;
+        passed += footprint(traffic);
+      }
+    }
+  }
+  return residency;
+}
+
+L2Hits overall_hits(const MachineModel& machine, const KernelTotals& totals, const L2Hits& residency) {
+  L2Hits hits;
+  for (const TensorTraffic& traffic : totals.traffic) {
+    const double again = share(real(traffic.read - traffic.first_reads), real(traffic.read));
+    const double read = (1 - again) * residency.of(traffic.tensor, Pipe::MTE2) +
+                        again * l2_survival(machine, real(traffic.first_reads));
+    hits.entries.push_back({traffic.tensor, read, residency.of(traffic.tensor, Pipe::MTE3)});
+  }
+  return hits;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,144 @@
+// The faults that show without running: accesses out of range, and misplaced or overlapping operands.
+#include "analysis/range_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <tilelab/error.hpp>
+
+#include "isa/operands.hpp"
+#include "support/text.hpp"
+#include "tensor/storage.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+std::string kernel_place(int kernel_index, const Kernel& kernel, int64_t line) {
+  std::string place = kernel.stream ? kernel.stream->file() : "";
+  if (!place.empty()) place = printable(place) + (line > 0 ? fmt::format(": line {}: ", line) : ": ");
+  place += fmt::format("kernel {}", kernel_index);
+  return kernel.ops.empty() ? place : fmt::format("{} ({})", place, shortened(kernel.ops.back()));
+}
+
+std::string view_problem(const View& view, const Program& program, const Kernel& kernel, bool in_transfer) {
+  const MicroOpStream& stream = *kernel.stream;
+  for (int slot = 0; slot < stream.slots(); ++slot) {
+    const int index = stream.placement(view.buffer).in_slot(slot);
+    if (index >= std::ssize(kernel.ub)) return fmt::format("the kernel has no UB buffer {}", index);
+    const UbBuffer& buffer = kernel.ub[index];
+    if (!fits_buffer(view, buffer.bytes)) {
+      return fmt::format("it reaches outside the {} bytes of the UB buffer {}", grouped(buffer.bytes),
+                         quote(buffer.name));
+    }
+  }
+  // Zero strides could otherwise describe endless work on a small buffer.
+  if (!in_transfer && volume(view.shape) > program.machine.ub_bytes())
+    return "an operand has more elements than the UB has bytes";
+  return {};
+}
+
+std::string box_problem(const MicroOp& op, const Box& box, const Program& program) {
+  if (op.tensor >= std::ssize(program.tensors)) return fmt::format("the program has no tensor {}", op.tensor);
+  const GlobalTensor& tensor = program.tensors[op.tensor];
+  const auto named = [&] { return fmt::format("{}, which is {}", quote(tensor.name), to_string(tensor.type)); };
+  if (!box.within(tensor.type.padded_shape())) return "it reaches outside the tensor " + named();
+  if (main_view(op).dtype != tensor.type.dtype()) return "a transfer keeps the dtype of " + named();
+  if (op.opcode == Opcode::COPY_OUT && program.tensors[program.storage_of(op.tensor)].is_input) {
+    return fmt::format("it writes to {}, and inputs are read-only", quote(tensor.name));
+  }
+  if (op.opcode == Opcode::COPY_OUT && tensor.view_of) {
+    return fmt::format("it writes to the view {}. Store to the tensor that owns it", quote(tensor.name));
+  }
+  return {};
+}
+
+}  // namespace
+
+void fault(const Program& program, int kernel_index, const Kernel& kernel, const Instruction& instruction,
+           std::string_view problem) {
+  const std::string tile = instruction.tile ? ", tile " + to_string(*instruction.tile) : "";
+  throw Fault(fmt::format("{}{}: fault in {}: {}.", kernel_place(kernel_index, kernel, instruction.line), tile,
+                          describe(instruction.op, kernel, program), problem));
+}
+
+void check_tensors(const Program& program) {
+  for (int index = 0; index < std::ssize(program.tensors); ++index) {
+    const GlobalTensor& tensor = program.tensors[index];
+    if (!tensor.view_of) continue;
+    const int owner = *tensor.view_of;
+    if (owner < 0 || owner >= index || tensor.is_input || program.tensors[owner].view_of ||
+        tensor.type.dtype() != program.tensors[owner].type.dtype() ||
+        tensor.type.bytes() > program.tensors[owner].type.bytes() ||
+        !same_storage_order(program.tensors[owner].type, tensor.type)) {
+      throw Error(fmt::format("tensors[{}].view_of", index),
+                  "a view is no input. It shares an earlier tensor that is no view, and stores the same elements in "
+                  "the same order.");
+    }
+  }
+  for (const ProgramOutput& output : program.outputs) {
+    if (output.tensor < 0 || output.tensor >= std::ssize(program.tensors)) {
+      throw Error("outputs",
+                  fmt::format("{} is tensor {}, which the program lacks.", quote(output.name), output.tensor));
+    }
+  }
+}
+
+void check_kernel(const Program& program, int kernel_index, const Kernel& kernel) {
+  const auto refuse = [&](const std::string& problem) {
+    throw Fault(fmt::format("{}: fault: {}.", kernel_place(kernel_index, kernel, kernel.line), problem));
+  };
+  const Machine& machine = program.machine;
+  if (!kernel.stream) refuse("it has no instructions");
+  if (kernel.cores < kernel.stream->walks() || kernel.cores > machine.cores()) {
+    refuse(fmt::format("it starts {} cores, but may start {} to {}", kernel.cores, kernel.stream->walks(),
+                       machine.cores()));
+  }
+  std::vector<const UbBuffer*> by_offset;
+  for (const UbBuffer& buffer : kernel.ub) {
+    if (buffer.offset % block_bytes != 0) {
+      refuse(fmt::format("the UB buffer {} starts at byte {}, off its {}-byte block", quote(buffer.name), buffer.offset,
+                         block_bytes));
+    }
+    if (buffer.offset < 0 || buffer.bytes < 0 || buffer.bytes > machine.ub_bytes() - buffer.offset) {
+      refuse(fmt::format("the UB buffer {} of {} bytes at byte {} lies outside the UB's {} bytes", quote(buffer.name),
+                         grouped(buffer.bytes), grouped(buffer.offset), grouped(machine.ub_bytes())));
+    }
+    by_offset.push_back(&buffer);
+  }
+  std::ranges::sort(by_offset, {}, [](const UbBuffer* buffer) { return std::pair(buffer->offset, buffer->bytes); });
+  for (std::size_t index = 1; index < by_offset.size(); ++index) {
+    const UbBuffer& before = *by_offset[index - 1];
+    if (before.offset + before.bytes > by_offset[index]->offset) {
+      refuse(fmt::format("the UB buffers {} and {} overlap, which would hide a dependency", quote(before.name),
+                         quote(by_offset[index]->name)));
+    }
+  }
+}
+
+void check_ranges(const Program& program, int kernel_index, const Kernel& kernel, const TileClass& tiles, int op) {
+  const MicroOp& micro_op = tiles.code->ops[op];
+  const auto require_none = [&](const std::string& problem, const TileOffset& offset) {
+    if (problem.empty()) return;
+    TileRun run{tiles};
+    run.offset = offset;
+    fault(program, kernel_index, kernel, kernel.stream->instruction(run, 0, op), problem);
+  };
+  if (tiles.core < 0 || tiles.core >= kernel.cores) {
+    require_none(fmt::format("it runs on core {}, but the kernel starts {}", tiles.core, counted(kernel.cores, "core")),
+                 {});
+  }
+  const bool is_transfer = micro_op.tensor >= 0;
+  for_each_view(micro_op,
+                [&](const View& view) { require_none(view_problem(view, program, kernel, is_transfer), {}); });
+  if (const View& dst = micro_op.dst; dst.exists()) {
+    const int64_t room = kernel.ub[kernel.stream->placement(dst.buffer).first].bytes / size_of(dst.dtype);
+    if (volume(dst.shape) > room) require_none("its strides make it write some element twice", {});
+  }
+  if (!is_transfer) return;
+  // Boxes move in straight lines, so the first and the last tile bound all others.
+  for (const TileOffset& offset : {TileOffset{}, tiles.reach}) {
+    const Box box{moved(micro_op.box.origin, tiles.code->offset_maps[op], offset), micro_op.box.shape};
+    require_none(box_problem(micro_op, box, program), offset);
+  }
+}
+
+}  // namespace tilelab::internal

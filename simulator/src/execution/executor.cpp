@@ -1,0 +1,210 @@
+// Moves a kernel's bytes through the UB and global memory.
+#include "execution/executor.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <utility>
+
+#include "analysis/range_checks.hpp"
+#include "isa/operands.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+
+static_assert(std::endian::native == std::endian::little, "a fill reads its element from the low bytes of Bits");
+
+Executor::Executor(const Program& program, int kernel, GlobalMemory& memory, bool check_reads)
+    : program_(program),
+      kernel_index_(kernel),
+      kernel_(program.kernels[kernel]),
+      memory_(memory),
+      check_reads_(check_reads),
+      ubs_(kernel_.stream->space() ? 1 : kernel_.cores),
+      cache_(*kernel_.stream) {}
+
+void Executor::enter_core(int core) {
+  ub_ = &ubs_[ubs_.size() == 1 ? 0 : core];
+  if (ub_->core == core) return;
+  // Cleared, so that what a faulty program reads doesn't depend on which cores shared a host thread.
+  ub_->core = core;
+  ++ub_->generation;
+  ub_->bytes.assign(kernel_.ub_bytes(), std::byte{0});
+  if (check_reads_) ub_->written = WrittenBytes(kernel_.ub_bytes());
+}
+
+Executor::BySlot Executor::ub_pointers(const View& view) const {
+  BySlot pointers{};
+  for (int slot = 0; view.exists() && slot < kernel_.stream->slots(); ++slot) {
+    const UbBuffer& buffer = kernel_.ub[kernel_.stream->placement(view.buffer).in_slot(slot)];
+    pointers[slot] = &ub_->bytes[buffer.offset + view.offset * size_of(view.dtype)];
+  }
+  return pointers;
+}
+
+Executor::Action Executor::fill_action(const View& dst, Bits value, int op) const {
+  Action action;
+  action.kind = Action::Kind::fill;
+  action.op = op;
+  action.dst = ub_pointers(dst);
+  action.value = value;
+  action.copy = StridedCopy(dst.shape, dst.strides, Dims::filled(dst.rank(), 0), size_of(dst.dtype));
+  return action;
+}
+
+Executor::Action Executor::copy_action(const View& dst, const View& source, int op) const {
+  Action action;
+  action.op = op;
+  action.dst = ub_pointers(dst);
+  action.a = ub_pointers(source);
+  action.copy = StridedCopy(dst.shape, dst.strides, source.strides, size_of(dst.dtype));
+  return action;
+}
+
+/// Fills only the frame around the source, an axis at a time.
+void Executor::derive_pad(const MicroOp& op, int index, Code& code) const {
+  code.actions.push_back(copy_action(op.dst.slice({op.at, op.a.shape}), op.a, index));
+  View inner = op.dst;
+  for (int axis = 0; axis < inner.rank(); ++axis) {
+    const int64_t end = op.at[axis] + op.a.shape[axis];
+    if (op.at[axis] > 0) code.actions.push_back(fill_action(inner.slice(axis, 0, op.at[axis]), *op.number, index));
+    if (end < inner.shape[axis])
+      code.actions.push_back(fill_action(inner.slice(axis, end, inner.shape[axis] - end), *op.number, index));
+    inner = inner.slice(axis, op.at[axis], op.a.shape[axis]);
+  }
+}
+
+void Executor::derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action) const {
+  const bool loads = op.opcode == Opcode::COPY_IN;
+  (loads ? action.a : action.dst).fill(memory_.bytes(op.tensor));
+  action.storage = Storage(program_.tensors[op.tensor].type);
+  if (!action.storage.is_linear()) {
+    action.kind = loads ? Action::Kind::load_pieces : Action::Kind::store_pieces;
+    return;
+  }
+  const Dims& global = action.storage.strides();
+  action.kind = loads ? Action::Kind::load : Action::Kind::store;
+  action.copy = StridedCopy(op.box.shape, loads ? op.dst.strides : global, loads ? global : op.a.strides,
+                            action.storage.element_size());
+  action.prefetch = RowPrefetch(action.storage, op.box);
+  action.moving = MovingAddress(action.storage, op.box, offset_map);
+}
+
+void Executor::derive(const TileCode& tile_code, Code& code) const {
+  code.actions.clear();
+  code.first_action.assign(1, 0);
+  code.checked_in.assign(tile_code.ops.size(), {});
+  code.touches_tracked_tensor = false;
+  for (int index = 0; index < std::ssize(tile_code.ops); ++index) {
+    const MicroOp& op = tile_code.ops[index];
+    const Form form = info(op.opcode).form;
+    if (form == Form::pad) {
+      derive_pad(op, index, code);
+    } else if (form == Form::fill) {
+      code.actions.push_back(fill_action(op.dst, *op.number, index));
+    } else if (form == Form::copy) {
+      code.actions.push_back(copy_action(op.dst, op.a, index));
+    } else {
+      Action& action = code.actions.emplace_back();
+      action.op = index;
+      action.dst = ub_pointers(op.dst);
+      action.a = ub_pointers(op.a);
+      action.b = ub_pointers(op.b);
+      if (op.tensor >= 0) {
+        derive_transfer(op, tile_code.offset_maps[index], action);
+        code.touches_tracked_tensor = code.touches_tracked_tensor || memory_.written(op.tensor).tracks();
+      } else {
+        action.kind = Action::Kind::compute;
+        action.compute.emplace(op);
+      }
+    }
+    code.first_action.push_back(static_cast<int>(code.actions.size()));
+  }
+}
+
+void Executor::check_ub(const Instruction& instruction) {
+  const MicroOp& op = instruction.op;
+  for_each_source(op, [&](const View& view) {
+    if (ub_->written.covers(kernel_.ub[view.buffer].offset, view)) return;
+    fault(program_, kernel_index_, kernel_, instruction,
+          fmt::format("it reads bytes of the UB buffer {} that core {} never wrote",
+                      quote(kernel_.ub[view.buffer].name), instruction.core));
+  });
+  if (op.dst.exists()) ub_->written.mark(kernel_.ub[op.dst.buffer].offset, op.dst);
+}
+
+void Executor::check_global(const Instruction& instruction) {
+  const MicroOp& op = instruction.op;
+  const GlobalTensor& tensor = program_.tensors[op.tensor];
+  WrittenBytes& written = memory_.written(op.tensor);
+  if (op.opcode == Opcode::COPY_OUT) return written.mark(tensor.type, op.box);
+  if (written.covers(tensor.type, op.box)) return;
+  fault(program_, kernel_index_, kernel_, instruction,
+        fmt::format("it reads bytes of {} that were never written", quote(tensor.name)));
+}
+
+void Executor::check_reads(const TileRun& run, Code& code) {
+  const MicroOpStream& stream = *kernel_.stream;
+  const int slots = stream.slots();
+  for (int tile = 0; tile < std::min<int64_t>(run.count, slots); ++tile) {
+    for (int op = run.first_op; op < run.end_op; ++op) {
+      int& checked_in = code.checked_in[op][(run.slot + tile) % slots];
+      if (std::exchange(checked_in, ub_->generation) != ub_->generation) check_ub(stream.instruction(run, tile, op));
+    }
+  }
+  for (int op = run.first_op; code.touches_tracked_tensor && op < run.end_op; ++op) {
+    const int tensor = run.code->ops[op].tensor;
+    if (tensor < 0 || !memory_.written(tensor).tracks()) continue;
+    for (int64_t tile = 0; tile < run.count; ++tile) check_global(stream.instruction(run, tile, op));
+  }
+}
+
+inline void Executor::run_action(const TileRun& run, int64_t tile, int slot, Action& action) {
+  const auto box_in = [&](std::byte* tensor) {
+    std::byte* const box = tensor + action.address + tile * action.address_stride;
+    action.prefetch.fetch(box);
+    return box;
+  };
+  switch (action.kind) {
+    case Action::Kind::load:
+      return action.copy(action.dst[slot], box_in(action.a[slot]));
+    case Action::Kind::store:
+      return action.copy(box_in(action.dst[slot]), action.a[slot]);
+    case Action::Kind::copy:
+      return action.copy(action.dst[slot], action.a[slot]);
+    case Action::Kind::fill:
+      return action.copy(action.dst[slot], reinterpret_cast<const std::byte*>(&action.value));
+    case Action::Kind::compute:
+      return (*action.compute)(action.dst[slot], action.a[slot], action.b[slot]);
+    case Action::Kind::load_pieces:
+    case Action::Kind::store_pieces: {
+      const MicroOp& op = run.code->ops[action.op];
+      const Box box{moved(op.box.origin, run.code->offset_maps[action.op], run.offset_of(tile)), op.box.shape};
+      if (action.kind == Action::Kind::load_pieces)
+        return action.storage.read(action.a[slot], box, action.dst[slot], op.dst.strides);
+      return action.storage.write(action.dst[slot], box, action.a[slot], op.a.strides);
+    }
+  }
+}
+
+bool Executor::read(const TileRun& run) {
+  enter_core(run.core);
+  Code& code = cache_.find(run, [&](Code& entry) { derive(*run.code, entry); });
+  if (check_reads_) check_reads(run, code);
+  const std::span<Action> actions(code.actions.data() + code.first_action[run.first_op],
+                                  code.actions.data() + code.first_action[run.end_op]);
+  for (Action& action : actions) {
+    if (action.kind != Action::Kind::load && action.kind != Action::Kind::store) continue;
+    action.address = action.moving.first(run);
+    action.address_stride = action.moving.stride(run);
+  }
+  const int slots = kernel_.stream->slots();
+  int slot = run.slot;
+  for (int64_t tile = 0; tile < run.count; ++tile) {
+    for (Action& action : actions) run_action(run, tile, slot, action);
+    if (++slot == slots) slot = 0;
+  }
+  return true;
+}
+
+}  // namespace tilelab::internal

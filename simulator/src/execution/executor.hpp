@@ -1,0 +1,83 @@
+// Moves a kernel's bytes through the UB and global memory.
+#pragma once
+
+#include "execution/global_memory.hpp"
+#include "execution/moving_address.hpp"
+#include "execution/row_prefetch.hpp"
+#include "execution/vector/vector_op.hpp"
+#include "tensor/strided_copy.hpp"
+
+namespace tilelab::internal {
+
+/// The reader that moves the data. Each host thread has its own, for its own cores.
+class Executor final : public RunReader {
+ public:
+  /// With `check_reads`, reading bytes that were never written is a fault.
+  Executor(const Program& program, int kernel, GlobalMemory& memory, bool check_reads);
+
+  bool read(const TileRun& run) override;
+
+  /// The UB of the core that ran last.
+  std::span<const std::byte> ub() const { return ub_->bytes; }
+
+ private:
+  struct UnifiedBuffer {
+    int core = -1;
+    /// Counts the cores that have used this memory.
+    int generation = 0;
+    std::vector<std::byte> bytes;
+    WrittenBytes written;
+  };
+
+  using BySlot = std::array<std::byte*, max_buffers>;
+
+  /// A micro-op, or one of the boxes that a pad fills or copies.
+  struct Action {
+    enum class Kind : std::uint8_t { load, store, copy, fill, compute, load_pieces, store_pieces };
+
+    Kind kind = Kind::copy;
+    int op = 0;
+    BySlot dst{}, a{}, b{};
+    int64_t address = 0;
+    int64_t address_stride = 0;
+    Bits value = 0;
+    StridedCopy copy;
+    MovingAddress moving;
+    RowPrefetch prefetch;
+    Storage storage;
+    std::optional<VectorOp> compute;
+  };
+
+  struct Code {
+    std::vector<Action> actions;
+    /// Where each micro-op's actions start, and where the last one's end.
+    std::vector<int> first_action;
+    /// By micro-op and slot, the UB generation in which its operands were found written. They then stay so.
+    std::vector<std::array<int, max_buffers>> checked_in;
+    bool touches_tracked_tensor = false;
+  };
+
+  void enter_core(int core);
+  BySlot ub_pointers(const View& view) const;
+  void derive(const TileCode& tile_code, Code& code) const;
+  void derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action) const;
+  void derive_pad(const MicroOp& op, int index, Code& code) const;
+  Action fill_action(const View& dst, Bits value, int op) const;
+  Action copy_action(const View& dst, const View& source, int op) const;
+  void check_reads(const TileRun& run, Code& code);
+  void check_ub(const Instruction& instruction);
+  void check_global(const Instruction& instruction);
+  static void run_action(const TileRun& run, int64_t tile, int slot, Action& action);
+
+  const Program& program_;
+  int kernel_index_;
+  const Kernel& kernel_;
+  GlobalMemory& memory_;
+  bool check_reads_;
+  /// One that all cores use in turn if each has a walk of its own; otherwise one a core.
+  std::vector<UnifiedBuffer> ubs_;
+  UnifiedBuffer* ub_ = nullptr;
+  CodeCache<Code> cache_;
+};
+
+}  // namespace tilelab::internal

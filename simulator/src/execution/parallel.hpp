@@ -1,0 +1,13 @@
+// Spreads independent work over host threads.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace tilelab::internal {
+
+/// Calls `work(begin, end)` for ranges that cover 0 to `count`, on up to `threads` host threads (0 takes them all).
+/// If several ranges throw, the earliest one's exception is passed on, whatever the threads did.
+void for_each_range(std::int64_t count, int threads, const std::function<void(std::int64_t, std::int64_t)>& work);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,149 @@
+// The vector unit's operations on fp32 lanes. None uses an instruction whose result differs between hosts.
+#if defined(TILELAB_VECTOR_MATH_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILELAB_VECTOR_MATH_INL
+#undef TILELAB_VECTOR_MATH_INL
+#else
+#define TILELAB_VECTOR_MATH_INL
+#endif
+
+#include <numbers>
+
+#include "execution/vector/formats-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilelab::internal::HWY_NAMESPACE {
+
+struct Add {
+  static constexpr Bits identity = 0;
+
+  template <typename V>
+  static HWY_INLINE V apply(V a, V b) {
+    return hn::Add(a, b);
+  }
+};
+
+struct Subtract {
+  static HWY_INLINE Floats apply(Floats a, Floats b) { return hn::Sub(a, b); }
+};
+
+struct Multiply {
+  static HWY_INLINE Floats apply(Floats a, Floats b) { return hn::Mul(a, b); }
+};
+
+struct Divide {
+  static HWY_INLINE Floats apply(Floats a, Floats b) { return hn::Div(a, b); }
+};
+
+// Highway's Max and Min leave NaN and the sign of zero to the host.
+struct Maximum {
+  static constexpr Bits identity = sign_bit | infinity_bits;
+
+  template <typename V>
+  static HWY_INLINE V apply(V a, V b) {
+    return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
+  }
+};
+
+struct Minimum {
+  static constexpr Bits identity = infinity_bits;
+
+  template <typename V>
+  static HWY_INLINE V apply(V a, V b) {
+    return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
+  }
+};
+
+// A unary operation is `exact` if its result always fits the dtype of its operand.
+
+struct Keep {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return a; }
+};
+
+struct Negate {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::Xor(a, from_bits(FloatTag(), sign_bit)); }
+};
+
+struct Absolute {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::And(a, from_bits(FloatTag(), ~sign_bit)); }
+};
+
+struct Relu {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::IfThenZeroElse(hn::Le(a, hn::Zero(FloatTag())), a); }
+};
+
+struct SquareRoot {
+  static constexpr bool exact = false;
+  static HWY_INLINE Floats apply(Floats a) { return hn::Sqrt(a); }
+};
+
+/// Works in doubles, closely enough to round to the same fp32 as `std::exp` of a double does, for every fp32.
+class Exponential {
+ public:
+  static constexpr bool exact = false;
+
+  static HWY_INLINE Floats apply(Floats a) {
+    const FloatTag tag;
+    const Floats last_finite = hn::Set(tag, 0x1.62E42Ep6F);
+    const Floats gives_zero = hn::Set(tag, -110.0F);
+    const Floats result = within_range(hn::Min(hn::Max(a, gives_zero), last_finite));
+    // The product keeps a NaN, and overflows for the rest.
+    return hn::IfThenElse(hn::Le(a, last_finite), result, hn::Mul(a, hn::Set(tag, 0x1p127F)));
+  }
+
+ private:
+  using DoubleTag = hn::CappedTag<double, simd_run / 4>;
+  using Doubles = hn::Vec<DoubleTag>;
+
+  static HWY_INLINE Doubles all(double value) { return hn::Set(DoubleTag(), value); }
+
+  static HWY_INLINE Floats within_range(Floats a) {
+    const hn::Rebind<float, DoubleTag> part;
+#if HWY_TARGET == HWY_SCALAR
+    return hn::DemoteTo(part, of_doubles(hn::PromoteTo(DoubleTag(), a)));
+#else
+    const Doubles lower = of_doubles(hn::PromoteTo(DoubleTag(), hn::LowerHalf(part, a)));
+    const Doubles upper = of_doubles(hn::PromoteTo(DoubleTag(), hn::UpperHalf(part, a)));
+    return hn::Combine(FloatTag(), hn::DemoteTo(part, upper), hn::DemoteTo(part, lower));
+#endif
+  }
+
+  /// exp(x) = 2^k exp(r), where r = x - k ln 2 is at most ln 2 / 2 in size.
+  static HWY_INLINE Doubles of_doubles(Doubles x) {
+    // Adding this rounds to an integer, and leaves the exponent field of 2^k in the lowest bits.
+    const Doubles shifter = all(0x1.8p52 + 1023);
+    const Doubles shifted = hn::Add(hn::Mul(x, all(std::numbers::log2e)), shifter);
+    const Doubles k = hn::Sub(shifted, shifter);
+    // ln 2 in two parts, of which the first is short enough for an exact product.
+    const Doubles r = hn::Sub(hn::Sub(x, hn::Mul(k, all(0x1.62E42FEEp-1))), hn::Mul(k, all(0x1.A39EF35793C76p-33)));
+    const auto power = hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<DoubleTag>(), shifted));
+    const Doubles square = hn::Mul(r, r);
+    const Doubles minus_one = hn::Add(r, hn::Mul(square, taylor_from<2>(r, square, 2)));
+    return hn::Mul(hn::Add(all(1), minus_one), hn::BitCast(DoubleTag(), power));
+  }
+
+  /// The Taylor terms of degree `Degree` to 13, divided by r^Degree. Taking two at a time halves the chain of waits.
+  template <int Degree>
+  static HWY_INLINE Doubles taylor_from(Doubles r, Doubles square, double factorial) {
+    const double next_factorial = factorial * (Degree + 1);
+    const Doubles two_terms = hn::Add(all(1 / factorial), hn::Mul(r, all(1 / next_factorial)));
+    if constexpr (Degree == 12) {
+      return two_terms;
+    } else {
+      return hn::Add(two_terms, hn::Mul(square, taylor_from<Degree + 2>(r, square, next_factorial * (Degree + 2))));
+    }
+  }
+};
+
+template <typename Operation, typename... Pairs>
+HWY_INLINE Pair apply_to_pairs(Pairs... operands) {
+  return {Operation::apply(operands.first...), Operation::apply(operands.second...)};
+}
+
+}  // namespace tilelab::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

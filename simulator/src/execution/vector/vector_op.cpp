@@ -1,0 +1,24 @@
+// Executes an arithmetic micro-op.
+#include "execution/vector/vector_op.hpp"
+
+#include "isa/opcodes.hpp"
+
+namespace tilelab::internal {
+
+VectorOp::VectorOp(const MicroOp& op) : plan_(plan(op)) {}
+
+VectorOp::Plan VectorOp::plan(const MicroOp& op) {
+  const Form form = info(op.opcode).form;
+  if (is_reduction(form)) return Plan(std::in_place_type<ReductionPlan>, op);
+  return Plan(std::in_place_type<ElementwisePlan>, op);
+}
+
+void VectorOp::operator()(std::byte* dst, const std::byte* a, const std::byte* b) const {
+  if (const auto* elementwise = std::get_if<ElementwisePlan>(&plan_)) {
+    (*elementwise)(dst, a, b);
+  } else {
+    std::get<ReductionPlan>(plan_)(dst, a);
+  }
+}
+
+}  // namespace tilelab::internal

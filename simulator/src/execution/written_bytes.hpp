@@ -1,0 +1,31 @@
+// Tracks written bytes, so that a read of any other can fault.
+#pragma once
+
+#include <tilelab/micro_op.hpp>
+#include <tilelab/tensor_type.hpp>
+#include <vector>
+
+namespace tilelab::internal {
+
+/// Which bytes of a memory have been written. It takes a byte for each, so that threads may mark neighbours.
+class WrittenBytes {
+ public:
+  WrittenBytes() = default;
+  explicit WrittenBytes(int64_t bytes) : flags_(bytes) {}
+
+  bool tracks() const { return !flags_.empty(); }
+  void clear() { std::ranges::fill(flags_, 0); }
+
+  /// A view of the UB buffer that starts at byte `base`.
+  void mark(int64_t base, const View& view);
+  bool covers(int64_t base, const View& view) const;
+
+  /// A box of the tensor that this memory stores.
+  void mark(const TensorType& type, const Box& box);
+  bool covers(const TensorType& type, const Box& box) const;
+
+ private:
+  std::vector<unsigned char> flags_;
+};
+
+}  // namespace tilelab::internal

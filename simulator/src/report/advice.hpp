@@ -1,0 +1,16 @@
+// Turns a kernel's breakdown into a sentence on what to change.
+#pragma once
+
+#include <tilelab/report.hpp>
+
+#include "timing/timer.hpp"
+
+namespace tilelab::internal {
+
+/// The share of the kernel's cycles that rests on assumed parameters.
+double assumed_share(const KernelReport& report, const KernelTiming& timing);
+
+/// One or two sentences on what costs the kernel most, and what to change.
+std::string advice(const KernelReport& report, const KernelTiming& timing);
+
+}  // namespace tilelab::internal

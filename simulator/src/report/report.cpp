@@ -1,0 +1,109 @@
+// Gathers the clocks and totals of each kernel into a report.
+#include <cmath>
+
+#include "isa/opcodes.hpp"
+#include "report/advice.hpp"
+#include "support/arithmetic.hpp"
+#include "timing/timing.hpp"
+
+namespace tilelab {
+
+std::string_view to_string(Limit limit) {
+  constexpr std::array<std::string_view, 5> names = {"launch", "memory", "MTE2", "V", "MTE3"};
+  return names[static_cast<std::size_t>(limit)];
+}
+
+namespace internal {
+namespace {
+
+Pipe busiest(const PerPipe<int64_t>& cycles) {
+  return *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return cycles[pipe]; });
+}
+
+double gigabytes_per_second(const Figures& figures, const Machine& machine) {
+  return share(real(figures.bytes_read + figures.bytes_written), real(figures.cycles)) * machine.clock_mhz() / 1e3;
+}
+
+Limit limit_of(const CoreClock& clock, Pipe pipe, int64_t launch) {
+  if (launch >= clock.end()) return Limit::launch;
+  if (clock.memory_busy() >= clock.pipe(pipe).busy) return Limit::memory;
+  return PerPipe<Limit>{{Limit::MTE2, Limit::V, Limit::MTE3}}[pipe];
+}
+
+void add_pipe_times(KernelReport& report, const KernelTiming& timing) {
+  const CoreClock& critical = timing.clocks[report.critical_core];
+  for (const Pipe pipe : all_pipes) {
+    for (const CoreClock& clock : timing.clocks)
+      report.busy_cycles[pipe] += clock.pipe(pipe).busy + clock.pipe(pipe).wait_memory();
+    const CoreClock::PipeTimes& times = critical.pipe(pipe);
+    report.breakdown[pipe] = {timing.launch,     times.busy,          times.wait_data,
+                              times.wait_buffer, times.wait_memory(), critical.end() - times.free_at};
+  }
+  report.bottleneck = busiest(report.busy_cycles);
+  report.critical_pipe = *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return critical.pipe(pipe).busy; });
+  const Cost& cost = timing.work[report.critical_core].pipes[index_of(report.critical_pipe)].cost;
+  report.overheads = {std::llround(cost[Cause::startup]), std::llround(cost[Cause::bursts]),
+                      std::llround(cost[Cause::misalignment]), std::llround(cost[Cause::strides])};
+  report.limit = limit_of(critical, report.critical_pipe, timing.launch);
+}
+
+void add_figures(Figures& total, const Figures& part) {
+  total.cycles += part.cycles;
+  total.bound_cycles += part.bound_cycles;
+  total.bytes_read += part.bytes_read;
+  total.bytes_written += part.bytes_written;
+  total.ub_peak_bytes = std::max(total.ub_peak_bytes, part.ub_peak_bytes);
+  for (const auto& [opcode, count] : part.micro_ops) total.micro_ops[opcode] += count;
+  for (const Pipe pipe : all_pipes) total.busy_cycles[pipe] += part.busy_cycles[pipe];
+}
+
+}  // namespace
+
+void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const KernelTiming& timing) {
+  const KernelTotals& totals = checked.all_totals[kernel];
+  KernelReport& added = report.kernels.emplace_back();
+  added.ops = timing.kernel.ops;
+  added.tile = timing.kernel.tile;
+  added.tiles = timing.kernel.tiles;
+  added.cores = timing.kernel.cores;
+  added.buffers = timing.kernel.buffers;
+  added.ub_peak_bytes = timing.kernel.ub_bytes();
+  added.start_cycle = report.cycles;
+  added.cycles = timing.cycles();
+  added.critical_core = timing.critical_core();
+  added.bound_cycles =
+      roofline_cycles(checked.program.machine.model(), *timing.kernel.stream, totals, checked.residency[kernel]);
+  for (const OpcodeInfo& kind : all_opcodes()) {
+    const int64_t count = totals.micro_ops[index_of(kind.opcode)];
+    if (count > 0) added.micro_ops[kind.opcode] = count;
+  }
+  for (const TensorTraffic& traffic : totals.traffic) {
+    added.bytes_read += traffic.read;
+    added.bytes_written += traffic.written;
+  }
+  add_pipe_times(added, timing);
+  added.lanes_used = share(totals.lanes.used, totals.lanes.offered);
+  added.gb_per_s = gigabytes_per_second(added, checked.program.machine);
+  added.assumed_share = assumed_share(added, timing);
+  added.advice = advice(added, timing);
+  add_figures(report, added);
+}
+
+void finish_report(Report& report, const Machine& machine) {
+  report.time_us = real(report.cycles) / machine.clock_mhz();
+  report.bottleneck = busiest(report.busy_cycles);
+  std::map<Limit, int64_t> cycles_by_limit = {{Limit::launch, 0}};
+  for (const KernelReport& kernel : report.kernels) {
+    cycles_by_limit[kernel.limit] += kernel.cycles;
+    report.assumed_share += kernel.assumed_share * share(real(kernel.cycles), real(report.cycles));
+    report.lanes_used +=
+        kernel.lanes_used * share(real(kernel.busy_cycles[Pipe::V]), real(report.busy_cycles[Pipe::V]));
+  }
+  report.gb_per_s = gigabytes_per_second(report, machine);
+  if (!report.kernels.empty())
+    report.advice = std::ranges::max_element(report.kernels, {}, &KernelReport::cycles)->advice;
+  report.limit = std::ranges::max_element(cycles_by_limit, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+}  // namespace internal
+}  // namespace tilelab

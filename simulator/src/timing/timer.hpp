@@ -1,0 +1,116 @@
+// Prices each micro-op of a walk, and feeds it to its core's clock.
+#pragma once
+
+#include "analysis/kernel_totals.hpp"
+#include "execution/moving_address.hpp"
+#include "timing/core_clock.hpp"
+#include "timing/run_memo.hpp"
+
+namespace tilelab::internal {
+
+/// What a pipe's cycles went on, for explaining them.
+struct PipeWork {
+  Cost cost;
+  double micro_ops = 0;
+  double bursts = 0;
+  double payload_bytes = 0;
+  double moved_bytes = 0;
+};
+
+struct CoreWork {
+  std::array<PipeWork, all_pipes.size()> pipes;
+  Cost memory;
+};
+
+/// What all cores of a kernel are timed under, and each one's clock.
+struct KernelTiming {
+  KernelTiming(const Program& timed_program, const Kernel& timed_kernel, const KernelTotals& totals,
+               const L2Hits& residency);
+
+  /// The core that finishes last; the first of them on a tie.
+  int critical_core() const;
+  int64_t cycles() const { return launch + clocks[critical_core()].end(); }
+
+  const Program& program;
+  const Kernel& kernel;
+  L2Hits hits;
+  MemoryShare memory;
+  int64_t launch;
+  std::vector<CoreClock> clocks;
+  /// One a core, or none if only the cycles are wanted.
+  std::vector<CoreWork> work;
+};
+
+/// A micro-op just after it was timed. Its cycles count from the end of the launch.
+struct TimedOp {
+  const TileRun& run;
+  int64_t tile;
+  int op;
+  int64_t start;
+  int64_t end;
+  int64_t wait_memory;
+};
+
+/// The reader that times micro-ops. Each host thread has its own, for its own cores.
+class Timer final : public RunReader {
+ public:
+  explicit Timer(KernelTiming& timing) : timing_(timing), cache_(*timing.kernel.stream) {}
+
+  void observe(std::function<void(const TimedOp&)> observer) { observer_ = std::move(observer); }
+  /// Ends the walk once a core has passed this cycle.
+  void set_deadline(int64_t cycle) { deadline_ = cycle; }
+  bool read(const TileRun& run) override;
+  /// Must follow the last walk, for `KernelTiming::work` to be complete.
+  void book_work();
+
+ private:
+  struct PricedOp {
+    Pipe pipe = Pipe::V;
+    Placement dst, a, b;
+    /// When the address is on a line, and when it is not.
+    std::array<CoreClock::Demand, 2> demand{};
+    /// How often each of the two has run on `core_` since its work was last booked.
+    std::array<int64_t, 2> unbooked{};
+    /// Zero where the address makes no difference.
+    int64_t line_mask = 0;
+    int64_t address = 0;
+    int64_t address_stride = 0;
+    /// Its bursts depend on where its box lies.
+    bool varies = false;
+    int64_t phase = 0;
+    MovingAddress moving;
+    Storage storage;
+    std::array<Cost, 2> cost{};
+    Cost shared_cost;
+    Bursts bursts;
+    int64_t payload_bytes = 0;
+  };
+
+  struct Code {
+    std::vector<PricedOp> ops;
+    /// The clock's buffers that its tiles use, in any slot.
+    std::vector<int> buffers;
+    bool uses_vector_pipe = false;
+    /// Whether its costs follow from its addresses alone, and the code will come again.
+    bool can_repeat = false;
+    RunMemo memo;
+  };
+  struct Stretch;
+
+  void derive(const TileCode& code, std::vector<PricedOp>& ops) const;
+  void prepare_memo(const TileRun& run, Code& code) const;
+  void time_in_stretches(const TileRun& run, Code& code);
+  void price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const;
+  void follow_box(const TileRun& run, int64_t tile, int op, PricedOp& priced);
+  void book(PricedOp& priced);
+  template <bool Observed>
+  void time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>& ops);
+
+  KernelTiming& timing_;
+  CodeCache<Code> cache_;
+  std::function<void(const TimedOp&)> observer_;
+  int64_t deadline_ = INT64_MAX;
+  int core_ = 0;
+};
+
+}  // namespace tilelab::internal

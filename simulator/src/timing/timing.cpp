@@ -1,0 +1,60 @@
+// Times whole programs without data.
+#include "timing/timing.hpp"
+
+#include <tilelab/simulate.hpp>
+#include <tilelab/trace.hpp>
+
+#include "execution/parallel.hpp"
+
+namespace tilelab {
+
+std::optional<int64_t> internal::kernel_cycles(const Program& program, const Kernel& kernel, const KernelTotals& totals,
+                                               const L2Hits& residency, int64_t deadline) {
+  KernelTiming timing(program, kernel, totals, residency);
+  Timer timer(timing);
+  timer.set_deadline(deadline - timing.launch);
+  // The last core always has as many tiles as any, so it is the likeliest to pass the deadline.
+  for (int walk_index = kernel.stream->walks() - 1; walk_index >= 0; --walk_index) {
+    if (!kernel.stream->walk(walk_index, timer)) return std::nullopt;
+  }
+  return timing.cycles();
+}
+
+Report time_program(const Program& program, int threads) {
+  // Below this, waking a thread takes longer than the timing.
+  constexpr int64_t tiles_worth_threads = 20'000;
+  const internal::CheckedProgram checked(program);
+  Report report;
+  for (int index = 0; index < std::ssize(program.kernels); ++index) {
+    const Kernel& kernel = program.kernels[index];
+    internal::KernelTiming timing = checked.timing_of(index);
+    internal::for_each_range(kernel.stream->walks(), kernel.tiles < tiles_worth_threads ? 1 : threads,
+                             [&](int64_t begin, int64_t end) {
+                               internal::Timer timer(timing);
+                               for (int64_t walk_index = begin; walk_index < end; ++walk_index)
+                                 kernel.stream->walk(static_cast<int>(walk_index), timer);
+                               timer.book_work();
+                             });
+    add_kernel(report, checked, index, timing);
+  }
+  internal::finish_report(report, program.machine);
+  return report;
+}
+
+void for_each_event(const Program& program, const std::function<void(const Event&)>& visit) {
+  const internal::CheckedProgram checked(program);
+  int64_t kernel_start = 0;
+  for (int index = 0; index < std::ssize(program.kernels); ++index) {
+    const internal::MicroOpStream& stream = *program.kernels[index].stream;
+    internal::KernelTiming timing = checked.timing_of(index);
+    internal::Timer timer(timing);
+    timer.observe([&](const internal::TimedOp& timed) {
+      visit({stream.instruction(timed.run, timed.tile, timed.op), index, kernel_start + timing.launch + timed.start,
+             timed.end - timed.start, timed.wait_memory});
+    });
+    for (int walk_index = 0; walk_index < stream.walks(); ++walk_index) stream.walk(walk_index, timer);
+    kernel_start += timing.cycles();
+  }
+}
+
+}  // namespace tilelab

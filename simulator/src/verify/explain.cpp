@@ -1,0 +1,208 @@
+// Follows one element back from its store, and looks at the UB along the way.
+#include <fmt/core.h>
+
+#include <cstring>
+#include <deque>
+#include <set>
+#include <tilelab/error.hpp>
+#include <tilelab/explain.hpp>
+#include <tilelab/trace.hpp>
+
+#include "execution/executor.hpp"
+#include "isa/operands.hpp"
+#include "support/text.hpp"
+#include "verify/positions.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+constexpr std::size_t most_shown_steps = 64;
+
+/// The last store of an element. `ordinal` counts the micro-ops of its core in its kernel.
+struct Writer {
+  int kernel;
+  int core;
+  int64_t ordinal;
+};
+
+std::optional<Writer> last_writer(const Program& program, int tensor, const Dims& index) {
+  std::optional<Writer> writer;
+  for (int kernel = 0; kernel < std::ssize(program.kernels); ++kernel) {
+    std::vector<int64_t> ordinals(program.kernels[kernel].cores);
+    program.kernels[kernel].for_each_instruction([&](const Instruction& instruction) {
+      const MicroOp& op = instruction.op;
+      const int64_t ordinal = ordinals[instruction.core]++;
+      if (op.opcode == Opcode::COPY_OUT && op.tensor == tensor && op.box.contains(index))
+        writer = {kernel, instruction.core, ordinal};
+      return true;
+    });
+  }
+  return writer;
+}
+
+struct Candidate {
+  Instruction instruction;
+  int64_t ordinal;
+  ExplainedStep step;
+};
+
+/// The micro-ops of the writer's core that lead up to it: those of its tile or, without tiles, the last few.
+std::deque<Candidate> steps_up_to(const Program& program, const Writer& writer) {
+  std::deque<Candidate> steps;
+  int64_t ordinal = 0;
+  for_each_event(program, [&](const Event& event) {
+    if (event.kernel != writer.kernel || event.instruction.core != writer.core || ordinal > writer.ordinal) return;
+    ExplainedStep& step = steps.emplace_back(Candidate{event.instruction, ordinal++, {}}).step;
+    step.start_cycle = event.start_cycle;
+    step.cycles = event.cycles;
+    if (steps.size() > most_shown_steps) steps.pop_front();
+  });
+  const std::optional<Dims> tile = steps.back().instruction.tile;
+  std::erase_if(steps, [&](const Candidate& step) { return step.instruction.tile != tile; });
+  return steps;
+}
+
+/// Follows the element backwards through the UB, from its store to where it came from.
+class Tracker {
+ public:
+  void start(const MicroOp& store, const Dims& index, ExplainedStep& step) {
+    step.focus = index;
+    for (int axis = 0; axis < index.rank(); ++axis) (*step.focus)[axis] -= store.box.origin[axis];
+    follow(store.a, *step.focus);
+  }
+
+  void step_back(const MicroOp& op, ExplainedStep& step) {
+    if (!op.dst.exists()) return;
+    std::vector<Dims> written;
+    for_each_index(op.dst.shape, [&](const Dims& index) {
+      if (wanted_.erase(place(op.dst, index)) > 0) written.push_back(index);
+    });
+    if (!written.empty()) step.focus = written.front();
+    for (Dims index : written) {
+      for (int axis = 0; axis < op.at.rank(); ++axis) index[axis] -= op.at[axis];
+      // Of a reduced axis this follows index 0, which stands for all its terms.
+      for_each_source(op, [&](const View& source) {
+        if (Box::whole(source.shape).contains(index)) follow(source, index);
+      });
+    }
+  }
+
+  bool has_loose_ends() const { return !wanted_.empty(); }
+
+ private:
+  static std::pair<int, int64_t> place(const View& view, const Dims& index) {
+    return {view.buffer, view.offset_of(index) * size_of(view.dtype)};
+  }
+  void follow(const View& view, const Dims& index) { wanted_.insert(place(view, index)); }
+
+  std::set<std::pair<int, int64_t>> wanted_;
+};
+
+void take_window(const Program& program, const Kernel& kernel, std::span<const std::byte> ub, Candidate& candidate) {
+  const View& view = main_view(candidate.instruction.op);
+  const UbBuffer& buffer = kernel.ub[view.buffer];
+  const int size = size_of(view.dtype);
+  ExplainedStep& step = candidate.step;
+  step.text = describe(candidate.instruction.op, kernel, program);
+  step.line = candidate.instruction.line;
+  step.buffer = buffer.name;
+  step.byte_offset = buffer.offset + view.offset * size;
+  step.strides = view.strides;
+  step.dtype = view.dtype;
+  step.window = Box::whole(view.shape);
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    const int64_t length = std::min<int64_t>(view.shape[axis], axis == view.rank() - 1   ? 7
+                                                               : axis == view.rank() - 2 ? 3
+                                                                                         : 1);
+    const int64_t from =
+        std::clamp<int64_t>((step.focus ? (*step.focus)[axis] : 0) - length / 2, 0, view.shape[axis] - length);
+    step.window = step.window.with(axis, from, from + length);
+  }
+  const View window = view.slice(step.window);
+  for_each_index(window.shape, [&](const Dims& index) {
+    std::memcpy(&step.elements.emplace_back(), &ub[buffer.offset + window.offset_of(index) * size], size);
+  });
+}
+
+/// Runs the writer's kernel one micro-op at a time on its core, and looks at the UB after each of `steps`.
+void watch(const Program& program, const Writer& writer, GlobalMemory& memory, std::deque<Candidate>& steps) {
+  const Kernel& kernel = program.kernels[writer.kernel];
+  const MicroOpStream& stream = *kernel.stream;
+  Executor executor(program, writer.kernel, memory, false);
+  int64_t ordinal = 0;
+  auto next = steps.begin();
+  ReadWith reader([&](const TileRun& run) {
+    if (run.core != writer.core) return executor.read(run);
+    TileRun single = run;
+    single.count = 1;
+    for (int64_t tile = 0; tile < run.count; ++tile) {
+      single.offset = run.offset_of(tile);
+      single.slot = static_cast<int>((run.slot + tile) % stream.slots());
+      for (single.first_op = run.first_op; single.first_op < run.end_op; ++single.first_op) {
+        single.end_op = single.first_op + 1;
+        executor.read(single);
+        if (ordinal++ != next->ordinal) continue;
+        take_window(program, kernel, executor.ub(), *next);
+        if (++next == steps.end()) return false;
+      }
+    }
+    return true;
+  });
+  stream.walk(stream.walks() > 1 ? writer.core : 0, reader);
+}
+
+void run_kernels_before(const Program& program, int end, GlobalMemory& memory) {
+  for (int kernel = 0; kernel < end; ++kernel) {
+    memory.advance(kernel);
+    Executor executor(program, kernel, memory, false);
+    const MicroOpStream& stream = *program.kernels[kernel].stream;
+    for (int walk_index = 0; walk_index < stream.walks(); ++walk_index) stream.walk(walk_index, executor);
+  }
+  memory.advance(end);
+}
+
+}  // namespace
+}  // namespace internal
+
+Explanation explain(const Program& program, const Tensors& inputs, const std::string& tensor, const Dims& index) {
+  using namespace internal;
+  const int found = program.tensor_named(tensor);
+  const TensorType& type = program.tensors[found].type;
+  if (index.rank() != type.rank() || !Box::whole(type.shape()).contains(index)) {
+    throw Error("", fmt::format("{} has the shape {}, so it has no element {}. Give one index an axis, each from 0.",
+                                quote(tensor), to_string(type.shape()), to_string(index)));
+  }
+  GlobalMemory memory(program, inputs, Lifetimes(program, check_and_total(program), false));
+  Explanation result;
+  result.tensor = tensor;
+  result.index = index;
+  result.dtype = type.dtype();
+  const int written = program.storage_of(found);
+  const Dims stored_index = index_at(position_of(index, type.shape()), program.tensors[written].type.shape());
+  const std::optional<Writer> writer = last_writer(program, written, stored_index);
+  if (!writer) {
+    result.value = memory.tensor(found).bits(index);
+    return result;
+  }
+
+  std::deque<Candidate> steps = steps_up_to(program, *writer);
+  Tracker tracker;
+  tracker.start(steps.back().instruction.op, stored_index, steps.back().step);
+  for (auto step = std::next(steps.rbegin()); step != steps.rend(); ++step)
+    tracker.step_back(step->instruction.op, step->step);
+  result.tile = steps.back().instruction.tile;
+  if (!result.tile) std::erase_if(steps, [](const Candidate& step) { return !step.step.focus; });
+  run_kernels_before(program, writer->kernel, memory);
+  watch(program, *writer, memory, steps);
+
+  result.value = memory.tensor(written).bits(stored_index);
+  result.kernel = writer->kernel;
+  result.ops = program.kernels[writer->kernel].ops;
+  result.core = writer->core;
+  result.depends_on_earlier_steps = tracker.has_loose_ends();
+  for (Candidate& step : steps) result.steps.push_back(std::move(step.step));
+  return result;
+}
+
+}  // namespace tilelab

@@ -1,0 +1,92 @@
+// Compares two tensors, exactly or within a tolerance.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+#include <tilelab/error.hpp>
+
+#include "verify/mismatch_pattern.hpp"
+#include "verify/wrong_elements.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+constexpr std::size_t listed_elements = 5;
+
+Bits bits_at(const Tensor& tensor, int64_t position) {
+  const int size = size_of(tensor.dtype());
+  Bits bits = 0;
+  std::memcpy(&bits, tensor.bytes().data() + position * size, size);
+  return bits;
+}
+
+/// The element's place among the values of its dtype. Both zeros share one.
+int64_t ordinal(Bits bits, DType dtype) {
+  if (!is_float(dtype)) return static_cast<int64_t>(to_number(bits, dtype));
+  const Bits sign = Bits{1} << (8 * size_of(dtype) - 1);
+  return (bits & sign) != 0 ? -int64_t{bits ^ sign} : bits;
+}
+
+bool is_within(const Tolerance& tolerance, Bits got, Bits expected, DType dtype) {
+  if (!tolerance.ulp && !tolerance.atol && !tolerance.rtol) return false;
+  const double mine = to_number(got, dtype);
+  const double right = to_number(expected, dtype);
+  if (!std::isfinite(mine) || !std::isfinite(right)) return std::isnan(mine) && std::isnan(right);
+  return std::abs(ordinal(got, dtype) - ordinal(expected, dtype)) <= tolerance.ulp.value_or(0) ||
+         std::abs(mine - right) <= tolerance.atol.value_or(0) + tolerance.rtol.value_or(0) * std::abs(right);
+}
+
+}  // namespace
+
+std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const Tensor& got, const Tensor& expected,
+                                      const IsTolerated& is_tolerated) {
+  const int64_t elements = volume(got.shape());
+  const int size = size_of(got.dtype());
+  Mismatch mismatch;
+  WrongSet wrong{got.shape()};
+  constexpr int64_t chunk = 256;
+  for (int64_t start = 0; start < elements; start += chunk) {
+    const int64_t end = std::min(start + chunk, elements);
+    if (std::memcmp(&got.bytes()[start * size], &expected.bytes()[start * size], (end - start) * size) == 0) continue;
+    for (int64_t position = start; position < end; ++position) {
+      const Bits mine = bits_at(got, position);
+      const Bits right = bits_at(expected, position);
+      if (mine == right || is_tolerated(position, mine, right)) continue;
+      if (++mismatch.count == 1) wrong.flags.resize(elements);
+      wrong.flags[position] = true;
+      if (mismatch.first.size() < listed_elements)
+        mismatch.first.push_back({index_at(position, got.shape()), mine, right, {}, {}});
+      wrong.one_value = wrong.one_value && mine == mismatch.first[0].got;
+      wrong.one_step_off = wrong.one_step_off && is_within({.ulp = 1}, mine, right, got.dtype());
+    }
+  }
+  if (mismatch.count == 0) return std::nullopt;
+  mismatch.tensor = program.tensors[tensor].name;
+  mismatch.dtype = got.dtype();
+  trace_mismatch(program, tensor, wrong, mismatch);
+  return mismatch;
+}
+
+}  // namespace internal
+
+std::optional<Mismatch> compare(const Program& program, const std::string& name, const Tensor& got,
+                                const Tensor& expected, const Tolerance& tolerance) {
+  const int tensor = program.output_named(name);
+  const TensorType& type = program.tensors.at(tensor).type;
+  for (const Tensor* given : {&got, &expected}) {
+    if (given->shape() == type.shape() && given->dtype() == type.dtype()) continue;
+    throw Error(name,
+                fmt::format("is {}, so it can't be compared with {}.", to_string(type), to_string(given->type())));
+  }
+  auto mismatch = internal::find_mismatch(
+      program, tensor, got.logical(), expected.logical(),
+      [&](int64_t, Bits mine, Bits right) { return internal::is_within(tolerance, mine, right, type.dtype()); });
+  if (mismatch) {
+    mismatch->outputs = {name};
+    mismatch->against = "the expected tensor";
+  }
+  return mismatch;
+}
+
+}  // namespace tilelab

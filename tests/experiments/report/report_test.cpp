@@ -1,0 +1,96 @@
+#include "experiments/fixture.hpp"
+#include "listing/listing.hpp"
+#include "report/table.hpp"
+#include "support/json_reader.hpp"
+
+namespace tilelab::test {
+namespace {
+
+using internal::Field;
+using internal::Json;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using Reports = ExperimentTest;
+
+const std::string one_wrong_output = R"("inputs": {"x": {"shape": [2, 3], "dtype": "int32", "data": "arange"}},
+    "ops": [{"op": "wrong", "in": "x", "out": "bad"}, {"op": "pad", "in": "x", "out": "good", "pads": [0, 1]}],
+    "outputs": ["bad", "good"], "schedule": {"tile": [1, 3], "cores": 1})";
+
+std::string listing_of(const Suite& suite, const internal::ListingOptions& options) {
+  std::string text;
+  internal::list_programs(suite, {}, options, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+TEST_F(Reports, JsonHoldsTheFigures) {
+  const auto reports = run(load(small_pad), {.schedule = {.tile = {1, 3}}, .cache = Cache::warm});
+  const Json document = internal::parse_json(to_json(reports));
+  const Field report = Field(document)["cases"].items().at(0);
+  EXPECT_EQ(report["status"].string(), "ok");
+  EXPECT_EQ(report["cache"].string(), "warm");
+  EXPECT_EQ(report["cycles"].integer(), reports[0].report.cycles);
+  EXPECT_EQ(report["bytes_read"].integer(), 2 * 3 * 4);
+  EXPECT_EQ(report["bytes_written"].integer(), 2 * 4 * 4);
+  EXPECT_EQ(report["micro_ops"]["VEC_DUP"].integer(), 2);
+  EXPECT_EQ(report["kernels"].items().at(0)["tiles"].integer(), 4);
+  EXPECT_EQ(report["outputs"]["y"]["shape"].dims(), (Dims{2, 4}));
+}
+
+TEST_F(Reports, AMismatchSpoilsOnlyItsOwnOutput) {
+  const auto reports = run(load(one_wrong_output));
+  const Json document = internal::parse_json(to_json(reports));
+  const Field report = Field(document)["cases"].items().at(0);
+  ASSERT_EQ(report["status"].string(), "mismatch") << reports[0].error;
+  EXPECT_TRUE(report["outputs"]["good"]["verified"].boolean());
+  EXPECT_FALSE(report["outputs"]["bad"]["verified"].boolean());
+
+  const Field mismatch = report["outputs"]["bad"]["mismatch"];
+  EXPECT_EQ(mismatch["count"].integer(), 1);
+  EXPECT_EQ(mismatch["index"].dims(), (Dims{1, 1}));
+  EXPECT_EQ(mismatch["tile"].dims(), (Dims{1, 0}));
+  EXPECT_EQ(mismatch["got"].integer(), 4);
+  EXPECT_EQ(mismatch["expected"].integer(), 77);
+  EXPECT_THAT(to_text(reports), AllOf(HasSubstr("MISMATCH"), HasSubstr("differs from the reference in 1 element"),
+                                      HasSubstr("77 (0x0000004d)")));
+}
+
+TEST_F(Reports, ASuiteIsATableWhoseNamesStayText) {
+  const std::string text = to_text(run(load(small_pad + R"(, "cases": [{"name": "a\u001b[2J"}, {"ops": []}])")));
+  EXPECT_THAT(text, AllOf(HasSubstr("[2, 4]"), HasSubstr("2 cases: 1 verified, 1 ERROR."), Not(HasSubstr("\x1b"))));
+}
+
+TEST_F(Reports, OneCaseShowsOnlyItsSlowestKernels) {
+  CaseReport report{.name = "long"};
+  for (int index = 0; index < 20; ++index) {
+    KernelReport& kernel = report.report.kernels.emplace_back();
+    kernel.ops = {"op" + std::to_string(index) + "."};
+    kernel.cycles = index;
+  }
+  EXPECT_THAT(to_text({&report, 1}), AllOf(HasSubstr("op8."), Not(HasSubstr("op7.")), HasSubstr("12 slowest of 20")));
+}
+
+TEST_F(Reports, AListingShowsEachKindOfTileOnceOrEveryTile) {
+  const Suite suite = load(small_pad + R"(, "schedule": {"tile": [1, 3]}, "cases": [{}, {"ops": []}])");
+  EXPECT_THAT(listing_of(suite, {}),
+              AllOf(HasSubstr("pad(x, "), HasSubstr("4 tiles of [1, 3]"), HasSubstr("1 more like it")));
+  for (const bool all : {false, true}) {
+    const Json document = internal::parse_json(listing_of(suite, {.all = all, .json = true}));
+    const auto cases = Field(document)["cases"].items();
+    const auto tiles = cases.at(0)["kernels"].items().at(0)["listing"].items();
+    EXPECT_EQ(tiles.size(), all ? 4U : 2U);
+    EXPECT_EQ(tiles.at(0)["count"].integer(), all ? 1 : 2);
+    EXPECT_EQ(cases.at(1)["status"].string(), "error");
+  }
+}
+
+TEST(Table, AlignsByWhatATerminalShows) {
+  internal::Table table({{"name"}, {"n", internal::Table::Align::right}});
+  table.add({"größe", "1"});
+  table.add({"形状", "100"});
+  table.add({"e\u0301"});
+  EXPECT_EQ(table.text(" "), " name     n\n größe    1\n 形状   100\n e\u0301\n");
+}
+
+}  // namespace
+}  // namespace tilelab::test

@@ -1,0 +1,19 @@
+#include "suite/schema.hpp"
+
+#include <gtest/gtest.h>
+
+#include <tilelab/operators.hpp>
+
+#include "support/files.hpp"
+
+namespace tilelab::test {
+namespace {
+
+TEST(Schema, TheShippedFileIsCurrent) {
+  EXPECT_TRUE(internal::read_file(TILELAB_SOURCE_DIR "/docs/experiment.schema.json") ==
+              internal::experiment_schema(builtin_operators()))
+      << "Run: build/bin/tilelab schema > docs/experiment.schema.json";
+}
+
+}  // namespace
+}  // namespace tilelab::test

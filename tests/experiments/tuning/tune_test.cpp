@@ -1,0 +1,98 @@
+#include <gmock/gmock.h>
+
+#include "helpers/evaluate.hpp"
+#include "helpers/support.hpp"
+
+namespace tilelab::test {
+namespace {
+
+int64_t fastest_power_of_two(const Function& function, const Machine& machine, const Shape& space) {
+  int64_t best = INT64_MAX;
+  for (int64_t rows = 1; rows < 2 * space[0]; rows *= 2) {
+    for (int64_t columns = 8; columns < 2 * space[1]; columns *= 2) {
+      for_each_index({machine.cores(), 3}, [&](const Dims& pick) {
+        const Schedule schedule{{rows, columns}, static_cast<int>(pick[0]) + 1, static_cast<int>(pick[1]) + 1};
+        best = std::min(best, time_program(lower(function, schedule, machine)).cycles);
+      });
+    }
+  }
+  return best;
+}
+
+TEST(TuneProperty, IsNeverSlowerThanAnExhaustiveSearchOfPowersOfTwo) {
+  // A quick launch and slow links make small tensors worth tiling.
+  const Machine machine = Machine()
+                              .with("cores", 3)
+                              .with("launch.base_us", 0.05)
+                              .with("load.bytes_per_cycle", 2)
+                              .with("store.bytes_per_cycle", 3);
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Function function("random");
+    Trial trial(function, seed);
+    const Shape shape{trial.between(9, 30), trial.between(33, 100)};
+    const Value x = trial.input(shape, DType::fp16);
+    const Value y = seed % 3 == 0   ? random_pad(trial, x)
+                    : seed % 3 == 1 ? add(x, trial.input({shape[1]}, DType::fp16))
+                                    : reduce_sum(x, {.axes = DimList{0}});
+    function.output("y", y);
+    const Tuned tuned = tune(function, machine);
+    const int64_t cycles = time_program(tuned.program).cycles;
+    EXPECT_LE(cycles, fastest_power_of_two(function, machine, seed % 3 == 2 ? shape : y.type().shape()));
+    EXPECT_LE(cycles, tuned.tuning.default_cycles);
+    EXPECT_LT(tuned.tuning.timed, tuned.tuning.candidates);
+  }
+}
+
+TEST(Tune, SavesAnExperimentThatReproducesItsCyclesFromAnotherFolder) {
+  const TempFolder folder;
+  save_npy(folder.path() / "x.npy", Tensor::arange({{60, 300}, DType::fp16}));
+  const Suite suite = Suite::load(folder.write("graph.json", R"({
+    "inputs": {"x": {"shape": [60, "w"], "dtype": "fp16", "data": "x.npy"}}, "symbols": {"w": 7}, "schedule": {"tile": [1, 8]},
+    "ops": [{"op": "neg", "in": "x", "out": "n", "schedule": {"cores": 1}}, {"op": "reduce_max", "in": "n", "out": "m", "axes": [0]},
+            {"op": "sub", "in": ["x", "m"], "out": "y"}]})"));
+  const Overrides overrides{
+      .machine = Machine().with("launch.per_core_us", 0.001), .cache = Cache::warm, .symbols = {{"w", 300}}};
+  const auto saved = folder.path() / "elsewhere" / "tuned.json";
+  const CaseReport tuned = tune(suite, overrides, {}, saved).at(0);
+  ASSERT_EQ(tuned.status, Status::ok) << tuned.error;
+  EXPECT_LT(tuned.report.cycles, run(suite, overrides).at(0).report.cycles);
+  EXPECT_THAT(to_text(std::array{tuned}), testing::HasSubstr("above the roofline"));
+
+  const CaseReport again = run(Suite::load(saved)).at(0);
+  EXPECT_EQ(again.error, "");
+  EXPECT_EQ(again.report.cycles, tuned.report.cycles);
+}
+
+TEST(Tune, SavingLosesNoCaseAndNoPath) {
+  const TempFolder folder;
+  folder.write("m.json", R"({"base": "ascend910b"})");
+  const auto path = folder.write(
+      "suite.json", R"({"inputs": {"x": {"shape": [8, 8], "dtype": "fp16"}}, "sweep": {"machine": ["m.json"]},
+    "ops": [{"op": "neg", "in": "x", "out": "y"}], "cases": [{"name": "a"}, {"name": "b"}]})");
+  tune(Suite::load(path), {.cases = {"b"}}, {}, path);
+  EXPECT_THAT(Suite::load(path).case_names(), testing::ElementsAre("a", "b"));
+  tune(Suite::load(path), {}, {}, folder.path() / "sub" / "suite.json");
+  EXPECT_THAT(folder.read("sub/suite.json"), testing::HasSubstr(R"(["../m.json"])"));
+}
+
+TEST(DefaultSchedule, ComesCloseToTheTunedOne) {
+  for (const bool moves_axes : {false, true}) {
+    Function function("blocks");
+    const Value x = function.input("x", {444, 2244}, DType::fp16, {.layout = Layout::tile});
+    function.output("y", transpose(x, moves_axes ? 0 : 1, 1));
+    const Tuned tuned = tune(function, Machine().with("cores", 24));
+    EXPECT_LE(tuned.tuning.default_cycles * 4, time_program(tuned.program).cycles * 5);
+  }
+}
+
+TEST(Tune, KeepsWhatAFlagFixes) {
+  Function function("pad");
+  function.output("y", pad(function.input("x", {64, 500}, DType::bf16), {1, 1}));
+  const Kernel kernel = tune(function, {}, {.forced = {.tile = {4, 100}, .buffers = 3}}).program.kernels.at(0);
+  EXPECT_EQ(kernel.tile, (Shape{4, 100}));
+  EXPECT_EQ(kernel.buffers, 3);
+}
+
+}  // namespace
+}  // namespace tilelab::test

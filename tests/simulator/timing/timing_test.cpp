@@ -1,0 +1,107 @@
+#include <gmock/gmock.h>
+
+#include <tilelab/lower.hpp>
+#include <tilelab/simulate.hpp>
+
+#include "helpers/graphs.hpp"
+#include "helpers/support.hpp"
+
+namespace tilelab {
+namespace {
+
+/// Copies tiles of fp32 [16, 64] on a machine with round numbers, where one cycle is one nanosecond.
+class Cycles : public testing::Test {
+ protected:
+  static constexpr int64_t tile_bytes = int64_t{16} * 64 * 4;
+  static constexpr int64_t load = 100 + tile_bytes / 32;
+  static constexpr int64_t copy = 10 + tile_bytes / 256;
+  static constexpr int64_t store = 50 + tile_bytes / 64;
+  static int64_t launch(int64_t cores) { return 1000 + 100 * cores; }
+
+  Cycles() {
+    const std::map<std::string, double> parameters = {{"clock_mhz", 1000},
+                                                      {"launch.base_us", 1},
+                                                      {"launch.per_core_us", 0.1},
+                                                      {"memory_gb_per_s", 1e6},
+                                                      {"memory_turnaround", 0},
+                                                      {"l2_gb_per_s", 1e6},
+                                                      {"load.latency", 100},
+                                                      {"load.per_burst", 0},
+                                                      {"load.bytes_per_cycle", 32},
+                                                      {"load.l2_bytes_per_cycle", 128},
+                                                      {"store.latency", 50},
+                                                      {"store.per_burst", 0},
+                                                      {"store.bytes_per_cycle", 64},
+                                                      {"vector.repeat_bytes", 256},
+                                                      {"instructions.COPY.startup", 10},
+                                                      {"instructions.COPY.per_repeat", 1}};
+    for (const auto& [key, value] : parameters) machine = machine.with(key, value);
+  }
+
+  Report time_copy(int64_t tiles, int cores, int buffers, Cache cache = Cache::cold) const {
+    return time_program(lower(test::pad_graph({{16 * tiles, 64}, DType::fp32}, {0, 0}),
+                              {.tile = {16, 64}, .cores = cores, .buffers = buffers}, machine, {.cache = cache}));
+  }
+
+  Machine machine;
+};
+
+TEST_F(Cycles, OneTileRunsItsPipesInTurn) {
+  const Report report = time_copy(1, 1, 1);
+  EXPECT_EQ(report.cycles, launch(1) + load + copy + store);
+  EXPECT_DOUBLE_EQ(report.time_us, static_cast<double>(report.cycles) / 1000);
+  EXPECT_THAT(report.busy_cycles.values, testing::ElementsAre(load, copy, store));
+  EXPECT_EQ(report.limit, Limit::launch);
+  const Breakdown& vector = report.kernels.at(0).breakdown[Pipe::V];
+  EXPECT_EQ(vector.wait_data, load);
+  EXPECT_EQ(vector.idle, store);
+}
+
+TEST_F(Cycles, WithOneBufferEachLoadWaitsForTheCopyBeforeIt) {
+  const Report report = time_copy(20, 1, 1);
+  EXPECT_EQ(report.cycles, launch(1) + 20 * (load + copy) + store);
+  EXPECT_EQ(report.kernels.at(0).breakdown[Pipe::MTE2].wait_buffer, 19 * copy);
+}
+
+TEST_F(Cycles, WithMoreBuffersTheLoadsRunBackToBack) {
+  for (int buffers = 2; buffers <= max_buffers; ++buffers) {
+    const Report report = time_copy(20, 1, buffers);
+    EXPECT_EQ(report.cycles, launch(1) + 20 * load + copy + store);
+    EXPECT_EQ(report.limit, Limit::MTE2);
+    EXPECT_EQ(report.ub_peak_bytes, 2 * tile_bytes * buffers);
+  }
+}
+
+TEST_F(Cycles, CoresShareTheTilesAndEachAddsToTheLaunch) {
+  for (const int cores : {2, 5, 24}) {
+    const int64_t most_tiles = (24 + cores - 1) / cores;
+    EXPECT_EQ(time_copy(24, cores, 2).cycles, launch(cores) + most_tiles * load + copy + store) << cores;
+  }
+}
+
+TEST_F(Cycles, CoresShareTheMemorysBandwidth) {
+  machine = machine.with("memory_gb_per_s", 4);
+  for (const int cores : {1, 2, 8}) {
+    const int64_t transfer = cores * tile_bytes / 4;
+    const Report report = time_copy(cores, cores, 1);
+    EXPECT_EQ(report.cycles, launch(cores) + transfer + copy + transfer);
+    EXPECT_EQ(report.kernels.at(0).breakdown[Pipe::MTE2].wait_memory, transfer - load);
+    EXPECT_EQ(report.limit, Limit::memory);
+  }
+}
+
+TEST_F(Cycles, AWarmCacheLoadsAtTheRateOfTheL2) {
+  EXPECT_EQ(time_copy(1, 1, 1, Cache::warm).cycles, launch(1) + (100 + tile_bytes / 128) + copy + store);
+}
+
+TEST_F(Cycles, AnInstructionWithoutACostIsAnError) {
+  std::string json = machine.to_json();
+  const std::size_t entry = json.find("\"COPY\"");
+  json.erase(entry, json.find("},", entry) + 2 - entry);
+  const test::TempFolder folder;
+  machine = Machine::load(folder.write("partial.json", json));
+  EXPECT_THAT(test::message_of([&] { time_copy(1, 1, 1); }), testing::HasSubstr("has no cost for COPY"));
+}
+
+}  // namespace
+}  // namespace tilelab
