@@ -16,6 +16,7 @@ Result timed(const Program& program, int threads) {
   const Stopwatch stopwatch;
   Result result;
   result.report = time_program(program, threads);
+  result.warnings = result.report.warnings;
   result.host_seconds = stopwatch.seconds();
   return result;
 }

@@ -91,6 +91,8 @@ struct KernelReport : Figures {
 struct Report : Figures {
   double time_us = 0;
   std::vector<KernelReport> kernels;
+  /// What a hand-written program leaves to chance, such as two cores that store the same bytes.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace tilelab
