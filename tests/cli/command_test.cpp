@@ -1,3 +1,4 @@
+// Runs the built command: flags, usage errors, exit codes and its two streams.
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 

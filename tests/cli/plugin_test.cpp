@@ -1,3 +1,4 @@
+// Loading a plugin, and refusing a library that isn't a sound one.
 #include <gmock/gmock.h>
 
 #include <tilelab/operators.hpp>

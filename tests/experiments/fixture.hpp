@@ -1,3 +1,4 @@
+// Small experiments and faulty operators that the tests of this library share.
 #pragma once
 
 #include <gmock/gmock.h>

@@ -1,3 +1,4 @@
+// Random shapes and tensor types for the framework's property tests.
 #pragma once
 
 #include <random>

@@ -1,3 +1,4 @@
+// An operator that copies its input, for tests that need no built-in one.
 #pragma once
 
 #include <tilelab/operator.hpp>

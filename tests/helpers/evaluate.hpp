@@ -1,3 +1,4 @@
+// Lowers, runs and verifies a graph of one input in a single call.
 #pragma once
 
 #include <gtest/gtest.h>

@@ -1,3 +1,4 @@
+// A one-pad graph, and the plain loop that gives its expected values.
 #pragma once
 
 #include <tilelab/function.hpp>

@@ -1,3 +1,4 @@
+// Draws valid calls of each built-in operator at random.
 #pragma once
 
 #include <numeric>

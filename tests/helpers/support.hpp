@@ -1,3 +1,4 @@
+// Temporary folders and other small helpers that all tests share.
 #pragma once
 
 #include <cerrno>

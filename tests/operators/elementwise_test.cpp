@@ -1,3 +1,4 @@
+// The elementwise operators and cast: broadcasting, rounding and overflow.
 #include <gmock/gmock.h>
 
 #include <cmath>

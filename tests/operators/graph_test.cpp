@@ -1,3 +1,4 @@
+// Graphs of several operators: what fuses, and that no schedule changes a result.
 #include <gmock/gmock.h>
 
 #include "helpers/evaluate.hpp"

@@ -1,3 +1,4 @@
+// Pad's modes and conventions, pad_to and ragged fillpad, and check_operator on wrong operators.
 #include <gmock/gmock.h>
 
 #include <tilelab/tilelab.hpp>

@@ -1,3 +1,4 @@
+// Constant pad and fillpad.
 #include <gmock/gmock.h>
 
 #include <limits>

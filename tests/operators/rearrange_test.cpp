@@ -1,3 +1,4 @@
+// Transpose, permute, reshape and to_layout.
 #include <gmock/gmock.h>
 
 #include "helpers/evaluate.hpp"

@@ -1,3 +1,4 @@
+// Reductions, within a tile, across tiles and across cores.
 #include <gmock/gmock.h>
 
 #include <cmath>

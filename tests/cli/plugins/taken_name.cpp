@@ -1,3 +1,4 @@
+// A plugin that registers a new name, then a built-in operator's.
 #include <tilelab/plugin.hpp>
 
 static void register_two(tilelab::Registry& registry) {

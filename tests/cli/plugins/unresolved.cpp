@@ -1,3 +1,4 @@
+// A plugin that needs a symbol which no library defines.
 #include <tilelab/plugin.hpp>
 
 void defined_nowhere(tilelab::Registry& registry);

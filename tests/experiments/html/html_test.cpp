@@ -1,3 +1,4 @@
+// The data that the HTML pages carry.
 #include "experiments/fixture.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"

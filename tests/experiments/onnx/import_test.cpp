@@ -1,3 +1,4 @@
+// Importing small ONNX models that the tests build.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <onnx/onnx_pb.h>

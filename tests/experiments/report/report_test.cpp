@@ -1,3 +1,4 @@
+// Reports, listings and tables, as text and as JSON.
 #include "experiments/fixture.hpp"
 #include "listing/listing.hpp"
 #include "report/table.hpp"

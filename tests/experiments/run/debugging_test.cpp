@@ -1,3 +1,4 @@
+// Comparing with a dump, explaining an element, and checking against a baseline.
 #include <gmock/gmock.h>
 
 #include <cmath>

@@ -1,3 +1,4 @@
+// Saving a program and running it again, and running programs written by hand.
 #include <gmock/gmock.h>
 
 #include "helpers/evaluate.hpp"

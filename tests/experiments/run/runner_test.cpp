@@ -1,3 +1,4 @@
+// Running cases and suites: inputs, overrides, outputs and failures.
 #include <random>
 
 #include "experiments/fixture.hpp"

@@ -1,3 +1,4 @@
+// Reading experiment files, and locating their mistakes.
 #include "experiments/fixture.hpp"
 #include "suite/experiment.hpp"
 

@@ -1,3 +1,4 @@
+// The shipped JSON Schema is the one that the code generates.
 #include "suite/schema.hpp"
 
 #include <gtest/gtest.h>

@@ -1,3 +1,4 @@
+// Sweeps: their grids, rankings, shards and CSV.
 #include "experiments/fixture.hpp"
 #include "support/files.hpp"
 

@@ -1,3 +1,4 @@
+// The tuner against an exhaustive search, and the files that it saves.
 #include <gmock/gmock.h>
 
 #include "helpers/evaluate.hpp"

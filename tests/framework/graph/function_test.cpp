@@ -1,3 +1,4 @@
+// Building a graph, binding its symbols, and the rules that an operator must keep.
 #include <gmock/gmock.h>
 
 #include <tilelab/lower.hpp>

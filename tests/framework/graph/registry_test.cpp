@@ -1,3 +1,4 @@
+// Adding operators to a registry and finding them by name.
 #include <gmock/gmock.h>
 
 #include <tilelab/registry.hpp>

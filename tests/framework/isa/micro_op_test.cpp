@@ -1,3 +1,4 @@
+// Views, the opcode table, and the validation of micro-ops.
 #include <gmock/gmock.h>
 
 #include <tilelab/program.hpp>

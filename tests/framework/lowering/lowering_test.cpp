@@ -1,3 +1,4 @@
+// No schedule changes a result, and one that the machine can't run is refused.
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 

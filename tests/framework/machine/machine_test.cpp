@@ -1,3 +1,4 @@
+// Machine files and their variants.
 #include <gmock/gmock.h>
 
 #include <tilelab/machine.hpp>

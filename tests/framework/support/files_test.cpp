@@ -1,3 +1,4 @@
+// Reading files, and writing them whole or not at all.
 #include "support/files.hpp"
 
 #include <fcntl.h>

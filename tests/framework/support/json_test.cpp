@@ -1,3 +1,4 @@
+// Parsing and writing JSON, and reading typed fields from it.
 #include <gmock/gmock.h>
 
 #include <bit>

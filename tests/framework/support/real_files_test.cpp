@@ -1,3 +1,4 @@
+// Files as people and other tools write them: lenient JSON, UTF-16 and safetensors.
 #include <gmock/gmock.h>
 
 #include <cmath>

@@ -1,3 +1,4 @@
+// Error messages and the text helpers behind them.
 #include "support/text.hpp"
 
 #include <gmock/gmock.h>

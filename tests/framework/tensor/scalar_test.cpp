@@ -1,3 +1,4 @@
+// The dtypes' names, and how a number becomes each dtype's bits.
 #include <gmock/gmock.h>
 
 #include <cmath>

@@ -1,3 +1,4 @@
+// How a box of a tensor maps to bursts of memory, in both layouts.
 #include "tensor/storage.hpp"
 
 #include <gtest/gtest.h>

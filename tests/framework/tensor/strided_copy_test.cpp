@@ -1,3 +1,4 @@
+// The strided copy against a plain loop.
 #include "tensor/strided_copy.hpp"
 
 #include <gtest/gtest.h>

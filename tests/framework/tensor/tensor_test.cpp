@@ -1,3 +1,4 @@
+// Shapes, tensor types and tensors.
 #include <gmock/gmock.h>
 
 #include <set>

@@ -1,3 +1,4 @@
+// Reading and writing .npy and raw tensor files.
 #include <gmock/gmock.h>
 
 #include <tilelab/tensor_file.hpp>

@@ -1,3 +1,4 @@
+// Each way of spoiling a sound program raises its own fault.
 #include <gmock/gmock.h>
 
 #include <tilelab/simulate.hpp>

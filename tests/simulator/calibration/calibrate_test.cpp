@@ -1,3 +1,4 @@
+// Fitting a machine to measurements, and reading their CSV.
 #include <gmock/gmock.h>
 
 #include <map>

@@ -1,3 +1,4 @@
+// The vector unit's rules for one element at a time, and random operands to try them on.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include <tilelab/micro_op.hpp>
 #include <vector>
 
-// The vector unit's rules for one element at a time, and random operands to try them on.
 namespace tilelab::internal::vector_op_test {
 
 using Random = std::mt19937;

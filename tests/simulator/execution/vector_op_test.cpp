@@ -1,3 +1,4 @@
+// The vector unit's SIMD routines against plain loops.
 #include "execution/vector/vector_op.hpp"
 
 #include <gtest/gtest.h>

@@ -1,3 +1,4 @@
+// The cycle breakdown, the roofline and the advice drawn from them.
 #include <gmock/gmock.h>
 
 #include "helpers/evaluate.hpp"

@@ -1,3 +1,4 @@
+// A program's events, and the Chrome trace made of them.
 #include <gmock/gmock.h>
 
 #include <tilelab/lower.hpp>

@@ -1,3 +1,4 @@
+// Cycle counts against formulas worked out in each test.
 #include <gmock/gmock.h>
 
 #include <tilelab/lower.hpp>

@@ -1,3 +1,4 @@
+// What a verifying run reports, and what it refuses to claim.
 #include <gmock/gmock.h>
 
 #include <tilelab/lower.hpp>
