@@ -16,6 +16,11 @@ namespace tilelab {
 namespace internal {
 namespace {
 
+// Perfetto takes a thread id of 0 to mean the process id, which would put two pipes of a core on one track.
+constexpr int first_tid = 1;
+
+int tid_of(Pipe pipe) { return first_tid + static_cast<int>(pipe); }
+
 class TraceWriter {
  public:
   TraceWriter(const std::filesystem::path& path, const Program& program)
@@ -50,6 +55,14 @@ class TraceWriter {
 
   double microseconds(int64_t cycles) const { return real(cycles) / program_.machine.clock_mhz(); }
 
+  /// A slice's `ts` and `dur`, in microseconds. Perfetto rounds each to nanoseconds on its own, which could push an end
+  /// past the next start, so the two ends are rounded here.
+  std::pair<double, double> slice_times(int64_t start_cycle, int64_t cycles) const {
+    const double start_ns = std::round(microseconds(start_cycle) * 1e3);
+    const double end_ns = std::round(microseconds(start_cycle + cycles) * 1e3);
+    return {start_ns / 1e3, (end_ns - start_ns) / 1e3};
+  }
+
   void name_tracks() {
     const auto name = [&](std::string_view kind, int pid, int tid, std::string_view text, int order) {
       write_event(FMT_COMPILE(R"({{"name":"{}_name","ph":"M","pid":{},"tid":{},"args":{{"name":{}}}}})"), kind, pid,
@@ -57,14 +70,13 @@ class TraceWriter {
       write_event(FMT_COMPILE(R"({{"name":"{}_sort_index","ph":"M","pid":{},"tid":{},"args":{{"sort_index":{}}}}})"),
                   kind, pid, tid, order);
     };
-    name("process", chip_, 0, program_.machine.name(), -1);
-    name("thread", chip_, 0, "kernels", 0);
+    name("process", chip_, first_tid, program_.machine.name(), -1);
+    name("thread", chip_, first_tid, "kernels", 0);
     int cores = 0;
     for (const Kernel& kernel : program_.kernels) cores = std::max(cores, kernel.cores);
     for (int core = 0; core < cores; ++core) {
-      name("process", core, 0, fmt::format("core {}", core), core);
-      for (const Pipe pipe : all_pipes)
-        name("thread", core, static_cast<int>(pipe), to_string(pipe), static_cast<int>(pipe));
+      name("process", core, first_tid, fmt::format("core {}", core), core);
+      for (const Pipe pipe : all_pipes) name("thread", core, tid_of(pipe), to_string(pipe), static_cast<int>(pipe));
     }
   }
 
@@ -81,11 +93,11 @@ class TraceWriter {
     leave_kernel();
     kernel_ = kernel;
     const KernelReport& figures = report_.kernels[kernel];
+    const auto [ts, dur] = slice_times(figures.start_cycle, figures.cycles);
     write_event(
         FMT_COMPILE(
-            R"({{"name":{},"cat":"kernel","ph":"X","pid":{},"tid":0,"ts":{},"dur":{},"args":{{"advice":{}}}}})"),
-        json_string(joined(figures.ops)), chip_, microseconds(figures.start_cycle), microseconds(figures.cycles),
-        json_string(figures.advice));
+            R"({{"name":{},"cat":"kernel","ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"args":{{"advice":{}}}}})"),
+        json_string(joined(figures.ops)), chip_, first_tid, ts, dur, json_string(figures.advice));
     for (const std::string& op : figures.ops) sources_.push_back(json_string(op));
     for (int core = 0; core < figures.cores; ++core) {
       cores_.push_back({UbUse(program_.kernels[kernel], counter_writer("UB use", "bytes", core, 1)),
@@ -130,10 +142,11 @@ class TraceWriter {
     if (op.tensor >= 0)
       fmt::format_to(out, FMT_COMPILE(R"(,"bytes":{},"wait_memory":{})"), bytes_of(op), event.wait_memory);
     if (instruction.line > 0) fmt::format_to(out, FMT_COMPILE(R"(,"line":{})"), instruction.line);
+    const auto [ts, dur] = slice_times(event.start_cycle, event.cycles);
     write_event(FMT_COMPILE(R"({{"name":"{}","cat":"micro_op","ph":"X","pid":{},"tid":{},"ts":{},"dur":{},)"
                             R"("args":{{"start_cycle":{},"cycles":{}{}}}}})"),
-                to_string(op.opcode), instruction.core, static_cast<int>(info(op.opcode).pipe),
-                microseconds(event.start_cycle), microseconds(event.cycles), event.start_cycle, event.cycles, extras_);
+                to_string(op.opcode), instruction.core, tid_of(info(op.opcode).pipe), ts, dur, event.start_cycle,
+                event.cycles, extras_);
   }
 
   int64_t bytes_of(const MicroOp& op) const {

@@ -1,6 +1,7 @@
 // A program's events, and the Chrome trace made of them.
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <tilelab/lower.hpp>
 #include <tilelab/simulate.hpp>
 #include <tilelab/trace.hpp>
@@ -55,7 +56,30 @@ TEST(Trace, TheFileIsJsonWithEveryEventInMicroseconds) {
   }
   const Report report = time_program(program);
   for (const auto& [opcode, count] : report.micro_ops) EXPECT_EQ(counts[std::string(to_string(opcode))], count);
-  EXPECT_NEAR(end_us, report.time_us, 1e-9);
+  EXPECT_NEAR(end_us, report.time_us, 0.5e-3);
+}
+
+// Reads the file as Perfetto does: a tid of 0 stands for the pid, and `ts` and `dur` are rounded one by one.
+TEST(Trace, PerfettoKeepsThePipesApartAndFindsNoOverlap) {
+  const Program program = two_pad_kernels();
+  const test::TempFolder folder;
+  save_trace(folder.path() / "trace.json", program);
+  const internal::Json json = internal::parse_json(folder.read("trace.json"));
+  const auto nanoseconds = [](const internal::Field& time) { return std::llround(time.number() * 1e3); };
+  std::map<std::pair<double, double>, int64_t> free_at;
+  int back_to_back = 0;
+  for (const internal::Field& event : internal::Field(json)["traceEvents"].items()) {
+    if (event["ph"].string() == "C") continue;
+    EXPECT_NE(event["tid"].number(), 0);
+    if (event["ph"].string() != "X") continue;
+    const int64_t start = nanoseconds(event["ts"]);
+    int64_t& end = free_at[{event["pid"].number(), event["tid"].number()}];
+    EXPECT_GE(start, end);
+    back_to_back += start == end ? 1 : 0;
+    end = start + nanoseconds(event["dur"]);
+  }
+  EXPECT_EQ(free_at.size(), 3 * all_pipes.size() + 1);  // three cores, and the kernels' track
+  EXPECT_GT(back_to_back, 10);
 }
 
 TEST(Trace, NamesItsTracksAndCountsBandwidthAndUbUse) {
