@@ -10,6 +10,10 @@ function(tilelab_configure_target target)
   # A contracted multiply-add would make an element's bits depend on the host.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wno-sign-conversion -ffp-contract=off
     $<$<BOOL:${TILELAB_WERROR}>:-Werror>)
+  # A parent project that chose no build type and no -O flag still wants a fast simulator.
+  if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+    target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     target_compile_options(${target} PRIVATE -Wno-restrict)  # GCC 12 raises it for a correct "text" + std::string
   endif()

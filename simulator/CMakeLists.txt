@@ -3,8 +3,10 @@ find_package(TBB REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 tilelab_library(simulator ${sources})
-# Highway includes this file again, by its name, for each instruction set.
-set_source_files_properties(src/execution/vector/simd.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes this file again, by its name, for each instruction set. It takes no precompiled header either:
+# at -O0, GCC 12 leaves __OPTIMIZE__ defined after a precompiled fmt, and intrinsics that need an immediate then fail.
+set_source_files_properties(src/execution/vector/simd.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(tilelab_simulator
   PUBLIC tilelab::framework
   PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> Eigen3::Eigen hwy::hwy TBB::tbb)
