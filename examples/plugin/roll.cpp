@@ -59,7 +59,7 @@ void register_roll(Registry& registry) {
   using enum AttributeType;
   registry.add({
       .name = "roll",
-      .summary = "TileOffset the elements along an axis, and wraps them around.",
+      .summary = "Moves the elements along an axis, and wraps them around.",
       .attributes =
           {
               {.name = "shift", .type = integer, .summary = "How far. Negative is towards 0.", .required = true},
