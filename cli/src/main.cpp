@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 #include <new>
 #include <tilelab/error.hpp>
@@ -5,11 +6,21 @@
 #include "console.hpp"
 #include "parser.hpp"
 #include "run/log.hpp"
+#include "support/option_name.hpp"
 
 namespace tilelab::cli {
 namespace {
 
+std::string flag_for(std::string_view option) {
+  if (option == "symbols") return "--set";
+  if (option.ends_with("=false")) return "--no-" + std::string(option.substr(0, option.find('=')));
+  std::string flag = "--" + std::string(option);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
 ExitStatus dispatch(const std::vector<std::string>& words) {
+  internal::spell_options(flag_for);
   const std::vector<Command> commands = {run_command(),   lower_command(),    replay_command(),    sweep_command(),
                                          merge_command(), tune_command(),     calibrate_command(), import_command(),
                                          ops_command(),   machines_command(), schema_command()};

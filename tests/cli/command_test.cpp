@@ -84,7 +84,7 @@ TEST_F(Command, RefusesBadUsage) {
       {"run pad.json --tile", "--tile"},
       {"run pad.json --out --json", "--out: its value is missing"},
       {"run pad.json --cores two", "--cores: \"two\""},
-      {"run pad.json --cores 49", "48"},
+      {"run pad.json --cores 0", "from 1 to"},
       {"run pad.json --cores 1 --cores 2", "more than once"},
       {"run pad.json --set h", "h=100"},
       {"run pad.json --set h=1 --set h=2", "twice"},

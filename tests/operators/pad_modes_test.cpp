@@ -86,7 +86,7 @@ TEST(Symbols, OneFunctionIsLoweredForAnyBinding) {
   EXPECT_EQ(count(32, Opcode::COPY), 2);
   EXPECT_EQ(count(17, Opcode::FILLPAD), 1);
   EXPECT_EQ(count(0, Opcode::VEC_DUP), 2);
-  EXPECT_THAT(message_of([&] { lower(function); }), HasSubstr("--set h=N"));
+  EXPECT_THAT(message_of([&] { lower(function); }), HasSubstr("option symbols h=N"));
 }
 
 TEST(FillPad, MasksARaggedBatch) {

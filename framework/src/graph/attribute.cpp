@@ -4,6 +4,7 @@
 #include <tilelab/attribute.hpp>
 #include <tilelab/error.hpp>
 
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -13,8 +14,8 @@ int64_t Dim::bind(const Bindings& bindings) const {
   if (name == nullptr) return std::get<int64_t>(value_);
   const auto found = bindings.find(*name);
   if (found == bindings.end()) {
-    throw Error("", fmt::format("the symbol {} has no value. Give it one under \"symbols\", or with --set {}=N.",
-                                internal::quote(*name), internal::shortened(*name)));
+    throw Error("", fmt::format("the symbol {} has no value. Give it one under \"symbols\", or with {} {}=N.",
+                                internal::quote(*name), internal::option_name("symbols"), internal::shortened(*name)));
   }
   return found->second;
 }

@@ -3,6 +3,7 @@
 
 #include "lowering/fusion.hpp"
 #include "schedule/scheduling.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -25,6 +26,7 @@ class Planner {
       schedules.push_back(given == GivenSchedules::whole
                               ? effective(node, schedule)
                               : options_.forced.over({.fuse = node.schedule.over(schedule).fuse}));
+      if (auto& cores = schedules.back().cores) cores = std::min(*cores, plan_.program.machine.cores());  // "at most"
     }
     const std::vector<int> inputs = wanted;
     for (const auto& output : graph_.outputs) wanted.push_back(output.second);
@@ -37,13 +39,12 @@ class Planner {
   }
 
  private:
-  /// Only the values in force are checked, so that a flag can stand in for one that this machine can't take.
+  /// Only the values in force are checked, so that a forced one can stand in for a bad one.
   Schedule effective(const Node& node, const Schedule& graph_schedule) const {
-    const Machine& machine = plan_.program.machine;
     const Schedule own = options_.forced.over(node.schedule);
-    if (node.schedule != Schedule()) validate(own, machine, node.place() + ".schedule.");
+    if (node.schedule != Schedule()) validate(own, node.place() + ".schedule.");
     Schedule all = own.over(graph_schedule);
-    if (node.op) validate(all, machine, "schedule.");
+    if (node.op) validate(all, "schedule.");
     return all;
   }
 
@@ -75,7 +76,7 @@ class Planner {
       if (!warning.empty()) plan_.program.warnings.push_back(fmt::format("{}: {}", stage.where, warning));
       if (!graph_.nodes[node].schedule.tile.empty()) group->tile_key = stage.where + ".schedule.tile";
     }
-    if (!options_.forced.tile.empty()) group->tile_key = "--tile";
+    if (!options_.forced.tile.empty()) group->tile_key = option_name("tile");
 
     const Operand& input = group->root().operands[0];
     const bool alias = is_alias(*group->root().operation, input.type);
@@ -147,7 +148,7 @@ bool Group::may_read_twice(int tensor) const {
 Plan plan_of(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options,
              GivenSchedules given) {
   if (function.graph().outputs.empty()) throw Error("outputs", "the graph has no output. Name at least one.");
-  validate(options.forced, machine, "--");
+  validate(options.forced, option_name(""));
   Plan plan = Planner(function.graph(), machine, options).run(schedule, given);
   const int64_t needed = peak_global_bytes(plan);
   const auto available = static_cast<int64_t>(machine.model().memory_bytes.value);

@@ -39,9 +39,11 @@ Machine Machine::named(std::string_view name) {
 }
 
 Machine Machine::load(const std::filesystem::path& path) {
-  const Machine machine =
-      internal::in_file(path, [&] { return internal::machine_from_json(internal::load_json(path)); });
-  return machine.name().empty() ? machine.renamed(path.stem(), machine.description()) : machine;
+  auto model = std::make_shared<internal::MachineModel>(
+      internal::in_file(path, [&] { return internal::machine_from_json(internal::load_json(path)); }).model());
+  if (model->name.empty()) model->name = path.stem();
+  model->file = path;
+  return Machine(model);
 }
 
 Machine Machine::find(std::string_view name_or_path, const std::filesystem::path& folder) {

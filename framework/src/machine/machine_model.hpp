@@ -34,6 +34,8 @@ struct TransferCosts {
 struct MachineModel {
   std::string name;
   std::string description;
+  /// Where it was loaded from, if from a file of its own.
+  std::filesystem::path file;
   Parameter cores, clock_mhz, ub_bytes;
   Parameter memory_bytes, memory_gb_per_s, memory_turnaround;
   Parameter l2_bytes, l2_gb_per_s, l2_overflow;

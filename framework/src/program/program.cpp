@@ -5,6 +5,7 @@
 
 #include "program/stream.hpp"
 #include "support/locate.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -71,8 +72,8 @@ int Program::tensor_named(std::string_view wanted) const {
     if (tensor.name == wanted) return static_cast<int>(names.size());
     names.push_back(tensor.name);
   }
-  throw Error(
-      "", internal::unknown("tensor", wanted, names) + " A fused op's result is no tensor: add --no-fuse to see it.");
+  throw Error("", internal::unknown("tensor", wanted, names) + " A fused op's result is no tensor: add " +
+                      internal::option_name("fuse=false") + " to see it.");
 }
 
 int64_t Kernel::ub_bytes() const {

@@ -11,6 +11,7 @@
 #include "program/line_reader.hpp"
 #include "program/program_format.hpp"
 #include "support/arithmetic.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 #include "tensor/storage.hpp"
 
@@ -47,7 +48,8 @@ class ProgramReader {
         throw Error(fmt::format("line {}", lines.number()), error.what());
       }
     }
-    if (!has_header) throw Error("", "the file is empty. Write one with `tilelab lower FILE --save PROGRAM`.");
+    if (!has_header)
+      throw Error("", "the file is empty. Write one with `tilelab lower` and " + option_name("save") + ".");
     close_kernel();
     return std::move(program_);
   }

@@ -11,14 +11,12 @@ Schedule Schedule::over(const Schedule& base) const {
           fuse ? fuse : base.fuse};
 }
 
-void internal::validate(const Schedule& schedule, const Machine& machine, const std::string& prefix) {
+void internal::validate(const Schedule& schedule, const std::string& prefix) {
   for (const int64_t extent : schedule.tile) {
     if (extent < 1) throw Error(prefix + "tile", fmt::format("a tile can't be {} long. Use 1 or more.", extent));
   }
-  if (schedule.cores && (*schedule.cores < 1 || *schedule.cores > machine.cores())) {
-    throw Error(prefix + "cores", fmt::format("{} can't start {} cores. Use 1 to {}.", shortened(machine.name()),
-                                              *schedule.cores, machine.cores()));
-  }
+  if (schedule.cores && *schedule.cores < 1)
+    throw Error(prefix + "cores", fmt::format("a kernel can't run on {} cores. Use 1 or more.", *schedule.cores));
   if (schedule.buffers && (*schedule.buffers < 1 || *schedule.buffers > max_buffers)) {
     throw Error(prefix + "buffers",
                 fmt::format("a kernel can't have {} buffers. Use 1 to {}.", *schedule.buffers, max_buffers));

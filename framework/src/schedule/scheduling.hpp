@@ -8,7 +8,7 @@
 namespace tilelab::internal {
 
 /// Throws `Error` for a tile, a core count or a buffer count out of range. Its key is `prefix` and the key's name.
-void validate(const Schedule& schedule, const Machine& machine, const std::string& prefix);
+void validate(const Schedule& schedule, const std::string& prefix);
 
 /// How much of the graph's and the ops' schedules counts. A forced one always counts whole.
 enum class GivenSchedules : std::uint8_t { whole, only_fuse };

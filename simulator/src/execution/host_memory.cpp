@@ -10,6 +10,7 @@
 #include "analysis/range_checks.hpp"
 #include "execution/global_memory.hpp"
 #include "program/references.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -68,9 +69,9 @@ void require_memory(const Program& program, bool verify, bool with_inputs) {
   if (at_most <= available) return;
   const int64_t needed = fixed + peak_made_bytes(program, verify);
   if (needed <= available) return;
-  throw Error("",
-              fmt::format("this run needs {} of host memory, but {} is free. Use --timing-only, which holds no data{}.",
-                          byte_size(needed), byte_size(available), verify ? ", or --no-verify, which holds less" : ""));
+  throw Error("", fmt::format("this run needs {} of host memory, but {} is free. Use {}, which holds no data{}.",
+                              byte_size(needed), byte_size(available), option_name("timing_only"),
+                              verify ? ", or " + option_name("verify=false") + ", which holds less" : ""));
 }
 
 }  // namespace

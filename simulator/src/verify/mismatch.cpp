@@ -40,11 +40,11 @@ bool is_within(const Tolerance& tolerance, Bits got, Bits expected, DType dtype)
 }  // namespace
 
 std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const Tensor& got, const Tensor& expected,
-                                      const IsTolerated& is_tolerated) {
+                                      const IsTolerated& is_tolerated, bool against_dump) {
   const int64_t elements = volume(got.shape());
   const int size = size_of(got.dtype());
   Mismatch mismatch;
-  WrongSet wrong{got.shape()};
+  WrongSet wrong{.shape = got.shape(), .against_dump = against_dump};
   constexpr int64_t chunk = 256;
   for (int64_t start = 0; start < elements; start += chunk) {
     const int64_t end = std::min(start + chunk, elements);
@@ -58,6 +58,7 @@ std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const 
       if (mismatch.first.size() < listed_elements)
         mismatch.first.push_back({index_at(position, got.shape()), mine, right, {}, {}});
       wrong.one_value = wrong.one_value && mine == mismatch.first[0].got;
+      wrong.one_expected = wrong.one_expected && right == mismatch.first[0].expected;
       wrong.one_step_off = wrong.one_step_off && is_within({.ulp = 1}, mine, right, got.dtype());
     }
   }
@@ -81,7 +82,8 @@ std::optional<Mismatch> compare(const Program& program, const std::string& name,
   }
   auto mismatch = internal::find_mismatch(
       program, tensor, got.logical(), expected.logical(),
-      [&](int64_t, Bits mine, Bits right) { return internal::is_within(tolerance, mine, right, type.dtype()); });
+      [&](int64_t, Bits mine, Bits right) { return internal::is_within(tolerance, mine, right, type.dtype()); },
+      /*against_dump=*/true);
   if (mismatch) {
     mismatch->outputs = {name};
     mismatch->against = "the expected tensor";

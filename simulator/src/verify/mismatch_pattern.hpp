@@ -12,7 +12,10 @@ struct WrongSet {
   Shape shape;
   /// In row-major order.
   std::vector<bool> flags{};
+  /// The expected values come from a chip or the like, so theirs is the side in doubt.
+  bool against_dump = false;
   bool one_value = true;
+  bool one_expected = true;
   bool one_step_off = true;
 };
 

@@ -13,6 +13,6 @@ using IsTolerated = std::function<bool(int64_t position, Bits got, Bits expected
 /// Compares two row-major tensors without slack that stand for `tensor` of the program, and finds who wrote what is
 /// wrong.
 std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const Tensor& got, const Tensor& expected,
-                                      const IsTolerated& is_tolerated);
+                                      const IsTolerated& is_tolerated, bool against_dump = false);
 
 }  // namespace tilelab::internal

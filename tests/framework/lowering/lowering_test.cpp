@@ -117,7 +117,7 @@ TEST(Lowering, RefusesAScheduleThatTheMachineCannotRun) {
   };
   EXPECT_THAT(refusal({.tile = {512, 512}}), AllOf(HasSubstr("schedule.tile"), HasSubstr("UB")));
   EXPECT_THAT(refusal({.tile = {0, 8}}), HasSubstr("schedule.tile: a tile can't be 0 long"));
-  EXPECT_THAT(refusal({.cores = 49}), AllOf(HasSubstr("schedule.cores"), HasSubstr("Use 1 to 48")));
+  EXPECT_THAT(refusal({.cores = 0}), AllOf(HasSubstr("schedule.cores"), HasSubstr("Use 1 or more")));
   EXPECT_THAT(refusal({.buffers = 5}), AllOf(HasSubstr("schedule.buffers"), HasSubstr("Use 1 to 4")));
 }
 
