@@ -15,6 +15,7 @@ endif()
 include(cmake/targets.cmake)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(framework)
 add_subdirectory(operators)

@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <functional>
+#include <nlohmann/json.hpp>
 #include <tilelab/tensor.hpp>
 
 #include "support/files.hpp"

@@ -3,6 +3,7 @@ find_package(spdlog REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/onnx/[^/]*$")
 tilelab_library(experiments ${sources})
+tilelab_precompile(tilelab_experiments <nlohmann/json.hpp>)
 file(GLOB assets CONFIGURE_DEPENDS src/html/assets/*)
 tilelab_embed(tilelab_experiments page_assets ${assets})
 target_link_libraries(tilelab_experiments

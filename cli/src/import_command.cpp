@@ -16,13 +16,13 @@ ExitStatus import_model(const Arguments& arguments) {
 
   const internal::ImportedModel model = internal::import_onnx(path, arguments.all("--op"));
   const bool has_cases = model.imported() > 0;
-  if (save && has_cases) internal::write_file(*save, model.suite.pretty());
+  if (save && has_cases) internal::write_file(*save, internal::pretty(model.suite));
   if (arguments.has("--json")) {
     print(internal::import_json(model));
   } else if (save) {
     print(internal::import_text(model));
   } else {
-    if (has_cases) print(model.suite.pretty());
+    if (has_cases) print(internal::pretty(model.suite));
     std::fputs(internal::import_text(model).c_str(), stderr);
   }
   if (!has_cases) throw Error("", "no node could be imported, so there is no suite to write.", path);

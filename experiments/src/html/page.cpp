@@ -1,6 +1,7 @@
 #include "html/page.hpp"
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "support/files.hpp"
 
@@ -21,7 +22,7 @@ constexpr std::string_view page_head = R"(<!DOCTYPE html>
 
 std::string without_markup(const Json& json) {
   std::string text;
-  for (const char letter : json.compact()) text += letter == '<' ? "\\u003c" : std::string_view(&letter, 1);
+  for (const char letter : compact(json)) text += letter == '<' ? "\\u003c" : std::string_view(&letter, 1);
   return text;
 }
 

@@ -1,6 +1,7 @@
 #include "html/run_page.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "html/page.hpp"
@@ -37,14 +38,14 @@ Json page_summary(CaseReport report) {
 Json kernel_spans(const Report& report, int64_t most) {
   const int64_t count = std::ssize(report.kernels);
   const int64_t step = ceil_div(count, most);
-  Json::Array spans;
+  Json::array_t spans;
   for (int64_t first = 0; first < count; first += step) {
     const auto merged = std::span(report.kernels).subspan(first, std::min(step, count - first));
     int64_t cycles = 0;
     for (const KernelReport& kernel : merged) cycles += kernel.cycles;
     const KernelReport& head = merged.front();
-    spans.emplace_back(Json::Array{first, merged.size(), kernel_label(head), head.start_cycle, cycles,
-                                   head.breakdown[Pipe::V].launch, head.critical_core});
+    spans.emplace_back(Json::array({first, merged.size(), kernel_label(head), head.start_cycle, cycles,
+                                    head.breakdown[Pipe::V].launch, head.critical_core}));
   }
   return spans;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <tilelab/case_report.hpp>
 
 #include "support/json.hpp"
@@ -21,7 +22,7 @@ class RunPage {
 
   std::filesystem::path path_;
   std::size_t case_count_;
-  Json::Array cases_;
+  Json::array_t cases_;
 };
 
 }  // namespace tilelab::internal

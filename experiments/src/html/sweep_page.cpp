@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include <set>
 #include <tilelab/sweep.hpp>
 #include <unordered_map>
@@ -10,11 +11,11 @@ namespace {
 /// Each distinct value of `value_of` once, and for each point a packed code that says which it has.
 Json point_column(const SweepCase& swept, const std::function<Json(const SweepPoint&)>& value_of) {
   std::unordered_map<std::string, int64_t> known;
-  Json::Array values;
+  Json::array_t values;
   std::vector<int64_t> places;
   for (const SweepPoint& point : swept.points) {
     Json value = value_of(point);
-    const auto [entry, is_new] = known.try_emplace(value.compact(), std::ssize(values));
+    const auto [entry, is_new] = known.try_emplace(compact(value), std::ssize(values));
     if (is_new) values.push_back(std::move(value));
     places.push_back(entry->second);
   }
@@ -22,7 +23,7 @@ Json point_column(const SweepCase& swept, const std::function<Json(const SweepPo
   for (std::size_t room = 1; room < values.size(); room *= 64) ++width;
   std::string codes;
   for (const int64_t place : places) pack(codes, place, width);
-  Json column = Json::Object{{"width", width}, {"codes", std::move(codes)}};
+  Json column = {{"width", width}, {"codes", std::move(codes)}};
   column["values"] = std::move(values);
   return column;
 }
@@ -53,7 +54,7 @@ Json symbol_columns(const SweepCase& swept) {
   for (const SweepPoint& point : swept.points) {
     for (const auto& symbol : point.symbols) names.insert(symbol.first);
   }
-  Json::Array columns;
+  Json::array_t columns;
   for (const std::string& name : names) {
     columns.push_back(point_column(swept, [&](const SweepPoint& point) {
       return point.symbols.contains(name) ? Json(point.symbols.at(name)) : Json();
@@ -65,16 +66,16 @@ Json symbol_columns(const SweepCase& swept) {
 
 void add_point_columns(Json& json, const SweepCase& swept) {
   const auto add = [&](std::string_view key, const auto& value_of) { json[key] = point_column(swept, value_of); };
-  add("tile", [](const SweepPoint& point) { return Json::Array{Json::list(point.tile), point.fixes_tile}; });
-  add("cores", [](const SweepPoint& point) { return Json::Array{point.cores, point.fixes_cores}; });
-  add("buffers", [](const SweepPoint& point) { return Json::Array{point.buffers, point.fixes_buffers}; });
+  add("tile", [](const SweepPoint& point) { return Json::array({point.tile, point.fixes_tile}); });
+  add("cores", [](const SweepPoint& point) { return Json::array({point.cores, point.fixes_cores}); });
+  add("buffers", [](const SweepPoint& point) { return Json::array({point.buffers, point.fixes_buffers}); });
   add("machine", [](const SweepPoint& point) { return point.machine; });
   add("bound", [](const SweepPoint& point) { return point.bound_cycles; });
   add("outcome", point_outcome);
   add("pattern", [](const SweepPoint& point) { return SplitReason(point.error).pattern; });
   add("numbers", [](const SweepPoint& point) { return SplitReason(point.error).numbers; });
   json["symbols"] = symbol_columns(swept);
-  Json::Array cycles(swept.points.size());
+  Json::array_t cycles(swept.points.size());
   for (std::size_t index = 0; index < cycles.size(); ++index) {
     if (swept.points[index].ok()) cycles[index] = swept.points[index].cycles;
   }
@@ -82,17 +83,17 @@ void add_point_columns(Json& json, const SweepCase& swept) {
 }
 
 Json swept_case_page(const SweepReport& report, const SweepCase& swept) {
-  Json json = Json::Object{{"name", swept.name},
-                           {"error", swept.error},
-                           {"advice", swept.advice},
-                           {"cache", to_string(swept.cache)},
-                           {"sweeps_machine", swept.sweeps_machine},
-                           {"best", swept.best ? Json(*swept.best) : Json()}};
+  Json json = {{"name", swept.name},
+               {"error", swept.error},
+               {"advice", swept.advice},
+               {"cache", to_string(swept.cache)},
+               {"sweeps_machine", swept.sweeps_machine},
+               {"best", swept.best ? Json(*swept.best) : Json()}};
   // How a command starts, up to its machine. `commandFor` in sweep_points.js adds the rest.
   json["command"] = point_column(
       swept, [&](const SweepPoint& point) { return command_for(report, swept, {.machine = point.machine}); });
   if (swept.default_point && swept.default_point->ok())
-    json["default"] = Json::Object{{"cycles", swept.default_point->cycles}, {"rank", swept.default_rank}};
+    json["default"] = {{"cycles", swept.default_point->cycles}, {"rank", swept.default_rank}};
   add_point_columns(json, swept);
   return json;
 }
@@ -104,9 +105,9 @@ namespace tilelab {
 
 void save_html(const std::filesystem::path& path, const SweepReport& report) {
   using internal::Json;
-  Json::Array cases;
+  Json::array_t cases;
   for (const SweepCase& swept : report.cases) cases.push_back(internal::swept_case_page(report, swept));
-  Json data = Json::Object{
+  Json data = {
       {"file", report.file.string()}, {"shard_index", report.shard.index}, {"shard_count", report.shard.count}};
   data["cases"] = std::move(cases);
   internal::save_page(path, "tilelab sweep",

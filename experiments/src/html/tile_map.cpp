@@ -1,6 +1,7 @@
 #include "html/tile_map.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "html/page.hpp"
 #include "isa/opcodes.hpp"
@@ -10,7 +11,7 @@ namespace tilelab::internal {
 namespace {
 
 Json opcode_names(const std::set<Opcode>& kind) {
-  Json::Array names;
+  Json::array_t names;
   for (const Opcode opcode : kind) names.emplace_back(to_string(opcode));
   return names;
 }
@@ -49,10 +50,10 @@ void TileMap::place(const Visit& visit) {
 
 Json TileMap::finish() {
   for (const auto& entry : open_) place(entry.second);
-  Json::Array kinds;
+  Json::array_t kinds;
   std::map<Kind, int64_t> numbers;  // from 1, as 0 is an empty cell
   for (const auto& [kind, count] : counts_) {
-    kinds.emplace_back(Json::Object{{"opcodes", opcode_names(kind)}, {"count", count}});
+    kinds.emplace_back(Json{{"opcodes", opcode_names(kind)}, {"count", count}});
     numbers[kind] = std::ssize(kinds);
   }
   std::string cell_kinds;
@@ -61,8 +62,8 @@ Json TileMap::finish() {
     pack(cell_kinds, cell.core < 0 ? 0 : numbers.at(cell.kind), 2);
     pack(cell_cores, std::max(cell.core, 0), 2);
   }
-  return Json::Object{{"space", space_}, {"block", block_},     {"grid", grid_},
-                      {"kinds", kinds},  {"cells", cell_kinds}, {"cores", cell_cores}};
+  return {{"space", space_}, {"block", block_},     {"grid", grid_},
+          {"kinds", kinds},  {"cells", cell_kinds}, {"cores", cell_cores}};
 }
 
 }  // namespace tilelab::internal

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "html/page.hpp"
@@ -55,8 +56,8 @@ void Timeline::list_events(Json& json) {
   std::ranges::reverse(events);
 
   std::map<std::pair<Opcode, std::string>, std::size_t> known;
-  Json::Array labels;
-  Json::Array listed;
+  Json::array_t labels;
+  Json::array_t listed;
   int64_t spent = 0;
   for (const Kept& event : events) {
     if (spent > event_bytes_) {
@@ -67,12 +68,12 @@ void Timeline::list_events(Json& json) {
     const std::string op = event.source >= 0 && event.source < std::ssize(ops) ? shortened(ops[event.source]) : "";
     const auto [label, is_new] = known.try_emplace({event.opcode, op}, labels.size());
     if (is_new) {
-      labels.emplace_back(Json::Array{to_string(event.opcode), static_cast<int>(info(event.opcode).pipe), op});
-      spent += std::ssize(labels.back().compact());
+      labels.emplace_back(Json::array({to_string(event.opcode), static_cast<int>(info(event.opcode).pipe), op}));
+      spent += std::ssize(compact(labels.back()));
     }
-    listed.emplace_back(Json::Array{event.core, label->second, event.start, event.cycles, event.wait_memory,
-                                    event.tile ? Json(*event.tile) : Json()});
-    spent += std::ssize(listed.back().compact()) + 1;
+    listed.emplace_back(Json::array({event.core, label->second, event.start, event.cycles, event.wait_memory,
+                                     event.tile ? Json(*event.tile) : Json()}));
+    spent += std::ssize(compact(listed.back())) + 1;
   }
   json["labels"] = std::move(labels);
   json["events"] = std::move(listed);
@@ -80,7 +81,7 @@ void Timeline::list_events(Json& json) {
 
 /// The mean occupancy of some cores, from 0 to 63. It is rounded up, so that no work disappears.
 Json Timeline::band(const std::vector<int>& cores) const {
-  Json json = Json::Object{{"cores", Json::list(cores)}};
+  Json json = {{"cores", cores}};
   for (const Pipe pipe : all_pipes) {
     std::vector<double> sums(bins_);
     for (const int core : cores) {
@@ -100,7 +101,7 @@ Json Timeline::band(const std::vector<int>& cores) const {
 Json Timeline::bands() const {
   const int64_t most_bands = std::max<int64_t>(1, bin_bytes_ / (bins_ * std::ssize(all_pipes)));
   const int64_t cores_per_band = ceil_div(std::ssize(busy_), most_bands);
-  Json::Array list;
+  Json::array_t list;
   std::vector<int> cores;
   for (const auto& entry : busy_) {
     if (entry.first == lead_) {
@@ -115,7 +116,7 @@ Json Timeline::bands() const {
 }
 
 Json Timeline::finish() {
-  Json json = Json::Object{{"cores", cores_}, {"lead", lead_}, {"bin_cycles", bin_cycles_}};
+  Json json = {{"cores", cores_}, {"lead", lead_}, {"bin_cycles", bin_cycles_}};
   list_events(json);
   json["binned"] = binned_;
   json["bands"] = bands();

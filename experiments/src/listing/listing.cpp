@@ -1,5 +1,7 @@
 #include "listing/listing.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "listing/listing_writer.hpp"
 #include "program/program_format.hpp"
 #include "run/log.hpp"

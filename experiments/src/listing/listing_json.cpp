@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "listing/listing_writer.hpp"
@@ -12,19 +13,19 @@ class JsonStream {
  public:
   explicit JsonStream(Sink sink) : sink_(std::move(sink)) {}
 
-  void item(const Json& json) { start_item(json.compact()); }
+  void item(Json json) { start_item(compact(std::move(json))); }
 
   /// Starts an object with the members of `head`, which has some, and then a list under `key`.
   void open(const Json& head, std::string_view key) {
-    std::string text = head.compact();
+    std::string text = compact(head);
     text.back() = ',';
     start_item(text + json_string(key) + ":[");
     separator_ = "\n";
   }
 
   /// Ends that list, and its object after the members of `tail`.
-  void close(const Json::Object& tail = {}) {
-    sink_(tail.empty() ? "]}" : "]," + Json(tail).compact().substr(1));
+  void close(const Json& tail = {}) {
+    sink_(tail.empty() ? "]}" : "]," + compact(tail).substr(1));
     separator_ = ",\n";
   }
 
@@ -38,13 +39,13 @@ class JsonStream {
 };
 
 Json graph_json(const LoweredCase& lowered) {
-  Json::Array statements;
+  Json::array_t statements;
   for (const TensorType& type : lowered.types) {
     const Statement& statement = lowered.graph.statements[statements.size()];
-    Json json = Json::Object{{"name", statement.out}, {"type", type_json(type)}};
+    Json json = {{"name", statement.out}, {"type", type_json(type)}};
     if (!statement.op.empty()) {
       json["op"] = statement.op;
-      json["in"] = Json::list(statement.in);
+      json["in"] = statement.in;
     }
     if (statement.number) json["number"] = statement.number->to_string();
     statements.push_back(std::move(json));
@@ -53,18 +54,18 @@ Json graph_json(const LoweredCase& lowered) {
 }
 
 Json ub_json(const Kernel& kernel) {
-  Json::Array buffers;
+  Json::array_t buffers;
   for (const UbBuffer& buffer : kernel.ub) {
-    buffers.emplace_back(Json::Object{{"name", buffer.name}, {"offset", buffer.offset}, {"bytes", buffer.bytes}});
+    buffers.emplace_back(Json{{"name", buffer.name}, {"offset", buffer.offset}, {"bytes", buffer.bytes}});
   }
   return buffers;
 }
 
 Json tile_json(const ListedTile& tile) {
-  return Json::Object{{"core", tile.core},
-                      {"origin", tile.origin ? Json(*tile.origin) : Json()},
-                      {"count", tile.alike},
-                      {"micro_ops", Json::list(tile.micro_ops)}};
+  return {{"core", tile.core},
+          {"origin", tile.origin ? Json(*tile.origin) : Json()},
+          {"count", tile.alike},
+          {"micro_ops", tile.micro_ops}};
 }
 
 class JsonListing final : public ListingWriter {
@@ -73,13 +74,13 @@ class JsonListing final : public ListingWriter {
 
   void add(const LoweredCase& lowered) override {
     const Program& program = lowered.program;
-    stream_.open(Json::Object{{"name", program.name},
-                              {"status", "ok"},
-                              {"machine", program.machine.name()},
-                              {"warnings", Json::list(program.warnings)},
-                              {"tensors", lowered.graph.statements.size()},
-                              {"graph", graph_json(lowered)},
-                              {"outputs", Json::list(lowered.graph.outputs)}},
+    stream_.open(Json{{"name", program.name},
+                      {"status", "ok"},
+                      {"machine", program.machine.name()},
+                      {"warnings", program.warnings},
+                      {"tensors", lowered.graph.statements.size()},
+                      {"graph", graph_json(lowered)},
+                      {"outputs", lowered.graph.outputs}},
                  "kernels");
     for (std::size_t index = 0; index < program.kernels.size(); ++index) {
       write_kernel(program.kernels[index], lowered.report.kernels.at(index), program);

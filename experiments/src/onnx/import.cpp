@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cctype>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "onnx/onnx_import.hpp"
@@ -142,16 +143,16 @@ class Importer {
 
   void add_case(const Node& node, const Rule& rule) {
     const Json written = translate(node, rule);
-    const std::string key = translate(anonymous(node), rule).compact();
+    const std::string key = compact(translate(anonymous(node), rule));
     if (const auto earlier = places_.find(key); earlier != places_.end()) {
       Json& count = cases_[earlier->second]["count"];
-      count = *count.as<int64_t>() + 1;
+      count = count.get<int64_t>() + 1;
       return;
     }
     check(written, model_.given.at(node.output_names.front()));
     places_[key] = cases_.size();
-    cases_.emplace_back(Json::Object{
-        {"name", unique_name(node)}, {"count", 1}, {"inputs", *written.find("inputs")}, {"ops", *written.find("ops")}});
+    cases_.emplace_back(
+        Json{{"name", unique_name(node)}, {"count", 1}, {"inputs", written.at("inputs")}, {"ops", written.at("ops")}});
   }
 
   /// Reads the case as `run` will, and compares its result with the model's.
@@ -188,7 +189,7 @@ class Importer {
   Registry operators_ = builtin_operators();
   std::set<std::string> symbols_;
   std::set<std::string> used_symbols_;
-  Json::Array cases_;
+  Json::array_t cases_;
   std::map<std::string, std::size_t> places_;  // in `cases_`, by the text of the anonymous case
   std::map<std::string, int> name_uses_;
 };

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "onnx/onnx_import.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
@@ -7,7 +9,7 @@
 namespace tilelab::internal {
 
 std::string import_headline(const ImportedModel& model) {
-  const int64_t cases = std::ssize(*model.suite.find("cases")->as<Json::Array>());
+  const int64_t cases = std::ssize(model.suite.at("cases"));
   return fmt::format("{}: imported {} of {} as {}; {} left out", printable(model.path.string()),
                      grouped(model.imported()), counted(model.nodes, "node"), counted(cases, "case"),
                      grouped(std::ssize(model.left_out)));
@@ -26,17 +28,16 @@ std::string import_text(const ImportedModel& model) {
 }
 
 std::string import_json(const ImportedModel& model) {
-  Json::Array left_out;
+  Json::array_t left_out;
   for (const LeftOutNode& node : model.left_out)
-    left_out.emplace_back(Json::Object{{"name", node.name}, {"op_type", node.op_type}, {"reason", node.reason}});
-  return Json(Json::Object{{"file", model.path.string()},
-                           {"opset", model.opset},
-                           {"nodes", model.nodes},
-                           {"imported", model.imported()},
-                           {"left_out", std::move(left_out)},
-                           {"notes", Json::list(model.notes)},
-                           {"suite", model.suite}})
-      .pretty();
+    left_out.emplace_back(Json{{"name", node.name}, {"op_type", node.op_type}, {"reason", node.reason}});
+  return pretty({{"file", model.path.string()},
+                 {"opset", model.opset},
+                 {"nodes", model.nodes},
+                 {"imported", model.imported()},
+                 {"left_out", std::move(left_out)},
+                 {"notes", model.notes},
+                 {"suite", model.suite}});
 }
 
 }  // namespace tilelab::internal

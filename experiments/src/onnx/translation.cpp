@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
 
@@ -15,7 +16,7 @@ std::string dtype_name(int64_t type) {
 }
 
 Json lengths_json(const Elements& lengths, const std::string& tensor) {
-  Json list = Json::Array{};
+  Json list = Json::array();
   for (const Element& length : lengths) {
     if (const auto* symbol = std::get_if<std::string>(&length)) {
       list.push_back(*symbol);
@@ -48,21 +49,21 @@ class CaseWriter {
     const Elements& shape = node.shape(index);
     const std::string& name = node.input_names[index];
     const std::string dtype = dtype_name(node.input(index).type);
-    json["inputs"][name] = Json::Object{{"shape", lengths_json(shape, name)}, {"dtype", dtype}};
+    json["inputs"][name] = {{"shape", lengths_json(shape, name)}, {"dtype", dtype}};
     return name;
   }
 
   /// Adds an op, and returns its result's name. That is not ONNX's, whose slashes can't name a file.
-  Json add(const std::string& op, Json in, const Json::Object& attributes = {}, const std::string& suffix = "") {
+  Json add(const std::string& op, Json in, const Json::object_t& attributes = {}, const std::string& suffix = "") {
     std::string out = "y" + suffix;
     while (std::ranges::count(node.input_names, out) > 0) out += "_";
-    Json::Object members = {{"op", op}, {"in", std::move(in)}, {"out", out}};
-    members.insert(members.end(), attributes.begin(), attributes.end());
+    Json::object_t members = {{"op", op}, {"in", std::move(in)}, {"out", out}};
+    members.insert(attributes.begin(), attributes.end());
     json["ops"].push_back(std::move(members));
     return out;
   }
 
-  void add_unary(const Json::Object& attributes = {}) { add(rule.op, input(0), attributes); }
+  void add_unary(const Json::object_t& attributes = {}) { add(rule.op, input(0), attributes); }
 
   const Node& node;
   const Rule& rule;
@@ -84,18 +85,17 @@ void write_pad(CaseWriter& writer) {
   const std::string mode = node.attributes.contains("mode") ? node.attributes.at("mode").text : "constant";
   if (mode != "constant" && mode != "reflect" && mode != "edge" && mode != "wrap")
     decline("unknown mode " + quote(mode));
-  Json::Object attributes = {{"pads", Json::list(pad_amounts(node))}, {"convention", "onnx"}, {"mode", mode}};
+  Json::object_t attributes = {{"pads", pad_amounts(node)}, {"convention", "onnx"}, {"mode", mode}};
   if (mode == "constant") {
     const Json value = pad_value(node);
     // Left out, a zero merges with the nodes that don't give one.
-    const auto* real = value.as<double>();
-    const bool is_zero = real != nullptr ? *real == 0 && !std::signbit(*real) : value.compact() == "0";
+    const bool is_zero = value == 0 && !std::signbit(value.get<double>());
     if (!is_zero) attributes.push_back({"value", value});
   }
   writer.add_unary(attributes);
 }
 
-void write_transpose(CaseWriter& writer) { writer.add_unary({{"axes", Json::list(permutation(writer.node))}}); }
+void write_transpose(CaseWriter& writer) { writer.add_unary({{"axes", permutation(writer.node)}}); }
 
 void write_reshape(CaseWriter& writer) {
   writer.add_unary({{"shape", lengths_json(reshape_target(writer.node), writer.node.output_names.front())}});
@@ -104,14 +104,14 @@ void write_reshape(CaseWriter& writer) {
 void write_reduction(CaseWriter& writer) {
   const Integers axes = reduced_axes(writer.node);
   if (axes.empty()) decline("it reduces no axis, so it does nothing");
-  writer.add_unary({{"axes", Json::list(axes)}, {"keepdims", writer.node.integer("keepdims", 1) != 0}});
+  writer.add_unary({{"axes", axes}, {"keepdims", writer.node.integer("keepdims", 1) != 0}});
 }
 
 Json second_operand(CaseWriter& writer) {
   const Node& node = writer.node;
   const auto number = number_json(node.input(1));
   if (!number || node.inputs.size() > 2 || node.input(1).type != node.input(0).type) return writer.input(1);
-  const bool names_a_tensor = number->compact() == json_string(node.input_names[0]);
+  const bool names_a_tensor = *number == Json(node.input_names[0]);
   return names_a_tensor || node.shape(1).size() > node.shape(0).size() ? writer.input(1) : *number;
 }
 
@@ -125,7 +125,7 @@ void write_binary(CaseWriter& writer) {
   for (std::size_t index = 1; index < node.inputs.size(); ++index) {
     const Json operand = index == 1 ? second_operand(writer) : writer.input(index);
     const std::string suffix = index + 1 < node.inputs.size() ? fmt::format(".{}", index) : "";
-    result = writer.add(writer.rule.op, Json::Array{result, operand}, {}, suffix);
+    result = writer.add(writer.rule.op, Json::array({result, operand}), {}, suffix);
   }
 }
 
@@ -140,13 +140,13 @@ void write_softmax(CaseWriter& writer) {
   const std::size_t first = axis_index(node.integer("axis", flattens ? 1 : -1), rank);
   Json axes;
   for (std::size_t axis = first; axis < (flattens ? rank : first + 1); ++axis) axes.push_back(axis);
-  const Json::Object over = {{"axes", axes}, {"keepdims", true}};
+  const Json::object_t over = {{"axes", axes}, {"keepdims", true}};
   const Json x = writer.input(0);
   const Json peak = writer.add("reduce_max", x, over, ".max");
-  const Json shifted = writer.add("sub", Json::Array{x, peak}, {}, ".shifted");
+  const Json shifted = writer.add("sub", Json::array({x, peak}), {}, ".shifted");
   const Json powers = writer.add("exp", shifted, {}, ".exp");
   const Json sum = writer.add("reduce_sum", powers, over, ".sum");
-  writer.add("div", Json::Array{powers, sum});
+  writer.add("div", Json::array({powers, sum}));
 }
 
 }  // namespace

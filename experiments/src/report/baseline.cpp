@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <tilelab/baseline.hpp>
 #include <tilelab/version.hpp>
@@ -111,19 +112,19 @@ std::string to_text(const BaselineComparison& comparison) {
 std::string to_json(std::span<const CaseReport> reports, const BaselineComparison& comparison) {
   using internal::Json;
   const auto cycles = [](const std::optional<int64_t>& value) { return value ? Json(*value) : Json(); };
-  Json::Array changes;
+  Json::array_t changes;
   for (const CycleChange& change : comparison.changes) {
-    changes.emplace_back(Json::Object{{"name", change.name},
-                                      {"before", cycles(change.before)},
-                                      {"after", cycles(change.after)},
-                                      {"verdict", verdict_of(change)}});
+    changes.emplace_back(Json{{"name", change.name},
+                              {"before", cycles(change.before)},
+                              {"after", cycles(change.after)},
+                              {"verdict", verdict_of(change)}});
   }
   Json document = internal::reports_document(reports);
-  document["baseline"] = Json::Object{{"failed", comparison.failed()},
-                                      {"max_regress", comparison.max_regress_percent},
-                                      {"notes", Json::list(comparison.notes)},
-                                      {"cases", std::move(changes)}};
-  return document.pretty();
+  document["baseline"] = {{"failed", comparison.failed()},
+                          {"max_regress", comparison.max_regress_percent},
+                          {"notes", comparison.notes},
+                          {"cases", std::move(changes)}};
+  return internal::pretty(std::move(document));
 }
 
 }  // namespace tilelab

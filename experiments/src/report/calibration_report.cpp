@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "machine/machine_model.hpp"
 #include "report/report_json.hpp"
 #include "report/table.hpp"
@@ -11,8 +13,8 @@ namespace tilelab::internal {
 namespace {
 
 /// The optional columns that a row sets.
-Json::Object measurement_options(const Measurement& row) {
-  Json::Object options;
+Json::object_t measurement_options(const Measurement& row) {
+  Json::object_t options;
   if (row.out_dtype) options.push_back({"out_dtype", to_string(*row.out_dtype)});
   if (row.stride) options.push_back({"stride", *row.stride});
   if (row.offset != 0) options.push_back({"offset", row.offset});
@@ -22,13 +24,13 @@ Json::Object measurement_options(const Measurement& row) {
 
 Json prediction_json(const Calibration::Row& row) {
   const Measurement& measured = row.measured;
-  Json json = Json::Object{{"op", instruction_name(measured.opcode, measured.with_number)},
-                           {"dtype", to_string(measured.dtype)},
-                           {"rows", measured.rows},
-                           {"cols", measured.cols},
-                           {"cycles", measured.cycles},
-                           {"predicted", row.predicted},
-                           {"error", row.error}};
+  Json json = {{"op", instruction_name(measured.opcode, measured.with_number)},
+               {"dtype", to_string(measured.dtype)},
+               {"rows", measured.rows},
+               {"cols", measured.cols},
+               {"cycles", measured.cycles},
+               {"predicted", row.predicted},
+               {"error", row.error}};
   for (const auto& [key, value] : measurement_options(measured)) json[key] = value;
   return json;
 }
@@ -39,9 +41,7 @@ std::string predictions_table(const Calibration& calibration) {
   for (const auto& [measured, predicted, error] : calibration.rows) {
     std::vector<std::string> options;
     for (const auto& [key, value] : measurement_options(measured)) {
-      options.push_back(fmt::format(
-          "{} {}", key,
-          measured.out_dtype && key == "out_dtype" ? std::string(to_string(*measured.out_dtype)) : value.compact()));
+      options.push_back(fmt::format("{} {}", key, value.is_string() ? value.get<std::string>() : compact(value)));
     }
     table.add({instruction_name(measured.opcode, measured.with_number), std::string(to_string(measured.dtype)),
                fmt::format("{}x{}", measured.rows, measured.cols), fmt::format("{}", measured.cycles),
@@ -74,17 +74,17 @@ std::string calibration_text(const Calibration& calibration) {
 std::string calibration_json(const Calibration& calibration, const std::vector<std::string>& warnings) {
   Json document = document_header();
   document["machine"] = calibration.machine.name();
-  document["rows"] = Json::Array{};
+  document["rows"] = Json::array();
   for (const Calibration::Row& row : calibration.rows) document["rows"].push_back(prediction_json(row));
   document["mean_error"] = calibration.mean_error;
   document["max_error"] = calibration.max_error;
-  document["changed"] = Json::Array{};
+  document["changed"] = Json::array();
   for (const auto& [key, before, after] : calibration.changed) {
-    document["changed"].push_back(Json::Object{{"key", key}, {"before", before}, {"after", after}});
+    document["changed"].push_back(Json{{"key", key}, {"before", before}, {"after", after}});
   }
-  document["left_alone"] = Json::list(calibration.left_alone);
-  document["warnings"] = Json::list(warnings);
-  return document.pretty();
+  document["left_alone"] = calibration.left_alone;
+  document["warnings"] = warnings;
+  return pretty(std::move(document));
 }
 
 }  // namespace tilelab::internal

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "machine/machine_model.hpp"
 #include "report/report_json.hpp"
 #include "report/table.hpp"
@@ -48,24 +50,24 @@ std::string operator_text(const Operator& op) {
 }
 
 Json attribute_json(const AttributeSchema& schema) {
-  Json json = Json::Object{{"name", schema.name},
-                           {"type", type_name(schema.type)},
-                           {"required", schema.required},
-                           {"summary", schema.summary}};
+  Json json = {{"name", schema.name},
+               {"type", type_name(schema.type)},
+               {"required", schema.required},
+               {"summary", schema.summary}};
   if (schema.fallback) json["default"] = to_string(*schema.fallback);
-  if (!schema.choices.empty()) json["choices"] = Json::list(schema.choices);
+  if (!schema.choices.empty()) json["choices"] = schema.choices;
   for (const auto& [alias, choice] : schema.aliases) json["aliases"][alias] = choice;
   return json;
 }
 
 Json operator_json(const Operator& op) {
-  Json::Array attributes;
+  Json::array_t attributes;
   for (const AttributeSchema& schema : op.attributes) attributes.push_back(attribute_json(schema));
-  return Json::Object{{"name", op.name},
-                      {"summary", op.summary},
-                      {"inputs", op.inputs},
-                      {"takes_number", op.takes_number},
-                      {"attributes", std::move(attributes)}};
+  return {{"name", op.name},
+          {"summary", op.summary},
+          {"inputs", op.inputs},
+          {"takes_number", op.takes_number},
+          {"attributes", std::move(attributes)}};
 }
 
 }  // namespace
@@ -78,9 +80,9 @@ std::string operators_text(const Registry& operators) {
 
 std::string operators_json(const Registry& operators) {
   Json document = document_header();
-  document["ops"] = Json::Array{};
+  document["ops"] = Json::array();
   for (const auto& op : operators.all()) document["ops"].push_back(operator_json(*op));
-  return document.pretty();
+  return pretty(std::move(document));
 }
 
 std::string machines_text() {
@@ -99,7 +101,7 @@ std::string machines_json() {
   for (const std::string& name : Machine::builtin_names()) {
     document["machines"].push_back(machine_to_json(Machine::named(name)));
   }
-  return document.pretty();
+  return pretty(std::move(document));
 }
 
 }  // namespace tilelab::internal

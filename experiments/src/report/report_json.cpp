@@ -1,6 +1,7 @@
 #include "report/report_json.hpp"
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <tilelab/version.hpp>
 
 #include "support/text.hpp"
@@ -23,17 +24,17 @@ Json element_json(Bits bits, DType dtype) {
 }
 
 Json wrong_element_json(const WrongElement& element, DType dtype) {
-  return Json::Object{{"index", element.index},
-                      {"got", element_json(element.got, dtype)},
-                      {"expected", element_json(element.expected, dtype)},
-                      {"got_bits", hex_bits(element.got, dtype)},
-                      {"expected_bits", hex_bits(element.expected, dtype)},
-                      {"tile", element.tile ? Json(*element.tile) : Json()},
-                      {"core", element.core ? Json(*element.core) : Json()}};
+  return {{"index", element.index},
+          {"got", element_json(element.got, dtype)},
+          {"expected", element_json(element.expected, dtype)},
+          {"got_bits", hex_bits(element.got, dtype)},
+          {"expected_bits", hex_bits(element.expected, dtype)},
+          {"tile", element.tile ? Json(*element.tile) : Json()},
+          {"core", element.core ? Json(*element.core) : Json()}};
 }
 
 Json mismatch_json(const Mismatch& mismatch) {
-  Json::Array first;
+  Json::array_t first;
   for (const WrongElement& element : mismatch.first) first.push_back(wrong_element_json(element, mismatch.dtype));
   Json json = first.empty() ? Json() : first.front();
   json["count"] = mismatch.count;
@@ -45,7 +46,7 @@ Json mismatch_json(const Mismatch& mismatch) {
 }
 
 Json outputs_json(const std::vector<OutputReport>& outputs) {
-  Json::Object members;
+  Json::object_t members;
   for (const OutputReport& output : outputs) {
     Json json = type_json(output.type);
     json["verified"] = output.verified;
@@ -57,24 +58,24 @@ Json outputs_json(const std::vector<OutputReport>& outputs) {
 }
 
 Json explanation_json(const Explanation& explanation) {
-  Json json = Json::Object{{"tensor", explanation.tensor},
-                           {"index", explanation.index},
-                           {"value", element_json(explanation.value, explanation.dtype)}};
+  Json json = {{"tensor", explanation.tensor},
+               {"index", explanation.index},
+               {"value", element_json(explanation.value, explanation.dtype)}};
   if (!explanation.kernel) return json;
   json["kernel"] = *explanation.kernel;
   json["core"] = explanation.core;
   json["tile"] = explanation.tile ? Json(*explanation.tile) : Json();
   for (const ExplainedStep& step : explanation.steps) {
-    Json window = Json::Object{{"origin", step.window.origin}, {"shape", step.window.shape}};
+    Json window = {{"origin", step.window.origin}, {"shape", step.window.shape}};
     for (const Bits bits : step.elements) window["elements"].push_back(element_json(bits, step.dtype));
-    json["steps"].push_back(Json::Object{{"micro_op", step.text},
-                                         {"start_cycle", step.start_cycle},
-                                         {"cycles", step.cycles},
-                                         {"buffer", step.buffer},
-                                         {"byte_offset", step.byte_offset},
-                                         {"strides", step.strides},
-                                         {"focus", step.focus ? Json(*step.focus) : Json()},
-                                         {"window", std::move(window)}});
+    json["steps"].push_back(Json{{"micro_op", step.text},
+                                 {"start_cycle", step.start_cycle},
+                                 {"cycles", step.cycles},
+                                 {"buffer", step.buffer},
+                                 {"byte_offset", step.byte_offset},
+                                 {"strides", step.strides},
+                                 {"focus", step.focus ? Json(*step.focus) : Json()},
+                                 {"window", std::move(window)}});
   }
   return json;
 }
@@ -84,7 +85,7 @@ void add_figures(Json& json, const Figures& figures) {
   json["bound_cycles"] = figures.bound_cycles;
   json["bottleneck"] = to_string(figures.bottleneck);
   json["limit"] = to_string(figures.limit);
-  json["micro_ops"] = Json::Object{};
+  json["micro_ops"] = Json::object();
   for (const auto& [opcode, count] : figures.micro_ops) json["micro_ops"][to_string(opcode)] = count;
   json["bytes_read"] = figures.bytes_read;
   json["bytes_written"] = figures.bytes_written;
@@ -97,36 +98,36 @@ void add_figures(Json& json, const Figures& figures) {
 }
 
 Json breakdown_json(const Breakdown& times) {
-  return Json::Object{{"launch", times.launch},           {"busy", times.busy},
-                      {"wait_data", times.wait_data},     {"wait_buffer", times.wait_buffer},
-                      {"wait_memory", times.wait_memory}, {"idle", times.idle}};
+  return {{"launch", times.launch},           {"busy", times.busy},
+          {"wait_data", times.wait_data},     {"wait_buffer", times.wait_buffer},
+          {"wait_memory", times.wait_memory}, {"idle", times.idle}};
 }
 
 }  // namespace
 
-Json document_header() { return Json::Object{{"version", report_version}, {"tool_version", version()}}; }
+Json document_header() { return {{"version", report_version}, {"tool_version", version()}}; }
 
 Json type_json(const TensorType& type) {
-  return Json::Object{{"shape", type.shape()},
-                      {"padded_shape", type.padded_shape()},
-                      {"dtype", to_string(type.dtype())},
-                      {"layout", to_string(type.layout())}};
+  return {{"shape", type.shape()},
+          {"padded_shape", type.padded_shape()},
+          {"dtype", to_string(type.dtype())},
+          {"layout", to_string(type.layout())}};
 }
 
 Json kernel_json(const KernelReport& kernel) {
-  Json json = Json::Object{{"ops", Json::list(kernel.ops)},
-                           {"tile", kernel.tile},
-                           {"tiles", kernel.tiles},
-                           {"cores", kernel.cores},
-                           {"buffers", kernel.buffers}};
+  Json json = {{"ops", kernel.ops},
+               {"tile", kernel.tile},
+               {"tiles", kernel.tiles},
+               {"cores", kernel.cores},
+               {"buffers", kernel.buffers}};
   add_figures(json, kernel);
   json["start_cycle"] = kernel.start_cycle;
   json["critical_core"] = kernel.critical_core;
   json["critical_pipe"] = to_string(kernel.critical_pipe);
-  json["overheads"] = Json::Object{{"startup", kernel.overheads.startup},
-                                   {"bursts", kernel.overheads.bursts},
-                                   {"misalignment", kernel.overheads.misalignment},
-                                   {"strides", kernel.overheads.strides}};
+  json["overheads"] = {{"startup", kernel.overheads.startup},
+                       {"bursts", kernel.overheads.bursts},
+                       {"misalignment", kernel.overheads.misalignment},
+                       {"strides", kernel.overheads.strides}};
   json["breakdown"] = breakdown_json(kernel.breakdown[kernel.critical_pipe]);
   for (const Pipe pipe : all_pipes)
     json["pipes"][to_string(pipe)]["breakdown"] = breakdown_json(kernel.breakdown[pipe]);
@@ -134,7 +135,7 @@ Json kernel_json(const KernelReport& kernel) {
 }
 
 Json case_json(const CaseReport& report) {
-  Json json = Json::Object{{"name", report.name}, {"status", status_name(report)}};
+  Json json = {{"name", report.name}, {"status", status_name(report)}};
   if (!report.ran()) {
     json["error"] = report.error;
     return json;
@@ -144,32 +145,34 @@ Json case_json(const CaseReport& report) {
   json["cache"] = to_string(report.cache);
   json["time_us"] = report.report.time_us;
   add_figures(json, report.report);
-  json["kernels"] = Json::Array{};
+  json["kernels"] = Json::array();
   for (const KernelReport& kernel : report.report.kernels) json["kernels"].push_back(kernel_json(kernel));
   json["outputs"] = outputs_json(report.outputs);
   for (const Explanation& explanation : report.explanations)
     json["explanations"].push_back(explanation_json(explanation));
-  json["warnings"] = Json::list(report.warnings);
+  json["warnings"] = report.warnings;
   json["host"]["simulate_seconds"] = report.simulate_seconds;
   if (const auto& tuning = report.tuning) {
     json["host"]["search_seconds"] = tuning->search_seconds;
-    json["tuning"] = Json::Object{{"default_cycles", tuning->default_cycles},
-                                  {"candidates", tuning->candidates},
-                                  {"timed", tuning->timed},
-                                  {"gap_reason", tuning->gap_reason}};
+    json["tuning"] = {{"default_cycles", tuning->default_cycles},
+                      {"candidates", tuning->candidates},
+                      {"timed", tuning->timed},
+                      {"gap_reason", tuning->gap_reason}};
   }
   return json;
 }
 
 Json reports_document(std::span<const CaseReport> reports) {
   Json document = document_header();
-  document["cases"] = Json::Array{};
+  document["cases"] = Json::array();
   for (const CaseReport& report : reports) document["cases"].push_back(case_json(report));
   return document;
 }
 
 }  // namespace internal
 
-std::string to_json(std::span<const CaseReport> reports) { return internal::reports_document(reports).pretty(); }
+std::string to_json(std::span<const CaseReport> reports) {
+  return internal::pretty(internal::reports_document(reports));
+}
 
 }  // namespace tilelab

@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include <tilelab/replay.hpp>
 
 #include "program/program_format.hpp"
@@ -17,7 +18,7 @@ internal::DataSources replay_sources(const Program& program, const internal::Dat
     if (tensor.is_input) inputs.push_back(tensor.name);
   }
   for (const auto& entry : entries) {
-    const internal::Json input = internal::Json::Object{{"data", entry.second}};
+    const internal::Json input = {{"data", entry.second}};
     sources[entry.first] = internal::in_file(path, [&] {
       return read_data_source(internal::Field(input, "tensors." + internal::shortened(entry.first)), entry.first,
                               path.parent_path());

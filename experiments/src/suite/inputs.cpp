@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <nlohmann/json.hpp>
 #include <tilelab/tensor_file.hpp>
 
 #include "run/output_paths.hpp"
@@ -63,7 +64,7 @@ Json data_entry(const DataSource& source, const std::string& name, const std::fi
   const auto* uniform = std::get_if<UniformData>(&source);
   const std::uint64_t seed = uniform != nullptr ? uniform->seed : std::get<RandomData>(source).seed;
   Json entry;
-  if (uniform != nullptr) entry["uniform"] = Json::Array{uniform->low, uniform->high};
+  if (uniform != nullptr) entry["uniform"] = Json::array({uniform->low, uniform->high});
   if (seed != stable_hash(name)) entry["seed"] = seed;
   return entry;
 }

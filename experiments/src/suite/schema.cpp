@@ -1,5 +1,6 @@
 #include "suite/schema.hpp"
 
+#include <nlohmann/json.hpp>
 #include <tilelab/machine.hpp>
 
 #include "support/json.hpp"
@@ -61,26 +62,24 @@ constexpr std::string_view fixed_schema = R"({
   }
 })";
 
-Json reference_to(std::string_view definition) {
-  return Json::Object{{"$ref", "#/definitions/" + std::string(definition)}};
-}
+Json reference_to(std::string_view definition) { return {{"$ref", "#/definitions/" + std::string(definition)}}; }
 
 Json attribute_schema(const AttributeSchema& attribute) {
   // In the order of `AttributeType`.
   constexpr std::array<std::string_view, 7> definitions = {"boolean", "integer", "integers", "integers_or_pairs",
                                                            "number",  "",        "dtype"};
-  Json schema = Json::Object{{"description", attribute.summary}};
+  Json schema = {{"description", attribute.summary}};
   if (attribute.type != AttributeType::choice) {
     schema["allOf"].push_back(reference_to(definitions[static_cast<std::size_t>(attribute.type)]));
     return schema;
   }
-  schema["enum"] = Json::list(attribute.choices);
+  schema["enum"] = attribute.choices;
   for (const auto& alias : attribute.aliases) schema["enum"].push_back(alias.first);
   return schema;
 }
 
 Json operator_rule(const Operator& op, const Json& names) {
-  Json body = Json::Object{{"description", op.summary}, {"additionalProperties", false}};
+  Json body = {{"description", op.summary}, {"additionalProperties", false}};
   for (const char* shared : {"op", "in", "out", "schedule"}) body["properties"][shared] = true;
   for (const AttributeSchema& attribute : op.attributes) {
     body["properties"][attribute.name] = attribute_schema(attribute);
@@ -94,12 +93,12 @@ Json operator_rule(const Operator& op, const Json& names) {
 }
 
 Json op_schema(const Registry& operators) {
-  Json schema = Json::Object{{"type", "object"}, {"required", Json::Array{"op", "in", "out"}}};
+  Json schema = {{"type", "object"}, {"required", Json::array({"op", "in", "out"})}};
   schema["properties"]["in"] = reference_to("operands");
   schema["properties"]["out"]["type"] = "string";
   schema["properties"]["schedule"] = reference_to("schedule");
   for (const auto& op : operators.all()) {
-    const Json::Array names = {op->name, "OP_" + upper_case(op->name)};
+    const Json names = Json::array({op->name, "OP_" + upper_case(op->name)});
     for (const Json& name : names) schema["properties"]["op"]["enum"].push_back(name);
     schema["allOf"].push_back(operator_rule(*op, names));
   }
@@ -112,10 +111,10 @@ std::string experiment_schema(const Registry& operators) {
   Json schema = parse_json(fixed_schema);
   Json& definitions = schema["definitions"];
   for (const DType dtype : all_dtypes) definitions["dtype"]["enum"].push_back(to_string(dtype));
-  definitions["machine"]["anyOf"] = Json::Array{Json::Object{{"enum", Json::list(Machine::builtin_names())}},
-                                                Json::Object{{"type", Json::Array{"string", "object"}}}};
+  definitions["machine"]["anyOf"] =
+      Json::array({Json{{"enum", Machine::builtin_names()}}, Json{{"type", Json::array({"string", "object"})}}});
   definitions["op"] = op_schema(operators);
-  return schema.pretty();
+  return pretty(std::move(schema));
 }
 
 }  // namespace tilelab::internal

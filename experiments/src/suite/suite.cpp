@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
 #include <tilelab/suite.hpp>
 #include <unordered_map>
 
@@ -30,8 +31,8 @@ void check_header(const Field& object, const std::vector<std::string>& keys) {
 }
 
 const std::string* name_in(const Json& object) {
-  const Json* name = object.find("name");
-  return name != nullptr ? name->as<std::string>() : nullptr;
+  const Json* name = find_member(object, "name");
+  return name != nullptr ? name->get_ptr<const std::string*>() : nullptr;
 }
 
 std::string case_name(const SuiteFile& file, const Json& own, std::optional<std::size_t> index) {
@@ -66,8 +67,8 @@ Case::Case(const SuiteFile& file, const Json& own, std::optional<std::size_t> in
 void Case::check_keys() const { check_header(Field(*own_), experiment_keys()); }
 
 std::optional<Field> Case::find(std::string_view key) const {
-  const Json* value = own_->find(key);
-  if (value == nullptr) value = file_->document.find(key);
+  const Json* value = find_member(*own_, key);
+  if (value == nullptr) value = find_member(file_->document, key);
   if (value == nullptr) return std::nullopt;
   return Field(*value, std::string(key));
 }
@@ -78,7 +79,7 @@ Field Case::operator[](std::string_view key) const {
 }
 
 Json Case::merged() const {
-  Json experiment = Json::Object{{"name", name_}};
+  Json experiment = {{"name", name_}};
   for (const std::string& key : experiment_keys()) {
     if (const auto field = find(key); field && key != "name") experiment[key] = field->json();
   }
@@ -91,7 +92,7 @@ Error Case::located(const Error& error) const {
 
   // A flag or a default isn't written under this case, so its key must not say that it is.
   const std::string root = error.key().substr(0, error.key().find_first_of(".["));
-  const bool is_default = own_->find(root) == nullptr && file_->document.find(root) != nullptr;
+  const bool is_default = find_member(*own_, root) == nullptr && find_member(file_->document, root) != nullptr;
   if (is_default || root.starts_with("--"))
     return {fmt::format("{} (for {})", error.key(), place_), error.message(), file};
   return error.under(place_).in_file(file);

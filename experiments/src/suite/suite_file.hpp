@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <tilelab/registry.hpp>
@@ -45,7 +46,7 @@ struct SuiteFile {
   SuiteFile(const SuiteFile&) = delete;
   SuiteFile& operator=(const SuiteFile&) = delete;
 
-  bool lists_cases() const { return document.find("cases") != nullptr; }
+  bool lists_cases() const { return find_member(document, "cases") != nullptr; }
 
   std::filesystem::path path;
   Json document;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <tilelab/version.hpp>
 
 #include "execution/parallel.hpp"
@@ -91,10 +92,10 @@ std::vector<std::string> reproducing_flags(const Overrides& overrides, std::vect
 Json sweep_identity(const PlannedSweep& plan) {
   const LowerOptions& options = plan.experiment.options;
   const Schedule& forced = options.forced;
-  Json identity = Json::Array{Json::list(forced.tile), forced.cores.value_or(0), forced.buffers.value_or(0),
-                              forced.fuse ? Json(*forced.fuse) : Json(), to_string(options.cache)};
-  for (const auto& [name, values] : plan.grid.symbols) identity.push_back(Json::Array{name, Json::list(values)});
-  for (const auto& [label, machine] : plan.grid.machines) identity.push_back(Json::Array{label, machine.hash()});
+  Json identity = Json::array({forced.tile, forced.cores.value_or(0), forced.buffers.value_or(0),
+                               forced.fuse ? Json(*forced.fuse) : Json(), to_string(options.cache)});
+  for (const auto& [name, values] : plan.grid.symbols) identity.push_back(Json::array({name, values}));
+  for (const auto& [label, machine] : plan.grid.machines) identity.push_back(Json::array({label, machine.hash()}));
   return identity;
 }
 
@@ -123,7 +124,7 @@ SweepReport sweep(const Suite& suite, const Overrides& overrides, const SweepOpt
 
   SweepProgress progress(options);
   std::map<std::size_t, PlannedSweep> plans;
-  Json identity = Json::Array{version(), options.verify, suite.file().document};
+  Json identity = Json::array({version(), options.verify, suite.file().document});
   for (std::size_t place = 0; place < sources.size(); ++place) {
     identity.push_back(sources[place]->name());
     attempt(place, [&] {
@@ -132,7 +133,7 @@ SweepReport sweep(const Suite& suite, const Overrides& overrides, const SweepOpt
       identity.push_back(sweep_identity(plan));
     });
   }
-  report.fingerprint = fmt::format("{:016x}", stable_hash(identity.compact()));
+  report.fingerprint = fmt::format("{:016x}", stable_hash(compact(identity)));
   for (const auto& planned : plans) {
     const std::size_t place = planned.first;
     attempt(place, [&] { report.cases[place] = sweep_case(*sources[place], planned.second, options, progress); });

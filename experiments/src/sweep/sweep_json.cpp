@@ -1,5 +1,7 @@
 #include "sweep/sweep_json.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "machine/machine_model.hpp"
 #include "report/report_json.hpp"
 #include "support/json_reader.hpp"
@@ -12,20 +14,20 @@ namespace tilelab::internal {
 namespace {
 
 Json point_json(const SweepPoint& point) {
-  Json::Object symbols;
+  Json::object_t symbols;
   for (const auto& [name, value] : point.symbols) symbols.push_back({name, value});
-  Json::Array fixed;
+  Json::array_t fixed;
   if (point.fixes_tile) fixed.emplace_back("tile");
   if (point.fixes_cores) fixed.emplace_back("cores");
   if (point.fixes_buffers) fixed.emplace_back("buffers");
-  Json json = Json::Object{{"index", point.index},
-                           {"tile", point.tile.empty() && !point.ok() ? Json() : Json::list(point.tile)},
-                           {"cores", point.cores > 0 ? Json(point.cores) : Json()},
-                           {"buffers", point.buffers > 0 ? Json(point.buffers) : Json()},
-                           {"fixed", std::move(fixed)},
-                           {"machine", point.machine},
-                           {"symbols", std::move(symbols)},
-                           {"status", point_status_name(point.status)}};
+  Json json = {{"index", point.index},
+               {"tile", point.tile.empty() && !point.ok() ? Json() : Json(point.tile)},
+               {"cores", point.cores > 0 ? Json(point.cores) : Json()},
+               {"buffers", point.buffers > 0 ? Json(point.buffers) : Json()},
+               {"fixed", std::move(fixed)},
+               {"machine", point.machine},
+               {"symbols", std::move(symbols)},
+               {"status", point_status_name(point.status)}};
   if (!point.ok()) {
     json["error"] = point.error;
     return json;
@@ -38,24 +40,24 @@ Json point_json(const SweepPoint& point) {
 }
 
 Json swept_case_head(const SweepCase& swept) {
-  if (!swept.error.empty()) return Json::Object{{"name", swept.name}, {"status", "error"}, {"error", swept.error}};
+  if (!swept.error.empty()) return {{"name", swept.name}, {"status", "error"}, {"error", swept.error}};
   const bool wrong = std::ranges::any_of(swept.points, &SweepPoint::wrong);
-  return Json::Object{{"name", swept.name},
-                      {"status", wrong ? "mismatch" : "ok"},
-                      {"cache", to_string(swept.cache)},
-                      {"sweeps_machine", swept.sweeps_machine},
-                      {"total_points", swept.total_points},
-                      {"best", swept.best ? point_json(swept.points[*swept.best]) : Json()},
-                      {"advice", swept.advice},
-                      {"default", swept.default_point ? point_json(*swept.default_point) : Json()},
-                      {"default_rank", swept.default_rank > 0 ? Json(swept.default_rank) : Json()}};
+  return {{"name", swept.name},
+          {"status", wrong ? "mismatch" : "ok"},
+          {"cache", to_string(swept.cache)},
+          {"sweeps_machine", swept.sweeps_machine},
+          {"total_points", swept.total_points},
+          {"best", swept.best ? point_json(swept.points[*swept.best]) : Json()},
+          {"advice", swept.advice},
+          {"default", swept.default_point ? point_json(*swept.default_point) : Json()},
+          {"default_rank", swept.default_rank > 0 ? Json(swept.default_rank) : Json()}};
 }
 
 /// Writes `head` with one more member, a list, whose items never have to be in memory together.
 template <typename Items, typename WriteItem>
 void write_with_list(const std::function<void(std::string_view)>& write, const Json& head, std::string_view key,
                      const Items& items, const WriteItem& write_item) {
-  std::string opening = head.compact();
+  std::string opening = compact(head);
   opening.back() = ',';
   write(opening + json_string(key) + ":[");
   for (const auto& item : items) {
@@ -119,7 +121,7 @@ SweepCase read_swept_case(const Field& field) {
 SweepReport load_sweep_report(const std::filesystem::path& path) {
   return in_file(path, [&] {
     const Json document = load_json(path, max_report_bytes);
-    if (document.find("sweep") == nullptr || document.find("tool_version") == nullptr)
+    if (find_member(document, "sweep") == nullptr || find_member(document, "tool_version") == nullptr)
       throw Error("", "this is no sweep's report. Give what `tilelab sweep FILE --shard I/N --json` printed.");
     const Field root(document);
     root.require_version(report_version);
@@ -142,12 +144,11 @@ namespace tilelab {
 void write_json(const SweepReport& report, const std::function<void(std::string_view)>& write) {
   using namespace internal;
   Json head = document_header();
-  head["sweep"] =
-      Json::Object{{"file", report.file.string()}, {"is_suite", report.is_suite},  {"flags", Json::list(report.flags)},
+  head["sweep"] = {{"file", report.file.string()}, {"is_suite", report.is_suite},  {"flags", report.flags},
                    {"shard", report.shard.index},  {"shards", report.shard.count}, {"fingerprint", report.fingerprint}};
   write_with_list(write, head, "cases", report.cases, [&](const SweepCase& swept) {
     write_with_list(write, swept_case_head(swept), "points", swept.points,
-                    [&](const SweepPoint& point) { write(point_json(point).compact()); });
+                    [&](const SweepPoint& point) { write(compact(point_json(point))); });
   });
   write("\n");
 }

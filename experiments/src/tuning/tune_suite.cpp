@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include <tilelab/tune.hpp>
 
 #include "execution/parallel.hpp"
@@ -54,7 +55,7 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
   // Saving over the suite must lose nothing, so cases that failed, or weren't chosen, stay as they were.
   std::error_code absent;
   const bool overwrites_suite = std::filesystem::equivalent(save, suite.file().path, absent);
-  internal::Json::Array saved;
+  internal::Json::array_t saved;
   std::size_t next = 0;
   for (const internal::Case& source : suite.file().cases) {
     const TunedCase* done = next < cases.size() && cases[next] == &source ? &tuned[next++] : nullptr;
@@ -64,9 +65,8 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
       saved.push_back(moved_experiment(source, save.parent_path()));
     }
   }
-  const internal::Json document =
-      suite.file().lists_cases() ? internal::Json(internal::Json::Object{{"cases", saved}}) : saved.front();
-  internal::write_file(save, document.pretty());
+  const internal::Json document = suite.file().lists_cases() ? internal::Json{{"cases", saved}} : saved.front();
+  internal::write_file(save, internal::pretty(document));
   return reports;
 }
 

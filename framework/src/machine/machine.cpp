@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "machine/machine_model.hpp"
 #include "support/json_reader.hpp"
@@ -94,7 +95,7 @@ Machine Machine::renamed(std::string name, std::string description) const {
   return Machine(model);
 }
 
-std::string Machine::to_json() const { return internal::machine_to_json(*this).pretty(); }
+std::string Machine::to_json() const { return internal::pretty(internal::machine_to_json(*this)); }
 
 std::string Machine::hash() const {
   internal::MachineModel model = *model_;

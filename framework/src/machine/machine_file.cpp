@@ -1,4 +1,5 @@
 // Reads and writes machine files.
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "machine/machine_model.hpp"
@@ -101,7 +102,7 @@ Json machine_entry(const Machine& machine) {
 
 Json machine_to_json(const Machine& machine) {
   MachineModel model = machine.model();
-  Json json = Json::Object{{"version", machine_version}, {"name", model.name}, {"description", model.description}};
+  Json json = {{"version", machine_version}, {"name", model.name}, {"description", model.description}};
   Json sources;
   for (const ParameterSlot& slot : parameter_slots(model)) {
     const Parameter* parameter = slot.get();

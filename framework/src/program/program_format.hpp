@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <nlohmann/json.hpp>
 #include <tilelab/program_file.hpp>
 #include <tilelab/scalar.hpp>
 

@@ -1,6 +1,7 @@
 // Reads a program file's header and kernels.
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
 #include <set>
 #include <tilelab/schedule.hpp>
 #include <utility>

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "isa/operands.hpp"
@@ -47,13 +48,13 @@ class ProgramWriter {
   }
 
  private:
-  void write_line(const Json& json) { file_.write(json.compact() + "\n"); }
+  void write_line(Json json) { file_.write(compact(std::move(json)) + "\n"); }
 
   Json header(const DataEntries& data) const {
-    Json::Object tensors;
+    Json::object_t tensors;
     for (std::size_t index = 0; index < tensors_.size(); ++index) {
       const GlobalTensor& tensor = program_.tensors[index];
-      Json entry = Json::Object{{"shape", tensor.type.shape()}, {"dtype", to_string(tensor.type.dtype())}};
+      Json entry = {{"shape", tensor.type.shape()}, {"dtype", to_string(tensor.type.dtype())}};
       if (tensor.type.has_slack()) entry["padded_shape"] = tensor.type.padded_shape();
       if (tensor.type.layout() != Layout::row_major) entry["layout"] = to_string(tensor.type.layout());
       if (tensor.is_input) entry["input"] = true;
@@ -61,40 +62,36 @@ class ProgramWriter {
       if (tensor.view_of) entry["view_of"] = tensors_.at(*tensor.view_of);
       tensors.push_back({tensors_[index], std::move(entry)});
     }
-    Json::Object outputs;
+    Json::object_t outputs;
     for (const ProgramOutput& output : program_.outputs) outputs.push_back({output.name, tensors_.at(output.tensor)});
-    return Json::Object{{"version", program_version},
-                        {"name", program_.name},
-                        {"machine", machine_entry(program_.machine)},
-                        {"cache", to_string(program_.cache)},
-                        {"tensors", std::move(tensors)},
-                        {"outputs", std::move(outputs)}};
+    return {{"version", program_version},
+            {"name", program_.name},
+            {"machine", machine_entry(program_.machine)},
+            {"cache", to_string(program_.cache)},
+            {"tensors", std::move(tensors)},
+            {"outputs", std::move(outputs)}};
   }
 
   Json open(const Kernel& kernel) {
     std::set<std::string> taken;
-    Json::Object ub;
+    Json::object_t ub;
     buffers_.clear();
     for (const UbBuffer& buffer : kernel.ub) {
       buffers_.push_back(unique_name(buffer.name, taken));
-      ub.push_back({buffers_.back(), Json::Object{{"offset", buffer.offset}, {"bytes", buffer.bytes}}});
+      ub.push_back({buffers_.back(), Json{{"offset", buffer.offset}, {"bytes", buffer.bytes}}});
     }
-    return Json::Object{{"kernel", Json::list(kernel.ops)},
-                        {"cores", kernel.cores},
-                        {"ub", std::move(ub)},
-                        {"tile", kernel.tile},
-                        {"tiles", kernel.tiles},
-                        {"buffers", kernel.buffers}};
+    return {{"kernel", kernel.ops}, {"cores", kernel.cores}, {"ub", std::move(ub)},
+            {"tile", kernel.tile},  {"tiles", kernel.tiles}, {"buffers", kernel.buffers}};
   }
 
   /// Only what differs from a dense view of the line's own shape and dtype is written.
   Json operand(const View& view, const View& usual) const {
-    Json entry = Json::Object{{"buffer", buffers_.at(view.buffer)}};
+    Json entry = {{"buffer", buffers_.at(view.buffer)}};
     if (view.dtype != usual.dtype) entry["dtype"] = to_string(view.dtype);
     if (view.shape != usual.shape) entry["shape"] = view.shape;
     if (view.offset != 0) entry["offset"] = view.offset;
     if (!view.is_dense()) entry["strides"] = view.strides;
-    return entry.as<Json::Object>()->size() == 1 ? Json(buffers_[view.buffer]) : entry;
+    return entry.size() == 1 ? Json(buffers_[view.buffer]) : entry;
   }
 
   static void add_number(Json& line, Bits bits, DType dtype) {
@@ -110,10 +107,10 @@ class ProgramWriter {
     const MicroOp& op = instruction.op;
     const Form form = info(op.opcode).form;
     const View& usual = main_view(op);
-    Json line = Json::Object{{"op", to_string(op.opcode)},
-                             {"core", instruction.core},
-                             {"dtype", to_string(usual.dtype)},
-                             {"shape", usual.shape}};
+    Json line = {{"op", to_string(op.opcode)},
+                 {"core", instruction.core},
+                 {"dtype", to_string(usual.dtype)},
+                 {"shape", usual.shape}};
     for (const auto& [key, view] : operand_fields) {
       if ((op.*view).exists()) line[key] = operand(op.*view, usual);
     }

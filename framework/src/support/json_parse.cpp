@@ -1,16 +1,16 @@
-// The only file that uses nlohmann/json: for parsing, and for escaping strings.
-
+// Parses JSON, with errors that say where and what.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <unordered_set>
+#include <span>
 
 #include "support/encoding.hpp"
 #include "support/files.hpp"
+#include "support/json.hpp"
 #include "support/json_dialect.hpp"
-#include "support/json_reader.hpp"
 #include "support/key_path.hpp"
+#include "support/locate.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -48,27 +48,16 @@ std::string plain_json_problem(std::string message, const std::string& token) {
   return printable(message);
 }
 
-const std::string* repeated_key(const Json::Object& members) {
-  constexpr std::size_t few = 16;  // comparing so few in pairs is faster than hashing them
-  std::unordered_set<std::string_view> seen;
-  for (auto member = members.begin(); member != members.end(); ++member) {
-    const bool is_new = members.size() <= few
-                            ? std::ranges::find(members.begin(), member, member->key, &Json::Member::key) == member
-                            : seen.insert(member->key).second;
-    if (!is_new) return &member->key;
-  }
-  return nullptr;
-}
-
-/// Builds a `Json` from the events of nlohmann's SAX parser.
+/// Takes the parser's events. `Json::parse` would take quadratic time: it searches an object for each new key, and
+/// with a callback it also searches a list after each object in it.
 class JsonBuilder {
  public:
   JsonBuilder(std::string_view text, const StrictJson& strict, int64_t first_line)
       : text_(text), strict_(strict), first_line_(first_line) {}
 
-  Json take() { return std::move(root_); }
+  Json take() { return std::move(open_.front().values.front()); }
 
-  bool null() { return add({}); }
+  bool null() { return add(nullptr); }
   bool boolean(bool value) { return add(value); }
   bool number_integer(int64_t value) { return add_number(value); }
   bool number_unsigned(std::uint64_t value) {
@@ -76,25 +65,32 @@ class JsonBuilder {
   }
   bool number_float(double value, const std::string& /*spelling*/) { return add_number(value); }
   bool string(std::string& value) { return add(std::move(value)); }
-  static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }  // no text has any
-  bool start_array(std::size_t /*size*/) { return open(Json::Array()); }
-  bool start_object(std::size_t /*size*/) { return open(Json::Object()); }
+  static bool binary(Json::binary_t& /*bytes*/) { return false; }  // no text has any
+  bool start_object(std::size_t size) { return start_array(size); }
+  bool end_array() { return add(close().values); }
 
-  bool key(std::string& name) {
-    open_.back()->as<Json::Object>()->emplace_back().key = std::move(name);
+  bool start_array(std::size_t /*size*/) {
+    if (open_.size() > max_json_depth) {
+      throw Error("", fmt::format("the JSON is nested more than {} levels deep, which is the limit.", max_json_depth));
+    }
+    open_.emplace_back();
     return true;
   }
 
-  bool end_array() {
-    open_.pop_back();
+  bool key(std::string& name) {
+    open_.back().keys.push_back(std::move(name));
     return true;
   }
 
   bool end_object() {
-    const std::string* repeated = repeated_key(*open_.back()->as<Json::Object>());
-    open_.pop_back();
-    if (repeated != nullptr) throw Error(path(), fmt::format("duplicate key {}. Keep one of them.", quote(*repeated)));
-    return true;
+    auto [keys, values] = close();
+    Json::object_t members;
+    members.reserve(keys.size());
+    for (const std::string& name : keys) members.emplace_back(name, std::move(values[members.size()]));
+    std::ranges::sort(keys);
+    if (const auto repeated = std::ranges::adjacent_find(keys); repeated != keys.end())
+      throw Error(path(), fmt::format("duplicate key {}. Keep one of them.", quote(*repeated)));
+    return add(std::move(members));
   }
 
   bool parse_error(std::size_t bytes_read, const std::string& token, const std::exception& error) const {
@@ -103,14 +99,14 @@ class JsonBuilder {
   }
 
  private:
-  Json& next_slot() {
-    if (open_.empty()) return root_;
-    if (auto* items = open_.back()->as<Json::Array>()) return items->emplace_back();
-    return open_.back()->as<Json::Object>()->back().value;
-  }
+  /// An unfinished object, or a list, which has no keys.
+  struct Level {
+    std::vector<std::string> keys;
+    Json::array_t values;
+  };
 
   bool add(Json value) {
-    next_slot() = std::move(value);
+    open_.back().values.push_back(std::move(value));
     return true;
   }
 
@@ -119,24 +115,17 @@ class JsonBuilder {
     return add(special == strict_.special_numbers.end() ? std::move(value) : Json(special->second));
   }
 
-  bool open(Json container) {
-    if (open_.size() == max_json_depth) {
-      throw Error("", fmt::format("the JSON is nested more than {} levels deep, which is the limit.", max_json_depth));
-    }
-    Json& slot = next_slot();
-    slot = std::move(container);
-    open_.push_back(&slot);
-    return true;
+  Level close() {
+    Level level = std::move(open_.back());
+    open_.pop_back();
+    return level;
   }
 
-  /// Of the newest value.
+  /// Of the next value.
   std::string path() const {
     std::string keys;
-    for (const Json* container : open_) {
-      const auto* items = container->as<Json::Array>();
-      keys = key_path(
-          keys, items != nullptr ? fmt::format("[{}]", items->size() - 1) : container->as<Json::Object>()->back().key);
-    }
+    for (const Level& level : std::span(open_).subspan(1))
+      keys = key_path(keys, level.keys.empty() ? fmt::format("[{}]", level.values.size()) : level.keys.back());
     return shortened(keys);
   }
 
@@ -144,17 +133,10 @@ class JsonBuilder {
   const StrictJson& strict_;
   int64_t first_line_;
   int64_t numbers_ = 0;
-  Json root_;
-  std::vector<Json*> open_;  // only the innermost grows, so none of them moves
+  std::vector<Level> open_ = std::vector<Level>(1);  // the first holds the document
 };
 
 }  // namespace
-
-std::string json_string(std::string_view text) {
-  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) return fmt::format("\"{}\"", text);
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 Json parse_json(std::string_view text, int64_t first_line) {
   // The library would take a NUL for the end, and ignore what follows.
@@ -163,8 +145,8 @@ Json parse_json(std::string_view text, int64_t first_line) {
   }
   const StrictJson strict = to_strict_json(std::string(text));
   JsonBuilder builder(text, strict, first_line);
-  nlohmann::json::sax_parse(strict.text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
-                            /*ignore_comments=*/true);
+  Json::sax_parse(strict.text, &builder, Json::input_format_t::json, /*strict=*/true,
+                  /*ignore_comments=*/true);
   return builder.take();
 }
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
-#include "support/arithmetic.hpp"
 #include "support/key_path.hpp"
 #include "support/text.hpp"
 
@@ -15,17 +15,25 @@ namespace {
 
 template <typename Type>
 const Type& field_as(const Field& field, std::string_view what) {
-  const Type* value = field.json().as<Type>();
+  const Type* value = field.json().get_ptr<const Type*>();
   if (value == nullptr) field.expected(what);
   return *value;
 }
 
 }  // namespace
 
+const Json* find_member(const Json& json, std::string_view key) {
+  const auto found = json.find(key);
+  return found == json.end() || found->is_null() ? nullptr : &*found;
+}
+
+bool Field::is_string() const { return json_->is_string(); }
+bool Field::is_list() const { return json_->is_array(); }
+bool Field::is_object() const { return json_->is_object(); }
 bool Field::boolean() const { return field_as<bool>(*this, "true or false"); }
 
 int64_t Field::integer() const {
-  if (const auto* value = json_->as<int64_t>()) return *value;
+  if (json_->is_number_integer()) return json_->get<int64_t>();
   const double value = field_as<double>(*this, "an integer");
   if (value != std::trunc(value)) expected("an integer");
   if (std::abs(value) >= 0x1p63) expected("an integer that fits 64 bits");
@@ -40,13 +48,13 @@ int64_t Field::integer(int64_t low, int64_t high) const {
 }
 
 double Field::number() const {
-  const auto* value = json_->as<int64_t>();
-  return value != nullptr ? real(*value) : field_as<double>(*this, "a number");
+  if (!json_->is_number()) expected("a number");
+  return json_->get<double>();
 }
 
 Scalar Field::scalar() const {
   if (is_string()) return parsed(Scalar::named);
-  if (const auto* whole = json_->as<int64_t>()) return *whole;
+  if (json_->is_number_integer()) return integer();
   return number();
 }
 
@@ -65,7 +73,7 @@ Dims Field::dims() const {
 }
 
 std::vector<Field> Field::items() const {
-  const auto& list = field_as<Json::Array>(*this, "a list");
+  const auto& list = field_as<Json::array_t>(*this, "a list");
   std::vector<Field> fields;
   fields.reserve(list.size());
   for (const Json& item : list) fields.emplace_back(item, fmt::format("{}[{}]", path_, fields.size()));
@@ -74,7 +82,7 @@ std::vector<Field> Field::items() const {
 
 std::vector<std::pair<std::string, Field>> Field::members() const {
   std::vector<std::pair<std::string, Field>> fields;
-  for (const auto& [key, value] : object()) {
+  for (const auto& [key, value] : field_as<Json::object_t>(*this, "an object")) {
     if (!value.is_null()) fields.emplace_back(key, member(value, key));
   }
   return fields;
@@ -82,7 +90,7 @@ std::vector<std::pair<std::string, Field>> Field::members() const {
 
 std::optional<Field> Field::find(std::string_view key) const {
   if (!is_object()) expected("an object");
-  const Json* value = json_->find(key);
+  const Json* value = find_member(*json_, key);
   if (value == nullptr) return std::nullopt;
   return member(*value, key);
 }
@@ -94,7 +102,7 @@ Field Field::operator[](std::string_view key) const {
 }
 
 void Field::allow_only(const std::vector<std::string>& keys) const {
-  for (const auto& [key, value] : object()) {
+  for (const auto& [key, value] : field_as<Json::object_t>(*this, "an object")) {
     if (key != "$schema" && std::ranges::find(keys, key) == keys.end()) fail(unknown("key", key, keys));
   }
 }
@@ -111,10 +119,8 @@ void Field::require_version(int newest) const {
 void Field::fail(std::string message) const { throw Error(path_, std::move(message)); }
 
 void Field::expected(std::string_view what) const {
-  fail(fmt::format("expected {}, but got {}.", what, shortened(json_->compact())));
+  fail(fmt::format("expected {}, but got {}.", what, shortened(compact(*json_))));
 }
-
-const Json::Object& Field::object() const { return field_as<Json::Object>(*this, "an object"); }
 
 Field Field::member(const Json& json, std::string_view key) const {
   return Field(json, key_path(path_, shortened(key)));

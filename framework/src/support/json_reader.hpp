@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <tilelab/dims.hpp>
 #include <tilelab/error.hpp>
 #include <tilelab/scalar.hpp>
 #include <vector>
@@ -19,9 +20,9 @@ class Field {
 
   const Json& json() const { return *json_; }
   const std::string& path() const { return path_; }
-  bool is_string() const { return json_->as<std::string>() != nullptr; }
-  bool is_list() const { return json_->as<Json::Array>() != nullptr; }
-  bool is_object() const { return json_->as<Json::Object>() != nullptr; }
+  bool is_string() const;
+  bool is_list() const;
+  bool is_object() const;
 
   bool boolean() const;
   /// 2.0 counts as 2.
@@ -63,7 +64,6 @@ class Field {
   }
 
  private:
-  const Json::Object& object() const;
   Field member(const Json& json, std::string_view key) const;
 
   const Json* json_;

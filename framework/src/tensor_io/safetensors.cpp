@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "support/json_reader.hpp"
 #include "support/text.hpp"

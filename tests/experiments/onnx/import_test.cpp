@@ -63,7 +63,7 @@ class Builder {
   std::string bytes() const { return model_.SerializeAsString(); }
   ImportedModel imported(const Names& ops = {}) const { return import_onnx(folder_.write("m.onnx", bytes()), ops); }
   std::string suite() const {
-    std::string text = imported().suite.compact();
+    std::string text = compact(imported().suite);
     std::erase(text, ' ');
     return text;
   }

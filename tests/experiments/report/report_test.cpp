@@ -1,4 +1,6 @@
 // Reports, listings and tables, as text and as JSON.
+#include <nlohmann/json.hpp>
+
 #include "experiments/fixture.hpp"
 #include "listing/listing.hpp"
 #include "report/table.hpp"

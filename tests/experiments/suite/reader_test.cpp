@@ -1,4 +1,6 @@
 // Reading experiment files, and locating their mistakes.
+#include <nlohmann/json.hpp>
+
 #include "experiments/fixture.hpp"
 #include "suite/experiment.hpp"
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "helpers/support.hpp"
@@ -21,10 +22,11 @@ std::string json_refusal(const std::string& text, int64_t first_line = 1) {
 
 TEST(Json, KeepsOrderAndKinds) {
   const std::string text = R"({"z": [1, 2.0, -0.0, 1e+30, true, null], "a": {"é\n\"": ""}, "m": -9223372036854775808})";
-  EXPECT_EQ(parse_json(text).compact(), text);
-  EXPECT_EQ(*parse_json("9223372036854775808").as<double>(), 0x1p63);
-  EXPECT_EQ(parse_json("\xEF\xBB\xBF// note\n[1 /* more */]").compact(), "[1]");
-  EXPECT_EQ(Json::list(std::vector<double>{NAN, INFINITY, -INFINITY}).compact(), R"(["nan", "inf", "-inf"])");
+  EXPECT_EQ(compact(parse_json(text)), text);
+  EXPECT_EQ(parse_json("9223372036854775808").get<double>(), 0x1p63);
+  EXPECT_EQ(compact(parse_json("\xEF\xBB\xBF// note\n[1 /* more */]")), "[1]");
+  EXPECT_EQ(compact({NAN, INFINITY, -INFINITY}), R"(["nan", "inf", "-inf"])");
+  EXPECT_EQ(compact({"a,\n", Json::array(), Json::object()}), R"(["a,\n", [], {}])");
   EXPECT_EQ(json_string("a\xff"), "\"a\uFFFD\"");
 }
 
@@ -33,27 +35,24 @@ TEST(Json, DoublesSurviveTheRoundTrip) {
   for (int round = 0; round < 2000; ++round) {
     const auto number = std::bit_cast<double>(engine());
     if (!std::isfinite(number)) continue;
-    ASSERT_EQ(*parse_json(Json(number).compact()).as<double>(), number);
+    ASSERT_EQ(parse_json(compact(number)).get<double>(), number);
   }
 }
 
-TEST(Json, IsBuiltByKeyAndItem) {
-  Json json;
-  json["gone"] = 1;
-  json["list"].push_back(Dims{2, 3});
-  json["none"] = Json();
-  json.erase("gone");
-  EXPECT_EQ(json.compact(), R"({"list": [[2, 3]], "none": null})");
-  EXPECT_EQ(json.find("none"), nullptr);
+TEST(Json, ANullMemberCountsAsAbsent) {
+  const Json json = {{"shape", Dims{2, 3}}, {"none", nullptr}};
+  EXPECT_EQ(compact(*find_member(json, "shape")), "[2, 3]");
+  EXPECT_EQ(find_member(json, "none"), nullptr);
+  EXPECT_EQ(find_member(json["shape"], "shape"), nullptr);
 }
 
 TEST(Json, BreaksOnlyWhatPasses120Columns) {
   const std::string fits(116, 'x');
-  EXPECT_EQ(Json(Json::Array(1, fits)).pretty(), "[\"" + fits + "\"]\n");
+  EXPECT_EQ(pretty(Json::array({fits})), "[\"" + fits + "\"]\n");
   Json json;
   json["a"] = Dims{1, 2};
   json["b"].push_back(fits);
-  EXPECT_EQ(json.pretty(), "{\n  \"a\": [1, 2],\n  \"b\": [\n    \"" + fits + "\"\n  ]\n}\n");
+  EXPECT_EQ(pretty(json), "{\n  \"a\": [1, 2],\n  \"b\": [\n    \"" + fits + "\"\n  ]\n}\n");
 }
 
 TEST(Json, LocatesSyntaxErrors) {

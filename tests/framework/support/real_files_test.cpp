@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <random>
 #include <tilelab/tensor_file.hpp>
 
@@ -11,21 +12,22 @@
 namespace tilelab::test {
 namespace {
 
+using internal::compact;
 using internal::parse_json;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 TEST(TypedJson, ReadsWhatPeopleAndPythonWrite) {
-  EXPECT_EQ(parse_json("# note\n{\"a\": [1, -Infinity, 2.5, NaN, /* , */ Infinity, ], // x\n \"b\": [True, None,],}")
-                .compact(),
+  EXPECT_EQ(compact(parse_json(
+                "# note\n{\"a\": [1, -Infinity, 2.5, NaN, /* , */ Infinity, ], // x\n \"b\": [True, None,],}")),
             R"({"a": [1, "-inf", 2.5, "nan", "inf"], "b": [true, null]})");
-  EXPECT_TRUE(std::isnan(*parse_json("NaN").as<double>()));
+  EXPECT_TRUE(std::isnan(parse_json("NaN").get<double>()));
 }
 
 TEST(TypedJson, LeavesStringsAlone) {
   const std::string text = R"(["NaN", "a,]", "// b", "\"# /*", "\\", 1])";
-  EXPECT_EQ(parse_json(text).compact(), text);
+  EXPECT_EQ(compact(parse_json(text)), text);
 }
 
 TEST(TypedJson, StillRefusesWhatIsAmbiguousAtItsOwnColumn) {
@@ -46,13 +48,13 @@ TEST(TypedJsonProperty, CommentsAndTrailingCommasChangeNothing) {
       if ((letter == ']' || letter == '}') && random() % 2 == 0) typed += ',';
       typed += (is_punctuation ? fillers[random() % fillers.size()] : "") + letter;
     }
-    ASSERT_EQ(parse_json(typed).compact(), strict) << typed;
+    ASSERT_EQ(compact(parse_json(typed)), strict) << typed;
   }
 }
 
 TEST(TypedJson, ReadsUtf16) {
   const TempFolder folder;
-  EXPECT_EQ(internal::load_json(folder.write("a.json", std::string("\xFF\xFE\"\0\xF6\0\"\0", 8))).compact(), "\"ö\"");
+  EXPECT_EQ(compact(internal::load_json(folder.write("a.json", std::string("\xFF\xFE\"\0\xF6\0\"\0", 8)))), "\"ö\"");
 }
 
 std::string safetensors(const std::string& header, const std::string& data) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <tilelab/lower.hpp>
 #include <tilelab/simulate.hpp>
 #include <tilelab/trace.hpp>
