@@ -6,9 +6,6 @@
 
 namespace tilelab::internal {
 
-/// The columns that UTF-8 text takes in a terminal: none for a combining mark, two for CJK and emoji.
-std::size_t display_width(std::string_view text);
-
 /// Text in aligned columns. Cells are made printable, so they may hold a user's names.
 class Table {
  public:

@@ -1,47 +1,47 @@
 // Turns a text file's bytes into UTF-8.
 #include "support/encoding.hpp"
 
-#include <string_view>
+#include <iconv.h>
+
+#include <memory>
+#include <optional>
 #include <tilelab/error.hpp>
 
 namespace tilelab::internal {
 namespace {
 
-void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  const int followers = 1 + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
-  text.push_back(static_cast<char>((0xFF80U >> followers) | (code >> (6 * followers))));
-  for (int left = followers - 1; left >= 0; --left) {
-    text.push_back(static_cast<char>(0x80U | ((code >> (6 * left)) & 0x3FU)));
-  }
-}
+/// Between encodings that keep no state, and in which no text is more than twice as long as in the other.
+class Recoder {
+ public:
+  Recoder(const char* from, const char* to) : iconv_(iconv_open(to, from), iconv_close) {}
 
-[[noreturn]] void refuse_utf16() {
-  throw Error("", "starts like UTF-16 text, but is cut short or damaged. Save it as UTF-8.");
-}
+  std::optional<std::string> operator()(std::string bytes) const {
+    std::string result(2 * bytes.size(), '\0');
+    char* in = bytes.data();
+    char* out = result.data();
+    std::size_t left = bytes.size();
+    std::size_t room = result.size();
+    if (iconv(iconv_.get(), &in, &left, &out, &room) != 0) return std::nullopt;
+    result.resize(result.size() - room);
+    return result;
+  }
+
+ private:
+  std::unique_ptr<void, int (*)(iconv_t)> iconv_;
+};
 
 std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto take_unit = [&]() -> char32_t {
-    if (bytes.size() < 2) refuse_utf16();
-    const auto high = static_cast<unsigned char>(bytes[big_endian ? 0 : 1]);
-    const auto low = static_cast<unsigned char>(bytes[big_endian ? 1 : 0]);
-    bytes.remove_prefix(2);
-    return high * 0x100U + low;
-  };
-  std::string text;
-  while (!bytes.empty()) {
-    char32_t code = take_unit();
-    if (code >= 0xD800 && code < 0xE000) {
-      const char32_t second = take_unit();
-      if (code >= 0xDC00 || second < 0xDC00 || second >= 0xE000) refuse_utf16();
-      code = 0x10000 + ((code - 0xD800) << 10) + (second - 0xDC00);
-    }
-    append_utf8(text, code);
-  }
-  return text;
+  std::optional<std::string> text = Recoder(big_endian ? "UTF-16BE" : "UTF-16LE", "UTF-8")(std::string(bytes));
+  if (!text) throw Error("", "starts like UTF-16 text, but is cut short or damaged. Save it as UTF-8.");
+  return std::move(*text);
 }
 
 }  // namespace
+
+bool is_utf8(std::string_view bytes) {
+  thread_local const Recoder to_utf16("UTF-8", "UTF-16LE");
+  return to_utf16(std::string(bytes)).has_value();
+}
 
 std::string to_utf8(std::string bytes) {
   using namespace std::string_view_literals;

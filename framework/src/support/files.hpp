@@ -56,18 +56,13 @@ class OutputFile {
   void commit();
 
  private:
-  void open_beside_target();
-  void flush();
-  void write_through(std::string_view text);
   void discard();
   [[noreturn]] void fail(int error_number);
 
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path temporary_;  // empty when the target is written directly
-  bool temporary_exists_ = false;
-  int descriptor_ = -1;
-  std::string pending_;
+  std::FILE* file_ = nullptr;
 };
 
 void write_file(const std::filesystem::path& path, std::string_view text);

@@ -1,7 +1,7 @@
 // Small helpers for words, numbers and users' text in messages.
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +10,7 @@
 #include <cmath>
 
 #include "support/arithmetic.hpp"
+#include "support/encoding.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -25,22 +26,12 @@ std::string with_case(std::string_view text, char from_a, char to_a) {
   return changed;
 }
 
-bool is_utf8_continuation(char byte) { return (byte & 0xC0) == 0x80; }
-
 /// The bytes of the first character, or 0 if it is a control character or not UTF-8.
 std::size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if (!is_utf8_continuation(byte)) return 0;
-    code = code << 6 | (byte & 0x3F);
-  }
-  constexpr std::array<char32_t, 3> first_code = {0xA0, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xD800 && code < 0xE000;
-  return code >= first_code[length - 2] && code <= 0x10FFFF && !is_surrogate ? length : 0;
+  const std::string_view character = text.substr(0, std::countl_one(lead));
+  return character >= "\u00A0" && is_utf8(character) ? character.size() : 0;
 }
 
 std::string escaped_byte(char byte) {
@@ -91,12 +82,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

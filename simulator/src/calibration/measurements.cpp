@@ -5,10 +5,10 @@
 #include <tilelab/calibrate.hpp>
 #include <tilelab/error.hpp>
 
-#include "calibration/csv.hpp"
 #include "calibration/probe.hpp"
-#include "calibration/sheet_numbers.hpp"
+#include "support/csv.hpp"
 #include "support/files.hpp"
+#include "support/sheet_numbers.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {

@@ -75,6 +75,13 @@ TEST_F(Files, KeepLinksAndPermissions) {
   EXPECT_EQ(std::filesystem::status(folder.path() / "new/target").permissions(), owner_only);
 }
 
+TEST_F(Files, AnOpenDescriptorIsAppendedTo) {
+  const int descriptor = open(folder.write("log", "earlier ").c_str(), O_WRONLY);
+  write_file("/dev/fd/" + std::to_string(descriptor), "later");
+  close(descriptor);
+  EXPECT_EQ(folder.read("log"), "earlier later");
+}
+
 TEST_F(Files, WritingNamesTheFileAndTheReason) {
   const std::filesystem::path file = folder.write("file", "");
   EXPECT_THAT(message_of([&] { write_file(file / "trace.json", ""); }), HasSubstr("trace.json: can't write"));
@@ -86,8 +93,10 @@ TEST_F(Files, AClosedPipeIsAnError) {
   const int reader = open(pipe.c_str(), O_RDONLY | O_NONBLOCK);
   OutputFile file(pipe);
   close(reader);
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);  // as the command does
   file.write("text");
   EXPECT_THAT(message_of([&] { file.commit(); }), HasSubstr("pipe: can't write the file: Broken pipe"));
+  std::signal(SIGPIPE, handler);
 }
 
 TEST_F(Files, RunningOutOfRoomKeepsTheEarlierFile) {

@@ -37,6 +37,9 @@ TEST(Text, SplitsTrimsAndParses) {
 
 TEST(Text, KeepsControlCharactersFromTheTerminal) {
   EXPECT_EQ(printable("größe\n\x1b[2J\xff\xc2\x9b"), "größe\\n\\x1b[2J\\xff\\xc2\\x9b");
+  // An overlong form, a surrogate, a code past Unicode and a character cut short.
+  EXPECT_EQ(printable("\xe0\x80\x80\xed\xa0\x80\xf4\x90\x80\x80€\xe2\x82"),
+            R"(\xe0\x80\x80\xed\xa0\x80\xf4\x90\x80\x80€\xe2\x82)");
   EXPECT_EQ(quote(std::string(5000, 'a')), '"' + std::string(80, 'a') + "...\"");
 }
 

@@ -1,5 +1,5 @@
 // Reads numbers in any locale's spelling.
-#include "calibration/sheet_numbers.hpp"
+#include "support/sheet_numbers.hpp"
 
 #include <fmt/core.h>
 

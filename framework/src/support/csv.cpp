@@ -1,9 +1,11 @@
 // Reads a table as spreadsheets save it.
-#include "calibration/csv.hpp"
+#include "support/csv.hpp"
 
+#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <tilelab/error.hpp>
 
 #include "support/encoding.hpp"
@@ -36,56 +38,39 @@ struct CsvCursor {
   int64_t line = 1;
   char separator = ',';
 
-  [[noreturn]] void fail(std::string message) const { throw Error(fmt::format("line {}", line), std::move(message)); }
-
-  char take() {
-    const char character = rest.front();
-    rest.remove_prefix(1);
-    line += character == '\n' ? 1 : 0;
-    return character;
-  }
-
   std::string_view this_line() const { return rest.substr(0, rest.find('\n')); }
 
   void skip_line() {
-    while (take() != '\n') {
-    }
-  }
-
-  std::string take_quoted() {
-    const CsvCursor opening = *this;
-    std::string cell;
-    for (take(); !rest.empty();) {
-      const char character = take();
-      if (character == '"' && !rest.starts_with('"')) return cell;
-      cell += character == '"' ? take() : character;
-    }
-    opening.fail("a quote opens here and never closes. Close it, or remove it.");
-  }
-
-  /// Stops at the separator or the line's end.
-  std::string take_cell() {
-    while (rest.front() == ' ') take();
-    const CsvCursor start = *this;
-    const bool quoted = rest.front() == '"';
-    const std::string inside = quoted ? take_quoted() : "";
-    std::string outside;
-    while (rest.front() != separator && rest.front() != '\n') outside += take();
-    if (quoted && !trimmed(outside).empty()) {
-      start.fail("a quoted cell goes on after its closing quote. Write a quote inside a cell as \"\".");
-    }
-    return std::string(trimmed(quoted ? inside : outside));
-  }
-
-  CsvRecord take_record() {
-    CsvRecord record = {line, {}};
-    do {
-      if (record.cells.size() == most_cells) fail(fmt::format("has more than {} cells. Remove some.", most_cells));
-      record.cells.push_back(take_cell());
-    } while (take() != '\n');
-    return record;
+    rest.remove_prefix(this_line().size() + 1);
+    ++line;
   }
 };
+
+CsvRecord take_record(CsvCursor& at) {
+  csv_parser parser{};
+  csv_init(&parser, 0);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
+  csv_set_delim(&parser, at.separator);
+  const auto add_cell = [](void* cell, std::size_t size, void* record) {
+    static_cast<CsvRecord*>(record)->cells.emplace_back(trimmed({static_cast<char*>(cell), size}));
+  };
+  CsvRecord record = {at.line, {}};
+  int64_t cell_line = at.line;
+  const auto error = [&](std::string message) { return Error(fmt::format("line {}", cell_line), std::move(message)); };
+  while (!at.rest.empty()) {
+    const char character = at.rest.front();
+    at.rest.remove_prefix(1);
+    if (parser.quoted == 0) cell_line = at.line;
+    // Strict only inside quotes, where a slip would swallow rows. A cell such as 5" disk is fine.
+    csv_set_opts(&parser, parser.quoted != 0 ? CSV_STRICT : 0);
+    if (csv_parse(&parser, &character, 1, add_cell, nullptr, &record) != 1)
+      throw error("a quoted cell goes on after its closing quote. Write a quote inside a cell as \"\".");
+    if (record.cells.size() > most_cells) throw error(fmt::format("has more than {} cells. Remove some.", most_cells));
+    at.line += character == '\n' ? 1 : 0;
+    if (character == '\n' && parser.quoted == 0) return record;
+  }
+  throw error("a quote opens here and never closes. Close it, or remove it.");
+}
 
 int64_t names_in(std::string_view line, char separator, const std::vector<std::string>& names) {
   constexpr std::size_t longest_header = 1 << 16;
@@ -124,13 +109,13 @@ std::string column_name(std::string_view heading) {
 std::vector<CsvRecord> read_csv(std::string bytes, const std::vector<std::string>& names, std::size_t most_rows) {
   const std::string text = plain_text(to_utf8(std::move(bytes)));
   CsvCursor cursor = find_header(text, names);
-  std::vector<CsvRecord> records = {cursor.take_record()};
+  std::vector<CsvRecord> records = {take_record(cursor)};
   while (!cursor.rest.empty()) {
     if (cursor.rest.starts_with('#')) {
       cursor.skip_line();
       continue;
     }
-    CsvRecord record = cursor.take_record();
+    CsvRecord record = take_record(cursor);
     const bool blank = std::ranges::all_of(record.cells, &std::string::empty);
     if (blank || record.cells == records.front().cells) continue;
     if (records.size() > most_rows) {
