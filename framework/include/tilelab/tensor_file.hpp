@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <tilelab/tensor.hpp>
+#include <vector>
 
 namespace tilelab {
 
@@ -11,6 +13,9 @@ namespace tilelab {
 /// Other numbers are converted: to floats by rounding, to integers only if every value survives.
 /// `name` picks the tensor in a file that holds several.
 Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name = {});
+/// The same, and adds to `warnings` if a number overflowed to infinity, or integers were taken as the bits of bf16.
+Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name,
+                   std::vector<std::string>& warnings);
 
 /// Writes the logical elements as .npy. To include the slack, pass `tensor.padded()`.
 void save_npy(const std::filesystem::path& path, const Tensor& tensor);

@@ -1,5 +1,6 @@
 // Converts the numbers of a file to a dtype.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <tilelab/scalar.hpp>
 #include <vector>
@@ -63,18 +64,22 @@ FileElement FileElement::of(DType dtype) {
   return {lowest(dtype) < 0 ? Kind::signed_integer : Kind::unsigned_integer, size_of(dtype)};
 }
 
-void convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored) {
+int64_t convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored) {
   if (element == FileElement::of(dtype)) {
     std::memcpy(stored, from.data(), from.size());
-    return;
+    return 0;
   }
   std::vector<double> numbers(from.size() / element.size);
   decode(element, from.data(), numbers);
-  if (is_float(dtype)) {
-    narrow(dtype, std::vector<float>(numbers.begin(), numbers.end()), stored);
-  } else {
+  if (!is_float(dtype)) {
     store_exactly(numbers, dtype, stored);
+    return 0;
   }
+  std::vector<float> rounded(numbers.begin(), numbers.end());
+  narrow(dtype, rounded, stored);
+  widen(dtype, stored, std::span(rounded));
+  const auto is_infinite = [](double number) { return std::isinf(number); };
+  return std::ranges::count_if(rounded, is_infinite) - std::ranges::count_if(numbers, is_infinite);
 }
 
 }  // namespace tilelab::internal

@@ -108,7 +108,8 @@ FileTensor read_npy_header(InputFile& file, DType dtype) {
 
   const bool holds_words =
       tensor.element == FileElement::of(DType::uint16) || tensor.element == FileElement::of(DType::int16);
-  if (dtype == DType::bf16 && holds_words) tensor.element = FileElement::of(DType::bf16);
+  tensor.integers_as_bits = dtype == DType::bf16 && holds_words;
+  if (tensor.integers_as_bits) tensor.element = FileElement::of(DType::bf16);
   return tensor;
 }
 

@@ -34,6 +34,9 @@ FileTensor describe_file(InputFile& file, const std::filesystem::path& path, con
   if (extension == ".npy") return internal::read_npy_header(file, type.dtype());
   if (extension == ".safetensors") return internal::read_safetensors_header(file, name);
   if (extension == ".bin") return describe_raw_file(file, type);
+  if (extension == ".npz") {
+    file.fail(R"(an .npz file is a zip archive of arrays. Save one as .npy: np.save("x.npy", np.load("x.npz")["x"]).)");
+  }
   file.fail(internal::unknown("tensor file extension", extension, {".npy", ".safetensors", ".bin"}));
 }
 
@@ -52,7 +55,7 @@ void check_file_tensor(const InputFile& file, const FileTensor& stored, const Te
 }
 
 /// Takes the file's elements in the order in which they are stored as the logical elements of `type`.
-Tensor read_in_order(InputFile& file, const FileTensor& stored, const TensorType& type) {
+Tensor read_in_order(InputFile& file, const FileTensor& stored, const TensorType& type, int64_t& overflows) {
   file.seek(stored.offset);
   const int size = stored.element.size;
   std::vector<std::byte> raw;
@@ -62,7 +65,7 @@ Tensor read_in_order(InputFile& file, const FileTensor& stored, const TensorType
     if (stored.big_endian) {
       for (auto element = raw.begin(); element != raw.end(); element += size) std::reverse(element, element + size);
     }
-    internal::convert_elements(stored.element, raw, type.dtype(), elements);
+    overflows += internal::convert_elements(stored.element, raw, type.dtype(), elements);
   });
 }
 
@@ -72,9 +75,10 @@ Dims axes_reversed(const Dims& dims) {
   return reversed;
 }
 
-Tensor read_elements(InputFile& file, const FileTensor& stored, const TensorType& type) {
-  if (!stored.column_major || volume(type.shape()) == 0) return read_in_order(file, stored, type);
-  const Tensor transposed = read_in_order(file, stored, TensorType(axes_reversed(type.shape()), type.dtype()));
+Tensor read_elements(InputFile& file, const FileTensor& stored, const TensorType& type, int64_t& overflows) {
+  if (!stored.column_major || volume(type.shape()) == 0) return read_in_order(file, stored, type, overflows);
+  const Tensor transposed =
+      read_in_order(file, stored, TensorType(axes_reversed(type.shape()), type.dtype()), overflows);
   Tensor tensor = internal::with_marked_slack(type);
   internal::Storage(type).write(tensor.mutable_bytes().data(), Box::whole(type.shape()), transposed.bytes().data(),
                                 axes_reversed(dense_strides(transposed.shape())));
@@ -83,14 +87,31 @@ Tensor read_elements(InputFile& file, const FileTensor& stored, const TensorType
 
 }  // namespace
 
-Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name) {
+Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name,
+                   std::vector<std::string>& warnings) {
   return internal::in_file(path, [&] {
     InputFile file(path);
     const FileTensor stored = describe_file(file, path, type, name);
     check_file_tensor(file, stored, type);
-    return read_elements(file, stored, stored.shape == type.shape() ? type : internal::slack_included(type))
-        .viewed_as(type);
+    int64_t overflows = 0;
+    const Tensor tensor =
+        read_elements(file, stored, stored.shape == type.shape() ? type : internal::slack_included(type), overflows);
+    const std::string shown = internal::printable(path.string());
+    if (overflows > 0) {
+      warnings.push_back(fmt::format("{}: {} overflowed {} and became infinite. Scale the data, or use a wider dtype.",
+                                     shown, internal::counted(overflows, "number"), to_string(type.dtype())));
+    }
+    if (stored.integers_as_bits) {
+      warnings.push_back(shown + R"(: its 16-bit integers are read as the bits of bf16, not as numbers. )"
+                                 R"(Save numbers with .astype("f4"), and bits with .view("V2").)");
+    }
+    return tensor.viewed_as(type);
   });
+}
+
+Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name) {
+  std::vector<std::string> unheard;
+  return load_tensor(path, type, name, unheard);
 }
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {

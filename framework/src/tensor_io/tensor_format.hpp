@@ -29,6 +29,8 @@ struct FileTensor {
   int64_t bytes = 0;
   bool big_endian = false;
   bool column_major = false;
+  /// The file declares 16-bit integers, which `element` takes as the bits of bf16.
+  bool integers_as_bits = false;
 };
 
 /// `dtype` is the one wanted: for bf16, which NumPy lacks, 16-bit integers are taken as its bits.
@@ -39,6 +41,7 @@ std::string npy_header(const Shape& shape, DType dtype);
 FileTensor read_safetensors_header(InputFile& file, std::string_view name);
 
 /// Converts little-endian elements to `dtype`. Throws `Error` at the first that an integer dtype can't hold.
-void convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored);
+/// Returns how many finite numbers became infinite.
+int64_t convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored);
 
 }  // namespace tilelab::internal

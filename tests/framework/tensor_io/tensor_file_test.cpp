@@ -1,6 +1,7 @@
 // Reading and writing .npy and raw tensor files.
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <tilelab/tensor_file.hpp>
 
 #include "framework/random_cases.hpp"
@@ -40,6 +41,27 @@ class TensorFile : public testing::Test {
   test::TempFolder folder;
   const TensorType two_floats{{2}, DType::fp32};
 };
+
+TEST_F(TensorFile, WarnsOfOverflowAndOfIntegersTakenAsBits) {
+  const auto warnings = [&](const std::string& descr, const std::string& data, DType dtype) {
+    std::vector<std::string> told;
+    load_tensor(folder.write("x.npy", npy(descr, "(3,)", data)), {{3}, dtype}, "x", told);
+    return told;
+  };
+  const auto one = [](const std::string& text) { return ElementsAre(AllOf(HasSubstr("x.npy"), HasSubstr(text))); };
+  // 65520 is the first number that rounds past fp16's largest. An infinity in the file is no overflow.
+  EXPECT_THAT(warnings("<f8", raw<double>({65519, -65520, HUGE_VAL}), DType::fp16), one("1 number overflowed fp16"));
+  EXPECT_THAT(warnings("<f8", raw<double>({1e39, -1e300, 1}), DType::fp32), one("2 numbers overflowed fp32"));
+  EXPECT_THAT(warnings("<f4", raw<float>({3.4e38F, 0, 1}), DType::bf16), one("1 number overflowed bf16"));
+  EXPECT_THAT(warnings("<i4", raw<int>({70000, 0, 1}), DType::fp16), one("1 number overflowed fp16"));
+  EXPECT_THAT(warnings("<f8", raw<double>({65504, NAN, -HUGE_VAL}), DType::fp16), ElementsAre());
+  const std::string words = raw<std::int16_t>({1, 2, 3});
+  for (const char* descr : {"<i2", "<u2"}) EXPECT_THAT(warnings(descr, words, DType::bf16), one("bits of bf16"));
+  EXPECT_THAT(warnings("<V2", words, DType::bf16), ElementsAre());
+  EXPECT_THAT(warnings("<i2", words, DType::fp16), ElementsAre());
+}
+
+TEST_F(TensorFile, SaysHowToConvertAnNpz) { EXPECT_THAT(refusal("PK", two_floats, "x.npz"), HasSubstr("np.save(")); }
 
 TEST_F(TensorFile, WritesBf16AsMlDtypesDoes) {
   save_npy(folder.path() / "y.npy", Tensor::from_values(two_floats.with_dtype(DType::bf16), {1, -2}));
