@@ -23,6 +23,8 @@ struct BaselineComparison {
   std::vector<CycleChange> changes;
   /// Differences in the tool's version, the machine or the cache, which change cycles by themselves.
   std::vector<std::string> notes;
+  /// Set it to fail too for a case that only one side has.
+  bool strict = false;
 
   bool failed() const;
 };

@@ -39,7 +39,7 @@ struct Tuning {
   double search_seconds = 0;
 };
 
-/// What came of one case. After an error or a fault, only `name`, `status` and `error` are set.
+/// What came of one case. After an error or a fault, only `name`, `status`, `error` and `count` are set.
 struct CaseReport {
   std::string name{};
   Status status = Status::ok;
@@ -54,9 +54,14 @@ struct CaseReport {
   double simulate_seconds = 0;
   std::vector<Explanation> explanations{};
   std::optional<Tuning> tuning{};
+  /// How many nodes of a model the case stands for.
+  int64_t count = 1;
 
   bool ran() const { return status == Status::ok || status == Status::mismatch; }
 };
+
+/// The time of the cases that ran, each weighed by its `count`.
+double total_us(std::span<const CaseReport> reports);
 
 /// The document that `tilelab run --json` prints.
 std::string to_json(std::span<const CaseReport> reports);

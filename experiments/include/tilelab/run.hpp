@@ -21,6 +21,8 @@ struct Overrides {
   Bindings symbols{};
   /// A tensor file for each of these inputs.
   std::map<std::string, std::filesystem::path> inputs{};
+  /// Other files that the caller reads, such as plugins or a baseline. No output may replace one.
+  std::vector<std::filesystem::path> also_read{};
 };
 
 struct ElementName {
@@ -49,7 +51,8 @@ struct RunOptions {
 };
 
 /// Lowers, simulates and checks each case. A case that fails says so in its report, and the others go on.
-/// Throws `Error`, before anything runs, for overrides or options that don't suit the suite.
+/// Throws `Error`, before anything runs, for overrides or options that don't suit the suite, and for an output file
+/// that can't be written, or would replace an input or another output.
 std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides = {}, const RunOptions& options = {});
 
 }  // namespace tilelab

@@ -108,10 +108,11 @@ void RunPage::add_failure(const CaseReport& report) {
   if (has_room()) cases_.push_back(page_summary(report));
 }
 
-void RunPage::save() {
+void RunPage::save(double total_us) {
   if (path_.empty()) return;
   Json data = document_header();
   data["case_count"] = case_count_;
+  data["total_us"] = total_us;
   data["cases"] = std::move(cases_);
   save_page(path_, "tilelab run", {"run.html", "timeline.js", "tile_map.js", "run.js"}, std::move(data));
 }

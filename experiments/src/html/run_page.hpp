@@ -15,7 +15,8 @@ class RunPage {
 
   void add(const Program& program, const CaseReport& report);
   void add_failure(const CaseReport& report);
-  void save();
+  /// `total_us` is that of all the cases, shown or not.
+  void save(double total_us);
 
  private:
   bool has_room() const;

@@ -40,13 +40,15 @@ void save_lowered(const LoweredCase& lowered, const std::filesystem::path& path)
 std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overrides, const ListingOptions& options,
                                       const Sink& sink) {
   const std::vector<const Case*> cases = select_cases(suite, overrides);
+  FileGuard files = guard_inputs(cases, overrides);
+  for (const Case* source : cases) files.will_write("save", path_for_case(options.save, *source, cases.size(), "save"));
   const auto writer = options.json ? json_listing(sink, options.all) : text_listing(sink, options.all);
   std::vector<CaseReport> reports;
   for (const Case* source : cases) {
     std::optional<LoweredCase> lowered;
     auto failure = failure_of(*source, [&] {
       lowered = lower_for_listing(*source, overrides, options.all);
-      if (!options.save.empty()) save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "--save"));
+      if (!options.save.empty()) save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "save"));
     });
     if (failure) {
       writer->add_failure(*failure);

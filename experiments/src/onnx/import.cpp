@@ -7,6 +7,7 @@
 #include "onnx/onnx_import.hpp"
 #include "onnx/translation.hpp"
 #include "suite/experiment.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -23,7 +24,7 @@ std::set<std::string> chosen_op_types(const std::vector<std::string>& names) {
     if (rule == rules().end()) {
       std::vector<std::string> known;
       for (const Rule& other : rules()) known.push_back(other.op_type);
-      throw Error("--op", unknown("op", name, known));
+      throw Error(option_name("ops"), unknown("op", name, known));
     }
     chosen.insert(rule->op_type);
   }
@@ -66,8 +67,8 @@ class Importer {
     result_.suite["name"] = result_.path.stem().string();
     for (const std::string& symbol : used_symbols_) {
       result_.suite["symbols"][symbol] = 1;
-      result_.notes.push_back(
-          fmt::format("the dimension {} is set to 1. Change it with --set {}=N.", quote(symbol), shortened(symbol)));
+      result_.notes.push_back(fmt::format("the dimension {} is set to 1. Change it with {} {}=N.", quote(symbol),
+                                          option_name("symbols"), shortened(symbol)));
     }
     result_.suite["cases"] = std::move(cases_);
     return std::move(result_);
@@ -136,7 +137,7 @@ class Importer {
     if (node.output_names.size() == 1 && model_.given.at(node.output_names.front()).data) decline("folded constant");
     const auto rule = std::ranges::find(rules(), node.op_type, &Rule::op_type);
     if (rule == rules().end()) decline("unsupported op");
-    if (!chosen_.empty() && !chosen_.contains(node.op_type)) decline("not chosen by --op");
+    if (!chosen_.empty() && !chosen_.contains(node.op_type)) decline("not chosen by " + option_name("ops"));
     if (node.opset > newest_opset) decline(fmt::format("its meaning after opset {} is not known", newest_opset));
     return *rule;
   }

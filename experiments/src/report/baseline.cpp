@@ -10,6 +10,7 @@
 #include "report/table.hpp"
 #include "support/arithmetic.hpp"
 #include "support/json_reader.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -27,9 +28,14 @@ std::string change_text(const CycleChange& change) {
   return fmt::format("{:+.2f}%", 100 * internal::real(*change.after - *change.before) / internal::real(*change.before));
 }
 
+bool is_one_sided(const CycleChange& change) { return !change.before || !change.after; }
+
 }  // namespace
 
-bool BaselineComparison::failed() const { return std::ranges::any_of(changes, &CycleChange::regressed); }
+bool BaselineComparison::failed() const {
+  return std::ranges::any_of(changes, &CycleChange::regressed) ||
+         (strict && std::ranges::any_of(changes, is_one_sided));
+}
 
 Baseline Baseline::load(const std::filesystem::path& path) {
   return internal::in_file(path, [&] {
@@ -38,7 +44,8 @@ Baseline Baseline::load(const std::filesystem::path& path) {
     const auto text = [](const internal::Field& object, std::string_view key) {
       return object.find(key) ? object[key].string() : "";
     };
-    if (!root.find("tool_version")) root.fail("is no report. Make one with `tilelab run FILE --json`.");
+    if (!root.find("tool_version"))
+      root.fail("is no report. Make one with `tilelab run` and " + internal::option_name("json") + ".");
     root.require_version(internal::report_version);
     Baseline baseline;
     baseline.tool_version_ = text(root, "tool_version");
@@ -102,6 +109,11 @@ std::string to_text(const BaselineComparison& comparison) {
   }
   std::string text = table.text();
   for (const std::string& note : comparison.notes) text += fmt::format("Note: {}\n", note);
+  if (const int64_t unmatched = std::ranges::count_if(comparison.changes, is_one_sided); unmatched > 0) {
+    text += fmt::format(
+        "Only one side has {}, which {}.\n", internal::counted(unmatched, "case"),
+        comparison.strict ? "fails a strict comparison" : "fails only with " + internal::option_name("strict"));
+  }
   const int64_t regressed = std::ranges::count(comparison.changes, true, &CycleChange::regressed);
   return text + fmt::format("{} more than {}% slower than the baseline.\n",
                             regressed == 0 ? "No case is"

@@ -9,11 +9,15 @@
 namespace tilelab::internal {
 namespace {
 
-std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch) {
+std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch, bool against_dump) {
   const auto value = [&](Bits bits) {
     return fmt::format("{} ({})", element_text(bits, mismatch.dtype), hex_bits(bits, mismatch.dtype));
   };
-  Table table({{"index"}, {"got"}, {"expected"}, {"tile"}, {"core", Table::Align::right}});
+  Table table({{"index"},
+               {against_dump ? "simulated" : "got"},
+               {against_dump ? "in the dump" : "expected"},
+               {"tile"},
+               {"core", Table::Align::right}});
   for (const WrongElement& element : mismatch.first) {
     table.add({to_string(element.index), value(element.got), value(element.expected),
                element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
@@ -30,7 +34,7 @@ std::string findings_text(const CaseReport& report) {
   std::set<std::string> shown;  // one wrong tensor may spoil several outputs
   for (const OutputReport& output : report.outputs) {
     if (output.mismatch && shown.insert(output.mismatch->tensor).second)
-      text += mismatch_text(report, *output.mismatch);
+      text += mismatch_text(report, *output.mismatch, output.mismatch->against == output.expected);
   }
   for (const Explanation& explanation : report.explanations)
     text += fmt::format("\n{}: {}", printable(report.name), to_text(explanation));

@@ -135,7 +135,7 @@ Json kernel_json(const KernelReport& kernel) {
 }
 
 Json case_json(const CaseReport& report) {
-  Json json = {{"name", report.name}, {"status", status_name(report)}};
+  Json json = {{"name", report.name}, {"status", status_name(report)}, {"count", report.count}};
   if (!report.ran()) {
     json["error"] = report.error;
     return json;
@@ -164,12 +164,19 @@ Json case_json(const CaseReport& report) {
 
 Json reports_document(std::span<const CaseReport> reports) {
   Json document = document_header();
+  document["total_us"] = total_us(reports);
   document["cases"] = Json::array();
   for (const CaseReport& report : reports) document["cases"].push_back(case_json(report));
   return document;
 }
 
 }  // namespace internal
+
+double total_us(std::span<const CaseReport> reports) {
+  double total = 0;
+  for (const CaseReport& report : reports) total += static_cast<double>(report.count) * report.report.time_us;
+  return total;
+}
 
 std::string to_json(std::span<const CaseReport> reports) {
   return internal::pretty(internal::reports_document(reports));

@@ -134,6 +134,8 @@ std::string case_block(const CaseReport& report) {
   const Report& run = report.report;
   Table table = Table::plain(2);
   table.add({"time", fmt::format("{}, {} cycles", microseconds(run.time_us), grouped(run.cycles))});
+  if (report.count > 1)
+    table.add({"count", fmt::format("{}, so {} in all", grouped(report.count), microseconds(total_us({&report, 1})))});
   if (run.cycles > 0) {
     table.add({"limit", std::string(explained(run.limit))});
     table.add(
@@ -175,20 +177,23 @@ std::vector<std::string> suite_row(const CaseReport& report) {
           outcome};
 }
 
+bool has_counts(std::span<const CaseReport> reports) {
+  return std::ranges::any_of(reports, [](const CaseReport& report) { return report.count > 1; });
+}
+
 std::string closing_line(std::span<const CaseReport> reports) {
   std::map<std::string_view, int64_t, std::greater<>> counts;  // "verified" sorts first
   std::set<std::string> machines;
-  double time_us = 0;
   for (const CaseReport& report : reports) {
     ++counts[verdict(report)];
     if (report.ran()) machines.insert(shortened(report.machine));
-    time_us += report.report.time_us;
   }
   std::vector<std::string> parts;
   for (const auto& [outcome, count] : counts) parts.push_back(fmt::format("{} {}", grouped(count), outcome));
   const std::string summary = fmt::format("{}: {}.", counted(std::ssize(reports), "case"), joined(parts));
   if (machines.empty()) return summary + "\n";
-  return fmt::format("{} {} in all, on {}.\n", summary, microseconds(time_us),
+  return fmt::format("{} {} in all{}, on {}.\n", summary, microseconds(total_us(reports)),
+                     has_counts(reports) ? " (each case times its count)" : "",
                      joined({machines.begin(), machines.end()}));
 }
 
@@ -206,18 +211,17 @@ std::string tuning_line(std::span<const CaseReport> reports) {
 }
 
 std::string suite_table(std::span<const CaseReport> reports) {
-  Table table({{"case"},
-               {"result"},
-               {"tile"},
-               {"cores", right},
-               {"buffers", right},
-               {"time", right},
-               {"limit"},
-               {"roofline", right},
-               {"check"}});
+  std::vector<Table::Column> columns = {{"case"},         {"result"},          {"tile"},
+                                        {"cores", right}, {"buffers", right},  {"time", right},
+                                        {"limit"},        {"roofline", right}, {"check"}};
+  const bool shows_counts = has_counts(reports);
+  if (shows_counts) columns.insert(columns.begin() + 1, {"count", right});
+  Table table(columns);
   std::string mismatches;
   for (const CaseReport& report : reports) {
-    table.add(suite_row(report));
+    std::vector<std::string> row = suite_row(report);
+    if (shows_counts) row.insert(row.begin() + 1, grouped(report.count));
+    table.add(row);
     mismatches += findings_text(report);
   }
   return table.text() + mismatches + "\n" + closing_line(reports) + tuning_line(reports);

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "machine/machine_model.hpp"
 #include "suite/experiment.hpp"
 #include "suite/selection.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -24,22 +26,48 @@ std::string objection_to(std::string_view name) {
   return {};
 }
 
-const std::string& as_file_name(const std::string& name, std::string_view kind, const std::string& flag) {
+const std::string& as_file_name(const std::string& name, std::string_view kind, std::string_view option) {
   const std::string objection = objection_to(name);
   if (objection.empty()) return name;
-  throw Error(flag, fmt::format("the {} {} can't name a file: {}. Rename it.", kind, quote(name), objection));
+  throw Error(option_name(option),
+              fmt::format("the {} {} can't name a file: {}. Rename it.", kind, quote(name), objection));
+}
+
+/// Reads the case as it is written, since a broken case's files are worth keeping too.
+void guard_named_files(FileGuard& files, const Case& source) {
+  const std::filesystem::path folder = source.file().path.parent_path();
+  const auto machine = [&](const std::optional<Field>& entry) {
+    if (!entry || !entry->is_string()) return;
+    const std::vector<std::string> builtin = Machine::builtin_names();
+    if (std::ranges::count(builtin, lower_case(entry->string())) == 0)
+      files.will_read("a machine file", folder / entry->string());
+  };
+  failure_of(source, [&] { machine(source.find("machine")); });
+  failure_of(source, [&] {
+    const auto sweep = source.find("sweep");
+    if (const auto list = sweep ? sweep->find("machine") : std::nullopt) std::ranges::for_each(list->items(), machine);
+  });
+  failure_of(source, [&] {
+    for (const auto& input : source["inputs"].members())
+      failure_of(source, [&] { guard_data(files, input.first, read_data_source(input.second, input.first, folder)); });
+  });
 }
 
 }  // namespace
 
+void guard_data(FileGuard& files, const std::string& input, const DataSource& data) {
+  if (const auto* path = std::get_if<std::filesystem::path>(&data))
+    files.will_read("the data of " + quote(input), *path);
+}
+
 std::filesystem::path output_path(const std::filesystem::path& folder, const std::string& output) {
-  return folder / (as_file_name(output, "output", "--out") + ".npy");
+  return folder / (as_file_name(output, "output", "out") + ".npy");
 }
 
 std::filesystem::path path_for_case(const std::filesystem::path& path, const Case& source, std::size_t case_count,
-                                    const std::string& flag) {
+                                    std::string_view option) {
   if (path.empty() || case_count == 1) return path;
-  return path.parent_path() / fmt::format("{}.{}{}", path.stem().string(), as_file_name(source.name(), "case", flag),
+  return path.parent_path() / fmt::format("{}.{}{}", path.stem().string(), as_file_name(source.name(), "case", option),
                                           path.extension().string());
 }
 
@@ -52,23 +80,39 @@ std::string path_from(const std::filesystem::path& folder, const std::filesystem
 
 RunOptions options_for_case(const RunOptions& options, const Case& source, std::size_t case_count) {
   RunOptions own = options;
-  if (!own.out.empty() && source.file().lists_cases()) own.out /= as_file_name(source.name(), "case", "--out");
-  own.trace = path_for_case(own.trace, source, case_count, "--trace");
+  if (!own.out.empty() && source.file().lists_cases()) own.out /= as_file_name(source.name(), "case", "out");
+  own.trace = path_for_case(own.trace, source, case_count, "trace");
   return own;
 }
 
-void check_destinations(const std::vector<const Case*>& cases, const RunOptions& options) {
+FileGuard guard_inputs(const std::vector<const Case*>& cases, const Overrides& overrides, const RunOptions& options) {
+  FileGuard files;
+  if (!cases.empty()) {
+    const std::filesystem::path& path = cases.front()->file().path;
+    files.will_read(is_onnx_file(path) ? "the model" : "the experiment", path);
+  }
+  for (const Case* source : cases) guard_named_files(files, *source);
+  if (overrides.machine) files.will_read("a machine file", overrides.machine->model().file);
+  for (const auto& [input, path] : overrides.inputs) guard_data(files, input, path);
+  for (const auto& [output, path] : options.expect) files.will_read("the dump of " + quote(output), path);
+  for (const auto& path : overrides.also_read) files.will_read("a file that this call reads", path);
+  return files;
+}
+
+void claim_outputs(FileGuard& files, const std::vector<const Case*>& cases, const RunOptions& options) {
   for (const Case* source : cases) {
     std::vector<std::string> outputs;
     // A case that can't be read writes nothing, and gets its error when its turn comes.
     if (!options.out.empty()) failure_of(*source, [&] { outputs = read_graph(*source).outputs; });
     try {
       const RunOptions own = options_for_case(options, *source, cases.size());
-      for (const std::string& output : outputs) output_path(own.out, output);
+      for (const std::string& output : outputs) files.will_write("out", output_path(own.out, output));
+      files.will_write("trace", own.trace);
     } catch (const Error& error) {
       throw source->located(error);
     }
   }
+  files.will_write("html", options.html);
 }
 
 }  // namespace tilelab::internal

@@ -3,6 +3,8 @@
 #include <tilelab/run.hpp>
 #include <vector>
 
+#include "run/file_guard.hpp"
+#include "suite/inputs.hpp"
 #include "suite/suite_file.hpp"
 
 /// Where a run's files go. Names are free text, so each is checked before it becomes part of a path.
@@ -13,7 +15,7 @@ std::filesystem::path output_path(const std::filesystem::path& folder, const std
 
 /// `path` for one of `case_count` cases: with several, the case's name goes before the extension.
 std::filesystem::path path_for_case(const std::filesystem::path& path, const Case& source, std::size_t case_count,
-                                    const std::string& flag);
+                                    std::string_view option);
 
 /// How a file in `folder` refers to `path`.
 std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& path);
@@ -21,7 +23,13 @@ std::string path_from(const std::filesystem::path& folder, const std::filesystem
 /// The options for one of `case_count` cases, with `out` and `trace` made its own.
 RunOptions options_for_case(const RunOptions& options, const Case& source, std::size_t case_count);
 
-/// Throws `Error` if any of the cases would be refused a file for its name or an output's.
-void check_destinations(const std::vector<const Case*>& cases, const RunOptions& options);
+void guard_data(FileGuard& files, const std::string& input, const DataSource& data);
+
+/// Knows the files that the cases and the overrides name, and the dumps that `options` expects.
+FileGuard guard_inputs(const std::vector<const Case*>& cases, const Overrides& overrides,
+                       const RunOptions& options = {});
+
+/// Throws `Error` unless every file that a run of the cases would write has a good name and passes the guard.
+void claim_outputs(FileGuard& files, const std::vector<const Case*>& cases, const RunOptions& options);
 
 }  // namespace tilelab::internal

@@ -1,10 +1,12 @@
 #include <nlohmann/json.hpp>
 #include <tilelab/replay.hpp>
 
+#include "machine/machine_model.hpp"
 #include "program/program_format.hpp"
 #include "run/log.hpp"
 #include "run/output_paths.hpp"
 #include "run/run_program.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -26,7 +28,7 @@ internal::DataSources replay_sources(const Program& program, const internal::Dat
   }
   for (const auto& [name, file] : overrides.inputs) {
     if (std::ranges::find(inputs, name) == inputs.end())
-      throw Error("--input", internal::unknown("input", name, inputs));
+      throw Error(internal::option_name("inputs"), internal::unknown("input", name, inputs));
     sources[name] = file;
   }
   return sources;
@@ -43,14 +45,20 @@ CaseReport replay(const std::filesystem::path& path, const Overrides& overrides,
   internal::log_step(path.string(), "reading");
   internal::DataEntries entries;
   Program program = internal::load_program(path, entries);
+  internal::FileGuard files = internal::guard_inputs({}, overrides, options);
+  files.will_read("the program", path);
+  files.will_read("a machine file", program.machine.model().file);
   program.machine = overrides.machine.value_or(program.machine);
   program.cache = overrides.cache.value_or(program.cache);
   const internal::DataSources sources = replay_sources(program, entries, path, overrides);
+  for (const auto& [input, data] : sources) internal::guard_data(files, input, data);
   try {
     return internal::in_file(path, [&] {
       for (const ProgramOutput& output : program.outputs) {
-        if (!options.out.empty()) internal::output_path(options.out, output.name);
+        if (!options.out.empty()) files.will_write("out", internal::output_path(options.out, output.name));
       }
+      files.will_write("trace", options.trace);
+      files.will_write("html", options.html);
       return run_program(program, sources, options);
     });
   } catch (const Fault& fault) {

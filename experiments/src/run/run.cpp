@@ -9,10 +9,14 @@
 namespace tilelab {
 namespace internal {
 
-std::vector<const Case*> cases_to_run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
+std::vector<const Case*> cases_to_run(const Suite& suite, const Overrides& overrides, const RunOptions& options,
+                                      const std::filesystem::path& save) {
   refuse_contradictions(overrides, options);
   std::vector<const Case*> cases = select_cases(suite, overrides);
-  check_destinations(cases, options);
+  FileGuard files = guard_inputs(cases, overrides, options);
+  claim_outputs(files, cases, options);
+  if (!is_onnx_file(suite.file().path)) files.will_update(suite.file().path);
+  files.will_write("save", save);
   return cases;
 }
 
@@ -27,13 +31,14 @@ std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const R
       const LoweredForRun lowered = lower_case(index);
       CaseReport report = run_program(lowered.program, lowered.data, own);
       report.simulate_seconds += lowered.lowering_seconds;
+      report.count = cases[index]->count();
       report.tuning = lowered.tuning;
       page.add(lowered.program, report);
       reports.push_back(std::move(report));
     });
     if (failure) page.add_failure(reports.emplace_back(std::move(*failure)));
   }
-  page.save();
+  page.save(total_us(reports));
   return reports;
 }
 

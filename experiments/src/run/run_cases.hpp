@@ -16,8 +16,9 @@ struct LoweredForRun {
   std::optional<Tuning> tuning{};
 };
 
-/// Throws `Error` for overrides or options that don't suit the suite.
-std::vector<const Case*> cases_to_run(const Suite& suite, const Overrides& overrides, const RunOptions& options);
+/// Throws `Error` for overrides, options or output files that don't suit the suite. `save` is the tuned experiment.
+std::vector<const Case*> cases_to_run(const Suite& suite, const Overrides& overrides, const RunOptions& options,
+                                      const std::filesystem::path& save = {});
 
 /// Runs each case's program, and writes the files. `lower_case` gets an index into `cases`, and may throw.
 std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const RunOptions& options,

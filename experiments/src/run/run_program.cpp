@@ -1,5 +1,7 @@
 #include "run/run_program.hpp"
 
+#include <fmt/core.h>
+
 #include <tilelab/tensor_file.hpp>
 #include <tilelab/trace.hpp>
 
@@ -7,6 +9,7 @@
 #include "run/log.hpp"
 #include "run/output_paths.hpp"
 #include "support/locate.hpp"
+#include "support/option_name.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -22,20 +25,19 @@ Result timed(const Program& program, int threads) {
 }
 
 /// What can be refused is read before the simulation, which may take long.
-Result simulated(const Program& program, const DataSources& data, const RunOptions& options,
-                 std::vector<Explanation>& explanations) {
+Result simulated(const Program& program, const DataSources& data, const RunOptions& options, CaseReport& report) {
   const SimulateOptions simulation{.verify = options.verify, .threads = options.threads};
   require_host_memory(program, simulation);
   log_step(program.name, "making inputs");
-  const Tensors inputs = make_inputs(program, data);
+  const Tensors inputs = make_inputs(program, data, report.warnings);
   Tensors dumps;
   for (const auto& entry : options.expect) {
-    const int tensor = under_key("--expect", [&] { return program.output_named(entry.first); });
-    dumps.emplace(entry.first, load_tensor(entry.second, program.tensors[tensor].type, entry.first));
+    const int tensor = under_key(option_name("expect"), [&] { return program.output_named(entry.first); });
+    dumps.emplace(entry.first, load_tensor(entry.second, program.tensors[tensor].type, entry.first, report.warnings));
   }
   for (const ElementName& element : options.explain) {
-    explanations.push_back(
-        under_key("--explain", [&] { return explain(program, inputs, element.tensor, element.index); }));
+    report.explanations.push_back(
+        under_key(option_name("explain"), [&] { return explain(program, inputs, element.tensor, element.index); }));
   }
 
   log_step(program.name, options.verify ? "simulating and verifying" : "simulating");
@@ -82,18 +84,23 @@ std::vector<OutputReport> output_reports(const Program& program, const Result& r
 }  // namespace
 
 void refuse_contradictions(const Overrides& overrides, const RunOptions& options) {
-  const auto needs_data = [&](const std::string& flag, bool given) {
-    if (given && options.timing_only) throw Error(flag, "a --timing-only run holds no data. Drop one of the two.");
+  const auto needs_data = [&](std::string_view option, bool given) {
+    if (!given || !options.timing_only) return;
+    throw Error(option_name(option),
+                "a run with " + option_name("timing_only") + " holds no data. Drop one of the two.");
   };
-  needs_data("--out", !options.out.empty());
-  needs_data("--input", !overrides.inputs.empty());
-  needs_data("--expect", !options.expect.empty());
-  needs_data("--explain", !options.explain.empty());
-  if (options.padded && options.out.empty())
-    throw Error("--padded", "it changes only what --out writes. Add --out DIR.");
+  needs_data("out", !options.out.empty());
+  needs_data("inputs", !overrides.inputs.empty());
+  needs_data("expect", !options.expect.empty());
+  needs_data("explain", !options.explain.empty());
+  if (options.padded && options.out.empty()) {
+    throw Error(option_name("padded"),
+                fmt::format("it changes only what {0} writes. Add {0} DIR.", option_name("out")));
+  }
   const Tolerance& tolerance = options.tolerance;
   if (options.expect.empty() && (tolerance.ulp || tolerance.atol || tolerance.rtol)) {
-    throw Error("", "--ulp, --atol and --rtol say how close --expect must be. Add --expect OUTPUT=FILE.");
+    throw Error("", fmt::format("{0}, {1} and {2} say how close {3} must be. Add {3} OUTPUT=FILE.", option_name("ulp"),
+                                option_name("atol"), option_name("rtol"), option_name("expect")));
   }
 }
 
@@ -103,8 +110,7 @@ CaseReport run_program(const Program& program, const DataSources& data, const Ru
                     .machine = program.machine.name(),
                     .machine_hash = program.machine.hash(),
                     .cache = program.cache};
-  Result result =
-      options.timing_only ? timed(program, options.threads) : simulated(program, data, options, report.explanations);
+  Result result = options.timing_only ? timed(program, options.threads) : simulated(program, data, options, report);
   write_files(program, result, options);
   log_step(program.name, "done");
   report.status = result.mismatches.empty() ? Status::ok : Status::mismatch;
@@ -114,7 +120,7 @@ CaseReport run_program(const Program& program, const DataSources& data, const Ru
   report.simulate_seconds = result.host_seconds;
   RunPage page(options.html, 1);
   page.add(program, report);
-  page.save();
+  page.save(report.report.time_us);
   return report;
 }
 

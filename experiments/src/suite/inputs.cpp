@@ -31,19 +31,24 @@ DataSource read_generator(const Field& field, std::uint64_t seed) {
 
 struct TensorMaker {
   const GlobalTensor& input;
+  std::vector<std::string>& warnings;
 
   Tensor operator()(const RandomData& data) const { return Tensor::random(input.type, data.seed); }
   Tensor operator()(const UniformData& data) const {
     return Tensor::uniform(input.type, data.low, data.high, data.seed);
   }
   Tensor operator()(const ArangeData& /*data*/) const { return Tensor::arange(input.type); }
-  Tensor operator()(const std::filesystem::path& path) const { return load_tensor(path, input.type, input.name); }
+  Tensor operator()(const std::filesystem::path& path) const {
+    return load_tensor(path, input.type, input.name, warnings);
+  }
 };
 
-Tensor make_input(const GlobalTensor& input, const DataSources& sources) {
+Tensor make_input(const GlobalTensor& input, const DataSources& sources, std::vector<std::string>& warnings) {
   const auto given = sources.find(input.name);
   const DataSource source = given != sources.end() ? given->second : RandomData{stable_hash(input.name)};
-  return under_key("inputs." + shortened(input.name) + ".data", [&] { return std::visit(TensorMaker{input}, source); });
+  return under_key("inputs." + shortened(input.name) + ".data", [&] {
+    return std::visit(TensorMaker{input, warnings}, source);
+  });
 }
 
 }  // namespace
@@ -69,10 +74,10 @@ Json data_entry(const DataSource& source, const std::string& name, const std::fi
   return entry;
 }
 
-Tensors make_inputs(const Program& program, const DataSources& sources) {
+Tensors make_inputs(const Program& program, const DataSources& sources, std::vector<std::string>& warnings) {
   Tensors inputs;
   for (const GlobalTensor& tensor : program.tensors) {
-    if (tensor.is_input) inputs.emplace(tensor.name, make_input(tensor, sources));
+    if (tensor.is_input) inputs.emplace(tensor.name, make_input(tensor, sources, warnings));
   }
   return inputs;
 }

@@ -33,6 +33,6 @@ DataSource read_data_source(const Field& input, const std::string& name, const s
 Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder);
 
 /// A tensor for each input of the program. One without a source is random, seeded by its name.
-Tensors make_inputs(const Program& program, const DataSources& sources);
+Tensors make_inputs(const Program& program, const DataSources& sources, std::vector<std::string>& warnings);
 
 }  // namespace tilelab::internal

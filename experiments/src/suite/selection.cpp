@@ -6,6 +6,7 @@
 #include <set>
 
 #include "suite/experiment.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -13,11 +14,11 @@ namespace {
 
 using NameSet = std::set<std::string>;
 
-void require_known(const std::string& flag, std::string_view kind, const std::string& name, const NameSet& known) {
+void require_known(std::string_view option, std::string_view kind, const std::string& name, const NameSet& known) {
   if (known.contains(name)) return;
   if (known.empty())
-    throw Error(flag, fmt::format("unknown {0} {1}: no selected case has any {0}.", kind, quote(name)));
-  throw Error(flag, unknown(kind, name, {known.begin(), known.end()}));
+    throw Error(option_name(option), fmt::format("unknown {0} {1}: no selected case has any {0}.", kind, quote(name)));
+  throw Error(option_name(option), unknown(kind, name, {known.begin(), known.end()}));
 }
 
 void add_member_names(const Case& source, std::string_view key, NameSet& names) {
@@ -31,7 +32,7 @@ void check_symbols_and_inputs(const std::vector<const Case*>& cases, const Overr
   NameSet inputs;
   bool any_readable = false;
   for (const Case* source : cases) {
-    // What a broken case declares counts too: its own error says more than a complaint about the flag would.
+    // What a broken case declares counts too: its own error says more than a complaint about the option would.
     add_member_names(*source, "symbols", symbols);
     add_member_names(*source, "inputs", inputs);
     failure_of(*source, [&] {
@@ -40,8 +41,8 @@ void check_symbols_and_inputs(const std::vector<const Case*>& cases, const Overr
     });
   }
   if (!any_readable) return;
-  for (const auto& [name, value] : overrides.symbols) require_known("--set", "symbol", name, symbols);
-  for (const auto& [name, path] : overrides.inputs) require_known("--input", "input", name, inputs);
+  for (const auto& [name, value] : overrides.symbols) require_known("symbols", "symbol", name, symbols);
+  for (const auto& [name, path] : overrides.inputs) require_known("inputs", "input", name, inputs);
 }
 
 std::vector<const Case*> named_cases(const Suite& suite, const NameSet& wanted) {
@@ -51,7 +52,7 @@ std::vector<const Case*> named_cases(const Suite& suite, const NameSet& wanted) 
     known.insert(source.name());
     if (wanted.empty() || wanted.contains(source.name())) cases.push_back(&source);
   }
-  for (const std::string& name : wanted) require_known("--case", "case", name, known);
+  for (const std::string& name : wanted) require_known("cases", "case", name, known);
   return cases;
 }
 
@@ -67,7 +68,8 @@ std::vector<const Case*> select_cases(const Suite& suite, const Overrides& overr
 
 std::optional<CaseReport> failure_of(const Case& source, const std::function<void()>& work) {
   const auto failed = [&](Status status, const Error& error) {
-    return CaseReport{.name = source.name(), .status = status, .error = source.located(error).what()};
+    return CaseReport{
+        .name = source.name(), .status = status, .error = source.located(error).what(), .count = source.count()};
   };
   try {
     work();
@@ -77,7 +79,8 @@ std::optional<CaseReport> failure_of(const Case& source, const std::function<voi
   } catch (const Fault& fault) {
     return failed(Status::fault, Error("", fault.what()));
   } catch (const std::bad_alloc&) {
-    return failed(Status::error, Error("", "the host ran out of memory. Use smaller tensors, or --timing-only."));
+    return failed(Status::error,
+                  Error("", "the host ran out of memory. Use smaller tensors, or " + option_name("timing_only") + "."));
   }
 }
 

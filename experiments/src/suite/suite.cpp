@@ -6,6 +6,7 @@
 
 #include "run/log.hpp"
 #include "suite/suite_file.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -73,6 +74,15 @@ std::optional<Field> Case::find(std::string_view key) const {
   return Field(*value, std::string(key));
 }
 
+int64_t Case::count() const {
+  try {
+    const auto count = find("count");
+    return count ? count->integer(1, INT32_MAX) : 1;
+  } catch (const Error&) {
+    return 1;  // `check_keys` reports it
+  }
+}
+
 Field Case::operator[](std::string_view key) const {
   const auto field = find(key);
   return field ? *field : Field(*own_)[key];
@@ -90,13 +100,15 @@ Error Case::located(const Error& error) const {
   const std::string file = file_->path.string();
   if (place_.empty() || !error.file().empty()) return error.in_file(file);
 
-  // A flag or a default isn't written under this case, so its key must not say that it is.
+  // An option or a default isn't written under this case, so its key must not say that it is.
   const std::string root = error.key().substr(0, error.key().find_first_of(".["));
   const bool is_default = find_member(*own_, root) == nullptr && find_member(file_->document, root) != nullptr;
-  if (is_default || root.starts_with("--"))
+  if (is_default || root.starts_with(option_name("")))
     return {fmt::format("{} (for {})", error.key(), place_), error.message(), file};
   return error.under(place_).in_file(file);
 }
+
+bool is_onnx_file(const std::filesystem::path& path) { return lower_case(path.string()).ends_with(".onnx"); }
 
 SuiteFile::SuiteFile(std::filesystem::path file_path, Json content, Registry registry)
     : path(std::move(file_path)), document(std::move(content)), operators(std::move(registry)) {

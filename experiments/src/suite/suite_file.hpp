@@ -21,6 +21,8 @@ class Case {
 
   const std::string& name() const { return name_; }
   const SuiteFile& file() const { return *file_; }
+  /// How many nodes of a model it stands for. 1 if its `count` is absent or broken.
+  int64_t count() const;
 
   /// Throws `Error` unless it is an object with known keys, a version that we read and a name that is text.
   void check_keys() const;
@@ -39,6 +41,9 @@ class Case {
   std::string place_;  // "cases[3]", or empty in a file of one experiment
   std::string name_;
 };
+
+/// Whether the name is that of a model to import, not of an experiment.
+bool is_onnx_file(const std::filesystem::path& path);
 
 /// Its cases point into it, so it is never copied.
 struct SuiteFile {

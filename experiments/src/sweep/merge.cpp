@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 #include "sweep/ranking.hpp"
 #include "sweep/sweep_json.hpp"
@@ -48,8 +49,9 @@ void require_every_shard(const ShardFiles& shards) {
     if (!shards.contains(before + 1)) missing.push_back(fmt::format("{}/{}", before + 1, count));
   }
   throw Error("",
-              fmt::format("missing {}: {}{}. Run `tilelab sweep` with --shard and --json for each, and add its report.",
-                          counted(absent, "shard"), joined(missing), std::ssize(missing) < absent ? " and more" : ""));
+              fmt::format("missing {}: {}{}. Run `tilelab sweep` with {} and {} for each, and add its report.",
+                          counted(absent, "shard"), joined(missing), std::ssize(missing) < absent ? " and more" : "",
+                          option_name("shard"), option_name("json")));
 }
 
 void require_own_points(const ShardFile& shard, const SweepCase& part, int64_t total) {

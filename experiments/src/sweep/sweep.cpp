@@ -9,6 +9,7 @@
 #include "suite/selection.hpp"
 #include "suite/stable_hash.hpp"
 #include "support/arithmetic.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 #include "sweep/point.hpp"
 #include "sweep/ranking.hpp"
@@ -108,7 +109,7 @@ SweepReport sweep(const Suite& suite, const Overrides& overrides, const SweepOpt
   using namespace internal;
   const Shard shard = options.shard;
   if (shard.index < 1 || shard.index > shard.count) {
-    throw Error("--shard",
+    throw Error(option_name("shard"),
                 fmt::format("there is no shard {}/{}. Give I/N with I from 1 to N.", shard.index, shard.count));
   }
   const std::vector<const Case*> sources = select_cases(suite, overrides);

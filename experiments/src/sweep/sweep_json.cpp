@@ -5,6 +5,7 @@
 #include "machine/machine_model.hpp"
 #include "report/report_json.hpp"
 #include "support/json_reader.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 #include "sweep/grid.hpp"
 #include "sweep/ranking.hpp"
@@ -122,7 +123,8 @@ SweepReport load_sweep_report(const std::filesystem::path& path) {
   return in_file(path, [&] {
     const Json document = load_json(path, max_report_bytes);
     if (find_member(document, "sweep") == nullptr || find_member(document, "tool_version") == nullptr)
-      throw Error("", "this is no sweep's report. Give what `tilelab sweep FILE --shard I/N --json` printed.");
+      throw Error("", "this is no sweep's report. Give what `tilelab sweep` printed with " +
+                          internal::option_name("shard") + " and " + internal::option_name("json") + ".");
     const Field root(document);
     root.require_version(report_version);
     const Field about = root["sweep"];

@@ -39,7 +39,7 @@ TunedCase tune_case(const internal::Case& source, const Overrides& overrides) {
 
 std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, const RunOptions& options,
                              const std::filesystem::path& save) {
-  const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options);
+  const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options, save);
   std::vector<TunedCase> tuned(cases.size());
   internal::for_each_range(std::ssize(cases), options.threads, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) tuned[index] = tune_case(*cases[index], overrides);

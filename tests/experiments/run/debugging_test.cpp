@@ -53,6 +53,14 @@ TEST_F(PaddedSquare, AMismatchSaysWhatItsElementsShare) {
   EXPECT_EQ(pattern([](int64_t row, int64_t column) { return row == column; }), "");
 }
 
+TEST_F(PaddedSquare, APatternSaysWhoseValueItIs) {
+  const auto zeroed =
+      against([](int64_t row, int64_t column) { return row == 1 && column < 40; }, [](double) { return 0; });
+  EXPECT_THAT(zeroed.value().pattern, AllOf(HasSubstr("hold 0 in the dump"), ::testing::Not(HasSubstr("simulation"))));
+  EXPECT_THAT(pattern([](int64_t row, int64_t) { return row == 63; }),
+              HasSubstr("hold 100 in the dump; all hold 0 in the simulation"));
+}
+
 TEST_F(PaddedSquare, TolerancesAreExactAtTheirEdge) {
   const auto one = [](int64_t row, int64_t column) { return row == 0 && column == 8; };
   const auto two_steps = [](double x) { return x + 0x1p-19; };  // fp32 steps are 2^-20 apart from 8 to 16

@@ -88,10 +88,10 @@ TEST_F(Runner, ASuiteGoesOnAfterABrokenCase) {
 TEST_F(Runner, RefusesOverridesThatNoCaseHas) {
   const Suite suite = load(small_pad + R"(, "cases": [{"name": "a", "symbols": {"height": 1}}, {"name": "b"}])");
   const auto refusal = [&](const Overrides& overrides) { return message_of([&] { run(suite, overrides); }); };
-  EXPECT_THAT(refusal({.symbols = {{"heigth", 2}}}), AllOf(HasSubstr("--set"), HasSubstr("height")));
+  EXPECT_THAT(refusal({.symbols = {{"heigth", 2}}}), AllOf(HasSubstr("option symbols"), HasSubstr("height")));
   EXPECT_THAT(refusal({.cases = {"b"}, .symbols = {{"height", 2}}}), HasSubstr("no selected case"));
-  EXPECT_THAT(refusal({.inputs = {{"w", "w.npy"}}}), AllOf(HasSubstr("--input"), HasSubstr("\"w\"")));
-  EXPECT_THAT(refusal({.cases = {"c"}}), AllOf(HasSubstr("--case"), HasSubstr("a, b")));
+  EXPECT_THAT(refusal({.inputs = {{"w", "w.npy"}}}), AllOf(HasSubstr("option inputs"), HasSubstr("\"w\"")));
+  EXPECT_THAT(refusal({.cases = {"c"}}), AllOf(HasSubstr("option cases"), HasSubstr("a, b")));
 }
 
 TEST_F(Runner, RefusesUnsafeNamesBeforeAnyCaseRuns) {
@@ -101,11 +101,46 @@ TEST_F(Runner, RefusesUnsafeNamesBeforeAnyCaseRuns) {
     const Suite by_output =
         load(small_pad + R"(, "cases": [{}, {)" + replaced(small_pad, "\"y\"", '"' + name + '"') + "}]");
     EXPECT_THAT(message_of([&] { run(by_case, {}, {.out = at("out")}); }), HasSubstr("can't name a file"));
-    EXPECT_THAT(message_of([&] { run(by_case, {}, {.trace = at("out/t.json")}); }), HasSubstr("--trace"));
+    EXPECT_THAT(message_of([&] { run(by_case, {}, {.trace = at("out/t.json")}); }), HasSubstr("option trace"));
     EXPECT_THAT(message_of([&] { run(by_output, {}, {.out = at("out")}); }), HasSubstr("can't name a file"));
     EXPECT_FALSE(exists(at("out")));
     EXPECT_EQ(run(by_case).at(1).status, Status::ok);
   }
+}
+
+TEST_F(Runner, NoOutputReplacesAnInputOfABrokenOrALaterCase) {
+  folder.write("x.npy", "kept");
+  const Suite suite = load(small_pad + R"(, "cases": [{}, {"inputs": {"w": 3, "x": {"data": "x.npy"}}}])");
+  EXPECT_THAT(message_of([&] { run(suite, {}, {.out = at("out"), .html = at("x.npy")}); }),
+              HasSubstr("option html: it would replace the data of \"x\""));
+  EXPECT_EQ(folder.read("x.npy"), "kept");
+  EXPECT_FALSE(exists(at("out")));
+}
+
+TEST_F(Runner, TotalsWeighEachCaseByItsCount) {
+  const auto reports = run(load(small_pad + R"(, "cases": [{"count": 1000}, {}, {"count": 5, "ops": []}])"), {},
+                           {.html = at("page.html")});
+  EXPECT_EQ(reports.at(2).count, 5);
+  const double total = 1001 * reports.at(1).report.time_us;
+  EXPECT_DOUBLE_EQ(total_us(reports), total);
+  EXPECT_THAT(to_text(reports), AllOf(HasSubstr("1,000"), HasSubstr("times its count")));
+  EXPECT_THAT(to_text(std::span(reports).first(1)), HasSubstr("1,000, so"));
+  const std::string whole = std::to_string(static_cast<int>(total)) + ".";
+  EXPECT_THAT(to_json(reports), AllOf(HasSubstr("\"count\": 1000"), HasSubstr("\"total_us\": " + whole)));
+  EXPECT_THAT(folder.read("page.html"), ::testing::ContainsRegex("\"total_us\": ?" + whole));
+}
+
+TEST_F(Runner, CoresAboveTheMachinesMeanAllOfThem) {
+  const std::string keys = R"("inputs": {"x": {"shape": [64, 64], "dtype": "fp32"}},
+      "ops": [{"op": "neg", "in": "x", "out": "y"}], "schedule": {"tile": [8, 64], "cores": 48}, "sweep": {"cores": [3, 48]})";
+  Overrides three{.machine = Machine().with("cores", 3)};
+  const CaseReport report = run_one(keys, three);
+  ASSERT_EQ(report.status, Status::ok) << report.error;
+  EXPECT_EQ(report.report.kernels.at(0).cores, 3);
+  const SweepReport swept = sweep(load(keys), three);
+  for (const int point : {0, 1}) EXPECT_EQ(swept.cases.at(0).points.at(point).cycles, report.report.cycles);
+  three.schedule = {.tile = {8, 64}, .cores = 48};
+  EXPECT_EQ(tune(load(keys), three).at(0).report.kernels.at(0).cores, 3);
 }
 
 TEST_F(Runner, AFaultIsNotBadInput) {

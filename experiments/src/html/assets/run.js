@@ -10,7 +10,7 @@ const boundShare = (figures) => percent(figures.bound_cycles / (figures.cycles |
 function showHeadline(run) {
   const microOps = Object.values(run.micro_ops).reduce((sum, count) => sum + count, 0);
   showFigures(byId("figures"), [
-    ["Cycles", grouped(run.cycles), `${run.time_us.toFixed(2)} \u00b5s`],
+    ["Cycles", grouped(run.cycles), `${run.time_us.toFixed(2)} \u00b5s${run.count > 1 ? `, ${grouped(run.count)} times` : ""}`],
     ["Of the roofline", boundShare(run), `limited by ${run.limit}`],
     ["Bandwidth", `${grouped(run.gb_per_s)} GB/s`, `${grouped(run.bytes_read + run.bytes_written)} bytes`],
     ["Micro-ops", grouped(microOps), `in ${counted(run.kernel_count, "kernel")}`],
@@ -56,7 +56,7 @@ function showRates(kernel, run) {
 function showCase(run, footnote) {
   const failed = run.status === "error";
   const mismatch = run.status === "mismatch";
-  const problems = [run.error, mismatch && "An output differs from the reference.", ...(run.warnings ?? [])].filter(Boolean);
+  const problems = [run.error, mismatch && "An output differs from the reference or its dump.", ...(run.warnings ?? [])].filter(Boolean);
   const setting = failed ? [] : [run.machine, `${run.cache} cache`, run.verified ? "verified" : "not verified"];
   byId("name").textContent = run.name;
   byId("setting").textContent = [...setting, ...footnote].join(" \u00b7 ");
@@ -80,8 +80,9 @@ function showCase(run, footnote) {
   };
 }
 
-showPage(({ cases, case_count: total, tool_version: version }) => {
+showPage(({ cases, case_count: total, total_us: time, tool_version: version }) => {
   const footnote = [`tilelab ${version}`];
+  if (total > 1 || cases[0].count > 1) footnote.push(`${counted(total, "case")}, by count: ${time.toFixed(2)} \u00b5s in all`);
   if (cases.length < total) footnote.push(`the first ${cases.length} of ${grouped(total)} cases; choose others with --case`);
   const labels = cases.map((run) => `${run.name} (${run.status === "ok" ? counted(run.cycles, "cycle") : run.status})`);
   offer(byId("case"), labels, (index) => showCase(cases[index], footnote));
