@@ -10,4 +10,4 @@ target_link_libraries(tilelab PRIVATE tilelab_experiments_internal tilelab_frame
 set_target_properties(tilelab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # CLI11 is slow to compile and runs once, so it is built apart from the rest, and without optimization.
-set_source_files_properties(src/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+set_source_files_properties(src/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <tilelab/case_report.hpp>
 
-#include "command.hpp"
+#include "commands.hpp"
 
 namespace tilelab::cli {
 

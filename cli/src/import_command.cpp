@@ -1,44 +1,31 @@
+// The import command: writes an ONNX model's supported nodes as a suite.
 #include <cstdio>
 
 #include "console.hpp"
-#include "flags.hpp"
 #include "onnx/onnx_import.hpp"
+#include "run/file_guard.hpp"
 #include "support/files.hpp"
 
 namespace tilelab::cli {
-namespace {
 
-ExitStatus import_model(const Arguments& arguments) {
-  const std::string& path = arguments["MODEL"];
-  const auto save = arguments.find("--save");
-  if (std::error_code absent; save && std::filesystem::equivalent(*save, path, absent))
-    throw Error("--save", "this is the model itself. Name another file, such as suite.json.");
+ExitStatus import_command(const Options& options) {
+  internal::FileGuard files;
+  files.will_read("the model", options.file);
+  files.will_write("save", options.save);
 
-  const internal::ImportedModel model = internal::import_onnx(path, arguments.all("--op"));
+  const internal::ImportedModel model = internal::import_onnx(options.file, options.ops);
   const bool has_cases = model.imported() > 0;
-  if (save && has_cases) internal::write_file(*save, internal::pretty(model.suite));
-  if (arguments.has("--json")) {
+  if (!options.save.empty() && has_cases) internal::write_file(options.save, internal::pretty(model.suite));
+  if (options.json) {
     print(internal::import_json(model));
-  } else if (save) {
+  } else if (!options.save.empty()) {
     print(internal::import_text(model));
   } else {
     if (has_cases) print(internal::pretty(model.suite));
     std::fputs(internal::import_text(model).c_str(), stderr);
   }
-  if (!has_cases) throw Error("", "no node could be imported, so there is no suite to write.", path);
+  if (!has_cases) throw Error("", "no node could be imported, so there is no suite to write.", options.file.string());
   return ExitStatus::success;
-}
-
-}  // namespace
-
-Command import_command() {
-  return {.name = "import",
-          .summary = "Write an ONNX model's supported nodes as a suite",
-          .flags = {{.name = "MODEL", .help = "An .onnx file", .required = true},
-                    {.name = "--save", .value = "FILE", .help = "Write the suite here instead of printing it"},
-                    {.name = "--op", .value = "NAME", .help = "Take only this op (repeatable)", .repeatable = true},
-                    json_flag()},
-          .execute = import_model};
 }
 
 }  // namespace tilelab::cli

@@ -1,34 +1,21 @@
-#include <algorithm>
 #include <csignal>
 #include <new>
 #include <tilelab/error.hpp>
 
+#include "command_line.hpp"
 #include "console.hpp"
-#include "parser.hpp"
 #include "run/log.hpp"
 #include "support/option_name.hpp"
 
 namespace tilelab::cli {
 namespace {
 
-std::string flag_for(std::string_view option) {
-  if (option == "symbols") return "--set";
-  if (option.ends_with("=false")) return "--no-" + std::string(option.substr(0, option.find('=')));
-  std::string flag = "--" + std::string(option);
-  std::ranges::replace(flag, '_', '-');
-  return flag;
-}
-
 ExitStatus dispatch(const std::vector<std::string>& words) {
   internal::spell_options(flag_for);
-  const std::vector<Command> commands = {run_command(),   lower_command(),    replay_command(),    sweep_command(),
-                                         merge_command(), tune_command(),     calibrate_command(), import_command(),
-                                         ops_command(),   machines_command(), schema_command()};
-  const Invocation invocation = parse(commands, words);
-  if (invocation.verbose) internal::enable_logging();
-  print(invocation.answer);
-  const ExitStatus status =
-      invocation.command != nullptr ? invocation.command->execute(invocation.arguments) : ExitStatus::success;
+  Options options;
+  const Command command = parse_command_line(words, options);
+  if (options.verbose) internal::enable_logging();
+  const ExitStatus status = command != nullptr ? command(options) : ExitStatus::success;
   flush_output();
   return status;
 }

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -39,6 +40,28 @@ class Command : public ::testing::Test {
         "cd '" + folder.path().string() + "' && { '" TILELAB_COMMAND "' " + words + "; } >out.txt 2>err.txt";
     const int status = std::system(line.c_str());
     return {WEXITSTATUS(status), folder.read("out.txt"), folder.read("err.txt")};
+  }
+
+  /// Every file but the two that `tilelab` fills.
+  std::map<std::string, std::string> files() const {
+    std::map<std::string, std::string> contents;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path())) {
+      const std::string name = entry.path().lexically_relative(folder.path());
+      if (name != "out.txt" && name != "err.txt") contents[name] = entry.is_regular_file() ? folder.read(name) : "";
+    }
+    return contents;
+  }
+
+  /// Each line must be refused, with that text, before it prints or changes anything.
+  void expect_refusals(const std::vector<std::pair<std::string, std::string>>& lines) {
+    const auto before = files();
+    for (const auto& [words, naming] : lines) {
+      const Outcome outcome = tilelab(words);
+      EXPECT_EQ(outcome.status, 2) << words;
+      EXPECT_EQ(outcome.out, "") << words;
+      EXPECT_THAT(outcome.err, HasSubstr(naming)) << words;
+      ASSERT_TRUE(files() == before) << words;
+    }
   }
 
   TempFolder folder;
@@ -93,14 +116,110 @@ TEST_F(Command, RefusesBadUsage) {
       {"run pad.json --cache hot", "warm"},
       {"run pad.json --out o --timing-only", "--timing-only"},
       {"run pad.json --padded", "--out"},
+      {"run --hlep", "Did you mean \"--help\""},
+      {"run pad.json --strict", "--baseline"},
+      {"run pad.json --max-regress 1", "--baseline"},
+      {"merge", "REPORT is missing"},
+      {"sweep pad.json --shard 3/2", "--shard: \"3/2\""},
+      {"ops --tile 8", "unknown flag"},
       {"machines nothing", "ascend910b"},
   };
-  for (const auto& [words, naming] : mistakes) {
-    const Outcome outcome = tilelab(words);
-    EXPECT_EQ(outcome.status, 2) << words;
-    EXPECT_EQ(outcome.out, "") << words;
-    EXPECT_THAT(outcome.err, HasSubstr(naming)) << words;
-  }
+  expect_refusals(mistakes);
+}
+
+/// An ONNX model of one Relu on fp32 [8], in protobuf's wire format.
+std::string relu_model() {
+  const auto field = [](int number, const std::string& bytes) {
+    return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
+  };
+  const std::string type = field(2, field(1, "\x08\x01" + field(2, field(1, "\x08\x08"))));
+  const std::string node = field(1, field(1, "x") + field(2, "y") + field(4, "Relu"));
+  return "\x08\x08" + field(8, "\x10\x0d") +
+         field(7, node + field(11, field(1, "x") + type) + field(12, field(1, "y") + type));
+}
+
+TEST_F(Command, NoOutputReplacesAnInput) {
+  folder.write("m.onnx", relu_model());
+  folder.write("chip.json", R"({"base": "ascend910b"})");
+  folder.write("swept.json", R"({"base": "ascend910b"})");
+  folder.write("times.csv", "op,dtype,rows,cols,cycles\nADD,fp32,1,64,30\n");
+  folder.write("own.json", R"({"machine": "chip.json", "sweep": {"machine": ["swept.json"]},
+      "inputs": {"x": {"shape": [64, 64], "dtype": "bf16", "data": "d/y.npy"}}, "ops": [{"op": "neg", "in": "x", "out": "y"}]})");
+  folder.write("base.json", tilelab("run pad.json --json --out d").out);
+  folder.write("hand.jsonl", R"({"version": 1, "machine": "chip.json", "tensors": {}})");
+  ASSERT_EQ(tilelab("lower own.json --save p.jsonl").status, 0);
+  std::filesystem::copy_file(TILELAB_ROLL_PLUGIN, folder.path() / "mine.so");
+  std::filesystem::create_symlink("pad.json", folder.path() / "soft");
+  std::filesystem::create_hard_link(folder.path() / "pad.json", folder.path() / "hard");
+  std::filesystem::create_directory_symlink("d", folder.path() / "e");
+  expect_refusals({{"run pad.json --html soft", "soft: --html: it would replace the experiment, pad.json"},
+                   {"run pad.json --trace hard", "the experiment"},
+                   {"run pad.json --trace new/../pad.json", "the experiment"},
+                   {"run pad.json --expect y=d/y.npy --out e", "--out: it would replace the dump of \"y\""},
+                   {"run pad.json --input x=d/y.npy --out d", "the data of \"x\""},
+                   {"run pad.json --baseline base.json --html base.json", "would replace"},
+                   {"run pad.json --plugin mine.so --trace mine.so", "would replace"},
+                   {"run own.json --out d", "the data of \"x\""},
+                   {"run own.json --html chip.json", "a machine file"},
+                   {"lower pad.json --save pad.json", "the experiment"},
+                   {"replay p.jsonl --html p.jsonl", "the program"},
+                   {"replay p.jsonl --out d", "the data of \"x\""},
+                   {"replay hand.jsonl --trace chip.json", "a machine file"},
+                   {"sweep own.json --csv swept.json", "a machine file"},
+                   {"merge base.json --html base.json", "a shard's report"},
+                   {"tune m.onnx --save m.onnx", "the model"},
+                   {"tune pad.json --html pad.json --save pad.json", "the experiment"},
+                   {"tune pad.json --machine chip.json --save chip.json", "a machine file"},
+                   {"import m.onnx --save ./m.onnx", "the model"},
+                   {"calibrate times.csv --save times.csv", "the measurements"},
+                   {"calibrate times.csv --machine chip.json --save chip.json", "a machine file"}});
+  EXPECT_EQ(tilelab("tune pad.json --tile 16,16 --save pad.json").status, 0);
+  EXPECT_THAT(folder.read("pad.json"), HasSubstr("buffers"));
+}
+
+TEST_F(Command, OutputsAreDistinctAndWritableBeforeTheWorkStarts) {
+  std::filesystem::create_symlink("new", folder.path() / "dangling");
+  std::filesystem::create_directory(folder.path() / "d");
+  expect_refusals({{"run pad.json --trace new --html ./new", "which --trace writes"},
+                   {"run pad.json --trace new --html dangling", "which --trace writes"},
+                   {"run pad.json --out new --html new/y.npy", "which --out writes"},
+                   {"run pad.json --out new --html new", "it is the folder of"},
+                   {"run pad.json --trace new --html new/page.html", "its folder would be"},
+                   {"run suite.json --trace t.json --html t.idle.json", "which --trace writes"},
+                   {"tune pad.json --html new --save new", "which --html writes"},
+                   {"sweep pad.json --csv new --html new", "which --csv writes"},
+                   {"run pad.json --out new --html d", "--html: can't write"},
+                   {"sweep pad.json --csv pad.json/a/b.csv", "--csv: can't write"},
+                   {"lower pad.json --save new/", "is a folder"}});
+  EXPECT_EQ(tilelab("run pad.json --trace /dev/null --html /dev/null").status, 0);
+}
+
+TEST_F(Command, TheLibrariesErrorsNameItsFlags) {
+  folder.write("free.json", R"({"cases": [{"inputs": {"x": {"shape": ["h", 4096], "dtype": "fp32"}},
+      "ops": [{"op": "neg", "in": "x", "out": "n"}, {"op": "abs", "in": "n", "out": "y"}]}]})");
+  EXPECT_THAT(tilelab("run free.json --json").out, HasSubstr("or with --set h=N"));
+  EXPECT_THAT(tilelab("run free.json --json --set h=64 --tile 64,4096").out, HasSubstr("--tile (for cases[0]): "));
+  EXPECT_THAT(tilelab("run free.json --set h=1 --explain n[0,0]").err, HasSubstr("add --no-fuse"));
+  EXPECT_THAT(tilelab("run free.json --case b").err, HasSubstr("--case: "));
+  EXPECT_THAT(tilelab("run free.json --input w=w.npy").err, HasSubstr("--input: "));
+}
+
+TEST_F(Command, AStrictBaselineFailsForACaseOnOneSide) {
+  folder.write("base.json", tilelab("run pad.json --json").out);
+  folder.write("renamed.json", folder.read("pad.json"));
+  EXPECT_EQ(tilelab("run pad.json --baseline base.json --strict").status, 0);
+  EXPECT_EQ(tilelab("run renamed.json --baseline base.json").status, 0);
+  const Outcome strict = tilelab("run renamed.json --baseline base.json --strict --json");
+  EXPECT_EQ(strict.status, 1);
+  EXPECT_THAT(strict.out, HasSubstr("\"failed\": true"));
+  EXPECT_THAT(strict.err, HasSubstr("Only one side has 2 cases"));
+}
+
+TEST_F(Command, ExpectSaysWhichValueIsWhose) {
+  folder.write("ones.bin", std::string(64 * 64 * 2, '\1'));
+  const Outcome outcome = tilelab("run pad.json --expect y=ones.bin");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("hold [^ ]+ in the dump:\n +index +simulated +in the dump"));
 }
 
 TEST_F(Command, ASuiteReportsItsErrorsAndWarningsInBothStreams) {

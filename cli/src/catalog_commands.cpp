@@ -1,0 +1,28 @@
+// The commands that list what tilelab knows: ops, machines and schema.
+#include "console.hpp"
+#include "report/catalog.hpp"
+#include "suite/schema.hpp"
+
+namespace tilelab::cli {
+
+ExitStatus ops_command(const Options& options) {
+  const Registry operators = read_operators(options);
+  print(options.json ? internal::operators_json(operators) : internal::operators_text(operators));
+  return ExitStatus::success;
+}
+
+ExitStatus machines_command(const Options& options) {
+  if (options.machine.empty()) {
+    print(options.json ? internal::machines_json() : internal::machines_text());
+  } else {
+    print(Machine::find(options.machine).to_json());
+  }
+  return ExitStatus::success;
+}
+
+ExitStatus schema_command(const Options& options) {
+  print(internal::experiment_schema(read_operators(options)));
+  return ExitStatus::success;
+}
+
+}  // namespace tilelab::cli
