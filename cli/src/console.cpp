@@ -1,3 +1,4 @@
+// Standard output, messages on standard error, and the exit status that they add up to.
 #include "console.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// The command's entry: runs one command, and turns each kind of failure into a message and an exit status.
 #include <csignal>
 #include <new>
 #include <tilelab/error.hpp>

@@ -1,3 +1,4 @@
+// A sweep's progress on a terminal.
 #include "progress_bar.hpp"
 
 #include <fmt/core.h>

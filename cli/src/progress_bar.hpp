@@ -1,3 +1,4 @@
+// A sweep's progress on a terminal.
 #pragma once
 
 #include <cstdint>

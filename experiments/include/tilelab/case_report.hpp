@@ -1,3 +1,4 @@
+// What came of running one case, and its text and JSON.
 #pragma once
 
 #include <optional>

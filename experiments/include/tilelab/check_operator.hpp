@@ -1,3 +1,4 @@
+// Tests an operator against its reference on random graphs and schedules.
 #pragma once
 
 #include <cstdint>

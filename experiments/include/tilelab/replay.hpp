@@ -1,3 +1,4 @@
+// Runs a saved or hand-written program.
 #pragma once
 
 #include <tilelab/run.hpp>

@@ -1,3 +1,4 @@
+// Runs the cases of a suite, with overrides for what the file says.
 #pragma once
 
 #include <filesystem>

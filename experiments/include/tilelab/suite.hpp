@@ -1,3 +1,4 @@
+// An experiment file, loaded.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Times a grid of schedules, machines and symbols, and reports the points.
 #pragma once
 
 #include <filesystem>

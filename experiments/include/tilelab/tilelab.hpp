@@ -1,6 +1,5 @@
-#pragma once
-
 // All of tilelab's public interface.
+#pragma once
 
 #include <tilelab/attribute.hpp>
 #include <tilelab/baseline.hpp>

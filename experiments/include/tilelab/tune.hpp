@@ -1,3 +1,4 @@
+// Searches for the fastest schedule of a function or a suite.
 #pragma once
 
 #include <tilelab/lower.hpp>

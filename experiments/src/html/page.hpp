@@ -1,3 +1,4 @@
+// Joins the embedded assets and a report's data into one HTML file.
 #pragma once
 
 #include <filesystem>

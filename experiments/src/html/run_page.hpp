@@ -1,3 +1,4 @@
+// The HTML page of a run: each case's figures, timeline and tile maps.
 #pragma once
 
 #include <filesystem>

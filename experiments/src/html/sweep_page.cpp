@@ -1,3 +1,4 @@
+// The HTML page of a sweep: its points, packed for the heat map and the table.
 #include <nlohmann/json.hpp>
 #include <set>
 #include <tilelab/sweep.hpp>

@@ -1,3 +1,4 @@
+// The page's map of which kind of tile lies where.
 #include "html/tile_map.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The page's timeline, cut down to a budget of bytes.
 #include "html/timeline.hpp"
 
 #include <algorithm>

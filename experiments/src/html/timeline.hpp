@@ -1,3 +1,4 @@
+// The page's timeline, cut down to a budget of bytes.
 #pragma once
 
 #include <queue>

@@ -1,3 +1,4 @@
+// Lowers each case to list its graph, kernels and micro-ops.
 #include "listing/listing.hpp"
 
 #include <nlohmann/json.hpp>

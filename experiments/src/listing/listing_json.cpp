@@ -1,3 +1,4 @@
+// A listing as JSON, written as it goes.
 #include <nlohmann/json.hpp>
 #include <utility>
 

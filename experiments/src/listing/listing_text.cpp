@@ -1,3 +1,4 @@
+// A listing as text.
 #include <fmt/core.h>
 
 #include <utility>

@@ -1,3 +1,4 @@
+// What the text and JSON listings share.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Picks the tiles that a listing shows.
 #include "listing/tile_listing.hpp"
 
 #include <map>

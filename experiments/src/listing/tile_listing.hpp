@@ -1,3 +1,4 @@
+// Picks the tiles that a listing shows.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Makes a suite of an ONNX model's supported nodes, merging equal ones.
 #include <fmt/core.h>
 
 #include <cctype>

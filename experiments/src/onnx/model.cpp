@@ -1,3 +1,4 @@
+// Helpers on an ONNX model's plain structs, and the loading of the module that reads the file.
 #include "onnx/model.hpp"
 
 #include <dlfcn.h>

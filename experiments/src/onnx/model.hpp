@@ -1,6 +1,5 @@
-#pragma once
-
 // An ONNX model as plain structs, so that one source file alone needs the ONNX headers.
+#pragma once
 
 #include <filesystem>
 #include <functional>

@@ -1,3 +1,4 @@
+// Imports an ONNX model as a suite.
 #pragma once
 
 #include <filesystem>

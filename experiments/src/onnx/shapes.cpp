@@ -1,3 +1,4 @@
+// Works out the shapes of a model's tensors where the file leaves them open.
 #include <numeric>
 #include <set>
 

@@ -1,3 +1,4 @@
+// What an import took and left out, as text and JSON.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>

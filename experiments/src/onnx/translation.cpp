@@ -1,3 +1,4 @@
+// Translates one ONNX node into tilelab's ops.
 #include "onnx/translation.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Translates one ONNX node into tilelab's ops.
 #pragma once
 
 #include "onnx/model.hpp"

@@ -1,3 +1,4 @@
+// Compares a run's cycles with those of an earlier report.
 #include <fmt/core.h>
 
 #include <map>

@@ -1,3 +1,4 @@
+// A calibration's predictions and errors, as text and JSON.
 #include "report/calibration_report.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// A calibration's predictions and errors, as text and JSON.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The lists of operators and machines, as text and JSON.
 #include "report/catalog.hpp"
 
 #include <fmt/core.h>

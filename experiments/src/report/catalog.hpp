@@ -1,3 +1,4 @@
+// The lists of operators and machines, as text and JSON.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// A case's mismatches and explained elements, as text.
 #include <fmt/core.h>
 
 #include <set>

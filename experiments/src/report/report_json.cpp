@@ -1,3 +1,4 @@
+// Reports of runs as JSON.
 #include "report/report_json.hpp"
 
 #include <cmath>

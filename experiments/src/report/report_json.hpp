@@ -1,3 +1,4 @@
+// Reports of runs as JSON.
 #pragma once
 
 #include <tilelab/case_report.hpp>

@@ -1,3 +1,4 @@
+// Reports of runs as text: a block for one case, or a table for several.
 #include "report/report_text.hpp"
 
 #include <fmt/core.h>

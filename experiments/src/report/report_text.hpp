@@ -1,3 +1,4 @@
+// Reports of runs as text: a block for one case, or a table for several.
 #pragma once
 
 #include <string>

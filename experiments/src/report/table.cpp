@@ -1,3 +1,4 @@
+// Text in aligned columns.
 #include "report/table.hpp"
 
 #include <fmt/core.h>

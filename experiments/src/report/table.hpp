@@ -1,3 +1,4 @@
+// Text in aligned columns.
 #pragma once
 
 #include <string>

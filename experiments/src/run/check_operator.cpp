@@ -1,3 +1,4 @@
+// Tests an operator against its reference on random graphs and schedules.
 #include <fmt/core.h>
 
 #include <tilelab/check_operator.hpp>

@@ -1,3 +1,4 @@
+// The log of steps, which is silent unless it is turned on.
 #include "run/log.hpp"
 
 #include <spdlog/logger.h>

@@ -1,3 +1,4 @@
+// The log of steps, which is silent unless it is turned on.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// Names a run's output files, and tells the guard what the run reads and writes.
 #include "run/output_paths.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Names a run's output files, and tells the guard what the run reads and writes.
 #pragma once
 
 #include <tilelab/run.hpp>

@@ -1,3 +1,4 @@
+// Runs a saved or hand-written program.
 #include <nlohmann/json.hpp>
 #include <tilelab/replay.hpp>
 

@@ -1,3 +1,4 @@
+// Lowers and runs a suite's cases one by one, so that one's failure doesn't stop the rest.
 #include "html/run_page.hpp"
 #include "run/log.hpp"
 #include "run/output_paths.hpp"

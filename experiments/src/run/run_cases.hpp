@@ -1,3 +1,4 @@
+// The loop over cases that running and tuning share.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Simulates or times one program, compares its outputs, and writes its files.
 #include "run/run_program.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Simulates or times one program, compares its outputs, and writes its files.
 #pragma once
 
 #include <tilelab/run.hpp>

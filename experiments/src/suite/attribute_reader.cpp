@@ -1,3 +1,4 @@
+// Reads attributes, shapes and schedules from an experiment file.
 #include "suite/attribute_reader.hpp"
 
 #include "machine/machine_model.hpp"

@@ -1,3 +1,4 @@
+// Reads attributes, shapes and schedules from an experiment file.
 #pragma once
 
 #include <tilelab/attribute.hpp>

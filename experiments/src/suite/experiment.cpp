@@ -1,3 +1,4 @@
+// One case, read into a graph, a schedule and a machine.
 #include "suite/experiment.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// One case, read into a graph, a schedule and a machine.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Reads a case's inputs, ops and outputs into a function.
 #include <fmt/core.h>
 
 #include <unordered_map>

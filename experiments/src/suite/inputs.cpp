@@ -1,3 +1,4 @@
+// Where an input's data comes from, and the tensors made from it.
 #include "suite/inputs.hpp"
 
 #include <cmath>

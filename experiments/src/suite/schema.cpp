@@ -1,3 +1,4 @@
+// The JSON Schema of experiment files.
 #include "suite/schema.hpp"
 
 #include <nlohmann/json.hpp>

@@ -1,3 +1,4 @@
+// The JSON Schema of experiment files.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Chooses a suite's cases, and turns a case's failure into its report.
 #include "suite/selection.hpp"
 
 #include <fmt/core.h>

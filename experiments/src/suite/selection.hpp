@@ -1,3 +1,4 @@
+// Chooses a suite's cases, and turns a case's failure into its report.
 #pragma once
 
 #include <functional>

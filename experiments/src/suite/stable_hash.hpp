@@ -1,3 +1,4 @@
+// A hash that is the same in every build, for seeds and fingerprints.
 #pragma once
 
 #include <cstdint>

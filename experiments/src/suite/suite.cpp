@@ -1,3 +1,4 @@
+// Loads an experiment file, and splits it into cases over its defaults.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>

@@ -1,3 +1,4 @@
+// An experiment file as it is written, and its cases.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Chooses tiles and core counts to sweep for an experiment that lists none.
 #include <algorithm>
 #include <set>
 

@@ -1,3 +1,4 @@
+// A sweep's lists of values, and the point at each index of their product.
 #include "sweep/grid.hpp"
 
 #include <fmt/core.h>

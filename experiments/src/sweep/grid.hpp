@@ -1,3 +1,4 @@
+// A sweep's lists of values, and the point at each index of their product.
 #pragma once
 
 #include <tilelab/sweep.hpp>

@@ -1,3 +1,4 @@
+// Joins the reports of a sweep's shards, and checks that they make one whole sweep.
 #include <fmt/core.h>
 
 #include <algorithm>

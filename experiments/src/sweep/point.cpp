@@ -1,3 +1,4 @@
+// Times one point of a sweep, and verifies it if asked.
 #include "sweep/point.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Times one point of a sweep, and verifies it if asked.
 #pragma once
 
 #include "sweep/grid.hpp"

@@ -1,3 +1,4 @@
+// Ranks a sweep's points.
 #include "sweep/ranking.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Ranks a sweep's points.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// The shell command that runs one point of a sweep again.
 #include "sweep/rerun_command.hpp"
 
 #include <fmt/core.h>

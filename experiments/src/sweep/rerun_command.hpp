@@ -1,3 +1,4 @@
+// The shell command that runs one point of a sweep again.
 #pragma once
 
 #include <tilelab/sweep.hpp>

@@ -1,3 +1,4 @@
+// Times each case's points in parallel, or one shard of them.
 #include <fmt/core.h>
 
 #include <algorithm>

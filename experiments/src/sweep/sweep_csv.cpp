@@ -1,3 +1,4 @@
+// A sweep as CSV, with a row for each point.
 #include <fmt/core.h>
 
 #include <set>

@@ -1,3 +1,4 @@
+// Writes a sweep's report as JSON, and reads it back for merging.
 #include "sweep/sweep_json.hpp"
 
 #include <nlohmann/json.hpp>

@@ -1,3 +1,4 @@
+// Writes a sweep's report as JSON, and reads it back for merging.
 #pragma once
 
 #include <tilelab/sweep.hpp>

@@ -1,3 +1,4 @@
+// A sweep's ranking as text.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Searches one kernel's tiles, cores and buffers, timing only those that a lower bound leaves in.
 #include "tuning/kernel_search.hpp"
 
 #include <set>

@@ -1,3 +1,4 @@
+// Tunes a graph kernel by kernel, and explains the gap that is left to the roofline.
 #include <fmt/core.h>
 
 #include "analysis/kernel_totals.hpp"

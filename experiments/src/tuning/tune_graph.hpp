@@ -1,3 +1,4 @@
+// Tunes a graph that has a schedule of its own.
 #pragma once
 
 #include <tilelab/tune.hpp>

@@ -1,3 +1,4 @@
+// Tunes a suite's cases in parallel, runs them, and saves the result.
 #include <nlohmann/json.hpp>
 #include <tilelab/tune.hpp>
 

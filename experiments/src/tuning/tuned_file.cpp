@@ -1,3 +1,4 @@
+// Writes tuned schedules back into an experiment.
 #include "tuning/tuned_file.hpp"
 
 #include <nlohmann/json.hpp>

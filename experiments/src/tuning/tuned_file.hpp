@@ -1,3 +1,4 @@
+// Writes tuned schedules back into an experiment.
 #pragma once
 
 #include "suite/experiment.hpp"
