@@ -3,34 +3,26 @@
 #include <tilelab/elementwise.hpp>
 #include <tilelab/operators.hpp>
 
-#include "common.hpp"
+#include "plain_loops.hpp"
 
 namespace tilelab {
 namespace {
 
 void cast_reference(const Tensor& input, Tensor& result) {
-  const DType from = input.dtype();
   const DType to = result.dtype();
-  const int64_t elements = volume(input.shape());
-  std::vector<float> floats;
-  std::vector<int64_t> integers;
-  for (int64_t start = 0; start < elements; start += reference_chunk) {
-    floats.resize(std::min(reference_chunk, elements - start));
-    integers.resize(floats.size());
-    const std::byte* in = &input.bytes()[start * size_of(from)];
-    std::byte* out = &result.mutable_bytes()[start * size_of(to)];
-    is_float(from) ? widen(from, in, floats) : widen(from, in, integers);
-    if (is_float(from) && !is_float(to)) {
-      const auto low = static_cast<double>(lowest(to));
-      const auto high = static_cast<double>(highest(to));
-      std::ranges::transform(floats, integers.begin(), [&](double x) {
-        return std::isnan(x) ? 0 : static_cast<int64_t>(std::clamp(x, low, high));
-      });
-    } else if (!is_float(from) && is_float(to)) {
-      std::ranges::transform(integers, floats.begin(), [](int64_t x) { return static_cast<float>(x); });
-    }
-    is_float(to) ? narrow(to, floats, out) : narrow(to, integers, out);
+  if (!is_float(input.dtype())) {
+    ElementReader<int64_t> integers(input);
+    const auto next = [&] { return integers.next(); };
+    return is_float(to) ? generate<float>(result, next) : generate<int64_t>(result, next);
   }
+  ElementReader<float> floats(input);
+  if (is_float(to)) return generate<float>(result, [&] { return floats.next(); });
+  const auto low = static_cast<double>(lowest(to));
+  const auto high = static_cast<double>(highest(to));
+  generate<int64_t>(result, [&] {
+    const double number = floats.next();
+    return std::isnan(number) ? 0 : std::clamp(number, low, high);
+  });
 }
 
 Operation bind_cast(const Call& call) {

@@ -20,7 +20,4 @@ inline void require_float(const Call& call, std::string_view op) {
               fmt::format("{} takes fp32, fp16 or bf16, not {}. Cast it first.", op, to_string(call.input().dtype())));
 }
 
-/// References widen this many elements at a time, which stay in the host's cache.
-inline constexpr int64_t reference_chunk = 1024;
-
 }  // namespace tilelab

@@ -5,6 +5,7 @@
 #include <tilelab/operators.hpp>
 
 #include "common.hpp"
+#include "plain_loops.hpp"
 
 namespace tilelab {
 namespace {
@@ -57,36 +58,33 @@ View load_broadcast(Tile& tile, int input, const Access& access) {
   return tile.load(input, box).broadcast_to(tile.box().shape);
 }
 
-/// `left` becomes the results. Integers are wider here than any dtype, and wrap when they are narrowed.
+/// Integers are wider here than any dtype, and wrap when they are narrowed.
 template <typename Number>
-void apply_plainly(Opcode opcode, std::span<Number> left, const Number* right) {
+Number apply_plainly(Opcode opcode, Number a, Number b) {
   using Product = std::conditional_t<std::is_integral_v<Number>, std::uint64_t, Number>;
-  const auto each = [&](const auto& function) {
-    for (std::size_t at = 0; at < left.size(); ++at) left[at] = static_cast<Number>(function(left[at], right[at]));
-  };
   switch (opcode) {
     case Opcode::ADD:
-      return each(std::plus<>());
+      return a + b;
     case Opcode::SUB:
-      return each(std::minus<>());
+      return a - b;
     case Opcode::MUL:
-      return each([](Number a, Number b) { return static_cast<Product>(a) * static_cast<Product>(b); });
+      return static_cast<Number>(static_cast<Product>(a) * static_cast<Product>(b));
     case Opcode::DIV:
-      return each(std::divides<>());
+      return a / b;
     case Opcode::MAXIMUM:
-      return each([](Number a, Number b) { return a > b || std::isnan(a) ? a : b; });
+      return a > b || std::isnan(a) ? a : b;
     case Opcode::MINIMUM:
-      return each([](Number a, Number b) { return a < b || std::isnan(a) ? a : b; });
+      return a < b || std::isnan(a) ? a : b;
     case Opcode::NEG:
-      return each([](Number a, Number) { return -a; });
+      return -a;
     case Opcode::ABS:
-      return each([](Number a, Number) { return std::abs(a); });
+      return std::abs(a);
     case Opcode::RELU:
-      return each([](Number a, Number) { return a <= 0 ? 0 : a; });
+      return a <= 0 ? 0 : a;
     case Opcode::EXP:
-      return each([](Number a, Number) { return std::exp(static_cast<double>(a)); });
+      return static_cast<Number>(std::exp(static_cast<double>(a)));
     case Opcode::SQRT:
-      return each([](Number a, Number) { return std::sqrt(a); });
+      return static_cast<Number>(std::sqrt(a));
     default:
       throw InternalError("an elementwise op has no reference");
   }
@@ -94,49 +92,11 @@ void apply_plainly(Opcode opcode, std::span<Number> left, const Number* right) {
 
 template <typename Number>
 void elementwise_reference(Opcode opcode, std::span<const Tensor> inputs, double number, Tensor& result) {
-  const DType dtype = result.dtype();
-  const bool flat = std::ranges::all_of(inputs, [&](const Tensor& input) { return input.shape() == result.shape(); });
-  const Shape shape = flat ? Shape{volume(result.shape())} : result.shape();
-  const int last = shape.rank() - 1;
-  std::vector<View> views;
-  for (const Tensor& input : inputs)
-    views.push_back(View::dense(0, dtype, flat ? shape : input.shape()).broadcast_to(shape));
-  std::array<std::array<Number, reference_chunk>, 2> numbers{};
-  numbers[1].fill(static_cast<Number>(number));
-  std::byte* out = result.mutable_bytes().data();
-
-  for_each_index(shape.with(last, 1), [&](const Dims& row) {
-    for (int64_t start = 0; start < shape[last]; start += reference_chunk) {
-      const int64_t count = std::min(reference_chunk, shape[last] - start);
-      for (std::size_t input = 0; input < inputs.size(); ++input) {
-        const bool repeats = views[input].strides[last] == 0;
-        const std::byte* first = &inputs[input].bytes()[views[input].offset_of(row.with(last, start)) * size_of(dtype)];
-        widen(dtype, first, std::span(numbers[input].data(), repeats ? 1 : count));
-        if (repeats) std::fill_n(numbers[input].begin(), count, numbers[input][0]);
-      }
-      const std::span results(numbers[0].data(), count);
-      apply_plainly(opcode, results, numbers[1].data());
-      narrow(dtype, results, out);
-      out += count * size_of(dtype);
-    }
-  });
-}
-
-/// A 16-bit dtype has few values, so a long tensor is quicker looked up than computed.
-void tabulated_reference(Opcode opcode, const Tensor& input, double number, Tensor& result) {
-  const TensorType all{{1 << 16}, input.dtype()};
-  Tensor every_value(all);
-  std::ranges::copy(Tensor::arange(all.with_dtype(DType::uint16)).bytes(), every_value.mutable_bytes().begin());
-  Tensor answers(all);
-  elementwise_reference<float>(opcode, std::span(&every_value, 1), number, answers);
-  const std::byte* table = answers.bytes().data();
-  const std::span in = input.bytes();
-  std::byte* out = result.mutable_bytes().data();
-  for (std::size_t at = 0; at < in.size(); at += 2) {
-    std::uint16_t bits = 0;
-    std::memcpy(&bits, &in[at], 2);
-    std::memcpy(out + at, table + 2 * bits, 2);
-  }
+  ElementReader<Number> left(broadcast(inputs[0], result.shape()));
+  std::optional<ElementReader<Number>> right;
+  if (inputs.size() > 1) right.emplace(broadcast(inputs[1], result.shape()));
+  generate<Number>(
+      result, [&] { return apply_plainly(opcode, left.next(), right ? right->next() : static_cast<Number>(number)); });
 }
 
 std::optional<Bits> number_operand(const Call& call) {
@@ -157,7 +117,6 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
   const std::optional<Bits> number = number_operand(call);
   std::vector<Access> access;
   for (const TensorType& input : call.inputs()) access.push_back(Access::aligned(input.shape(), shape));
-  const bool tabulates = is_float(dtype) && size_of(dtype) == 2 && call.inputs().size() == 1 && volume(shape) > 1 << 17;
   const auto reference = is_float(dtype) ? elementwise_reference<float> : elementwise_reference<int64_t>;
   return {
       .result = first.result(shape, shape == first.shape() ? first.padded_shape() : shape),
@@ -172,7 +131,6 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
       .reference =
           [=](std::span<const Tensor> inputs, Tensor& result) {
             const double value = to_number(number.value_or(0), arithmetic_dtype(dtype));
-            if (tabulates) return tabulated_reference(opcode, inputs[0], value, result);
             reference(opcode, inputs, value, result);
           },
       .access = access,

@@ -6,6 +6,7 @@
 #include <tilelab/pad.hpp>
 
 #include "pad/constant_fill.hpp"
+#include "plain_loops.hpp"
 
 namespace tilelab {
 namespace {
@@ -76,19 +77,15 @@ void make_ragged(const Ragged& ragged, const ConstantFill& whole, Operation& ope
 }
 
 void fillpad_reference(const Tensor& input, const Ragged& ragged, Bits value, Tensor& result) {
-  const int last = input.shape().rank() - 1;
-  if (last < 0) return result.set_bits({}, input.bits({}));
-  const int size = size_of(input.dtype());
-  const View stored = View::dense(0, input.dtype(), input.shape());
-  std::byte* out = result.mutable_bytes().data();
-  for_each_index(result.shape().with(last, 1), [&](const Dims& row) {
-    const Shape valid =
-        ragged.lengths.empty() ? input.shape() : input.shape().with(ragged.axis, ragged.lengths[row[0]]);
-    const int64_t kept = Box::whole(valid).contains(row) ? valid[last] : 0;
-    if (kept > 0) std::memcpy(out, &input.bytes()[stored.offset_of(row) * size], kept * size);
-    for (int64_t column = kept; column < result.shape()[last]; ++column) std::memcpy(out + column * size, &value, size);
-    out += result.shape()[last] * size;
-  });
+  const Dims strides = dense_strides(input.shape());
+  int64_t batch = 0;  // offsets are asked for axis by axis, so this is known before the ragged axis
+  const auto offset_on = [&](int axis, int64_t index) {
+    if (axis == 0) batch = index;
+    const bool is_ragged = !ragged.lengths.empty() && axis == ragged.axis;
+    return index < (is_ragged ? ragged.lengths[batch] : input.shape()[axis]) ? std::optional(index * strides[axis])
+                                                                             : std::nullopt;
+  };
+  gather(input, offset_on, value, result);
 }
 
 Operation bind_fillpad(const Call& call) {

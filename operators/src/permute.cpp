@@ -6,29 +6,15 @@
 #include <tilelab/rearrange.hpp>
 
 #include "common.hpp"
+#include "plain_loops.hpp"
 
 namespace tilelab {
 namespace {
 
-template <int Size>
-void gather_rows(const Tensor& input, const Dims& axes, Tensor& result) {
-  const View source{0, input.dtype(), 0, result.shape(), picked(dense_strides(input.shape()), axes)};
-  const int last = source.rank() - 1;
-  const int64_t width = source.shape[last];
-  const int64_t step = source.strides[last] * Size;
-  std::byte* out = result.mutable_bytes().data();
-  for_each_index(source.shape.with(last, 1), [&](const Dims& row) {
-    const std::byte* in = input.bytes().data() + source.offset_of(row) * Size;
-    std::byte* const target = out;
-    for (int64_t column = 0; column < width; ++column) std::memcpy(target + column * Size, in + column * step, Size);
-    out += width * Size;
-  });
-}
-
 void permute_reference(const Tensor& input, const Dims& axes, Tensor& result) {
-  if (axes.rank() == 0) return result.set_bits({}, input.bits({}));
-  const int size = size_of(input.dtype());
-  (size == 1 ? gather_rows<1> : size == 2 ? gather_rows<2> : gather_rows<4>)(input, axes, result);
+  const Dims strides = dense_strides(input.shape());
+  gather(
+      input, [&](int axis, int64_t index) { return index * strides[static_cast<int>(axes[axis])]; }, 0, result);
 }
 
 Operation permutation(const Call& call, const Dims& axes) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common.hpp"
+#include "plain_loops.hpp"
 
 namespace tilelab {
 namespace {
@@ -88,25 +89,9 @@ Reduction reduction_of(const Reducer& reducer, AxisSet axes, DType dtype, int64_
 template <typename Number, typename Total, typename Fold>
 std::vector<Total> fold_input(const Tensor& input, const Shape& kept, Total identity, const Fold& fold) {
   std::vector<Total> totals(volume(kept), identity);
-  if (volume(input.shape()) == 0) return totals;
-  const Shape shape = kept.rank() > 0 ? input.shape() : Shape{1};
-  const View target = View::dense(0, input.dtype(), kept).broadcast_to(shape);
-  const int last = shape.rank() - 1;
-  const std::byte* in = input.bytes().data();
-  std::array<Number, reference_chunk> numbers{};
-  for_each_index(shape.with(last, 1), [&](const Dims& row) {
-    Total* const first = &totals[target.offset_of(row)];
-    for (int64_t start = 0; start < shape[last]; start += reference_chunk) {
-      const int64_t count = std::min(reference_chunk, shape[last] - start);
-      widen(input.dtype(), in, std::span(numbers.data(), count));
-      in += count * size_of(input.dtype());
-      if (target.strides[last] == 0) {
-        *first = std::accumulate(numbers.begin(), numbers.begin() + count, *first, fold);
-      } else {
-        std::transform(first + start, first + start + count, numbers.begin(), first + start, fold);
-      }
-    }
-  });
+  ElementReader<Number> terms(input);
+  for_each_offset(input.shape(), broadcast_offsets(kept, input.shape()),
+                  [&](std::optional<int64_t> place) { totals[*place] = fold(totals[*place], terms.next()); });
   return totals;
 }
 
@@ -127,11 +112,8 @@ void reduce_reference(const Reducer& reducer, const Tensor& input, const Shape& 
     totals = fold_input<Number, Total>(input, kept, top,
                                        [](Total total, Total x) { return x < total || std::isnan(x) ? x : total; });
   }
-  std::vector<Number> numbers(totals.size());
-  std::ranges::transform(totals, numbers.begin(), [&](Total total) {
-    return static_cast<Number>(reducer.divides ? total / static_cast<Total>(terms) : total);
-  });
-  narrow(result.dtype(), numbers, result.mutable_bytes().data());
+  auto total = totals.begin();
+  generate<Number>(result, [&] { return *total++ / static_cast<Total>(reducer.divides ? terms : 1); });
 }
 
 /// What fp32 can lose in `depth` additions, and one rounding to the dtype.

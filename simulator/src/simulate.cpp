@@ -30,25 +30,6 @@ bool is_worth_threads(const KernelTotals& totals) {
   return bytes >= least_bytes;
 }
 
-/// Only UB buffers order micro-ops, so a load may be timed before the store whose data it gets.
-void warn_of_races(const CheckedProgram& checked, std::vector<std::string>& warnings) {
-  for (std::size_t kernel = 0; kernel < checked.all_totals.size(); ++kernel) {
-    std::map<int, std::pair<int64_t, int64_t>> read_and_written;
-    for (const TensorTraffic& traffic : checked.all_totals[kernel].traffic) {
-      auto& [read, written] = read_and_written[checked.program.storage_of(traffic.tensor)];
-      read += traffic.read;
-      written += traffic.written;
-    }
-    for (const auto& [tensor, bytes] : read_and_written) {
-      if (bytes.first == 0 || bytes.second == 0) continue;
-      warnings.push_back(
-          fmt::format("kernel {} both loads and stores {}, and nothing orders the two. If a load needs a store's data, "
-                      "put it in a later kernel.",
-                      kernel, quote(checked.program.tensors[tensor].name)));
-    }
-  }
-}
-
 /// One walk feeds both readers.
 KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory& memory,
                         const SimulateOptions& options) {
@@ -74,7 +55,6 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
   require_memory_beside_inputs(program, options.verify);
   Result result;
   const CheckedProgram checked = timed_on_host(result.host_seconds, [&] { return CheckedProgram(program); });
-  warn_of_races(checked, result.warnings);
   GlobalMemory memory(program, inputs, Lifetimes(program, checked.all_totals, options.verify));
 
   result.compared = options.verify && program.references;
@@ -82,7 +62,8 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
   if (result.compared) pending = program.references->in_order;
   for (int kernel = 0; true; ++kernel) {
     for (; !pending.empty() && pending.front().after_kernels <= kernel; pending = pending.subspan(1)) {
-      if (auto mismatch = verify(program, pending.front(), memory)) result.mismatches.push_back(std::move(*mismatch));
+      if (auto mismatch = verify(program, pending.front(), memory, options.threads))
+        result.mismatches.push_back(std::move(*mismatch));
     }
     if (kernel == std::ssize(program.kernels)) break;
     memory.advance(kernel);
@@ -90,6 +71,7 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
                timed_on_host(result.host_seconds, [&] { return run_kernel(checked, kernel, memory, options); }));
   }
   finish_report(result.report, program.machine);
+  result.warnings = result.report.warnings;
   for (const ProgramOutput& output : program.outputs) {
     result.outputs.emplace(output.name, memory.tensor(output.tensor));
     if (!program.references && memory.is_left_unwritten(output.tensor)) {

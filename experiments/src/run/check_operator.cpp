@@ -33,6 +33,22 @@ std::string setting_text(const Program& program) {
   return internal::joined(parts, "; ");
 }
 
+/// Random elements tie at the top, so that a maximum can skip most of them and still be right. Here they keep to the
+/// middle of their range, and one element lies at each end of it.
+Tensor with_lone_extremes(const TensorType& type, Trial& trial) {
+  const DType dtype = type.dtype();
+  const double low = is_float(dtype) ? -1 : static_cast<double>(lowest(dtype));
+  const double high = is_float(dtype) ? 1 : static_cast<double>(highest(dtype));
+  Tensor tensor = Tensor::uniform(type, (3 * low + high) / 4, (low + 3 * high) / 4, trial.between(0, 1 << 30));
+  if (volume(type.shape()) == 0) return tensor;
+  for (const double extreme : {low, high}) {
+    Dims index = type.shape();
+    for (int axis = 0; axis < index.rank(); ++axis) index[axis] = trial.between(0, index[axis] - 1);
+    tensor.set(index, extreme);
+  }
+  return tensor;
+}
+
 std::optional<std::string> run_trial(const std::function<Value(Trial&)>& make, std::uint64_t seed) {
   Function function("trial");
   Trial trial(function, seed);
@@ -44,7 +60,11 @@ std::optional<std::string> run_trial(const std::function<Value(Trial&)>& make, s
     for (const GlobalTensor& tensor : program.tensors) {
       if (tensor.is_input) inputs.emplace(tensor.name, Tensor::random(tensor.type, seed + inputs.size()));
     }
-    const Result result = simulate(program, inputs, {.threads = 1});
+    Result result = simulate(program, inputs, {.threads = 1});
+    if (result.verified()) {
+      for (auto& [name, input] : inputs) input = with_lone_extremes(input.type(), trial);
+      result = simulate(program, inputs, {.threads = 1});
+    }
     if (result.verified()) return std::nullopt;
     const Mismatch& mismatch = result.mismatches.front();
     const WrongElement& first = mismatch.first.front();

@@ -1,4 +1,5 @@
 // The passes from a graph to a program, in order.
+#include "lowering/exact_pass.hpp"
 #include "lowering/reference.hpp"
 #include "schedule/scheduling.hpp"
 
@@ -21,13 +22,13 @@ Program lower_plan(const Plan& plan,
   Program program = plan.program;
   auto references = std::make_shared<References>();
   for (const Plan::Entry& entry : plan.entries) {
-    int64_t depth = 0;
-    if (entry.needs_kernel) {
-      const Choice choice = choose(entry.group, program);
-      append_kernels(program, choice);
-      depth = combining_depth(choice);
-    }
-    references->in_order.push_back(reference_of(entry.group, static_cast<int>(program.kernels.size()), depth));
+    std::optional<Choice> choice;
+    if (entry.needs_kernel) append_kernels(program, choice.emplace(choose(entry.group, program)));
+    Reference& reference = references->in_order.emplace_back(
+        reference_of(entry.group, static_cast<int>(program.kernels.size()), choice ? combining_depth(*choice) : 0));
+    if (choice) reference.exact_pass = exact_pass_of(*choice, program.machine);
+    if (reference.exact_pass)
+      reference.working_bytes = checked_add(reference.working_bytes, entry.group->root().operands[0].type.bytes());
   }
   program.references = references;
   return program;

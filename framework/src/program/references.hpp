@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <tilelab/program.hpp>
 #include <tilelab/tensor.hpp>
 #include <vector>
 
@@ -18,6 +19,12 @@ struct Expected {
   std::optional<Bits> slack_value;
 };
 
+/// A run of one reduction alone, on terms that add up exactly in any order.
+struct ExactPass {
+  Program program;
+  Tensor terms;
+};
+
 /// The reference for one tensor, in terms that name no operator.
 struct Reference {
   /// It applies once this many kernels have run.
@@ -27,6 +34,8 @@ struct Reference {
   /// The host memory that `compute` may take.
   int64_t working_bytes = 0;
   std::function<Expected(std::span<const Tensor> inputs)> compute;
+  /// Set where an error bound could hide a lost tile. It gives nothing if the reduction turns out to be no sum.
+  std::function<std::optional<ExactPass>()> exact_pass{};
 };
 
 struct References {

@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "plain_loops.hpp"
+
 namespace tilelab {
 namespace {
 
@@ -37,30 +39,12 @@ std::optional<int64_t> source_index(int64_t index, int64_t size, const Padding& 
 
 void pad_reference(const Tensor& input, const Padding& padding, Tensor& result) {
   const Shape& shape = input.shape();
-  const int last = shape.rank() - 1;
-  if (last < 0) return result.set_bits({}, input.bits({}));
-  const int size = size_of(input.dtype());
   const Dims strides = dense_strides(shape);
-  const int64_t width = result.shape()[last];
-  const int64_t kept_from = std::clamp<int64_t>(padding.before[last], 0, width);
-  const int64_t kept_to = std::clamp<int64_t>(padding.before[last] + shape[last], 0, width);
-  const std::byte* in = input.bytes().data();
-  std::byte* out = result.mutable_bytes().data();
-
-  for_each_index(result.shape().with(last, 1), [&](const Dims& index) {
-    std::optional<int64_t> row = 0;
-    for (int axis = 0; axis < last && row; ++axis) {
-      const auto source = source_index(index[axis], shape[axis], padding, axis);
-      row = source ? std::optional(*row + *source * strides[axis]) : std::nullopt;
-    }
-    for (int64_t column = 0; column < width;) {
-      const auto source = row ? source_index(column, shape[last], padding, last) : std::nullopt;
-      const int64_t count = source && column == kept_from ? std::max<int64_t>(1, kept_to - kept_from) : 1;
-      std::memcpy(out, source ? static_cast<const void*>(in + (*row + *source) * size) : &padding.value, count * size);
-      out += count * size;
-      column += count;
-    }
-  });
+  const auto offset_on = [&](int axis, int64_t index) {
+    const std::optional<int64_t> source = source_index(index, shape[axis], padding, axis);
+    return source ? std::optional(*source * strides[axis]) : std::nullopt;
+  };
+  gather(input, offset_on, padding.value, result);
 }
 
 }  // namespace tilelab

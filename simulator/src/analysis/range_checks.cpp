@@ -5,6 +5,7 @@
 
 #include <tilelab/error.hpp>
 
+#include "analysis/overlap.hpp"
 #include "isa/operands.hpp"
 #include "support/text.hpp"
 #include "tensor/storage.hpp"
@@ -131,7 +132,12 @@ void check_ranges(const Program& program, int kernel_index, const Kernel& kernel
                 [&](const View& view) { require_none(view_problem(view, program, kernel, is_transfer), {}); });
   if (const View& dst = micro_op.dst; dst.exists()) {
     const int64_t room = kernel.ub[kernel.stream->placement(dst.buffer).first].bytes / size_of(dst.dtype);
-    if (volume(dst.shape) > room) require_none("its strides make it write some element twice", {});
+    if (volume(dst.shape) > room || repeats_elements(dst))
+      require_none("its strides make it write some element twice", {});
+    for_each_source(micro_op, [&](const View& source) {
+      if (overwrites(micro_op, source))
+        require_none("its `dst` partly overlaps a source. Make them the same view, or keep them apart", {});
+    });
   }
   if (!is_transfer) return;
   // Boxes move in straight lines, so the first and the last tile bound all others.

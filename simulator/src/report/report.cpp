@@ -1,6 +1,7 @@
 // Gathers the clocks and totals of each kernel into a report.
 #include <cmath>
 
+#include "analysis/races.hpp"
 #include "isa/opcodes.hpp"
 #include "report/advice.hpp"
 #include "support/arithmetic.hpp"
@@ -87,6 +88,7 @@ void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const
   added.assumed_share = assumed_share(added, timing);
   added.advice = advice(added, timing);
   add_figures(report, added);
+  std::ranges::move(race_warnings(checked.program, kernel, totals), std::back_inserter(report.warnings));
 }
 
 void finish_report(Report& report, const Machine& machine) {

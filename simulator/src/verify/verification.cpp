@@ -2,6 +2,7 @@
 #include "verify/verification.hpp"
 
 #include <cmath>
+#include <tilelab/simulate.hpp>
 
 #include "verify/wrong_elements.hpp"
 
@@ -33,9 +34,19 @@ std::vector<std::string> outputs_from(const Program& program, int tensor) {
   return names;
 }
 
+std::optional<Mismatch> run_exact_pass(const Reference& reference, int threads) {
+  const std::optional<ExactPass> pass = reference.exact_pass();
+  if (!pass) return std::nullopt;
+  Result result = simulate(pass->program, {{pass->program.tensors[0].name, pass->terms}}, {.threads = threads});
+  if (result.mismatches.empty()) return std::nullopt;
+  result.mismatches[0].against = "the reference, in a second pass over terms that add up exactly";
+  return std::move(result.mismatches[0]);
+}
+
 }  // namespace
 
-std::optional<Mismatch> verify(const Program& program, const Reference& reference, const GlobalMemory& memory) {
+std::optional<Mismatch> verify(const Program& program, const Reference& reference, const GlobalMemory& memory,
+                               int threads) {
   if (volume(program.tensors[reference.result].type.shape()) == 0) return std::nullopt;
   std::vector<Tensor> inputs;
   inputs.reserve(reference.inputs.size());
@@ -57,6 +68,7 @@ std::optional<Mismatch> verify(const Program& program, const Reference& referenc
                              with_slack(got, stored.type().padded_shape(), *expected.slack_value),
                              [](int64_t, Bits, Bits) { return false; });
   }
+  if (!mismatch && reference.exact_pass) mismatch = run_exact_pass(reference, threads);
   if (mismatch) mismatch->outputs = outputs_from(program, reference.result);
   return mismatch;
 }

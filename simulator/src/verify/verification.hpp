@@ -7,6 +7,7 @@
 namespace tilelab::internal {
 
 /// Compares a tensor with its reference, computed from the very inputs that the simulator had.
-std::optional<Mismatch> verify(const Program& program, const Reference& reference, const GlobalMemory& memory);
+std::optional<Mismatch> verify(const Program& program, const Reference& reference, const GlobalMemory& memory,
+                               int threads);
 
 }  // namespace tilelab::internal

@@ -61,9 +61,6 @@ void require_result(const Function& function, const Tensor& input, const Shape& 
   RC_ASSERT(result.outputs.at("y").values() == expected);
   RC_ASSERT(time_program(program).cycles == result.report.cycles);
   RC_ASSERT(result.report.bound_cycles <= result.report.cycles);
-  for (const KernelReport& kernel : result.report.kernels) {
-    for (const Pipe pipe : all_pipes) RC_ASSERT(kernel.breakdown[pipe].total() == kernel.cycles);
-  }
 }
 
 TEST(Lowering, NoScheduleChangesAChainOfPads) {

@@ -46,6 +46,47 @@ TEST_F(Faults, TheSoundProgramRunsButHasNoReference) {
   EXPECT_FALSE(result.verified());
 }
 
+TEST_F(Faults, ADstThatPartlyOverlapsASource) {
+  copy.op.a = first.slice(1, 0, 7);
+  copy.op.dst = first.slice(1, 1, 7);
+  expect_fault_in("COPY", "partly overlaps a source");
+  copy.op = {.opcode = Opcode::ADD, .dst = first, .a = first, .b = first.slice(0, 0, 1).broadcast_to(first.shape)};
+  expect_fault_in("ADD", "partly overlaps a source");
+}
+
+TEST_F(Faults, ADstMayBeASourceOrLieBetweenItsElements) {
+  store.op.a = first;
+  copy.op = {.opcode = Opcode::ADD, .dst = first, .a = first, .b = first};
+  EXPECT_EQ(run().outputs.at("y").at({1, 7}), 30);
+  copy.op = {.opcode = Opcode::COPY, .dst = first.slice(1, 0, 4), .a = first.slice(1, 4, 4)};
+  EXPECT_EQ(run().outputs.at("y").at({1, 0}), 12);
+}
+
+TEST_F(Faults, ADstThatRepeatsElements) {
+  for (const Dims& strides : {Dims{0, 1}, Dims{7, 1}, Dims{2, 1}}) {
+    copy.op.dst.strides = strides;
+    kernel.ub[1].bytes = 1024;
+    expect_fault_in("COPY", "write some element twice");
+  }
+}
+
+TEST_F(Faults, TwoCoresThatStoreTheSameBytesGetAWarning) {
+  const auto warnings = [&](int64_t second_row) {
+    Instruction own = store;
+    own.op.a = second.slice(0, 0, 1);
+    own.op.box = whole.with(0, 0, 1);
+    Instruction other = own;
+    other.core = 1;
+    other.op.box = whole.with(0, second_row, second_row + 1);
+    kernel.cores = 2;
+    program.kernels = {kernel};
+    program.kernels[0].set_instructions({own, other});
+    return time_program(program).warnings;
+  };
+  EXPECT_THAT(warnings(0), testing::Contains(HasSubstr("cores 0 and 1 store the same bytes of \"y\"")));
+  EXPECT_THAT(warnings(1), testing::IsEmpty());
+}
+
 TEST_F(Faults, ALoadOutsideItsTensor) {
   load.op.box.origin = {0, 1};
   expect_fault_in("COPY_IN", "x[0:2, 1:9]: it reaches outside the tensor");

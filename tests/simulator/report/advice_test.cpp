@@ -14,6 +14,32 @@ Report timed_relu(const Shape& shape, const Schedule& schedule, const Machine& m
   return time_program(lower(function, schedule, machine));
 }
 
+/// Adds up each critical core's events, and the gaps between them.
+void expect_breakdowns_match_the_events(const Program& program, const Report& report) {
+  struct Tally {
+    int64_t busy = 0;
+    int64_t gaps = 0;
+    int64_t end = 0;
+  };
+  std::vector<PerPipe<Tally>> tallies(report.kernels.size());
+  for_each_event(program, [&](const Event& event) {
+    const KernelReport& kernel = report.kernels[event.kernel];
+    if (event.instruction.core != kernel.critical_core) return;
+    const Pipe pipe = info(event.instruction.op.opcode).pipe;
+    const int64_t start = event.start_cycle - kernel.start_cycle - kernel.breakdown[pipe].launch;
+    Tally& tally = tallies[event.kernel][pipe];
+    tally = {tally.busy + event.cycles - event.wait_memory, tally.gaps + start - tally.end, start + event.cycles};
+  });
+  for (std::size_t index = 0; index < tallies.size(); ++index) {
+    for (const Pipe pipe : all_pipes) {
+      const Breakdown& times = report.kernels[index].breakdown[pipe];
+      EXPECT_EQ(times.busy, tallies[index][pipe].busy);
+      EXPECT_EQ(times.wait_data + times.wait_buffer, tallies[index][pipe].gaps);
+      EXPECT_EQ(times.launch + tallies[index][pipe].end + times.idle, report.kernels[index].cycles);
+    }
+  }
+}
+
 TEST(BreakdownProperty, EveryCycleIsAccountedForAndNoneBeatsTheRoofline) {
   const std::vector<std::string> machines = Machine::builtin_names();
   for (std::uint64_t seed = 0; seed < 80; ++seed) {
@@ -26,13 +52,10 @@ TEST(BreakdownProperty, EveryCycleIsAccountedForAndNoneBeatsTheRoofline) {
     const Schedule schedule{.tile = {trial.between(1, 9), trial.between(1, 40)},
                             .cores = static_cast<int>(trial.between(1, 40)),
                             .buffers = static_cast<int>(trial.between(1, 4))};
-    for (const KernelReport& kernel :
-         time_program(lower(function, schedule, machine, {.cache = static_cast<Cache>(seed / 2 % 2)})).kernels) {
-      for (const Pipe pipe : all_pipes) {
-        const Breakdown& times = kernel.breakdown[pipe];
-        EXPECT_EQ(times.total(), kernel.cycles);
-        EXPECT_GE(std::min({times.busy, times.wait_data, times.wait_buffer, times.wait_memory, times.idle}), 0);
-      }
+    const Program program = lower(function, schedule, machine, {.cache = static_cast<Cache>(seed / 2 % 2)});
+    const Report report = time_program(program);
+    expect_breakdowns_match_the_events(program, report);
+    for (const KernelReport& kernel : report.kernels) {
       EXPECT_GE(kernel.cycles, kernel.bound_cycles);
       EXPECT_FALSE(kernel.advice.empty());
     }

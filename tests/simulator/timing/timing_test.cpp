@@ -5,6 +5,7 @@
 #include <tilelab/simulate.hpp>
 
 #include "helpers/graphs.hpp"
+#include "helpers/round_machine.hpp"
 #include "helpers/support.hpp"
 
 namespace tilelab {
@@ -19,32 +20,12 @@ class Cycles : public testing::Test {
   static constexpr int64_t store = 50 + tile_bytes / 64;
   static int64_t launch(int64_t cores) { return 1000 + 100 * cores; }
 
-  Cycles() {
-    const std::map<std::string, double> parameters = {{"clock_mhz", 1000},
-                                                      {"launch.base_us", 1},
-                                                      {"launch.per_core_us", 0.1},
-                                                      {"memory_gb_per_s", 1e6},
-                                                      {"memory_turnaround", 0},
-                                                      {"l2_gb_per_s", 1e6},
-                                                      {"load.latency", 100},
-                                                      {"load.per_burst", 0},
-                                                      {"load.bytes_per_cycle", 32},
-                                                      {"load.l2_bytes_per_cycle", 128},
-                                                      {"store.latency", 50},
-                                                      {"store.per_burst", 0},
-                                                      {"store.bytes_per_cycle", 64},
-                                                      {"vector.repeat_bytes", 256},
-                                                      {"instructions.COPY.startup", 10},
-                                                      {"instructions.COPY.per_repeat", 1}};
-    for (const auto& [key, value] : parameters) machine = machine.with(key, value);
-  }
-
   Report time_copy(int64_t tiles, int cores, int buffers, Cache cache = Cache::cold) const {
     return time_program(lower(test::pad_graph({{16 * tiles, 64}, DType::fp32}, {0, 0}),
                               {.tile = {16, 64}, .cores = cores, .buffers = buffers}, machine, {.cache = cache}));
   }
 
-  Machine machine;
+  Machine machine = test::round_machine();
 };
 
 TEST_F(Cycles, OneTileRunsItsPipesInTurn) {
@@ -93,6 +74,14 @@ TEST_F(Cycles, CoresShareTheMemorysBandwidth) {
 
 TEST_F(Cycles, AWarmCacheLoadsAtTheRateOfTheL2) {
   EXPECT_EQ(time_copy(1, 1, 1, Cache::warm).cycles, launch(1) + (100 + tile_bytes / 128) + copy + store);
+}
+
+TEST_F(Cycles, PastTheL2sSizeTheHitsFallInAStraightLine) {
+  // The input and the output are 1.5 times the L2, which is half way to an overflow of 2.
+  machine = machine.with("l2_bytes", 4096).with("l2_overflow", 2);
+  const Report report = time_program(
+      lower(test::pad_graph({{12, 64}, DType::fp32}, {0, 0}), {.tile = {12, 64}}, machine, {.cache = Cache::warm}));
+  EXPECT_EQ(report.busy_cycles[Pipe::MTE2], 100 + 1536 / 32 + 1536 / 128);
 }
 
 TEST_F(Cycles, AnInstructionWithoutACostIsAnError) {

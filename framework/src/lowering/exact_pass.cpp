@@ -1,0 +1,100 @@
+// Makes the terms and the program of the exact pass.
+#include "lowering/exact_pass.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace tilelab::internal {
+namespace {
+
+/// Large enough that the mean of billions of terms is still an fp16 number.
+constexpr int64_t term_unit = 256;
+/// The bound on a sum of fewer terms, in one tile, is tight enough as it is.
+constexpr int64_t few_terms = 1024;
+/// fp32 counts this far exactly.
+constexpr int64_t exact_range = int64_t{1} << 24;
+
+/// One term in each tile, or with `lone` in the first tile of each result alone. Either way a result's terms add up to
+/// `term_unit`: those of the later half of its tiles cancel the earlier. So the sum stays small enough for any dtype to
+/// show one tile's term.
+Tensor exact_terms(const TileGrid& grid, DType dtype, bool lone) {
+  Tensor terms(TensorType(grid.space(), dtype));
+  const int64_t half = grid.tiles_per_result() / 2;
+  const int64_t largest = std::clamp<int64_t>(exact_range / (half + 1), 1, 32);
+  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): a mismatch must repeat
+  for (int64_t position = 0; position < grid.tiles(); position += lone ? grid.tiles_per_result() : 1) {
+    const int64_t tile = position % grid.tiles_per_result();
+    int64_t units = (tile < half ? 1 : -1) * (1 + tile % half * 7 % largest);
+    if (tile == 0 && grid.tiles_per_result() % 2 == 0) ++units;
+    if (lone || tile == 2 * half) units = 1;
+    const Bits term = Scalar(units * term_unit).bits(dtype);
+    const Box box = grid.box(grid.index(position));
+    Shape results = box.shape;
+    for (int axis = 0; axis < box.rank(); ++axis) results[axis] = grid.reduced()[axis] ? 1 : results[axis];
+    for_each_index(results, [&](Dims index) {
+      for (int axis = 0; axis < box.rank(); ++axis)
+        index[axis] += box.origin[axis] + (grid.reduced()[axis] ? static_cast<int64_t>(random()) % box.shape[axis] : 0);
+      terms.set_bits(index, term);
+    });
+  }
+  return terms;
+}
+
+Tensor reduced_plainly(const Operation& operation, const Tensor& terms) {
+  Tensor result(TensorType(operation.result.shape(), operation.result.dtype()));
+  operation.reference(std::span(&terms, 1), result);
+  return result;
+}
+
+/// The cells that get a term each: the tiles, or parts of the tile if one holds all of a result's terms.
+TileGrid cells_of(const TileGrid& grid) {
+  if (grid.tiles_per_result() > 1) return grid;
+  Shape cell = grid.tile();
+  for (int axis = 0; axis < cell.rank(); ++axis)
+    cell[axis] = grid.reduced()[axis] ? (cell[axis] + 15) / 16 : cell[axis];
+  return {grid.space(), cell, grid.reduced()};
+}
+
+std::optional<ExactPass> make_exact_pass(const Choice& choice, const Machine& machine) {
+  const TileGrid& grid = choice.tiling->grid();
+  Stage stage = choice.tiling->group().root();
+  const DType dtype = stage.operands[0].type.dtype();
+  const Tensor expected = reduced_plainly(*stage.operation, exact_terms(cells_of(grid), dtype, true));
+  ExactPass pass{{.machine = machine}, exact_terms(cells_of(grid), dtype, false)};
+  if (!std::ranges::equal(reduced_plainly(*stage.operation, pass.terms).bytes(), expected.bytes())) return std::nullopt;
+
+  stage.operands = {{.type = pass.terms.type(), .tensor = 0}};
+  pass.program.tensors = {{"terms", pass.terms.type(), true}, {stage.name, stage.operation->result}};
+  const Schedule schedule{{grid.tile().begin(), grid.tile().end()}, choice.cores, 1};
+  const auto group = std::make_shared<const Group>(Group{{stage}, 1, schedule, choice.tiling->group().tile_key});
+  append_kernels(pass.program, choose_schedule(group, pass.program, choice.cores));
+
+  // The smallest term moves the result by all of its size. Half of that leaves room for a mean's division.
+  const auto compute = [expected](std::span<const Tensor>) {
+    std::vector<double> bounds = expected.values();
+    for (double& bound : bounds) bound = std::abs(bound) / 2;
+    return Expected{expected, true, bounds, {}};
+  };
+  const Reference reference{static_cast<int>(pass.program.kernels.size()), {}, 1, 0, compute};
+  pass.program.references = std::make_shared<const References>(References{{reference}});
+  return pass;
+}
+
+}  // namespace
+
+std::function<std::optional<ExactPass>()> exact_pass_of(const Choice& choice, const Machine& machine) {
+  const Stage& root = choice.tiling->group().root();
+  const Operation& operation = *root.operation;
+  const TileGrid& grid = choice.tiling->grid();
+  if (!operation.reduction || grid.tiles_per_result() > exact_range) return {};
+  const bool is_short =
+      grid.tiles_per_result() == 1 && volume(grid.space()) < few_terms * volume(operation.result.shape());
+  if (is_short || !operation.error_bound || operation.reduction->accumulator != DType::fp32 ||
+      root.operands.size() > 1 || !is_float(root.operands[0].type.dtype())) {
+    return {};
+  }
+  return [choice, machine] { return make_exact_pass(choice, machine); };
+}
+
+}  // namespace tilelab::internal

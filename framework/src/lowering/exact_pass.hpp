@@ -1,0 +1,13 @@
+// A second check of a float sum. On real data the bound on its rounding grows with the number of terms, until a lost
+// tile hides under it. So the sum runs again with the same tiles and cores, on one small whole number in each tile.
+#pragma once
+
+#include "program/references.hpp"
+#include "schedule/scheduling.hpp"
+
+namespace tilelab::internal {
+
+/// Nothing unless the kernel accumulates many terms in fp32, under an error bound.
+std::function<std::optional<ExactPass>()> exact_pass_of(const Choice& choice, const Machine& machine);
+
+}  // namespace tilelab::internal

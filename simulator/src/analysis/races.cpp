@@ -1,0 +1,98 @@
+// Finds loads and stores of one kernel that nothing orders.
+#include "analysis/races.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+struct Stored {
+  Box box;
+  int core;
+};
+
+/// Grows `box` by `next`, if together they are a box.
+bool join(Box& box, const Box& next) {
+  for (int axis = 0; axis < box.rank(); ++axis) {
+    if (box.with(axis, box.end(axis), box.end(axis) + next.shape[axis]) != next) continue;
+    box.shape[axis] += next.shape[axis];
+    return true;
+  }
+  return box == next;
+}
+
+/// By tensor, what each core stores. Neighbouring tiles are joined, so a few boxes stand for most kernels.
+std::map<int, std::vector<Stored>> stored_boxes(const Kernel& kernel) {
+  std::map<std::pair<int, int>, std::vector<Box>> by_core;
+  kernel.for_each_instruction([&](const Instruction& instruction) {
+    if (instruction.op.opcode != Opcode::COPY_OUT) return true;
+    std::vector<Box>& boxes = by_core[{instruction.op.tensor, instruction.core}];
+    boxes.push_back(instruction.op.box);
+    while (boxes.size() > 1 && join(boxes[boxes.size() - 2], boxes.back())) boxes.pop_back();
+    return true;
+  });
+  std::map<int, std::vector<Stored>> by_tensor;
+  for (const auto& [key, boxes] : by_core) {
+    for (const Box& box : boxes) by_tensor[key.first].push_back({box, key.second});
+  }
+  return by_tensor;
+}
+
+bool intersect(const Box& left, const Box& right) {
+  for (int axis = 0; axis < left.rank(); ++axis) {
+    if (left.end(axis) <= right.origin[axis] || right.end(axis) <= left.origin[axis]) return false;
+  }
+  return true;
+}
+
+std::optional<std::pair<Stored, Stored>> find_clash(std::vector<Stored>& stores) {
+  // In row-major order of their origins, a box can meet only those that start before its last element.
+  const auto precedes = [](const Dims& left, const Dims& right) {
+    return std::ranges::lexicographical_compare(left, right);
+  };
+  std::ranges::stable_sort(stores, precedes, [](const Stored& each) -> const Dims& { return each.box.origin; });
+  for (auto first = stores.begin(); first != stores.end(); ++first) {
+    Dims last = first->box.origin;
+    for (int axis = 0; axis < last.rank(); ++axis) last[axis] = first->box.end(axis) - 1;
+    for (auto second = first + 1; second != stores.end() && !precedes(last, second->box.origin); ++second) {
+      if (first->core != second->core && intersect(first->box, second->box)) return std::pair(*first, *second);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> race_warnings(const Program& program, int kernel, const KernelTotals& totals) {
+  std::vector<std::string> warnings;
+  if (program.kernels[kernel].stream->space()) return warnings;  // lowering makes no race
+  std::set<int> loaded;
+  for (const TensorTraffic& traffic : totals.traffic) {
+    if (traffic.read > 0) loaded.insert(program.storage_of(traffic.tensor));
+  }
+  for (auto& [tensor, stores] : stored_boxes(program.kernels[kernel])) {
+    const std::string name = quote(program.tensors[tensor].name);
+    if (loaded.contains(tensor)) {
+      warnings.push_back(
+          fmt::format("kernel {} both loads and stores {}, and nothing orders the two. If a load needs a store's data, "
+                      "put it in a later kernel.",
+                      kernel, name));
+    }
+    if (const auto clash = find_clash(stores)) {
+      warnings.push_back(
+          fmt::format("in kernel {}, cores {} and {} store the same bytes of {}, in {} and {}. On the chip either may "
+                      "come last: give each core its own part.",
+                      kernel, clash->first.core, clash->second.core, name, to_string(clash->first.box),
+                      to_string(clash->second.box)));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace tilelab::internal
