@@ -82,6 +82,8 @@ Json explanation_json(const Explanation& explanation) {
 }
 
 void add_figures(Json& json, const Figures& figures) {
+  json["legal"] = figures.legal();
+  json["violations"] = figures.violations;
   json["cycles"] = figures.cycles;
   json["bound_cycles"] = figures.bound_cycles;
   json["bottleneck"] = to_string(figures.bottleneck);

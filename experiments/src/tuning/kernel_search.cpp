@@ -63,8 +63,6 @@ class KernelSearch {
     }
   }
 
-  bool fits(const Tiling& tiling, int buffers) const { return tiling.ub_bytes(buffers) <= program_.machine.ub_bytes(); }
-
   /// Each result tile takes a store, so too many of them lose before anything is expanded.
   bool is_plainly_worse(const Shape& tile) const {
     const TileGrid grid(space_, tile, group_->reduced());
@@ -75,9 +73,9 @@ class KernelSearch {
   }
 
   /// Those whose lower bound, times `trust`, is below the best so far. The likeliest comes first.
-  std::vector<Candidate> candidates_of(const Tiling& tiling, double trust) const {
+  std::vector<Candidate> candidates_of(const LaidOut& layout, double trust) const {
     std::vector<Candidate> candidates;
-    if (!fits(tiling, given_.buffers.value_or(1))) return candidates;
+    const Tiling& tiling = *layout.tiling;
     const TileGrid& grid = tiling.grid();
     const Workload work = workload_of(tiling, program_, best_hits_, Assumption::best_case);
     int last_cores = 0;
@@ -86,8 +84,9 @@ class KernelSearch {
       if (std::exchange(last_cores, distribution.cores) == distribution.cores) continue;
       // Buffers beyond a core's tiles would stay unused.
       const auto useful = static_cast<int>(std::min<int64_t>(max_buffers, grid.most_tiles_of_a_core(distribution)));
-      for (int buffers = given_.buffers.value_or(1);
-           buffers <= given_.buffers.value_or(useful) && fits(tiling, buffers); ++buffers) {
+      for (int buffers = std::max(layout.least_buffers, given_.buffers.value_or(1));
+           buffers <= std::min(layout.most_buffers, given_.buffers.value_or(std::max(useful, layout.least_buffers)));
+           ++buffers) {
         if (!tiling.sampled()) ++tuning_.candidates;
         const double bound = least_cycles(tiling, work, machine_, distribution, buffers);
         if (bound * trust >= real(best_cycles_)) continue;
@@ -104,18 +103,25 @@ class KernelSearch {
     // Expanding a great many classes takes long, so a sample, trusted only so far, goes first.
     constexpr int64_t sample = 128;
     constexpr double trust_in_a_sample = 0.8;
-    auto tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{.sample = sample});
-    if (tiling->sampled()) {
-      if (candidates_of(*tiling, trust_in_a_sample).empty()) return;
-      tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{});
+    std::vector<LaidOut> layouts = legal_layouts(group_, program_, tile, sample);
+    if (!layouts.empty() && layouts[0].tiling->sampled()) {
+      if (std::ranges::all_of(layouts,
+                              [&](const LaidOut& layout) { return candidates_of(layout, trust_in_a_sample).empty(); }))
+        return;
+      layouts = legal_layouts(group_, program_, tile);
     }
+    for (const LaidOut& layout : layouts) try_layout(layout);
+  }
+
+  void try_layout(const LaidOut& layout) {
+    const std::shared_ptr<const Tiling>& tiling = layout.tiling;
     std::shared_ptr<const Tiling> split;
     std::optional<KernelTotals> whole_totals;
-    for (const Candidate& candidate : candidates_of(*tiling, 1)) {
+    for (const Candidate& candidate : candidates_of(layout, 1)) {
       if (candidate.bound >= real(best_cycles_)) continue;
       const bool splits = candidate.distribution.parts > 1;
-      if (splits && !split)
-        split = std::make_shared<const Tiling>(group_, tile, Tiling::Options{.partials = partials_});
+      if (splits && !split) split = tiling->with_partials(partials_);
+      if (splits && !split->fits(candidate.buffers)) continue;
       const Choice choice{splits ? split : tiling, candidate.distribution.cores, candidate.buffers};
       std::optional<KernelTotals> split_totals;
       if (const auto cycles = cycles_of(choice, splits ? split_totals : whole_totals)) {

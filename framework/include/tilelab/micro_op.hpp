@@ -102,6 +102,8 @@ struct View {
   View broadcast_to(const Shape& target) const;
   /// Only of a dense view.
   View reshaped(const Shape& target) const;
+
+  friend bool operator==(const View&, const View&) = default;
 };
 
 struct MicroOp {

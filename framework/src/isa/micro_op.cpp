@@ -6,6 +6,7 @@
 
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace {
@@ -98,6 +99,15 @@ void check_dtypes(const MicroOp& op, const OpcodeInfo& kind) {
 std::span<const OpcodeInfo> all_opcodes() { return public_opcodes; }
 
 std::string_view to_string(Pipe pipe) { return internal::pipe_table[internal::index_of(pipe)].name; }
+
+Opcode internal::parse_opcode(std::string_view text) {
+  const std::string name = upper_case(text);
+  const auto found = std::ranges::find(all_opcodes(), name, &OpcodeInfo::name);
+  if (found != all_opcodes().end()) return found->opcode;
+  std::vector<std::string> names;
+  for (const OpcodeInfo& kind : all_opcodes()) names.emplace_back(kind.name);
+  throw Error("", unknown("micro-op", text, names));
+}
 
 void validate(const MicroOp& op) {
   const OpcodeInfo& kind = info(op.opcode);

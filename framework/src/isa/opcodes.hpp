@@ -57,6 +57,10 @@ inline constexpr std::size_t opcode_count = opcode_table.size();
 constexpr std::size_t index_of(Opcode opcode) { return static_cast<std::size_t>(opcode); }
 constexpr const OpcodeRow& opcode_row(Opcode opcode) { return opcode_table[index_of(opcode)]; }
 constexpr bool is_transfer(Opcode opcode) { return is_transfer(opcode_row(opcode).info.pipe); }
+constexpr bool is_elementwise(Form form) { return form == Form::cast || form == Form::unary || form == Form::binary; }
 constexpr bool is_reduction(Form form) { return form == Form::row_reduce || form == Form::column_reduce; }
+
+/// In any letter case. Throws `Error`, with the nearest name, for an unknown one.
+Opcode parse_opcode(std::string_view text);
 
 }  // namespace tilelab::internal

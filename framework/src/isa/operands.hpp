@@ -36,6 +36,23 @@ void for_each_view(Op& op, const Visit& visit) {
   if (op.dst.exists()) visit(op.dst);
 }
 
+inline bool is_one_element(const View& view) {
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    if (view.shape[axis] > 1 && view.strides[axis] != 0) return false;
+  }
+  return true;
+}
+
+/// Whether each element of the two views has the same bytes, given that they are in one buffer.
+inline bool is_same_place(const View& left, const View& right) {
+  if (left.shape != right.shape || left.offset != right.offset || size_of(left.dtype) != size_of(right.dtype))
+    return false;
+  for (int axis = 0; axis < left.rank(); ++axis) {
+    if (left.shape[axis] > 1 && left.strides[axis] != right.strides[axis]) return false;
+  }
+  return true;
+}
+
 /// The view that a micro-op writes or, for a store, reads.
 template <typename Op>
 auto& main_view(Op& op) {

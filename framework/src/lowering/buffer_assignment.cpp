@@ -1,68 +1,77 @@
 // Gives each tile's allocations a place among the kernel's buffers.
 #include "lowering/buffer_assignment.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
 
-#include <tilelab/error.hpp>
-
+#include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 
 namespace tilelab::internal {
 
-int BufferAssignment::allocate(int64_t bytes, BufferRole role) {
-  allocations_.push_back({bytes, role});
-  return static_cast<int>(allocations_.size()) - 1;
-}
-
-void BufferAssignment::check(const View& view) const {
-  if (view.buffer >= std::ssize(allocations_)) throw Error("", "a view names a buffer that this tile didn't allocate.");
-  if (!fits_buffer(view, allocations_[view.buffer].bytes)) {
-    throw Error(
-        "", fmt::format("a view of {} at offset {} with strides {} leaves its buffer of {} bytes.",
-                        to_string(view.shape), view.offset, to_string(view.strides), allocations_[view.buffer].bytes));
-  }
-}
-
-void BufferAssignment::find_roles_and_lifetimes(const std::vector<MicroOp>& ops) {
+void BufferAssignment::find_uses(const TileDraft& draft) {
+  uses_.clear();
+  for (const Allocation& allocation : draft.allocations) uses_.push_back({allocation.role});
+  const std::vector<MicroOp>& ops = draft.code->ops;
   for (std::size_t index = 0; index < ops.size(); ++index) {
-    const MicroOp& op = ops[index];
-    for_each_view(op, [&](const View& view) {
-      Allocation& allocation = allocations_[view.buffer];
-      allocation.last_use = index;
-      if (allocation.role != BufferRole::temporary) return;
-      if (op.opcode == Opcode::COPY_IN) allocation.role = BufferRole::in;
-      if (op.opcode == Opcode::COPY_OUT) allocation.role = BufferRole::out;
+    for_each_view(ops[index], [&](const View& view) {
+      Use& use = uses_[view.buffer];
+      use.last = index;
+      if (use.role != BufferRole::temporary) return;
+      if (ops[index].opcode == Opcode::COPY_IN) use.role = BufferRole::in;
+      if (ops[index].opcode == Opcode::COPY_OUT) use.role = BufferRole::out;
     });
   }
 }
 
-int BufferAssignment::take(const Allocation& allocation, std::size_t op) {
+/// The logical buffer of a temporary that the op can overwrite with its result, or -1.
+int BufferAssignment::spent_operand(const MicroOp& op, std::size_t index) const {
+  if (!is_elementwise(info(op.opcode).form) || uses_[op.dst.buffer].role != BufferRole::temporary) return -1;
+  int found = -1;
+  for_each_source(op, [&](const View& view) {
+    const Use& use = uses_[view.buffer];
+    bool is_spent = use.role == BufferRole::temporary && use.last == index;
+    for_each_source(op, [&](const View& other) {
+      is_spent = is_spent && (other.buffer != view.buffer || is_same_place(other, op.dst));
+    });
+    if (is_spent && found < 0) found = use.logical;
+  });
+  return found;
+}
+
+/// Transfers and accumulators take their role's buffers in order, so that all tiles agree on them. A temporary takes
+/// the one nearest its size.
+int BufferAssignment::free_buffer(BufferRole role, int64_t bytes, std::size_t index) {
+  int best = -1;
   int ordinal = 0;
-  std::size_t logical = 0;
-  for (; logical < buffers_.size(); ++logical) {
-    if (buffers_[logical].role != allocation.role) continue;
-    if (free_from_[logical] <= op) break;
+  const auto misfit = [&](int logical) { return std::abs(buffers_[logical].bytes - bytes); };
+  for (int logical = 0; logical < std::ssize(buffers_); ++logical) {
+    if (buffers_[logical].role != role) continue;
     ++ordinal;
+    if (free_from_[logical] <= index && (best < 0 || (role == BufferRole::temporary && misfit(logical) < misfit(best))))
+      best = logical;
   }
-  if (logical == buffers_.size()) {
-    buffers_.push_back({allocation.role, ordinal, 0});
-    free_from_.push_back(0);
-  }
-  buffers_[logical].bytes = std::max(buffers_[logical].bytes, allocation.bytes);
-  // Sharing a buffer that a transfer uses would make the pipes wait for each other.
-  free_from_[logical] = allocation.role == BufferRole::temporary ? allocation.last_use + 1 : SIZE_MAX;
-  return static_cast<int>(logical);
+  if (best >= 0) return best;
+  buffers_.push_back({role, ordinal, 0});
+  free_from_.push_back(0);
+  return static_cast<int>(buffers_.size()) - 1;
 }
 
-void BufferAssignment::assign(std::vector<MicroOp>& ops) {
-  find_roles_and_lifetimes(ops);
+void BufferAssignment::assign(TileDraft& draft) {
+  find_uses(draft);
   free_from_.assign(buffers_.size(), 0);
-  for (std::size_t index = 0; index < ops.size(); ++index) {
-    for_each_view(ops[index], [&](View& view) {
-      Allocation& allocation = allocations_[view.buffer];
-      if (allocation.logical < 0) allocation.logical = take(allocation, index);
-      view.buffer = allocation.logical;
+  for (std::size_t index = 0; index < draft.code->ops.size(); ++index) {
+    MicroOp& op = draft.code->ops[index];
+    for_each_view(op, [&](const View& view) {
+      Use& use = uses_[view.buffer];
+      if (use.logical >= 0) return;
+      const int64_t bytes = draft.allocations[view.buffer].bytes;
+      if (&view == &op.dst) use.logical = spent_operand(op, index);
+      if (use.logical < 0) use.logical = free_buffer(use.role, bytes, index);
+      buffers_[use.logical].bytes = std::max(buffers_[use.logical].bytes, bytes);
+      // Sharing a buffer that a transfer uses would make the pipes wait for each other.
+      free_from_[use.logical] = use.role == BufferRole::temporary ? use.last + 1 : SIZE_MAX;
     });
+    for_each_view(op, [&](View& view) { view.buffer = uses_[view.buffer].logical; });
   }
 }
 

@@ -67,7 +67,8 @@ std::optional<ExactPass> make_exact_pass(const Choice& choice, const Machine& ma
   stage.operands = {{.type = pass.terms.type(), .tensor = 0}};
   pass.program.tensors = {{"terms", pass.terms.type(), true}, {stage.name, stage.operation->result}};
   const Schedule schedule{{grid.tile().begin(), grid.tile().end()}, choice.cores, 1};
-  const auto group = std::make_shared<const Group>(Group{{stage}, 1, schedule, choice.tiling->group().tile_key});
+  const auto group =
+      std::make_shared<const Group>(Group{{stage}, 1, schedule, choice.tiling->group().tile_key, machine});
   append_kernels(pass.program, choose_schedule(group, pass.program, choice.cores));
 
   // The smallest term moves the result by all of its size. Half of that leaves room for a mean's division.

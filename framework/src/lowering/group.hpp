@@ -39,6 +39,7 @@ struct Group {
   Schedule schedule;
   /// Where the user gave the tile, for error messages.
   std::string tile_key;
+  Machine machine;
   bool merges_partials = false;
 
   const Stage& root() const { return stages.back(); }
@@ -47,6 +48,11 @@ struct Group {
   int tile_element_size() const {
     return size_of(root().operation->reduction ? root().operands[0].type.dtype() : root().operation->result.dtype());
   }
+  /// Of a tensor that it loads or stores. Any other is that of its partial results, in two parts.
+  TensorType type_of(int tensor) const;
+  /// The accumulators of all parts of a split reduction, side by side on the first reduced axis.
+  TensorType partials_type(int64_t parts) const;
+  bool uses_tile_layout() const;
   /// Whether some tile shape might load part of the tensor twice.
   bool may_read_twice(int tensor) const;
   bool can_split() const { return root().operation->reduction && root().operation->reduction->merge; }

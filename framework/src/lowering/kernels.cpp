@@ -18,7 +18,8 @@ std::string buffer_name(const LogicalBuffer& buffer, int slot, int copies) {
 }
 
 /// Lays the buffers out one after another, each on a block.
-std::vector<Placement> place_buffers(const std::vector<LogicalBuffer>& logical, int slots, std::vector<UbBuffer>& ub) {
+std::vector<Placement> place_buffers(const Tiling& tiling, int slots, std::vector<UbBuffer>& ub) {
+  const std::vector<LogicalBuffer>& logical = tiling.buffers();
   std::vector<std::size_t> order(logical.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {},
@@ -30,7 +31,7 @@ std::vector<Placement> place_buffers(const std::vector<LogicalBuffer>& logical, 
     const int copies = buffer.rotates() ? slots : 1;
     placements[index] = {static_cast<int>(ub.size()), buffer.rotates() ? 1 : 0};
     for (int slot = 0; slot < copies; ++slot) {
-      ub.push_back({buffer_name(buffer, slot, copies), offset, round_up(buffer.bytes, block_bytes)});
+      ub.push_back({buffer_name(buffer, slot, copies), offset, tiling.placed_bytes(buffer)});
       offset += ub.back().bytes;
     }
   }
@@ -41,16 +42,6 @@ Distribution distribution_of(const Choice& choice) {
   return choice.tiling->grid().distribute(choice.cores, choice.tiling->partials().has_value());
 }
 
-/// The accumulators of all parts, side by side on the first reduced axis.
-TensorType partials_type(const Stage& root, int64_t parts) {
-  const Reduction& reduction = *root.operation->reduction;
-  Shape shape = root.space();
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (reduction.axes[axis]) shape[axis] = std::exchange(parts, 1);
-  }
-  return {shape, reduction.accumulator};
-}
-
 /// The same reduction over the partial results. It can't be split again, so they are merged in a fixed order.
 std::shared_ptr<const Group> merging_group(const Group& split, int partials, const TensorType& type) {
   auto operation = std::make_shared<Operation>(*split.root().operation);
@@ -58,7 +49,7 @@ std::shared_ptr<const Group> merging_group(const Group& split, int partials, con
   operation->access = {Access::aligned(type.shape(), type.shape())};
   operation->cuts.clear();
   const Stage stage{split.root().name, split.root().where, operation, {{type, -1, partials}}};
-  return std::make_shared<const Group>(Group{{stage}, split.result, {}, split.tile_key, true});
+  return std::make_shared<const Group>(Group{{stage}, split.result, {}, split.tile_key, split.machine, true});
 }
 
 Kernel place_kernel(const Choice& choice) {
@@ -69,7 +60,7 @@ Kernel place_kernel(const Choice& choice) {
                 .cores = distribution.cores,
                 .buffers = choice.buffers};
   for (const Stage& stage : tiling.group().stages) kernel.ops.push_back(stage.name);
-  std::vector<Placement> placements = place_buffers(tiling.buffers(), choice.buffers, kernel.ub);
+  std::vector<Placement> placements = place_buffers(tiling, choice.buffers, kernel.ub);
   kernel.stream = std::make_shared<TiledStream>(choice.tiling, distribution, choice.buffers, std::move(placements));
   return kernel;
 }
@@ -82,7 +73,7 @@ void append_kernels(Program& program, const Choice& choice) {
   if (!partials) return;
   if (*partials != std::ssize(program.tensors)) throw InternalError("partial results must be the next tensor");
   const Group& group = choice.tiling->group();
-  const TensorType type = partials_type(group.root(), distribution_of(choice).parts);
+  const TensorType type = group.partials_type(distribution_of(choice).parts);
   program.tensors.push_back({group.root().name + ".partials", type});
   const int cores = program.kernels.back().cores;
   program.kernels.push_back(place_kernel(choose_schedule(merging_group(group, *partials, type), program, cores)));

@@ -1,7 +1,10 @@
 // The passes from a graph to a program, in order.
+#include <fmt/core.h>
+
 #include "lowering/exact_pass.hpp"
 #include "lowering/reference.hpp"
 #include "schedule/scheduling.hpp"
+#include "support/text.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -15,6 +18,16 @@ int64_t combining_depth(const Choice& choice) {
   return within_tile + grid.tiles_per_result() + 2 * choice.cores;
 }
 
+std::string layout_warning(const Choice& choice) {
+  const Tiling& tiling = *choice.tiling;
+  const Tiling legal(tiling.shared_group(), tiling.grid().tile(), {.layout = RowLayout::packed});
+  return fmt::format(
+      "tile {} of {} needs {} bytes of UB under the chip's rules, and a kernel may use {}. It runs without "
+      "them, with its rows packed and no temporaries. Use a smaller tile or fewer buffers.",
+      to_string(tiling.grid().tile()), quote(tiling.group().root().name), grouped(legal.ub_bytes(choice.buffers)),
+      grouped(tiling.group().machine.model().usable_ub()));
+}
+
 }  // namespace
 
 Program lower_plan(const Plan& plan,
@@ -24,6 +37,8 @@ Program lower_plan(const Plan& plan,
   for (const Plan::Entry& entry : plan.entries) {
     std::optional<Choice> choice;
     if (entry.needs_kernel) append_kernels(program, choice.emplace(choose(entry.group, program)));
+    if (choice && choice->tiling->layout() == RowLayout::as_written)
+      program.warnings.push_back(layout_warning(*choice));
     Reference& reference = references->in_order.emplace_back(
         reference_of(entry.group, static_cast<int>(program.kernels.size()), choice ? combining_depth(*choice) : 0));
     if (choice) reference.exact_pass = exact_pass_of(*choice, program.machine);

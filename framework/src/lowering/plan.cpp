@@ -69,6 +69,7 @@ class Planner {
   void add_entry(const FusedNodes& fused) {
     auto group = std::make_shared<Group>();
     group->schedule = fused.schedule;
+    group->machine = plan_.program.machine;
     group->tile_key = "schedule.tile";
     for (const int node : fused.nodes) {
       const Stage& stage = group->stages.emplace_back(stage_of(node, fused.nodes));
@@ -124,26 +125,6 @@ int64_t peak_global_bytes(const Plan& plan) {
 }
 
 }  // namespace
-
-bool Group::may_read_twice(int tensor) const {
-  const auto is_irregular = [](const Cuts& cuts) { return !cuts.irregular.empty(); };
-  int uses = 0;
-  for (const Stage& stage : stages) {
-    const Operation& operation = *stage.operation;
-    for (std::size_t input = 0; input < stage.operands.size(); ++input) {
-      const Operand& operand = stage.operands[input];
-      if (operand.tensor == tensor && operand.twin < 0) ++uses;
-      if (operand.tensor != tensor && operand.stage < 0) continue;
-      if (operation.access.empty() || (!operation.is_view && std::ranges::any_of(operation.cuts, is_irregular)))
-        return true;
-      // An axis of the tile that no axis of the operand follows repeats it.
-      for (int axis = 0; axis < stage.space().rank() && !operation.is_view; ++axis) {
-        if (stage.space()[axis] > 1 && std::ranges::count(operation.access[input].axes, axis) == 0) return true;
-      }
-    }
-  }
-  return uses > 1;
-}
 
 Plan plan_of(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options,
              GivenSchedules given) {

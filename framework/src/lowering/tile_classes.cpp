@@ -2,8 +2,10 @@
 #include "lowering/tile_classes.hpp"
 
 #include <map>
+#include <numeric>
 
 #include "support/arithmetic.hpp"
+#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -29,14 +31,20 @@ class Boundaries {
     --changes_[ceil_div(to, step_)];
   }
 
+  /// Tiles are alike only if they lie a multiple of `elements` apart.
+  void repeat_every(int64_t elements) {
+    period_ = std::min(std::lcm(period_, elements / std::gcd(elements, step_)), max_tiles);
+  }
+
   std::vector<Segment> segments() const {
     std::vector<Segment> result;
     int64_t classes = 0;
     int open_ranges = 0;
     for (auto here = changes_.begin(), next = std::next(here); next != changes_.end(); here = next++) {
       open_ranges += here->second;
-      const Segment segment{here->first, next->first - here->first, open_ranges > 0, classes};
-      classes += segment.irregular ? segment.count : 1;
+      const int64_t count = next->first - here->first;
+      const Segment segment{here->first, count, open_ranges > 0 ? count : std::min(period_, count), classes};
+      classes += segment.period;
       result.push_back(segment);
     }
     return result;
@@ -45,6 +53,7 @@ class Boundaries {
  private:
   int64_t size_ = 0;
   int64_t step_ = 1;
+  int64_t period_ = 1;
   /// At each boundary, how many irregular ranges open there, less those that close.
   std::map<int64_t, int> changes_;
 };
@@ -91,6 +100,10 @@ std::array<std::vector<Segment>, max_rank> segments_of(const Group& group, const
     boundaries[axis] = Boundaries(space[axis], step, grid.counts()[axis]);
     if (writes_slack || space[axis] % step != 0) boundaries[axis].cut((grid.counts()[axis] - 1) * step);
   }
+  // In tile layout, a transfer's bursts depend on where its columns start in a block.
+  int columns = space.rank() - 1;
+  while (columns > 0 && grid.reduced()[columns]) --columns;
+  if (root.result.layout() == Layout::tile) boundaries[columns].repeat_every(layout_block);
 
   std::vector<Access> follows(group.stages.size());
   follows.back() = Access::aligned(space, space);
@@ -99,8 +112,14 @@ std::array<std::vector<Segment>, max_rank> segments_of(const Group& group, const
     const Stage& stage = group.stages[index];
     add_stage_cuts(stage, follows[index], boundaries);
     for (std::size_t input = 0; input < stage.operands.size(); ++input) {
-      const int producer = stage.operands[input].stage;
-      if (producer >= 0) follows[producer] = compose(follows[index], stage.operation->access[input]);
+      if (stage.operation->access.empty()) break;
+      const Operand& operand = stage.operands[input];
+      const Access moves = compose(follows[index], stage.operation->access[input]);
+      if (operand.stage >= 0) {
+        follows[operand.stage] = moves;
+      } else if (operand.type.layout() == Layout::tile && moves.axes[operand.type.rank() - 1] != Access::fixed) {
+        boundaries[moves.axes[operand.type.rank() - 1]].repeat_every(layout_block);
+      }
     }
   }
 

@@ -7,18 +7,16 @@
 
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
+#include "lowering/chip/chip_pass.hpp"
 #include "support/locate.hpp"
 #include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 
 void TileExpander::expand(const Box& tile, TileCode& code) {
-  code_ = &code;
-  code.ops.clear();
-  code.offset_maps.clear();
+  draft_.start(code);
   code.origin = tile.origin;
   loaded_.clear();
-  assignment_.start_tile();
   frame_ = {static_cast<int>(group_.stages.size()) - 1, tile, {0, 1, 2, 3, 4, 5, 6, 7}, 0};
   const Operation& root = *stage().operation;
   try {
@@ -35,12 +33,11 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
     throw Error(stage().where,
                 fmt::format("the operator went wrong on the tile {}: {}", to_string(frame_.box), error.what()));
   }
-  assignment_.assign(code.ops);
+  left_gaps_ |= apply_chip_rules(draft_, group_, layout_);
+  assignment_.assign(draft_);
 }
 
-View TileExpander::allocate(const Shape& shape, DType dtype) {
-  return View::dense(assignment_.allocate(checked_multiply(volume(shape), size_of(dtype))), dtype, shape);
-}
+View TileExpander::allocate(const Shape& shape, DType dtype) { return draft_.allocate(shape, dtype); }
 
 const Operand& TileExpander::operand(int input, const Box& box) const {
   if (input < 0 || input >= std::ssize(stage().operands))
@@ -101,11 +98,20 @@ void TileExpander::emit(const MicroOp& op) {
   append(op, fixed_box);
 }
 
+void TileExpander::check_view(const View& view) const {
+  if (view.buffer >= std::ssize(draft_.allocations))
+    throw Error("", "a view names a buffer that this tile didn't allocate.");
+  if (const int64_t bytes = draft_.allocations[view.buffer].bytes; !fits_buffer(view, bytes)) {
+    throw Error("", fmt::format("a view of {} at offset {} with strides {} leaves its buffer of {} bytes.",
+                                to_string(view.shape), view.offset, to_string(view.strides), bytes));
+  }
+}
+
 void TileExpander::append(const MicroOp& op, const OffsetMap& offset_map) {
   validate(op);
-  for_each_view(op, [&](const View& view) { assignment_.check(view); });
-  code_->ops.emplace_back(op).source = frame_.stage;
-  code_->offset_maps.push_back(offset_map);
+  for_each_view(op, [&](const View& view) { check_view(view); });
+  draft_.append(op, offset_map);
+  draft_.code->ops.back().source = frame_.stage;
 }
 
 /// Consumers and transfers get dense views, so that the cost of any strides is paid once, on the vector pipe.
@@ -138,13 +144,11 @@ void TileExpander::expand_reduction(const Reduction& reduction) {
     stored.shape.push_back(kept[axis]);
   }
 
-  const int64_t bytes = volume(kept) * size_of(reduction.accumulator);
-  const View accumulator =
-      View::dense(assignment_.allocate(bytes, BufferRole::accumulator), reduction.accumulator, kept);
+  const View accumulator = draft_.allocate(kept, reduction.accumulator, BufferRole::accumulator);
   reduction.begin(*this, accumulator);
-  code_->body_begin = static_cast<int>(code_->ops.size());
+  draft_.code->body_begin = draft_.size();
   if (!tile.empty()) reduction.combine(*this, accumulator, load(0, tile));
-  code_->body_end = static_cast<int>(code_->ops.size());
+  draft_.code->body_end = draft_.size();
   if (partials_) {
     append({.opcode = Opcode::COPY_OUT, .a = accumulator, .tensor = *partials_, .box = stored}, offset_map);
   } else {
@@ -157,7 +161,8 @@ void TileExpander::store_result(const View& view, const Box& box, const OffsetMa
   if (const auto& value = stage().operation->slack_value) store_slack(*value, box, offset_map);
 }
 
-/// A tile at the end of an axis also writes the slack beyond it, from one filled row that the transfer repeats.
+/// A tile at the end of an axis also writes the slack beyond it, from one element that the transfer repeats. The chip
+/// can't do that, so its pass gives such a store a real buffer.
 void TileExpander::store_slack(Bits value, const Box& box, const OffsetMap& offset_map) {
   const TensorType& type = stage().operation->result;
   View filled;

@@ -9,12 +9,18 @@ namespace tilelab::internal {
 /// producers when they are asked for a box, and keeps a reduction's accumulator.
 class TileExpander final : private Tile {
  public:
-  TileExpander(const Group& group, std::optional<int> partials, std::vector<LogicalBuffer> buffers = {})
-      : group_(group), partials_(partials), assignment_(std::move(buffers)) {}
+  explicit TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers = {})
+      : group_(tiling.group()),
+        partials_(tiling.partials()),
+        layout_(tiling.layout()),
+        assignment_(std::move(buffers)) {}
 
   /// Overwrites `code`, reusing its memory.
   void expand(const Box& tile, TileCode& code);
   const std::vector<LogicalBuffer>& buffers() const { return assignment_.buffers(); }
+
+  /// Whether some tile had a gap after its rows.
+  bool left_gaps() const { return left_gaps_; }
 
  private:
   /// The stage that is being expanded.
@@ -40,6 +46,7 @@ class TileExpander final : private Tile {
   const Stage& stage() const { return group_.stages[frame_.stage]; }
   const Operand& operand(int input, const Box& box) const;
   OffsetMap offset_map_of(int input) const;
+  void check_view(const View& view) const;
   void append(const MicroOp& op, const OffsetMap& offset_map);
   View checked_result(const View& view, const Shape& shape);
   View run_producer(int stage, const Box& box, const OffsetMap& offset_map);
@@ -49,8 +56,10 @@ class TileExpander final : private Tile {
 
   const Group& group_;
   std::optional<int> partials_;
+  RowLayout layout_;
   BufferAssignment assignment_;
-  TileCode* code_ = nullptr;
+  TileDraft draft_;
+  bool left_gaps_ = false;
   Frame frame_;
   std::vector<Loaded> loaded_;
 };

@@ -19,7 +19,7 @@ class TileCursor {
         slots_(slots),
         index_(grid_.index(position)),
         class_strides_(dense_strides(tiling.class_counts())) {
-    if (tiling.codes().empty()) expander_.emplace(tiling.group(), tiling.partials(), tiling.buffers());
+    if (tiling.codes().empty()) expander_.emplace(tiling, tiling.buffers());
     for (const int64_t axis : grid_.order()) {
       if (grid_.counts()[static_cast<int>(axis)] > 1) moving_axes_.push_back(axis);
     }
@@ -51,7 +51,7 @@ class TileCursor {
 
  private:
   int64_t alike_ahead() const {
-    if (run_.axis == zero_entry || segments_[run_.axis]->irregular) return 1;
+    if (run_.axis == zero_entry || segments_[run_.axis]->period > 1) return 1;
     return segments_[run_.axis]->first + segments_[run_.axis]->count - index_[run_.axis];
   }
 
@@ -69,9 +69,10 @@ class TileCursor {
   void enter(int axis, const Segment* segment) {
     segments_[axis] = segment;
     const int64_t inside = index_[axis] - segment->first;
-    const int64_t term = (segment->first_class + (segment->irregular ? inside : 0)) * class_strides_[axis];
+    const int64_t residue = segment->period > 1 ? inside % segment->period : 0;
+    const int64_t term = (segment->first_class + residue) * class_strides_[axis];
     class_id_ += term - std::exchange(class_terms_[axis], term);
-    run_.offset[axis] = segment->irregular || expander_ ? 0 : inside * grid_.tile()[axis];
+    run_.offset[axis] = expander_ ? 0 : (inside - residue) * grid_.tile()[axis];
   }
 
   void advance(int64_t steps) {

@@ -13,7 +13,7 @@ namespace tilelab::internal {
 namespace {
 
 /// Past this many micro-ops, tiles are expanded as they run, so that memory doesn't grow with their number.
-constexpr int64_t most_kept_ops = 4096;
+constexpr int64_t most_kept_ops = 8192;
 
 /// Visits what runs once for each accumulator, `count` times in all.
 void visit_ends(const TileCode& code, int64_t count, const TileOffset& reach,
@@ -31,7 +31,7 @@ OpRange repeated_part(const TileCode& code, const TileGrid& grid) {
 }  // namespace
 
 Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options)
-    : group_(std::move(group)), grid_(group_->root().space(), tile, group_->reduced()), partials_(options.partials) {
+    : group_(std::move(group)), grid_(group_->root().space(), tile, group_->reduced()), options_(options) {
   if (grid_.tiles() > max_tiles) {
     throw Error(group_->tile_key,
                 fmt::format("tile {} cuts {} into {} tiles, and the limit is 2^31. Use a larger tile.", to_string(tile),
@@ -40,14 +40,14 @@ Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Opti
   segments_ = segments_of(*group_, grid_);
   for (int axis = 0; axis < tile.rank(); ++axis) {
     const Segment& last = segments_[axis].back();
-    class_counts_.push_back(last.first_class + (last.irregular ? last.count : 1));
+    class_counts_.push_back(last.first_class + last.period);
   }
   if (volume(class_counts_) > options.sample) samples_ = options.sample;
   expand_classes();
 }
 
 void Tiling::expand_classes() {
-  TileExpander expander(*group_, partials_);
+  TileExpander expander(*this);
   TileCode code;
   bool keep = sampled() || volume(class_counts_) <= most_kept_ops;
   int64_t kept_ops = 0;
@@ -64,16 +64,18 @@ void Tiling::expand_classes() {
   if (!sampled()) for_each_index(class_counts_, [&](const Dims& index) { expand(members_of(index).first); });
   if (!keep) codes_ = std::vector<TileCode>();
   buffers_ = expander.buffers();
+  has_gaps_ = expander.left_gaps();
   expanded_ops_ = kept_ops;
 }
 
 Tiling::Members Tiling::members_of(const Dims& class_index) const {
-  Members members{class_index, class_index};
+  Members members{class_index, class_index, class_index};
   for (int axis = 0; axis < class_index.rank(); ++axis) {
     const Segment& segment =
         *std::prev(std::ranges::upper_bound(segments_[axis], class_index[axis], {}, &Segment::first_class));
     members.first[axis] = segment.first + class_index[axis] - segment.first_class;
-    members.counts[axis] = segment.irregular ? 1 : segment.count;
+    members.counts[axis] = ceil_div(segment.first + segment.count - members.first[axis], segment.period);
+    members.periods[axis] = segment.period;
   }
   return members;
 }
@@ -85,10 +87,18 @@ Dims Tiling::sample_index(int64_t sample) const {
   return grid_.index(static_cast<int64_t>((turns - real(static_cast<int64_t>(turns))) * real(grid_.tiles())));
 }
 
+int64_t Tiling::placed_bytes(const LogicalBuffer& buffer) const {
+  return round_up(buffer.bytes, std::max(buffer_alignment, group_->machine.model().block()));
+}
+
+std::shared_ptr<const Tiling> Tiling::with_partials(int partials) const {
+  return std::make_shared<const Tiling>(group_, grid_.tile(), Options{options_.layout, partials, options_.sample});
+}
+
 int64_t Tiling::ub_bytes(int slots) const {
   int64_t bytes = 0;
   for (const LogicalBuffer& buffer : buffers_) {
-    bytes = checked_add(bytes, checked_multiply(round_up(buffer.bytes, block_bytes), buffer.rotates() ? slots : 1));
+    bytes = checked_add(bytes, checked_multiply(placed_bytes(buffer), buffer.rotates() ? slots : 1));
   }
   return bytes;
 }
@@ -103,7 +113,7 @@ void Tiling::for_each_sample(int64_t parts, const std::function<void(const TileC
 
 void Tiling::for_each_class(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
   if (sampled()) return for_each_sample(parts, visit);
-  TileExpander expander(*group_, partials_, codes_.empty() ? buffers_ : std::vector<LogicalBuffer>());
+  TileExpander expander(*this, codes_.empty() ? buffers_ : std::vector<LogicalBuffer>());
   TileCode transient;
   std::size_t next_code = 0;
   for_each_index(class_counts_, [&](const Dims& index) {
@@ -115,7 +125,7 @@ void Tiling::for_each_class(int64_t parts, const std::function<void(const TileCl
     int64_t results = 1;
     bool begins_results = grid_.tiles_per_result() > 1;
     for (int axis = 0; axis < index.rank(); ++axis) {
-      reach[axis] = (members.counts[axis] - 1) * grid_.tile()[axis];
+      reach[axis] = (members.counts[axis] - 1) * members.periods[axis] * grid_.tile()[axis];
       if (!grid_.reduced()[axis]) results *= members.counts[axis];
       if (grid_.reduced()[axis] && members.first[axis] > 0) begins_results = false;
     }

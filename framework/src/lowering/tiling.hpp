@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lowering/group.hpp"
+#include "machine/machine_model.hpp"
 #include "program/stream.hpp"
 
 namespace tilelab::internal {
@@ -52,14 +53,21 @@ class TileGrid {
   int64_t tiles_per_result_ = 1;
 };
 
-/// Tiles in a row on one axis.
+/// Tiles in a row on one axis. Those that lie `period` apart are one class.
 struct Segment {
   int64_t first = 0;
   int64_t count = 0;
-  /// Each of its tiles is a class of its own; otherwise they are one class.
-  bool irregular = false;
+  /// From 1, where they are all alike, to `count`, where each is a class of its own.
+  int64_t period = 1;
   /// The classes before it on the axis.
   int64_t first_class = 0;
+};
+
+/// Where the rows of a tile lie in the UB.
+enum class RowLayout : std::uint8_t {
+  on_blocks,   ///< Each row starts on a block, so vector work is in phase, but each row is a burst.
+  packed,      ///< Only bursts start on blocks, so they are long, but moving a row is a gather.
+  as_written,  ///< Without the chip's rules, for a given tile that fits no other way.
 };
 
 enum class BufferRole : std::uint8_t { accumulator, in, out, temporary };
@@ -77,6 +85,7 @@ struct LogicalBuffer {
 class Tiling {
  public:
   struct Options {
+    RowLayout layout = RowLayout::on_blocks;
     /// For a split reduction, the tensor that takes the accumulators in place of the result.
     std::optional<int> partials{};
     /// With more classes than this, look at only so many tiles. The tiling is then good for estimates alone.
@@ -86,12 +95,21 @@ class Tiling {
   Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options);
 
   const Group& group() const { return *group_; }
+  const std::shared_ptr<const Group>& shared_group() const { return group_; }
   const TileGrid& grid() const { return grid_; }
-  std::optional<int> partials() const { return partials_; }
+  std::optional<int> partials() const { return options_.partials; }
+  RowLayout layout() const { return options_.layout; }
+  /// Whether `RowLayout::packed` would be any different.
+  bool has_gaps() const { return has_gaps_; }
   bool sampled() const { return samples_ > 0; }
   const std::vector<Segment>& segments(int axis) const { return segments_[axis]; }
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
+  int64_t placed_bytes(const LogicalBuffer& buffer) const;
   int64_t ub_bytes(int slots) const;
+  /// Whether the chip lets a kernel use that much.
+  bool fits(int slots) const { return ub_bytes(slots) <= group_->machine.model().usable_ub(); }
+  /// The same tiling, storing its accumulators in the tensor `partials`.
+  std::shared_ptr<const Tiling> with_partials(int partials) const;
   /// What making this tiling cost.
   int64_t expanded_ops() const { return expanded_ops_; }
 
@@ -106,6 +124,7 @@ class Tiling {
   struct Members {
     Dims first;
     Dims counts;
+    Dims periods;
   };
   Members members_of(const Dims& class_index) const;
   Dims sample_index(int64_t sample) const;
@@ -114,7 +133,8 @@ class Tiling {
 
   std::shared_ptr<const Group> group_;
   TileGrid grid_;
-  std::optional<int> partials_;
+  Options options_;
+  bool has_gaps_ = false;
   int64_t samples_ = 0;
   int64_t expanded_ops_ = 0;
   std::array<std::vector<Segment>, max_rank> segments_;

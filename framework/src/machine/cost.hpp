@@ -50,8 +50,11 @@ Lanes vector_lanes(const MachineModel& machine, const MicroOp& op);
 /// What each element of an elementwise micro-op costs at best, in any tile. Zero for other micro-ops.
 double least_cycles_per_element(const MachineModel& machine, const MicroOp& op);
 
-/// The bursts of a `COPY_IN` or `COPY_OUT` of `box`. A strided UB operand makes each element a burst.
+/// The bursts of a `COPY_IN` or `COPY_OUT` of `box`.
 Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box);
+
+/// With each burst rounded up to whole blocks.
+int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts);
 
 /// Whether every burst starts on a line of global memory.
 inline bool is_aligned(int64_t line_bytes, int64_t address, const Bursts& bursts) {

@@ -83,8 +83,11 @@ Parameter Machine::get(std::string_view key) const {
 
 Machine Machine::with(std::string_view key, double value, Source source) const {
   auto model = std::make_shared<internal::MachineModel>(*model_);
+  admit_dtype_costs(*model, key);
   const auto slots = parameter_slots(*model);
   slot_named(slots, key).set({value, source});
+  // Another size of UB is another chip, whose compiler's reserve isn't known.
+  if (key == "ub_bytes") model->ub_reserved_bytes = {0, source};
   return Machine(model);
 }
 
@@ -101,12 +104,14 @@ std::string Machine::hash() const {
   internal::MachineModel model = *model_;
   // FNV-1a, because reports store the hash and std::hash may change between builds.
   std::uint32_t state = 2166136261U;
+  const auto take = [&](const std::string& text) {
+    for (const char letter : text) state = (state ^ static_cast<unsigned char>(letter)) * 16777619U;
+  };
   for (const internal::ParameterSlot& slot : parameter_slots(model)) {
-    if (slot.get() == nullptr) continue;
-    for (const char letter : fmt::format("{}={};", slot.key, slot.get()->value)) {
-      state = (state ^ static_cast<unsigned char>(letter)) * 16777619U;
-    }
+    if (slot.get() != nullptr) take(fmt::format("{}={};", slot.key, slot.get()->value));
   }
+  for (const auto& dtypes : model.dtypes) take(dtypes ? dtypes->to_string() : "all");
+  for (const auto& targets : model.casts) take(targets.to_string());
   return fmt::format("{:08x}", state);
 }
 

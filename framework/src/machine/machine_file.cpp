@@ -5,6 +5,7 @@
 #include "machine/machine_model.hpp"
 #include "support/json_reader.hpp"
 #include "support/text.hpp"
+#include "tensor/dtypes.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -18,7 +19,7 @@ bool is_under(std::string_view key, std::string_view prefix) {
 /// The keys that may stand in the object at `prefix`.
 std::vector<std::string> keys_under(const std::vector<ParameterSlot>& slots, const std::string& prefix) {
   std::vector<std::string> keys;
-  if (prefix.empty()) keys = {"version", "name", "description", "base", "sources"};
+  if (prefix.empty()) keys = {"version", "name", "description", "base", "dtypes", "casts", "sources"};
   for (const ParameterSlot& slot : slots) {
     if (!slot.key.starts_with(prefix)) continue;
     const std::string key = slot.key.substr(prefix.size(), slot.key.find('.', prefix.size()) - prefix.size());
@@ -64,25 +65,72 @@ void read_sources(const Field& sources, const std::vector<ParameterSlot>& slots)
   }
 }
 
+DTypeSet read_dtypes(const Field& list) {
+  DTypeSet dtypes;
+  for (const Field& item : list.items()) dtypes.set(index_of(item.parsed(parse_dtype)));
+  return dtypes;
+}
+
+Json dtypes_json(const DTypeSet& dtypes) {
+  Json list = Json::array();
+  for (const DType dtype : every_dtype) {
+    if (dtypes[index_of(dtype)]) list.push_back(to_string(dtype));
+  }
+  return list;
+}
+
+/// An entry replaces the base's for that opcode or dtype.
+void read_instruction_set(const Field& root, MachineModel& model) {
+  if (const auto dtypes = root.find("dtypes")) {
+    for (const auto& [name, list] : dtypes->members()) {
+      const Opcode opcode = list.locate([&, &text = name] { return parse_opcode(text); });
+      model.dtypes[index_of(opcode)] = read_dtypes(list);
+    }
+  }
+  if (const auto casts = root.find("casts")) {
+    for (const auto& [name, list] : casts->members()) {
+      const DType from = list.locate([&, &text = name] { return parse_dtype(text); });
+      model.casts[index_of(from)] = read_dtypes(list);
+    }
+  }
+  if (const auto instructions = root.find("instructions")) {
+    for (const auto& [name, costs] : instructions->members()) {
+      for (const auto& entry : costs.members()) admit_dtype_costs(model, "instructions." + name + "." + entry.first);
+    }
+  }
+}
+
+/// A file that stands alone may be older than the chip's rules. The default machine's own file isn't.
+MachineModel model_without_base(const Field& root) {
+  MachineModel model;
+  if (!root.find("dtypes")) model.dtypes = Machine().model().dtypes;
+  if (!root.find("casts")) model.casts = Machine().model().casts;
+  return model;
+}
+
 }  // namespace
 
 Machine machine_from_json(const Json& json) {
   const Field root(json);
   root.require_version(machine_version);
   const std::optional<Field> base = root.find("base");
-  auto model = std::make_shared<MachineModel>(base ? base->parsed(Machine::named).model() : MachineModel());
+  auto model = std::make_shared<MachineModel>(base ? base->parsed(Machine::named).model() : model_without_base(root));
   model->name = root.find("name") ? root["name"].string() : "";
   model->description = root.find("description") ? root["description"].string() : "";
 
+  read_instruction_set(root, *model);
   const std::vector<ParameterSlot> slots = parameter_slots(*model);
   std::set<std::string> checked;
   for (const ParameterSlot& slot : slots) {
     if (const auto field = find_parameter(root, slots, slot.key, checked)) {
       slot.set({field->number(), Source::assumed});
+    } else if (!base && slot.has_default) {
+      slot.set({Machine().get(slot.key).value, Source::assumed});
     } else if (!base && slot.fixed != nullptr) {
       throw Error(slot.key, R"(is missing. Give it, or start from a built-in machine with "base": "ascend910b".)");
     }
   }
+  if (root.find("ub_bytes") && !root.find("ub_reserved_bytes")) model->ub_reserved_bytes = {};
   if (const auto sources = root.find("sources")) read_sources(*sources, slots);
   return Machine(model);
 }
@@ -112,6 +160,15 @@ Json machine_to_json(const Machine& machine) {
     const auto whole = static_cast<int64_t>(parameter->value);
     *place = static_cast<double>(whole) == parameter->value ? Json(whole) : Json(parameter->value);
     sources[slot.key] = to_string(parameter->source);
+  }
+  json["dtypes"] = json["casts"] = Json::object();
+  for (const OpcodeInfo& kind : all_opcodes()) {
+    if (const auto& dtypes = model.dtypes[index_of(kind.opcode)])
+      json["dtypes"][std::string(kind.name)] = dtypes_json(*dtypes);
+  }
+  for (const DType from : every_dtype) {
+    if (model.casts[index_of(from)].any())
+      json["casts"][std::string(to_string(from))] = dtypes_json(model.casts[index_of(from)]);
   }
   json["sources"] = std::move(sources);
   return json;

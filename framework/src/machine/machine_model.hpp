@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <bitset>
+#include <map>
 #include <optional>
 #include <string>
 #include <tilelab/machine.hpp>
@@ -13,6 +15,8 @@
 
 namespace tilelab::internal {
 
+constexpr std::size_t index_of(DType dtype) { return static_cast<std::size_t>(dtype); }
+
 inline constexpr int max_cores = 4096;
 
 /// A term that the machine file leaves out costs nothing, and is no parameter.
@@ -22,6 +26,14 @@ struct InstructionCosts {
   std::optional<Parameter> per_row;
   std::optional<Parameter> per_element;
 };
+
+/// An instruction's costs in any dtype, and the terms that differ in some.
+struct CostsByDType {
+  InstructionCosts usual;
+  std::map<DType, InstructionCosts> own;
+};
+
+using DTypeSet = std::bitset<dtype_table.size()>;
 
 struct TransferCosts {
   Parameter latency;
@@ -37,15 +49,31 @@ struct MachineModel {
   /// Where it was loaded from, if from a file of its own.
   std::filesystem::path file;
   Parameter cores, clock_mhz, ub_bytes;
+  Parameter ub_reserved_bytes, block_bytes, max_bursts;
   Parameter memory_bytes, memory_gb_per_s, memory_turnaround;
   Parameter l2_bytes, l2_gb_per_s, l2_overflow;
   Parameter launch_base_us, launch_per_core_us;
   TransferCosts load, store;
   Parameter load_l2_bytes_per_cycle;
   Parameter line_bytes, misaligned_rate;
-  Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element;
+  Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element, transpose_bytes_per_cycle;
   /// By opcode, then by whether the second operand is a number.
-  std::array<std::array<InstructionCosts, 2>, opcode_count> instructions;
+  std::array<std::array<CostsByDType, 2>, opcode_count> instructions;
+  /// By opcode, the dtypes that the chip has it in. Nothing means all.
+  std::array<std::optional<DTypeSet>, opcode_count> dtypes;
+  /// By dtype, those that one instruction casts it to.
+  std::array<DTypeSet, dtype_table.size()> casts;
+
+  int64_t block() const { return static_cast<int64_t>(block_bytes.value); }
+  /// What a kernel may use of the UB.
+  int64_t usable_ub() const {
+    return static_cast<int64_t>(ub_bytes.value -
+                                (ub_reserved_bytes.value < ub_bytes.value ? ub_reserved_bytes.value : 0));
+  }
+  bool has_dtype(Opcode opcode, DType dtype) const {
+    return !dtypes[index_of(opcode)] || dtypes[index_of(opcode)]->test(index_of(dtype));
+  }
+  bool has_cast(DType from, DType to) const { return casts[index_of(from)][index_of(to)]; }
 };
 
 /// The name of an instruction's costs: "ADD", or "ADDS" with a number operand.
@@ -59,6 +87,8 @@ struct ParameterSlot {
   bool whole;
   Parameter* fixed = nullptr;
   std::optional<Parameter>* optional = nullptr;
+  /// Files of the first release lack it. They get the default machine's value, as assumed.
+  bool has_default = false;
 
   /// Null for a term that is left out.
   const Parameter* get() const;
@@ -68,6 +98,9 @@ struct ParameterSlot {
 
 /// The slot of that key. Throws `Error`, with the nearest key, if there is none.
 const ParameterSlot& slot_named(const std::vector<ParameterSlot>& slots, std::string_view key);
+
+/// If `key` is a cost in one dtype, such as "instructions.ADD.int16.startup", makes sure that it has a slot.
+void admit_dtype_costs(MachineModel& model, std::string_view key);
 
 /// Every number that a machine file may hold, in the file's order.
 std::vector<ParameterSlot> parameter_slots(MachineModel& model);

@@ -8,6 +8,7 @@
 #include "isa/opcodes.hpp"
 #include "machine/machine_model.hpp"
 #include "support/text.hpp"
+#include "tensor/dtypes.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -26,15 +27,40 @@ void add_transfer(std::vector<ParameterSlot>& slots, const std::string& directio
   slots.push_back({direction + ".bytes_per_cycle", least_rate, most_rate, false, &costs.bytes_per_cycle});
 }
 
-void add_instruction(std::vector<ParameterSlot>& slots, const std::string& name, InstructionCosts& costs) {
-  const std::string prefix = "instructions." + name;
+void add_terms(std::vector<ParameterSlot>& slots, const std::string& prefix, InstructionCosts& costs) {
   slots.push_back({prefix + ".startup", 0, most_cycles, false, nullptr, &costs.startup});
   slots.push_back({prefix + ".per_repeat", 0, most_cycles_each, false, nullptr, &costs.per_repeat});
   slots.push_back({prefix + ".per_row", 0, most_cycles_each, false, nullptr, &costs.per_row});
   slots.push_back({prefix + ".per_element", 0, most_cycles_each, false, nullptr, &costs.per_element});
 }
 
+/// Visits each instruction's costs with their key, such as "instructions.ADDS".
+template <typename Visit>
+void for_each_instruction(MachineModel& model, const Visit& visit) {
+  for (const OpcodeInfo& kind : all_opcodes()) {
+    if (is_transfer(kind.pipe)) continue;
+    auto& [plain, with_number] = model.instructions[index_of(kind.opcode)];
+    visit("instructions." + instruction_name(kind.opcode, false), plain);
+    if (kind.form == Form::binary) visit("instructions." + instruction_name(kind.opcode, true), with_number);
+  }
+}
+
+ParameterSlot with_default(ParameterSlot slot) {
+  slot.has_default = true;
+  return slot;
+}
+
 }  // namespace
+
+void admit_dtype_costs(MachineModel& model, std::string_view key) {
+  if (split(key, ".").size() < 3) return;
+  for_each_instruction(model, [&](const std::string& prefix, CostsByDType& costs) {
+    for (const DType dtype : every_dtype) {
+      if (key.starts_with(prefix) && split(key, ".")[2] == to_string(dtype) && key[prefix.size()] == '.')
+        costs.own[dtype];
+    }
+  });
+}
 
 std::string instruction_name(Opcode opcode, bool with_number) {
   return std::string(to_string(opcode)) + (with_number ? "S" : "");
@@ -51,7 +77,7 @@ void ParameterSlot::set(const Parameter& parameter) const {
     throw Error(key, fmt::format("expected {} from {} to {}, not {}.", whole ? "a whole number" : "a number", low, high,
                                  value));
   }
-  if (key == "line_bytes" && !std::has_single_bit(static_cast<std::uint64_t>(value))) {
+  if ((key == "line_bytes" || key == "block_bytes") && !std::has_single_bit(static_cast<std::uint64_t>(value))) {
     throw Error(key, fmt::format("expected a power of two, such as 512, not {}.", value));
   }
   if (fixed != nullptr) {
@@ -75,6 +101,9 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
       {"cores", 1, max_cores, true, &model.cores},
       {"clock_mhz", 1, 1e5, false, &model.clock_mhz},
       {"ub_bytes", 64, 0x1p26, true, &model.ub_bytes},
+      with_default({"ub_reserved_bytes", 0, 0x1p26, true, &model.ub_reserved_bytes}),
+      with_default({"block_bytes", 8, 512, true, &model.block_bytes}),
+      with_default({"max_bursts", 1, most_bytes, true, &model.max_bursts}),
       {"memory_bytes", 1, most_bytes, true, &model.memory_bytes},
       {"memory_gb_per_s", 1, most_rate, false, &model.memory_gb_per_s},
       {"memory_turnaround", 0, 10, false, &model.memory_turnaround},
@@ -94,12 +123,12 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
   slots.push_back({"vector.bf16_conversion", 0, most_cycles_each, false, &model.bf16_conversion});
   slots.push_back({"vector.row_broadcast", 0, most_cycles_each, false, &model.row_broadcast});
   slots.push_back({"vector.gather_per_element", 0, most_cycles_each, false, &model.gather_per_element});
-  for (const OpcodeInfo& kind : all_opcodes()) {
-    if (is_transfer(kind.pipe)) continue;
-    auto& [plain, with_number] = model.instructions[index_of(kind.opcode)];
-    add_instruction(slots, instruction_name(kind.opcode, false), plain);
-    if (kind.form == Form::binary) add_instruction(slots, instruction_name(kind.opcode, true), with_number);
-  }
+  slots.push_back(with_default(
+      {"vector.transpose_bytes_per_cycle", least_rate, most_rate, false, &model.transpose_bytes_per_cycle}));
+  for_each_instruction(model, [&](const std::string& prefix, CostsByDType& costs) {
+    add_terms(slots, prefix, costs.usual);
+    for (auto& [dtype, own] : costs.own) add_terms(slots, fmt::format("{}.{}", prefix, to_string(dtype)), own);
+  });
   return slots;
 }
 

@@ -32,25 +32,22 @@ Cost launch_cost(const MachineModel& machine, int cores) {
 }
 
 Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box) {
-  const View& view = main_view(op);
-  const int last = view.rank() - 1;
-  if (last < 0 || view.shape[last] == 1 || view.strides[last] == 0 || view.strides[last] == 1)
-    return storage.bursts(box);
-  Bursts bursts;
-  bursts.add(volume(box.shape), storage.element_size());
-  bursts.spacing = storage.element_size();
-  return bursts;
+  return storage.bursts(box, main_view(op).strides);
+}
+
+int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts) {
+  return bursts.count * round_up(bursts.length, machine.block());
 }
 
 Cost transfer_cost(const MachineModel& machine, Pipe pipe, const Bursts& bursts, bool aligned, double l2_hit) {
   const TransferCosts& costs = pipe == Pipe::MTE2 ? machine.load : machine.store;
-  Cost cost = link_cost(machine, pipe, real(bursts.moved_bytes), l2_hit);
+  Cost cost = link_cost(machine, pipe, real(moved_bytes(machine, bursts)), l2_hit);
   if (!aligned)
     cost.add(cost.cycles * (1 / machine.misaligned_rate.value - 1), machine.misaligned_rate.source,
              Cause::misalignment);
   cost.add(costs.latency, 1, Cause::startup);
   cost.add(costs.per_burst, real(bursts.count), Cause::bursts);
-  cost.add(costs.per_ragged_burst, real(bursts.ragged), Cause::bursts);
+  cost.add(costs.per_ragged_burst, bursts.length % machine.block() != 0 ? real(bursts.count) : 0, Cause::bursts);
   return cost;
 }
 

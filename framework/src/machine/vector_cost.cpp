@@ -1,10 +1,10 @@
-// What a micro-op on the vector pipe costs.
+// What a micro-op on the vector pipe costs: a start-up, and cycles for each repeat of 256 bytes. Each row takes whole
+// repeats. That holds while the operands are in phase; any other operand is gathered first. docs/chip.md has the rule.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <tilelab/error.hpp>
 
-#include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "machine/cost.hpp"
 #include "support/arithmetic.hpp"
@@ -13,75 +13,158 @@
 namespace tilelab::internal {
 namespace {
 
-int64_t row_length(const View& view) { return view.rank() == 0 ? 1 : view.shape[view.rank() - 1]; }
-int64_t row_stride(const View& view) { return row_length(view) == 1 ? 1 : view.strides[view.rank() - 1]; }
+/// The side of the square that the transposing instruction turns.
+constexpr int64_t transpose_side = 16;
 
-bool is_one_element(const View& view) {
-  for (int axis = 0; axis < view.rank(); ++axis) {
-    if (view.shape[axis] > 1 && view.strides[axis] != 0) return false;
-  }
-  return true;
+/// The axis along which the unit works: the last, unless that is a dense column.
+int lane_axis(const View& view) {
+  int axis = view.rank() - 1;
+  while (axis > 0 && view.shape[axis] == 1 && view.is_dense()) --axis;
+  return axis;
 }
-
-bool is_elementwise(Form form) { return form == Form::cast || form == Form::unary || form == Form::binary; }
 
 /// A tensor of one element is read into a register, and then costs what a number does.
 bool has_number_operand(const MicroOp& op) {
   return info(op.opcode).form == Form::binary && (op.number || is_one_element(op.b) || is_one_element(op.a));
 }
 
-/// The unit has no bf16 arithmetic, so each such operand is converted to or from fp32.
-int bf16_conversions(const MicroOp& op) {
+DType dtype_of(const MicroOp& op) { return op.a.exists() ? op.a.dtype : op.dst.dtype; }
+
+/// Lowering makes real casts. In a hand-written program, each bf16 operand is priced as converted to or from fp32.
+int bf16_conversions(const MachineModel& machine, const MicroOp& op) {
   const Form form = info(op.opcode).form;
-  if (op.a.dtype != DType::bf16) return 0;
+  if (op.a.dtype != DType::bf16 || machine.has_dtype(op.opcode, DType::bf16)) return 0;
   if (is_reduction(form)) return 1;
-  if (form == Form::unary) return 2;
-  if (form == Form::binary) return has_number_operand(op) ? 2 : 3;
-  return 0;
+  return form == Form::binary && !has_number_operand(op) ? 3 : 2;
 }
 
-int64_t lanes_per_repeat(const MachineModel& machine, const MicroOp& op) {
-  int size = size_of(is_reduction(info(op.opcode).form) ? op.a.dtype : op.dst.dtype);
-  if (op.a.exists()) size = std::max(size, size_of(op.a.dtype));
-  if (bf16_conversions(op) > 0) size = size_of(DType::fp32);
-  return static_cast<int64_t>(machine.repeat_bytes.value) / size;
+int widest_element(const MicroOp& op) {
+  int size = 1;
+  for_each_view(op, [&](const View& view) { size = std::max(size, size_of(view.dtype)); });
+  return is_reduction(info(op.opcode).form) ? size_of(op.a.dtype) : size;
 }
 
-/// Rows shorter than a block can't each start on one, so they run as one long row if they lie back to back.
-bool runs_as_one_row(const MicroOp& op) {
-  const auto flat = [](const View& view) { return !view.exists() || view.is_dense() || is_one_element(view); };
-  const Form form = info(op.opcode).form;
-  return form != Form::pad && !is_reduction(form) && row_length(op.dst) * size_of(op.dst.dtype) < block_bytes &&
-         flat(op.dst) && flat(op.a) && flat(op.b);
-}
-
+/// How a micro-op's operands lie against the blocks of the UB, and the work that follows from it.
 struct VectorWork {
+  int64_t lanes = 1;
   int64_t elements = 0;
   int64_t rows = 0;
   int64_t repeats = 0;
   bool partial = false;
-
-  void add(const View& view, int64_t lanes, bool one_row) {
-    const int64_t count = volume(view.shape);
-    const int64_t length = one_row ? count : row_length(view);
-    elements += count;
-    rows += count / length;
-    repeats += count / length * ceil_div(length, lanes);
-    partial = partial || length % lanes != 0;
-  }
+  /// Elements that are gathered, and blocks that are each spread from one element.
+  int64_t gathered = 0;
+  int64_t spread = 0;
+  /// If a copy can use the transposing instruction in place of its gather: the bytes that it then turns.
+  int64_t transposed_bytes = 0;
 };
 
-VectorWork vector_work(const MachineModel& machine, const MicroOp& op) {
-  const Form form = info(op.opcode).form;
-  const int64_t lanes = lanes_per_repeat(machine, op);
-  VectorWork work;
-  work.add(is_reduction(form) ? op.a : op.dst, lanes, runs_as_one_row(op));
-  if (form == Form::pad) work.add(op.a, lanes, false);  // a fill, then a copy
-  return work;
-}
+class WorkCounter : public VectorWork {
+ public:
+  WorkCounter(const MachineModel& machine, const MicroOp& op)
+      : block_(machine.block()), size_(bf16_conversions(machine, op) > 0 ? size_of(DType::fp32) : widest_element(op)) {
+    lanes = std::max<int64_t>(1, static_cast<int64_t>(machine.repeat_bytes.value) / size_);
+    const Form form = info(op.opcode).form;
+    if (is_reduction(form)) {
+      add_reduction(op.a);
+    } else if (form == Form::pad) {
+      add_fill(op.dst);
+      add_elementwise({.opcode = Opcode::COPY, .dst = op.dst.slice({op.at, op.a.shape}), .a = op.a});
+    } else {
+      add_elementwise(op);
+    }
+  }
 
-const InstructionCosts& costs_of(const MachineModel& machine, Opcode opcode, bool with_number) {
-  return machine.instructions[index_of(opcode)][with_number ? 1 : 0];
+ private:
+  /// Whether every row along `axis` starts at the same place in a block.
+  bool has_even_rows(const View& view, int axis) const {
+    for (int other = 0; other < view.rank(); ++other) {
+      const int64_t stride = view.strides[other];
+      if (view.shape[other] > 1 && (other == axis ? stride != 1 : stride * size_of(view.dtype) % block_ != 0))
+        return false;
+    }
+    return true;
+  }
+
+  void add_rows(int64_t count, int64_t length) {
+    elements += count * length;
+    rows += count;
+    repeats += count * ceil_div(length, lanes);
+    partial = partial || length % lanes != 0;
+  }
+
+  /// `view` has even rows, or is dense.
+  void add_as_written(const View& view, int axis) {
+    const int64_t length = axis < 0 ? 1 : view.shape[axis];
+    const int64_t count = volume(view.shape) / length;
+    const int64_t block_lanes = std::max<int64_t>(1, block_ / size_);
+    if (length > block_lanes) return add_rows(count, length);
+    // The blocks of a repeat have a stride of their own, so rows of one block share repeats.
+    add_rows(1, count * (has_even_rows(view, axis) ? block_lanes : length));
+    elements -= has_even_rows(view, axis) ? count * (block_lanes - length) : 0;
+  }
+
+  void add_fill(const View& dst) {
+    if (dst.is_dense()) return add_rows(1, volume(dst.shape));
+    add_elementwise({.opcode = Opcode::VEC_DUP, .dst = dst});
+  }
+
+  void add_reduction(const View& terms) {
+    const int last = terms.rank() - 1;
+    add_rows(volume(terms.shape) / terms.shape[last], terms.shape[last]);
+    if (!has_even_rows(terms, last)) gathered += volume(terms.shape);
+  }
+
+  void add_elementwise(const MicroOp& op) {
+    const View& dst = op.dst;
+    const int axis = lane_axis(dst);
+    const bool is_even = has_even_rows(dst, axis);
+    const int64_t count = volume(dst.shape);
+    int gathers = 0;
+    for_each_source(op, [&](const View& source) {
+      if (is_one_element(source)) return;
+      if (source.strides[axis] == 0 && dst.shape[axis] > 1 && is_even) {
+        spread += count / dst.shape[axis];
+        return;
+      }
+      const bool is_alike = (is_even && has_even_rows(source, axis)) || (dst.is_dense() && source.is_dense());
+      if (!is_alike || (source.offset - dst.offset) % std::max<int64_t>(1, block_ / widest_element(op)) != 0) ++gathers;
+    });
+    if (!is_even && !dst.is_dense()) gathers = std::max(gathers, 1);
+    if (gathers == 0) return add_as_written(dst, axis);
+    gathered += gathers * count;
+    if (info(op.opcode).form != Form::copy) return add_rows(1, count);
+    elements += count;  // the gather is the copy
+    if (is_even) consider_transposing(dst, op.a, axis);
+  }
+
+  void consider_transposing(const View& dst, const View& source, int axis) {
+    const int size = size_of(dst.dtype);
+    if (source.offset * size % block_ != 0 || dst.offset * size % block_ != 0) return;
+    for (int other = 0; other < source.rank(); ++other) {
+      if (other == axis || source.shape[other] == 1 || !has_even_rows(source, other)) continue;
+      const Shape squares = dst.shape.with(axis, round_up(dst.shape[axis], transpose_side))
+                                .with(other, round_up(dst.shape[other], transpose_side));
+      transposed_bytes = volume(squares) * size;
+    }
+  }
+
+  int64_t block_;
+  int size_;
+};
+
+/// A dtype that the chip lacks borrows the usual terms, which for it are only assumed.
+InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool with_number) {
+  const CostsByDType& table = machine.instructions[index_of(op.opcode)][with_number ? 1 : 0];
+  const auto own = table.own.find(dtype_of(op));
+  const bool exists = op.opcode == Opcode::CAST ? machine.has_cast(op.a.dtype, op.dst.dtype)
+                                                : machine.has_dtype(op.opcode, dtype_of(op));
+  InstructionCosts costs = table.usual;
+  for (const auto term : {&InstructionCosts::startup, &InstructionCosts::per_repeat, &InstructionCosts::per_row,
+                          &InstructionCosts::per_element}) {
+    if (costs.*term && !exists) (costs.*term)->source = Source::assumed;
+    if (own != table.own.end() && own->second.*term) costs.*term = own->second.*term;
+  }
+  return costs;
 }
 
 double value_of(const std::optional<Parameter>& term) { return term ? term->value : 0; }
@@ -95,48 +178,50 @@ int64_t whole_cycles(double cycles) {
 
 Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
   const bool with_number = has_number_operand(op);
-  const InstructionCosts& costs = costs_of(machine, op.opcode, with_number);
+  const InstructionCosts costs = costs_of(machine, op, with_number);
   if (!costs.startup && !costs.per_repeat && !costs.per_row && !costs.per_element) {
-    throw Error("machine", fmt::format("{} has no cost for {}. Add one under \"instructions\" in its file.",
-                                       quote(machine.name), instruction_name(op.opcode, with_number)));
+    throw Error("machine",
+                fmt::format("{} has no cost for {} in {}. Add one under \"instructions\" in its file.",
+                            quote(machine.name), instruction_name(op.opcode, with_number), to_string(dtype_of(op))));
   }
-  const VectorWork work = vector_work(machine, op);
+  const WorkCounter work(machine, op);
   Cost cost;
   cost.add(costs.startup, 1, Cause::startup);
   cost.add(costs.per_repeat, real(work.repeats));
   cost.add(costs.per_row, real(work.rows));
   cost.add(costs.per_element, real(work.elements));
   if (work.partial && costs.per_repeat) cost.add(machine.partial_row, 1, Cause::startup);
-  cost.add(machine.bf16_conversion, real(work.repeats * bf16_conversions(op)));
-  for_each_view(op, [&](const View& view) {
-    if (row_stride(view) == 1 || is_one_element(view)) return;
-    if (row_stride(view) == 0) {
-      cost.add(machine.row_broadcast, real(work.repeats), Cause::strides);
-    } else {
-      cost.add(machine.gather_per_element, real(volume(view.shape)), Cause::strides);
-    }
-  });
+  cost.add(machine.bf16_conversion, real(work.repeats * bf16_conversions(machine, op)));
+  cost.add(machine.row_broadcast,
+           real(ceil_div(work.spread * machine.block(), static_cast<int64_t>(machine.repeat_bytes.value))),
+           Cause::strides);
+
+  const double turning = real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value;
+  if (turning > 0 && turning < real(work.gathered) * machine.gather_per_element.value) {
+    cost.add(turning, machine.transpose_bytes_per_cycle.source);
+  } else {
+    cost.add(machine.gather_per_element, real(work.gathered), Cause::strides);
+  }
   return cost;
 }
 
 Lanes vector_lanes(const MachineModel& machine, const MicroOp& op) {
-  const VectorWork work = vector_work(machine, op);
-  return {real(work.elements), real(work.repeats * lanes_per_repeat(machine, op))};
+  const WorkCounter work(machine, op);
+  return {real(work.elements), real(std::max(work.elements, work.repeats * work.lanes))};
 }
 
 double least_cycles_per_element(const MachineModel& machine, const MicroOp& op) {
   const Form form = info(op.opcode).form;
   if (!is_elementwise(form)) return 0;
-  const double lanes = real(lanes_per_repeat(machine, op));
-  const auto rate = [&](bool with_number, int conversions) {
-    const InstructionCosts& costs = costs_of(machine, op.opcode, with_number);
-    return (value_of(costs.per_repeat) + conversions * machine.bf16_conversion.value) / lanes +
-           value_of(costs.per_element);
+  const double lanes = machine.repeat_bytes.value / widest_element(op);
+  const auto rate = [&](bool with_number) {
+    const InstructionCosts costs = costs_of(machine, op, with_number);
+    return value_of(costs.per_repeat) / lanes + value_of(costs.per_element);
   };
-  const double own = rate(has_number_operand(op), bf16_conversions(op));
-  const bool broadcasts = form == Form::binary && !op.number && !(op.a.is_dense() && op.b.is_dense());
+  const auto repeats = [](const View& view) { return view.exists() && std::ranges::count(view.strides, 0) > 0; };
+  const double own = rate(has_number_operand(op));
   // In another tile, a broadcast operand may be a single element.
-  return broadcasts ? std::min(own, rate(true, std::min(bf16_conversions(op), 2))) : own;
+  return form == Form::binary && (repeats(op.a) || repeats(op.b)) ? std::min(own, rate(true)) : own;
 }
 
 }  // namespace tilelab::internal

@@ -1,6 +1,7 @@
 // Reads one micro-op line of a program file.
 #include "program/instruction_reader.hpp"
 
+#include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "machine/machine_model.hpp"
 #include "program/program_format.hpp"
@@ -8,15 +9,6 @@
 
 namespace tilelab::internal {
 namespace {
-
-Opcode parse_opcode(std::string_view text) {
-  const std::string name = upper_case(text);
-  const auto found = std::ranges::find(all_opcodes(), name, &OpcodeInfo::name);
-  if (found != all_opcodes().end()) return found->opcode;
-  std::vector<std::string> names;
-  for (const OpcodeInfo& kind : all_opcodes()) names.emplace_back(kind.name);
-  throw Error("", unknown("micro-op", text, names));
-}
 
 /// Small enough that no sum or product of a few of them overflows.
 constexpr int64_t largest_index = int64_t{1} << 48;

@@ -127,8 +127,8 @@ class ProgramReader {
   /// A bare size puts the buffer on the first block after the one before it.
   void add_buffer(Kernel& kernel, const std::string& name, const Field& entry) {
     constexpr int64_t most = int64_t{1} << 32;
-    UbBuffer buffer{name,
-                    kernel.ub.empty() ? 0 : round_up(kernel.ub.back().offset + kernel.ub.back().bytes, block_bytes)};
+    UbBuffer buffer{
+        name, kernel.ub.empty() ? 0 : round_up(kernel.ub.back().offset + kernel.ub.back().bytes, buffer_alignment)};
     if (entry.is_object()) entry.allow_only({"offset", "bytes"});
     buffer.bytes = (entry.is_object() ? entry["bytes"] : entry).integer(0, most);
     if (entry.is_object() && entry.find("offset")) buffer.offset = entry["offset"].integer(0, most);

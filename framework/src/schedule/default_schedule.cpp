@@ -28,27 +28,6 @@ struct Rating {
   }
 };
 
-/// A guess from sizes alone: the simulator knows the kernels before and after, but they have no schedules yet.
-L2Hits likely_hits(const Group& group, const Program& program) {
-  const auto bytes = [&](int tensor) { return real(program.tensors[tensor].type.bytes()); };
-  L2Hits hits{{{group.result}}};
-  double touched = bytes(group.result);
-  for (const Stage& stage : group.stages) {
-    for (const Operand& operand : stage.operands) {
-      if (operand.tensor < 0) continue;
-      hits.entries.push_back({operand.tensor});
-      touched += bytes(operand.tensor);
-    }
-  }
-  const double survival = l2_survival(program.machine.model(), touched);
-  const bool warm = program.cache == Cache::warm;
-  for (L2Hits::Entry& entry : hits.entries) {
-    entry.read = warm || !program.tensors[program.storage_of(entry.tensor)].is_input ? survival : 0;
-    entry.write = warm ? survival : 0;
-  }
-  return hits;
-}
-
 class ScheduleChooser {
  public:
   ScheduleChooser(const std::shared_ptr<const Group>& group, const Program& program, int most_cores)
@@ -63,7 +42,7 @@ class ScheduleChooser {
     if (!given_.tile.empty()) {
       const Shape tile = fit_tile(given_.tile, space_);
       if (auto choice = complete(tile)) return *choice;
-      refuse(tile);
+      return illegal_choice(tile);
     }
     search();
     // A rating may rest on a sample of the tiles, so the best one can still turn out not to fit.
@@ -81,7 +60,7 @@ class ScheduleChooser {
     for (const auto& candidate : ranked) {
       if (auto choice = complete(candidate.second)) return *choice;
     }
-    refuse(ranked.back().second);
+    return illegal_choice(ranked.back().second);
   }
 
  private:
@@ -91,22 +70,22 @@ class ScheduleChooser {
   bool is_hopeless(const Shape& tile) const {
     return volume(tile) > (1 << 18) && result_bytes(tile) > program_.machine.ub_bytes();
   }
-  bool fits(const Tiling& tiling, int buffers) const { return tiling.ub_bytes(buffers) <= program_.machine.ub_bytes(); }
-
-  Rating rate(const Tiling& tiling) const {
+  Rating rate(const LaidOut& layout) const {
     Rating best;
-    if (!fits(tiling, given_.buffers.value_or(1))) return best;
+    const Tiling& tiling = *layout.tiling;
+    const int least_buffers = std::max(layout.least_buffers, given_.buffers.value_or(1));
+    const int most_buffers = std::min(layout.most_buffers, given_.buffers.value_or(2));
+    if (least_buffers > most_buffers) return best;
     const TileGrid& grid = tiling.grid();
     const Workload work = workload_of(tiling, program_, hits_, Assumption::likely);
     const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
-    const int most_buffers = given_.buffers.value_or(fits(tiling, 2) ? 2 : 1);
     int64_t least_load = INT64_MAX;
     for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(most_cores_) && least_load > 1; ++cores) {
       const Distribution distribution = grid.distribute(cores, group_->can_split());
       const int64_t load = grid.most_tiles_of_a_core(distribution);
       if (load >= least_load) continue;  // one more core to launch, and none with less to do
       least_load = load;
-      for (int buffers = given_.buffers.value_or(1); buffers <= most_buffers; ++buffers) {
+      for (int buffers = least_buffers; buffers <= most_buffers; ++buffers) {
         const Rating rating{idle_cores, estimate_cycles(tiling, work, program_.machine.model(), distribution, buffers),
                             distribution.cores, buffers};
         if (rating < best) best = rating;
@@ -119,7 +98,7 @@ class ScheduleChooser {
     if (!given_.buffers && best.buffers > 1 && (is_uneven(0) || is_uneven(1))) {
       const int64_t useful =
           std::min<int64_t>(max_buffers, grid.most_tiles_of_a_core(grid.distribute(best.cores, group_->can_split())));
-      while (best.buffers < useful && fits(tiling, best.buffers + 1)) ++best.buffers;
+      while (best.buffers < useful && best.buffers < layout.most_buffers) ++best.buffers;
     }
     return best;
   }
@@ -136,9 +115,10 @@ class ScheduleChooser {
     if (fresh && (spent_ <= search_budget || !leader.rating.fits()) &&
         result_bytes(tile) <= program_.machine.ub_bytes() &&
         TileGrid(space_, tile, group_->reduced()).tiles() <= max_tiles) {
-      const Tiling tiling(group_, tile, {.sample = sampled_tiles});
-      entry->second = rate(tiling);
-      spent_ += tiling.expanded_ops();
+      for (const LaidOut& layout : legal_layouts(group_, program_, tile, sampled_tiles)) {
+        entry->second = std::min(entry->second, rate(layout));
+        spent_ += layout.tiling->expanded_ops();
+      }
     }
     if (!(entry->second < leader.rating)) return false;
     leader = {entry->second, tile};
@@ -173,16 +153,36 @@ class ScheduleChooser {
     }
   }
 
+  /// Nothing if the layouts have no room for the given buffers, or for a split reduction's store.
+  std::optional<Choice> best_choice(const std::vector<LaidOut>& layouts, int64_t capacity) const {
+    Rating best;
+    std::shared_ptr<const Tiling> tiling;
+    for (const LaidOut& layout : layouts) {
+      if (const Rating rating = rate(layout); rating < best) std::tie(best, tiling) = std::pair(rating, layout.tiling);
+    }
+    if (!best.fits()) return std::nullopt;
+    if (tiling->grid().distribute(best.cores, group_->can_split()).parts > 1) {
+      auto split = tiling->with_partials(static_cast<int>(program_.tensors.size()));
+      if (split->ub_bytes(best.buffers) <= capacity) tiling = split;
+    }
+    return Choice{tiling, best.cores, best.buffers};
+  }
+
   std::optional<Choice> complete(const Shape& tile) const {
     if (is_hopeless(tile)) return std::nullopt;
-    auto tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{});
-    const Rating rating = rate(*tiling);
-    if (!rating.fits()) return std::nullopt;
-    if (tiling->grid().distribute(rating.cores, group_->can_split()).parts > 1) {
-      tiling = std::make_shared<const Tiling>(group_, tile,
-                                              Tiling::Options{.partials = static_cast<int>(program_.tensors.size())});
+    return best_choice(legal_layouts(group_, program_, tile), program_.machine.model().usable_ub());
+  }
+
+  /// A what-if: the tile takes the UB's reserved part too, and if that isn't enough, breaks the rules of layout.
+  Choice illegal_choice(const Shape& tile) const {
+    if (is_hopeless(tile)) refuse(tile);
+    const int64_t capacity = program_.machine.ub_bytes();
+    for (const RowLayout layout : {RowLayout::on_blocks, RowLayout::packed, RowLayout::as_written}) {
+      auto tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{.layout = layout});
+      const int buffers = given_.buffers.value_or(1);
+      if (tiling->ub_bytes(buffers) <= capacity) return best_choice({{tiling, buffers, buffers}}, capacity).value();
     }
-    return Choice{tiling, rating.cores, rating.buffers};
+    refuse(tile);
   }
 
   std::string remedy(Shape tile, int buffers) const {
@@ -190,7 +190,8 @@ class ScheduleChooser {
       tile = halved(tile);
       if (result_bytes(tile) > program_.machine.ub_bytes()) continue;
       if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) break;
-      if (fits(Tiling(group_, tile, {.sample = sampled_tiles}), buffers))
+      const std::vector<LaidOut> layouts = legal_layouts(group_, program_, tile, sampled_tiles);
+      if (!layouts.empty() && layouts.back().most_buffers >= buffers)
         return fmt::format("Use a smaller tile, such as {}.", to_string(tile));
     }
     return "Use fewer buffers, no fusion, or a machine with a larger UB.";
@@ -198,8 +199,9 @@ class ScheduleChooser {
 
   [[noreturn]] void refuse(const Shape& tile) const {
     const int buffers = given_.buffers.value_or(1);
-    const std::string needed = is_hopeless(tile) ? "at least " + grouped(result_bytes(tile))
-                                                 : grouped(Tiling(group_, tile, {}).ub_bytes(buffers));
+    const std::string needed = is_hopeless(tile)
+                                   ? "at least " + grouped(result_bytes(tile))
+                                   : grouped(Tiling(group_, tile, {.layout = RowLayout::as_written}).ub_bytes(buffers));
     const Machine& machine = program_.machine;
     throw Error(group_->tile_key,
                 fmt::format("tile {} of {} needs {} bytes of UB with {}, but {} has {}. {}", to_string(tile),

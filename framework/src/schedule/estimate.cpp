@@ -89,14 +89,14 @@ class WorkloadBuilder {
       if (bursts_vary && assumption_ == Assumption::likely) bursts = transfer_bursts(storage, op, {next, op.box.shape});
     }
     if (bursts_vary && assumption_ == Assumption::best_case)
-      bursts = {1, volume(op.box.shape) * storage.element_size(), 0, 0};
+      bursts = {1, volume(op.box.shape) * storage.element_size()};
     const bool aligned = assumption_ == Assumption::best_case ||
                          is_aligned(static_cast<int64_t>(machine_.line_bytes.value), addresses, bursts);
 
     const double hit = hits_.of(op.tensor, pipe);
-    (pipe == Pipe::MTE2 ? tile.read : tile.written) += real(bursts.moved_bytes);
+    (pipe == Pipe::MTE2 ? tile.read : tile.written) += real(moved_bytes(machine_, bursts));
     (pipe == Pipe::MTE2 ? work_.main_read : work_.main_written) +=
-        real(bursts.moved_bytes) * (1 - hit) * real(tiles.count);
+        real(moved_bytes(machine_, bursts)) * (1 - hit) * real(tiles.count);
     return transfer_cost(machine_, pipe, bursts, aligned, hit).cycles;
   }
 
@@ -125,7 +125,7 @@ class WorkloadBuilder {
 /// One more launch, in which a core loads the partial results, reduces them row by row, and stores.
 double merge_cycles(const Tiling& tiling, const MachineModel& machine, int64_t parts) {
   const double bytes = real(volume(tiling.group().root().operation->result.shape()) * parts * size_of(DType::fp32));
-  const auto& per_row = machine.instructions[index_of(Opcode::COL_SUM)][0].per_row;
+  const auto& per_row = machine.instructions[index_of(Opcode::COL_SUM)][0].usual.per_row;
   return launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value +
          2 * bytes * link_cycles_per_byte(machine, Pipe::MTE2, 1) + real(parts) * per_row.value_or(Parameter()).value;
 }
@@ -136,6 +136,26 @@ double L2Hits::of(int tensor, Pipe pipe) const {
   const auto found = std::ranges::find(entries, tensor, &Entry::tensor);
   if (found == entries.end()) return 0;
   return pipe == Pipe::MTE2 ? found->read : found->write;
+}
+
+L2Hits likely_hits(const Group& group, const Program& program) {
+  const auto bytes = [&](int tensor) { return real(program.tensors[tensor].type.bytes()); };
+  L2Hits hits{{{group.result}}};
+  double touched = bytes(group.result);
+  for (const Stage& stage : group.stages) {
+    for (const Operand& operand : stage.operands) {
+      if (operand.tensor < 0) continue;
+      hits.entries.push_back({operand.tensor});
+      touched += bytes(operand.tensor);
+    }
+  }
+  const double survival = l2_survival(program.machine.model(), touched);
+  const bool warm = program.cache == Cache::warm;
+  for (L2Hits::Entry& entry : hits.entries) {
+    entry.read = warm || !program.tensors[program.storage_of(entry.tensor)].is_input ? survival : 0;
+    entry.write = warm ? survival : 0;
+  }
+  return hits;
 }
 
 Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits& hits, Assumption assumption) {

@@ -18,6 +18,9 @@ struct L2Hits {
   double of(int tensor, Pipe pipe) const;
 };
 
+/// A guess from sizes alone: the simulator knows the kernels before and after, but they have no schedules yet.
+L2Hits likely_hits(const Group& group, const Program& program);
+
 /// What a tiling asks of one core's pipes, before cores and buffers are chosen.
 struct Workload {
   struct PerTile {

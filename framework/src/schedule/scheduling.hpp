@@ -24,7 +24,20 @@ struct Choice {
   int buffers = 1;
 };
 
-/// Completes the group's schedule by estimate. Throws `Error` if what the schedule fixes doesn't fit.
+/// A tiling, and the buffer counts with which it is the one to use for its tile.
+struct LaidOut {
+  std::shared_ptr<const Tiling> tiling;
+  int least_buffers = 1;
+  int most_buffers = 1;
+};
+
+/// The legal layouts of a tile that fit the UB. For each count of buffers it is the cheapest that fits, whatever the
+/// cores, so that a tile and a count of buffers name one program.
+std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
+                                   int64_t sample = INT64_MAX);
+
+/// Completes the group's schedule by estimate. It is legal unless a given tile fits no legal way.
+/// Throws `Error` if what the schedule fixes doesn't fit at all.
 Choice choose_schedule(const std::shared_ptr<const Group>& group, const Program& program, int most_cores);
 
 /// Appends the group's kernel. A split reduction also appends its partial results, and a kernel that merges them.

@@ -36,13 +36,6 @@ int64_t blocks_across(const TensorType& type) {
 
 }  // namespace
 
-void Bursts::add(int64_t bursts, int64_t bytes_each) {
-  if (bytes_each == 0) return;
-  count += bursts;
-  moved_bytes += bursts * round_up(bytes_each, block_bytes);
-  if (bytes_each % block_bytes != 0) ragged += bursts;
-}
-
 Storage::Storage(const TensorType& type)
     : strides_(dense_strides(type.padded_shape())),
       element_size_(size_of(type.dtype())),
@@ -68,57 +61,39 @@ int64_t Storage::phase(const Dims& origin) const {
   return origin[origin.rank() - 2] % layout_block * layout_block + origin[origin.rank() - 1] % layout_block;
 }
 
-Bursts Storage::bursts(const Box& box) const {
-  if (box.empty()) return {};
-  return blocked_ ? blocked_bursts(box) : linear_bursts(box);
-}
-
-Bursts Storage::linear_bursts(const Box& box) const {
-  Bursts bursts;
-  int64_t length = 1;
-  int64_t count = 1;
-  for (int axis = box.rank() - 1; axis >= 0; --axis) {
-    if (box.shape[axis] == 1) continue;
-    if (count == 1 && strides_[axis] == length) {
-      length *= box.shape[axis];
-    } else {
-      count *= box.shape[axis];
-      bursts.spacing |= strides_[axis] * element_size_;
-    }
+Bursts Storage::linear_bursts(const Shape& shape, const Dims& ub_strides) const {
+  const LoopNest<2> nest(shape, {strides_, ub_strides});
+  const bool has_runs = nest.loops[0].strides == LoopNest<2>::Offsets{1, 1};
+  const int first = has_runs ? 1 : 0;
+  Bursts bursts{.length = (has_runs ? nest.loops[0].count : 1) * element_size_};
+  for (int level = nest.depth - 1; level >= first; --level) {
+    const auto& [count, strides] = nest.loops[level];
+    bursts = {bursts.count * count,
+              bursts.length,
+              count,
+              strides[0] * element_size_,
+              strides[1] * element_size_,
+              bursts.spacing | strides[0] * element_size_};
   }
-  bursts.add(count, length * element_size_);
   return bursts;
 }
 
-Bursts Storage::blocked_bursts(const Box& box) const {
+Bursts Storage::bursts(const Box& box, const Dims& ub_strides) const {
+  if (!blocked_ || band_elements_ == layout_block_elements) return linear_bursts(box.shape, ub_strides);
+  // The strides hold within a block, so the bursts of one block's columns in one band stand for the others.
   const int rows = box.rank() - 2;
   const int columns = box.rank() - 1;
-  int64_t planes = 1;
-  int64_t spacing = 0;
-  for (int axis = 0; axis < rows; ++axis) {
-    planes *= box.shape[axis];
-    if (box.shape[axis] > 1) spacing |= strides_[axis];
-  }
-
-  // The columns fall into a partly covered block at each end, and whole blocks between.
-  const int64_t head = std::min(round_up(box.origin[columns], layout_block) - box.origin[columns], box.shape[columns]);
-  const int64_t whole_blocks = (box.shape[columns] - head) / layout_block;
-  const int64_t tail = (box.shape[columns] - head) % layout_block;
-  const int64_t lines = planes * box.shape[rows];
   const int64_t bands = blocks_touched(box, rows);
-  Bursts bursts{.count = planes * bands * whole_blocks,
-                .moved_bytes = lines * whole_blocks * layout_block * element_size_};
-  bursts.add(lines, head * element_size_);
-  bursts.add(lines, tail * element_size_);
-
-  // The step from the first block to the second is shorter by where the box starts in the first.
   const int64_t blocks = blocks_touched(box, columns);
-  if (bands > 1) spacing |= band_elements_ - box.origin[rows] % layout_block * layout_block;
-  if (bands > 2) spacing |= band_elements_;
-  if (blocks > 1) spacing |= layout_block_elements - box.origin[columns] % layout_block;
-  if (blocks > 2) spacing |= layout_block_elements;
-  if (blocks > whole_blocks && box.shape[rows] > bands) spacing |= layout_block;
-  bursts.spacing = spacing * element_size_;
+  const int64_t width = std::min(box.shape[columns], blocks > 1 ? layout_block - 1 : layout_block);
+  Bursts bursts = linear_bursts(box.shape.with(columns, width), ub_strides);
+  const int64_t elements = volume(box.shape);
+  if (bursts.length > width * element_size_) {
+    bursts.count = elements / (box.shape[rows] * width) * bands;
+  } else {
+    bursts.count = bursts.length == element_size_ && width > 1 ? elements : elements / box.shape[columns] * blocks;
+  }
+  bursts.length = elements * element_size_ / bursts.count;
   return bursts;
 }
 

@@ -6,22 +6,22 @@
 
 namespace tilelab::internal {
 
-/// UB buffers start on blocks of this many bytes, and transfers move whole ones.
-inline constexpr int64_t block_bytes = 32;
+/// UB buffers start on multiples of this many bytes, on any machine.
+inline constexpr int64_t buffer_alignment = 32;
 /// The rows and columns of one block of tile layout.
 inline constexpr int64_t layout_block = 32;
 
-/// The runs of consecutive global memory that one transfer touches.
+/// The runs of one transfer that are contiguous both in global memory and in the UB. Sizes are in bytes.
 struct Bursts {
-  int64_t count = 0;
-  /// With each burst rounded up to whole blocks.
-  int64_t moved_bytes = 0;
-  /// The bursts that end inside a block.
-  int64_t ragged = 0;
-  /// The bitwise or of the distances between bursts. With the first address, it tells their common alignment.
+  int64_t count = 1;
+  /// Of each. In tile layout, where they may differ, it is the mean.
+  int64_t length = 0;
+  /// How many follow each other at equal steps, and those steps.
+  int64_t in_a_row = 1;
+  int64_t global_step = 0;
+  int64_t ub_step = 0;
+  /// The bitwise or of all distances between bursts. With the first address, it tells their common alignment.
   int64_t spacing = 0;
-
-  void add(int64_t bursts, int64_t bytes_each);
 };
 
 /// Maps indices and boxes of a tensor to global memory, for execution and cost alike. No other code knows a layout.
@@ -37,7 +37,8 @@ class Storage {
   const Dims& strides() const { return strides_; }
   /// In bytes from the tensor's start.
   int64_t address(const Dims& index) const;
-  Bursts bursts(const Box& box) const;
+  /// Of a non-empty box, whose elements lie at `ub_strides` in the UB.
+  Bursts bursts(const Box& box, const Dims& ub_strides) const;
   /// Equal for two origins if equally shaped boxes there have the same bursts.
   int64_t phase(const Dims& origin) const;
 
@@ -61,8 +62,7 @@ class Storage {
 
  private:
   static int64_t block_end(int64_t index) { return (index / layout_block + 1) * layout_block; }
-  Bursts linear_bursts(const Box& box) const;
-  Bursts blocked_bursts(const Box& box) const;
+  Bursts linear_bursts(const Shape& shape, const Dims& ub_strides) const;
   int64_t array_offset(const Box& piece, const Box& box, const Dims& array_strides) const;
 
   Dims strides_;

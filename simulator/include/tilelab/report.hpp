@@ -71,6 +71,11 @@ struct Figures {
   double assumed_share = 0;
   /// One or two sentences on what to change. For a whole run, those of its slowest kernel.
   std::string advice;
+  /// A sentence for each rule of the chip that is broken, with what would obey it.
+  std::vector<std::string> violations;
+
+  /// Whether the chip can run it as it is timed.
+  bool legal() const { return violations.empty(); }
 };
 
 struct KernelReport : Figures {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "isa/opcodes.hpp"
+#include "isa/operands.hpp"
 #include "tensor/strided_copy.hpp"
 
 namespace tilelab::internal {
@@ -39,15 +40,6 @@ bool has_nested_strides(const View& view) {
         reach += (view.shape[inner] - 1) * std::abs(view.strides[inner]);
     }
     if (view.shape[axis] > 1 && std::abs(view.strides[axis]) <= reach) return false;
-  }
-  return true;
-}
-
-bool is_same_place(const View& left, const View& right) {
-  if (left.shape != right.shape || left.offset != right.offset || size_of(left.dtype) != size_of(right.dtype))
-    return false;
-  for (int axis = 0; axis < left.rank(); ++axis) {
-    if (left.shape[axis] > 1 && left.strides[axis] != right.strides[axis]) return false;
   }
   return true;
 }

@@ -95,9 +95,9 @@ void check_kernel(const Program& program, int kernel_index, const Kernel& kernel
   }
   std::vector<const UbBuffer*> by_offset;
   for (const UbBuffer& buffer : kernel.ub) {
-    if (buffer.offset % block_bytes != 0) {
+    if (buffer.offset % buffer_alignment != 0) {
       refuse(fmt::format("the UB buffer {} starts at byte {}, off its {}-byte block", quote(buffer.name), buffer.offset,
-                         block_bytes));
+                         buffer_alignment));
     }
     if (buffer.offset < 0 || buffer.bytes < 0 || buffer.bytes > machine.ub_bytes() - buffer.offset) {
       refuse(fmt::format("the UB buffer {} of {} bytes at byte {} lies outside the UB's {} bytes", quote(buffer.name),

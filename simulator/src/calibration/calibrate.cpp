@@ -57,6 +57,7 @@ class MachineFit {
  public:
   MachineFit(const Machine& start, std::span<const Measurement> measurements)
       : model_(start.model()), probes_(probes_of(measurements)) {
+    for (const Measurement& row : measurements) give_own_costs(row);
     const bool several_cores = std::ranges::any_of(measurements, [](const Measurement& row) { return row.cores > 1; });
     for (const ParameterSlot& slot : parameter_slots(model_)) {
       const std::optional<int> rank = fitting_rank(slot, several_cores);
@@ -72,6 +73,7 @@ class MachineFit {
   MachineFit& operator=(const MachineFit&) = delete;
 
   const std::vector<ParameterSlot>& slots() const { return slots_; }
+  double start_of(std::size_t slot) const { return flipped(slots_[slot], problem_.unknowns[slot].start); }
 
   FitSolution solve() {
     std::vector<double> guess;
@@ -87,6 +89,13 @@ class MachineFit {
   }
 
  private:
+  /// A dtype that the chip lacks is fitted on terms of its own, so that it can't pass for a measurement of the others.
+  void give_own_costs(const Measurement& row) {
+    if (model_.has_dtype(row.opcode, row.dtype) || row.dtype == DType::bf16) return;
+    CostsByDType& costs = model_.instructions[index_of(row.opcode)][row.with_number ? 1 : 0];
+    costs.own.try_emplace(row.dtype, costs.usual);
+  }
+
   std::vector<double> predict(const std::vector<double>& values) {
     for (std::size_t index = 0; index < slots_.size(); ++index) {
       // Not through `set`: a derivative at the end of a range steps just past it.
@@ -141,7 +150,7 @@ Calibration fit_machine(const Machine& start, std::span<const Measurement> measu
     const internal::ParameterSlot& slot = fit.slots()[index];
     if (solution.fitted[index]) {
       const double value = internal::tidied(slot, internal::flipped(slot, solution.values[index]));
-      changed.push_back({slot.key, start.get(slot.key).value, value});
+      changed.push_back({slot.key, fit.start_of(index), value});
       machine = machine.with(slot.key, value, Source::measured);
     } else if (solution.touched[index]) {
       left_alone.push_back(slot.key);

@@ -87,12 +87,12 @@ double Probe::cycles(const MachineModel& machine) const {
   const Pipe pipe = info(op_.opcode).pipe;
   if (!is_transfer(pipe)) return vector_cost(machine, op_).cycles;
   constexpr double cold = 0;
-  const double bytes = real(bursts_.moved_bytes);
+  const double bytes = real(internal::moved_bytes(machine, bursts_));
   const bool aligned = is_aligned(static_cast<int64_t>(machine.line_bytes.value), address_, bursts_);
   const MemoryShare memory(machine, cores_, pipe == Pipe::MTE2 ? bytes : 0, pipe == Pipe::MTE3 ? bytes : 0);
   return std::max(transfer_cost(machine, pipe, bursts_, aligned, cold).cycles, memory.cost(bytes, cold).cycles);
 }
 
-double Probe::moved_bytes() const { return real(bursts_.moved_bytes) * cores_; }
+double Probe::moved_bytes() const { return real(bursts_.count * bursts_.length) * cores_; }
 
 }  // namespace tilelab::internal

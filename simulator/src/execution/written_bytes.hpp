@@ -11,10 +11,10 @@ namespace tilelab::internal {
 class WrittenBytes {
  public:
   WrittenBytes() = default;
-  explicit WrittenBytes(int64_t bytes) : flags_(bytes) {}
+  explicit WrittenBytes(int64_t bytes, bool written = false) : flags_(bytes, written ? 1 : 0) {}
 
   bool tracks() const { return !flags_.empty(); }
-  void clear() { std::ranges::fill(flags_, 0); }
+  void unmark(int64_t from, int64_t to) { std::fill(flags_.begin() + from, flags_.begin() + to, 0); }
 
   /// A view of the UB buffer that starts at byte `base`.
   void mark(int64_t base, const View& view);

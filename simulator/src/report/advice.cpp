@@ -124,9 +124,14 @@ class Adviser {
     const Cost& cost = work_.cost;
     const double streaming = cost[Cause::work] * share(work_.payload_bytes, work_.moved_bytes);
     const double with_bursts = cost[Cause::work] + cost[Cause::bursts];
-    offer(with_bursts - streaming, "{} of {} reach {} of the link rate: widen the tile, or let it span whole rows.",
-          pipe_ == Pipe::MTE2 ? "Loaded rows" : "Stored rows", bytes_text(share(work_.payload_bytes, work_.bursts)),
-          percent(streaming, with_bursts));
+    const double burst = share(work_.payload_bytes, work_.bursts);
+    const int64_t on_blocks = round_up(std::llround(burst), machine_.model().block());
+    offer(with_bursts - streaming, "{} of {}{} reach {} of the link rate: widen the tile, or let it span whole rows{}.",
+          pipe_ == Pipe::MTE2 ? "Loaded rows" : "Stored rows", bytes_text(burst),
+          work_.moved_bytes > work_.payload_bytes ? fmt::format(" take {} in the UB, and", on_blocks) : "",
+          percent(streaming, with_bursts),
+          work_.moved_bytes > work_.payload_bytes ? fmt::format(" of a multiple of {} bytes", machine_.model().block())
+                                                  : "");
     if (work_.micro_ops > 2) {
       offer(cost[Cause::startup] * (1 - 1 / work_.micro_ops),
             "Transfers of {} spend {} of {}'s time on latency: use a larger tile.",
@@ -143,9 +148,11 @@ class Adviser {
     offer(cost[Cause::work] * (1 - report_.lanes_used),
           "Rows fill {} of the vector lanes: make them longer, or a multiple of {} bytes.",
           percent(report_.lanes_used, 1), machine_.model().repeat_bytes.value);
-    offer(cost[Cause::strides],
-          "Gathers and broadcasts along rows take {} of V's time: keep the last axis in place if you can.",
-          percent(cost[Cause::strides], cost.cycles));
+    offer(
+        cost[Cause::strides],
+        "Gathers take {} of V's time, since rows don't start at the same place in their {}-byte blocks: make rows and "
+        "their shifts multiples of that, and keep the last axis in place if you can.",
+        percent(cost[Cause::strides], cost.cycles), machine_.model().block());
     if (report_.tiles > 2 * report_.cores) {
       offer(cost[Cause::startup], "Starting micro-ops takes {} of V's time: use a larger tile.",
             percent(cost[Cause::startup], cost.cycles));

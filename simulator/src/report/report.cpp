@@ -1,6 +1,7 @@
 // Gathers the clocks and totals of each kernel into a report.
 #include <cmath>
 
+#include "analysis/chip_rules.hpp"
 #include "analysis/races.hpp"
 #include "isa/opcodes.hpp"
 #include "report/advice.hpp"
@@ -51,6 +52,7 @@ void add_pipe_times(KernelReport& report, const KernelTiming& timing) {
 void add_figures(Figures& total, const Figures& part) {
   total.cycles += part.cycles;
   total.bound_cycles += part.bound_cycles;
+  total.violations.insert(total.violations.end(), part.violations.begin(), part.violations.end());
   total.bytes_read += part.bytes_read;
   total.bytes_written += part.bytes_written;
   total.ub_peak_bytes = std::max(total.ub_peak_bytes, part.ub_peak_bytes);
@@ -87,6 +89,7 @@ void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const
   added.gb_per_s = gigabytes_per_second(added, checked.program.machine);
   added.assumed_share = assumed_share(added, timing);
   added.advice = advice(added, timing);
+  added.violations = chip_violations(checked.program, kernel);
   add_figures(report, added);
   std::ranges::move(race_warnings(checked.program, kernel, totals), std::back_inserter(report.warnings));
 }

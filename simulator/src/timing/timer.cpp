@@ -40,7 +40,7 @@ void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) 
   const double hit = timing_.hits.of(op.tensor, priced.pipe);
   priced.bursts = transfer_bursts(priced.storage, op, box);
   priced.payload_bytes = volume(box.shape) * priced.storage.element_size();
-  priced.shared_cost = timing_.memory.cost(real(priced.bursts.moved_bytes), hit);
+  priced.shared_cost = timing_.memory.cost(real(moved_bytes(machine, priced.bursts)), hit);
   for (const int off_line : {0, 1}) {
     const bool aligned = off_line == 0 && is_aligned(line_bytes, 0, priced.bursts);
     priced.cost[off_line] = transfer_cost(machine, priced.pipe, priced.bursts, aligned, hit);
@@ -95,7 +95,7 @@ void Timer::book(PricedOp& priced) {
   pipe.micro_ops += times;
   pipe.bursts += real(priced.bursts.count) * times;
   pipe.payload_bytes += real(priced.payload_bytes) * times;
-  pipe.moved_bytes += real(priced.bursts.moved_bytes) * times;
+  pipe.moved_bytes += real(moved_bytes(timing_.program.machine.model(), priced.bursts)) * times;
   core.memory.add(priced.shared_cost, times);
 }
 

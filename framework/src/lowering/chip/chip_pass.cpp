@@ -1,0 +1,56 @@
+// Runs the steps of the pass, and flattens what they leave dense.
+#include "lowering/chip/chip_pass.hpp"
+
+#include "isa/operands.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// `dims` with `last` in place of its last two entries.
+Dims merged(const Dims& dims, int64_t last) {
+  Dims result(std::span(dims.begin(), dims.rank() - 1));
+  return result.with(result.rank() - 1, last);
+}
+
+/// Joins the last two axes, if they lie back to back in every operand.
+bool join_rows(MicroOp& op) {
+  const int last = op.dst.rank() - 1;
+  const bool pads = info(op.opcode).form == Form::pad;
+  const bool is_column = op.dst.shape[last] == 1;
+  bool joins = !pads || op.a.shape[last] == op.dst.shape[last];
+  for_each_view(op, [&](const View& view) {
+    joins = joins &&
+            (is_column || view.shape[last - 1] == 1 || view.strides[last - 1] == view.strides[last] * view.shape[last]);
+  });
+  if (!joins) return false;
+  if (pads) op.at = merged(op.at, op.at[last - 1] * op.dst.shape[last]);
+  for_each_view(op, [&](View& view) {
+    view.strides = merged(view.strides, view.strides[is_column ? last - 1 : last]);
+    view.shape = merged(view.shape, view.shape[last - 1] * view.shape[last]);
+  });
+  return true;
+}
+
+/// Each row takes whole repeats, so rows that would leave lanes empty run as one long row where they can.
+void flatten(MicroOp& op, const MachineModel& machine) {
+  if (is_transfer(op.opcode) || is_reduction(info(op.opcode).form)) return;
+  while (op.dst.rank() > 1) {
+    const int64_t length = op.dst.shape[op.dst.rank() - 1];
+    const bool fills_repeats = length * size_of(op.dst.dtype) % static_cast<int64_t>(machine.repeat_bytes.value) == 0;
+    if (fills_repeats || length == volume(op.dst.shape) || !join_rows(op)) return;
+  }
+}
+
+}  // namespace
+
+bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout) {
+  if (layout == RowLayout::as_written) return false;
+  convert_dtypes(draft, group.machine.model());
+  split_transfers(draft, group);
+  const bool has_gaps = lay_out_rows(draft, group, layout);
+  stage_transfers(draft, group, layout);
+  for (MicroOp& op : draft.code->ops) flatten(op, group.machine.model());
+  return has_gaps;
+}
+
+}  // namespace tilelab::internal

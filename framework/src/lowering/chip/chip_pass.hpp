@@ -1,0 +1,36 @@
+// Makes one tile's micro-ops obey the chip's rules, before its buffers are placed. Operators write dense views in any
+// dtype, and know none of this. For a tile of bf16 [2, 17] out of longer rows:
+//
+//   before                          after
+//   COPY_IN p[2, 17]                COPY_IN p[2, 17] strides [32, 1]     each burst has blocks of its own
+//   RELU    q <- p                  CAST    s fp32 strides [24, 1] <- p  the chip has no bf16 arithmetic
+//                                   RELU    t <- s
+//                                   CAST    q strides [32, 1] <- t
+//   COPY_OUT    <- q                COPY_OUT    <- q                     each burst starts on a block
+#pragma once
+
+#include "lowering/chip/tile_draft.hpp"
+
+namespace tilelab::internal {
+
+/// Returns whether `RowLayout::on_blocks` left a gap after some row, without which `packed` is no different.
+bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout);
+
+// Its steps, in order.
+
+/// Adds the casts for arithmetic that the chip does in fp32, and for casts that take it several steps.
+void convert_dtypes(TileDraft& draft, const MachineModel& machine);
+/// Cuts a transfer in two where its bursts would meet inside a block, at an edge of tile layout's blocks.
+void split_transfers(TileDraft& draft, const Group& group);
+/// Gives each buffer its row pitch and phase, and rewrites the views.
+bool lay_out_rows(TileDraft& draft, const Group& group, RowLayout layout);
+/// Passes each transfer that still breaks a rule through a buffer of its own.
+void stage_transfers(TileDraft& draft, const Group& group, RowLayout layout);
+
+/// The elements of each run of a transfer's box that is contiguous in global memory.
+int64_t global_run(const MicroOp& transfer, const Group& group);
+
+/// The extent of the last axis that is longer than 1.
+int64_t row_length(const Shape& shape);
+
+}  // namespace tilelab::internal

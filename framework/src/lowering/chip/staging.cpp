@@ -1,0 +1,138 @@
+// Transfers whose bursts can't lie where the tile wants them: they use a buffer with rows on blocks, and a COPY does
+// the rest.
+#include <numeric>
+
+#include "isa/operands.hpp"
+#include "lowering/chip/chip_pass.hpp"
+#include "schedule/tile_candidates.hpp"
+#include "support/arithmetic.hpp"
+#include "tensor/storage.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// Slack can be far larger than its tile, so it is stored from a buffer of at most this many elements, piece by piece.
+constexpr int64_t most_slack_elements = 2048;
+
+int64_t lowest_offset(const View& view) {
+  int64_t offset = view.offset;
+  for (int axis = 0; axis < view.rank(); ++axis)
+    offset += std::min<int64_t>(0, (view.shape[axis] - 1) * view.strides[axis]);
+  return offset;
+}
+
+MicroOp part_of(MicroOp transfer, const Box& part) {
+  main_view(transfer) = main_view(transfer).slice(part);
+  for (int axis = 0; axis < part.rank(); ++axis) transfer.box.origin[axis] += part.origin[axis];
+  transfer.box.shape = part.shape;
+  return transfer;
+}
+
+class Stager {
+ public:
+  Stager(TileDraft& draft, const Group& group, RowLayout layout)
+      : draft_(draft), group_(group), machine_(group.machine.model()), layout_(layout) {}
+
+  void replace(const MicroOp& op, const OffsetMap& offset_map) {
+    if (op.opcode != Opcode::COPY_IN) finish_loads();
+    if (!is_transfer(op.opcode) || is_legal(op)) return draft_.append(op, offset_map);
+    op.opcode == Opcode::COPY_IN ? stage_load(op, offset_map) : stage_store(op, offset_map);
+  }
+
+  /// Staged loads in a row share one buffer, so their copies wait for the last: each would hold up the next load.
+  void finish_loads() {
+    for (const MicroOp& copy : pending_) draft_.append(copy);
+    pending_.clear();
+  }
+
+ private:
+  bool is_legal(const MicroOp& op) const {
+    const View& view = main_view(op);
+    const int64_t lanes = machine_.block() / size_of(view.dtype);
+    const int64_t run = global_run(op, group_);
+    int64_t burst = 1;
+    bool in_burst = true;
+    for (int axis = view.rank() - 1; axis >= 0; --axis) {
+      if (view.shape[axis] == 1) continue;
+      in_burst = in_burst && burst < run && view.strides[axis] == burst;
+      if (in_burst) burst *= view.shape[axis];
+      if (!in_burst && (view.strides[axis] == 0 || view.strides[axis] % lanes != 0)) return false;
+    }
+    // A load spoils the rest of its blocks. That is harmless if it has the buffer to itself, or in the gap after a row.
+    const Allocation& allocation = draft_.allocations[view.buffer];
+    if (op.opcode == Opcode::COPY_IN && volume(view.shape) == volume(allocation.shape)) return true;
+    const bool ends_rows = lowest_offset(view) % allocation.rows.pitch + burst == allocation.rows.length;
+    return view.offset % lanes == 0 && (op.opcode == Opcode::COPY_OUT || burst % lanes == 0 || ends_rows);
+  }
+
+  /// Room for the transfer's box at the end of `buffer`, with each burst on a block.
+  View staging_view(const MicroOp& op, int buffer) {
+    const DType dtype = main_view(op).dtype;
+    const int64_t run = global_run(op, group_);
+    const Rows rows = Rows::on_blocks(layout_ == RowLayout::packed ? run : std::gcd(run, row_length(op.box.shape)), 0,
+                                      dtype, machine_);
+    int64_t& bytes = draft_.allocations[buffer].bytes;
+    View view = rows.place(View::dense(buffer, dtype, op.box.shape)).value();
+    view.offset = bytes / size_of(dtype);
+    bytes += round_up(rows.bytes(op.box.shape, dtype), machine_.block());
+    return view;
+  }
+
+  int new_buffer() { return draft_.allocate({0}, DType::uint8).buffer; }
+
+  void stage_load(MicroOp op, const OffsetMap& offset_map) {
+    const View staged = staging_view(op, pending_.empty() ? new_buffer() : pending_.back().a.buffer);
+    pending_.push_back({.opcode = Opcode::COPY, .dst = op.dst, .a = staged, .source = op.source});
+    op.dst = staged;
+    draft_.append(op, offset_map);
+  }
+
+  void stage_store(MicroOp op, const OffsetMap& offset_map) {
+    const Shape shape = op.box.shape;
+    const bool is_slack = is_one_element(op.a);
+    Shape piece = is_slack ? tile_of_rows(shape, most_slack_elements) : shape;
+    const int last = shape.rank() - 1;
+    // Pieces of a row start on the blocks of tile layout too.
+    if (last >= 0 && piece[last] < shape[last]) piece[last] = most_slack_elements;
+    const MicroOp first = part_of(op, Box::whole(piece));
+    const View staged = staging_view(first, new_buffer());
+    draft_.append({.opcode = Opcode::COPY, .dst = staged, .a = first.a, .source = op.source});
+    const TileGrid pieces(shape, piece, {});
+    for (int64_t position = 0; position < pieces.tiles(); ++position) {
+      MicroOp store = part_of(op, pieces.box(pieces.index(position)));
+      store.a = staged.slice(Box::whole(store.box.shape));
+      draft_.append(store, offset_map);
+    }
+  }
+
+  TileDraft& draft_;
+  const Group& group_;
+  const MachineModel& machine_;
+  RowLayout layout_;
+  std::vector<MicroOp> pending_;
+};
+
+}  // namespace
+
+void split_transfers(TileDraft& draft, const Group& group) {
+  if (!group.uses_tile_layout()) return;
+  draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) {
+    if (!is_transfer(op.opcode) || group.type_of(op.tensor).layout() != Layout::tile)
+      return draft.append(op, offset_map);
+    const int last = op.box.rank() - 1;
+    const int64_t head = round_up(op.box.origin[last], layout_block) - op.box.origin[last];
+    if (head >= op.box.shape[last] || head * size_of(main_view(op).dtype) % group.machine.model().block() == 0)
+      return draft.append(op, offset_map);
+    const Box whole = Box::whole(op.box.shape);
+    draft.append(part_of(op, whole.with(last, 0, head)), offset_map);
+    draft.append(part_of(op, whole.with(last, head, op.box.shape[last])), offset_map);
+  });
+}
+
+void stage_transfers(TileDraft& draft, const Group& group, RowLayout layout) {
+  Stager stager(draft, group, layout);
+  draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) { stager.replace(op, offset_map); },
+                [&] { stager.finish_loads(); });
+}
+
+}  // namespace tilelab::internal

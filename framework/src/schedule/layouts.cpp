@@ -1,0 +1,39 @@
+// Lays a tile out with its rows on blocks and, where that differs, packed, and keeps the cheaper.
+#include <algorithm>
+
+#include "schedule/estimate.hpp"
+#include "schedule/scheduling.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// The busiest pipe sets the pace, and the others count a little, since they never overlap it fully.
+double pipe_load(const Tiling& tiling, const Program& program) {
+  const Workload work = workload_of(tiling, program, likely_hits(tiling.group(), program), Assumption::likely);
+  return std::ranges::max(work.sum.cycles) + work.sum.total() / 4;
+}
+
+}  // namespace
+
+std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
+                                   int64_t sample) {
+  const auto laid_out = [&](RowLayout layout) {
+    return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .sample = sample});
+  };
+  std::vector tilings = {laid_out(RowLayout::on_blocks)};
+  if (tilings[0]->has_gaps()) tilings.push_back(laid_out(RowLayout::packed));
+  std::erase_if(tilings, [](const auto& tiling) { return !tiling->fits(1); });
+  if (tilings.size() == 2 && pipe_load(*tilings[1], program) < pipe_load(*tilings[0], program))
+    std::swap(tilings[0], tilings[1]);
+
+  std::vector<LaidOut> layouts;
+  int buffers = 1;
+  for (const auto& tiling : tilings) {
+    const int least = buffers;
+    while (buffers <= max_buffers && tiling->fits(buffers)) ++buffers;
+    if (buffers > least) layouts.push_back({tiling, least, buffers - 1});
+  }
+  return layouts;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,195 @@
+// Checks each class of tiles once, burst by burst.
+#include "analysis/chip_rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "execution/written_bytes.hpp"
+#include "isa/operands.hpp"
+#include "machine/machine_model.hpp"
+#include "program/stream.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+#include "tensor/dtypes.hpp"
+#include "tensor/storage.hpp"
+#include "tensor/strided_copy.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// Bytes of a UB buffer.
+struct Span {
+  int64_t from;
+  int64_t to;
+};
+
+/// Where each burst of a transfer lies in its buffer.
+template <typename Visit>
+void for_each_burst(const Storage& storage, const MicroOp& op, const Visit& visit) {
+  const View& view = main_view(op);
+  const int size = size_of(view.dtype);
+  storage.for_each_piece(op.box, [&](Box piece) {
+    for (int axis = 0; axis < piece.rank(); ++axis) piece.origin[axis] -= op.box.origin[axis];
+    const LoopNest<2> nest(piece.shape, {storage.strides(), view.strides});
+    const bool has_runs = nest.loops[0].strides == LoopNest<2>::Offsets{1, 1};
+    const int64_t start = view.offset_of(piece.origin);
+    nest.for_each_outer(has_runs ? 1 : 0, [&](const auto& offsets) {
+      visit(Span{(start + offsets[1]) * size, (start + offsets[1] + (has_runs ? nest.loops[0].count : 1)) * size});
+    });
+  });
+}
+
+/// The same elements with the shortest stride last, so that they are visited in long runs.
+View in_storage_order(View view) {
+  Dims axes = view.shape;
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    if (view.strides[axis] < 0) view = view.reversed(axis);
+    if (view.strides[axis] == 0) view.shape[axis] = 1;
+    axes[axis] = axis;
+  }
+  std::sort(&axes[0], &axes[0] + view.rank(), [&](int64_t left, int64_t right) {
+    return view.strides[static_cast<int>(left)] > view.strides[static_cast<int>(right)];
+  });
+  return view.permuted(axes);
+}
+
+class RuleChecker {
+ public:
+  RuleChecker(const Program& program, int kernel)
+      : program_(program),
+        kernel_(program.kernels[kernel]),
+        machine_(program.machine.model()),
+        block_(machine_.block()),
+        place_(fmt::format("kernel {}{}", kernel,
+                           kernel_.ops.empty() ? "" : " (" + shortened(kernel_.ops.back()) + ")")) {}
+
+  std::vector<std::string> run() {
+    if (kernel_.ub_bytes() > machine_.usable_ub()) {
+      add("UB", fmt::format("its buffers take {} bytes of UB, but a kernel may use {}: the compiler reserves the rest. "
+                            "Use a smaller tile or fewer buffers",
+                            grouped(kernel_.ub_bytes()), grouped(machine_.usable_ub())));
+    }
+    kernel_.stream->for_each_class([&](const TileClass& tiles) {
+      if (kernel_.stream->space()) intact_.clear();  // a lowered tile reads no earlier tile's loads
+      line_ = tiles.line;
+      for (int op = tiles.first_op; op < tiles.end_op; ++op) check(tiles.code->ops[op], tiles.core);
+    });
+    std::vector<std::string> sentences;
+    for (auto& entry : found_) sentences.push_back(std::move(entry.second));
+    return sentences;
+  }
+
+ private:
+  /// The first breach of each rule stands for the others.
+  void add(const std::string& rule, const std::string& sentence) {
+    found_.try_emplace(rule,
+                       fmt::format("{}{}: {}.", place_, line_ > 0 ? fmt::format(", line {}", line_) : "", sentence));
+  }
+
+  const UbBuffer& buffer_of(const View& view) const { return kernel_.ub[kernel_.stream->placement(view.buffer).first]; }
+
+  void check(const MicroOp& op, int core) {
+    for_each_source(op, [&](const View& view) {
+      const auto intact = intact_.find({core, view.buffer});
+      if (intact == intact_.end() || intact->second.covers(0, in_storage_order(view))) return;
+      add("spoiled", fmt::format("{} reads bytes of {} that a load overwrote, since a load writes whole {}-byte "
+                                 "blocks. Load into a buffer of its own, and copy from there",
+                                 to_string(op.opcode), quote(buffer_of(view).name), block_));
+    });
+    if (op.opcode == Opcode::COPY_IN) check_load(op, core);
+    if (op.opcode == Opcode::COPY_OUT) check_store(op);
+    if (op.opcode == Opcode::CAST) check_cast(op.a.dtype, op.dst.dtype);
+    if (op.a.exists() && !machine_.has_dtype(op.opcode, op.a.dtype)) refuse_dtype(op.opcode, op.a.dtype);
+    if (const auto intact = intact_.find({core, op.dst.buffer}); intact != intact_.end())
+      intact->second.mark(0, in_storage_order(op.dst));
+  }
+
+  void check_load(const MicroOp& op, int core) {
+    bursts_.clear();
+    for_each_burst(Storage(program_.tensors[op.tensor].type), op, [&](Span burst) { bursts_.push_back(burst); });
+    if (!std::ranges::is_sorted(bursts_, {}, &Span::from)) std::ranges::sort(bursts_, {}, &Span::from);
+    int64_t taken = 0;
+    WrittenBytes* intact = nullptr;
+    for (const auto [from, to] : bursts_) {
+      if (from < taken && !found_.contains("shared")) {
+        add("shared", fmt::format("two bursts of a COPY_IN of {} share a block of the UB, but a load writes whole "
+                                  "blocks. Start each burst of {} on a {}-byte block of its own",
+                                  quote(program_.tensors[op.tensor].name), counted(to - from, "byte"), block_));
+      }
+      taken = round_up(to, block_);
+      if (from % block_ == 0 && to == taken) continue;
+      if (intact == nullptr)
+        intact =
+            &intact_.try_emplace({core, op.dst.buffer}, round_up(buffer_of(op.dst).bytes, block_), true).first->second;
+      intact->unmark(from / block_ * block_, from);
+      intact->unmark(to, taken);
+    }
+  }
+
+  void check_store(const MicroOp& op) {
+    if (found_.contains("store")) return;
+    const int64_t base = buffer_of(op.a).offset;
+    // A store that repeats an element has a burst for each, and can be of any size.
+    if (volume(op.a.shape) > buffer_of(op.a).bytes / size_of(op.a.dtype) ||
+        (is_one_element(op.a) && volume(op.a.shape) > 1)) {
+      return add("store", fmt::format("a COPY_OUT to {} repeats elements of the UB, but the chip stores bursts that "
+                                      "lie side by side. Fill a buffer of the box's size, and store that",
+                                      quote(program_.tensors[op.tensor].name)));
+    }
+    for_each_burst(Storage(program_.tensors[op.tensor].type), op, [&](Span burst) {
+      if ((base + burst.from) % block_ == 0 || found_.contains("store")) return;
+      add("store",
+          fmt::format("a burst of a COPY_OUT to {} starts {} into a block of the UB, but a store's bursts must start "
+                      "on {}-byte blocks. Give rows of {} a pitch of {}",
+                      quote(program_.tensors[op.tensor].name), counted((base + burst.from) % block_, "byte"), block_,
+                      counted(burst.to - burst.from, "byte"), round_up(burst.to - burst.from, block_)));
+    });
+  }
+
+  static std::string names_of(const DTypeSet& dtypes) {
+    std::vector<std::string_view> names;
+    for (const DType dtype : every_dtype) {
+      if (dtypes[index_of(dtype)]) names.push_back(to_string(dtype));
+    }
+    return names.empty() ? "nothing" : fmt::format("{}", fmt::join(names, ", "));
+  }
+
+  void refuse_dtype(Opcode opcode, DType dtype) {
+    add(fmt::format("dtype {} {}", to_string(opcode), to_string(dtype)),
+        fmt::format("the chip has no {} in {}. Cast to one of {} first", to_string(opcode), to_string(dtype),
+                    names_of(*machine_.dtypes[index_of(opcode)])));
+  }
+
+  void check_cast(DType from, DType to) {
+    const auto rule = [&] { return fmt::format("cast {} {}", to_string(from), to_string(to)); };
+    if (!machine_.has_cast(from, to)) {
+      add(rule(), fmt::format("the chip has no cast from {0} to {1} that gives these values. It casts {0} to {2}",
+                              to_string(from), to_string(to), names_of(machine_.casts[index_of(from)])));
+    } else if (!is_float(from) && !is_float(to) && (lowest(to) > lowest(from) || highest(to) < highest(from))) {
+      add(rule(), fmt::format("the chip's cast from {} to {} saturates, and this one wraps. Use a saturating cast, or "
+                              "keep the wider dtype",
+                              to_string(from), to_string(to)));
+    }
+  }
+
+  const Program& program_;
+  const Kernel& kernel_;
+  const MachineModel& machine_;
+  int64_t block_;
+  std::string place_;
+  int64_t line_ = 0;
+  std::map<std::string, std::string> found_;
+  /// By core and buffer, the bytes that no load has spoiled. A buffer without an entry is all intact.
+  std::map<std::pair<int, int>, WrittenBytes> intact_;
+  std::vector<Span> bursts_;
+};
+
+}  // namespace
+
+std::vector<std::string> chip_violations(const Program& program, int kernel) {
+  return RuleChecker(program, kernel).run();
+}
+
+}  // namespace tilelab::internal
