@@ -1,10 +1,9 @@
-// Draws valid calls of each built-in operator at random.
+// Draws valid calls of each built-in operator at random, for property tests.
 #pragma once
 
 #include <numeric>
 #include <tilelab/tilelab.hpp>
 
-/// Random calls of the built-in operators, for property tests.
 namespace tilelab::test {
 
 /// In any mode, with crops, and with amounts longer than a short axis.

@@ -4,7 +4,6 @@
 #include <string>
 #include <tilelab/registry.hpp>
 
-/// What an experiment can choose from.
 namespace tilelab::internal {
 
 std::string operators_text(const Registry& operators);

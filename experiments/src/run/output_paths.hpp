@@ -1,4 +1,5 @@
 // Names a run's output files, and tells the guard what the run reads and writes.
+// Names are free text, so each is checked before it becomes part of a path.
 #pragma once
 
 #include <tilelab/run.hpp>
@@ -8,7 +9,6 @@
 #include "suite/inputs.hpp"
 #include "suite/suite_file.hpp"
 
-/// Where a run's files go. Names are free text, so each is checked before it becomes part of a path.
 namespace tilelab::internal {
 
 /// Throws `Error` if the name can't safely be a file's.

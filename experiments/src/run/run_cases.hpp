@@ -1,4 +1,4 @@
-// The loop over cases that running and tuning share.
+// The loop over cases that running and tuning share: all but how a case becomes a program.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,6 @@
 #include "suite/inputs.hpp"
 #include "suite/suite_file.hpp"
 
-/// What `run` and `tune` share: all but how a case becomes a program.
 namespace tilelab::internal {
 
 struct LoweredForRun {

@@ -1,9 +1,8 @@
-// Builders of the ops that move elements and keep every bit.
+// Builders of the ops that move elements and keep every bit. The result's slack, if it has any, holds `pad_value`.
 #pragma once
 
 #include <tilelab/function.hpp>
 
-/// Ops that move elements and keep every bit. The result's slack, if it has any, holds `pad_value`.
 namespace tilelab {
 
 Value transpose(const Value& input, int first_axis, int second_axis, Scalar pad_value = {});

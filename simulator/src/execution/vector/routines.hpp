@@ -1,11 +1,11 @@
+// The innermost loops of the vector unit. Their steps count bytes. Each lookup returns null for an opcode or a dtype
+// that is not of its kind.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <tilelab/micro_op.hpp>
 
-// The innermost loops of the vector unit. Their steps count bytes. Each lookup returns null for an opcode or a dtype
-// that is not of its kind.
 namespace tilelab::internal {
 
 /// The shortest dense run that the SIMD routines take, and the number of partial results that a row is folded into.
