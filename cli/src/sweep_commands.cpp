@@ -24,6 +24,8 @@ CaseReport sweep_outcome(const SweepReport& report, const SweepCase& swept) {
   CaseReport outcome{.name = swept.name};
   if (!swept.best && !swept.points.empty())
     outcome.warnings = {"no point fits. The first: " + swept.points.front().error};
+  if (swept.best && swept.points[*swept.best].illegal())
+    outcome.warnings = {"no point is legal on the chip, so the best one's cycles are a what-if."};
   return outcome;
 }
 

@@ -54,8 +54,15 @@ struct SweepPoint {
   std::uint32_t schedule_id = 0;
   /// Why its status isn't `ok`.
   std::string error{};
+  /// A sentence for each rule of the chip that it breaks.
+  std::vector<std::string> violations{};
+  /// False if it wasn't timed, or comes from a shard of a release that didn't know the chip's rules.
+  bool rules_checked = false;
 
   bool ok() const { return status == Status::ok; }
+  /// Neither holds unless `rules_checked`.
+  bool legal() const { return rules_checked && violations.empty(); }
+  bool illegal() const { return !violations.empty(); }
   bool wrong() const { return status == Status::mismatch || status == Status::fault; }
 };
 
@@ -70,13 +77,15 @@ struct SweepCase {
   int64_t total_points = 0;
   /// In the order of their `index`.
   std::vector<SweepPoint> points{};
-  /// The place in `points` of the fastest, and of the earliest on a tie. None if no point fits.
+  /// The place in `points` of the fastest legal point, or the fastest of all if none is legal, and of the earliest on
+  /// a tie. None if no point fits.
   std::optional<std::size_t> best{};
   /// What `run` says of the best point.
   std::string advice{};
   /// What `run` does without the swept schedule, for the best point's machine and symbols.
   std::optional<SweepPoint> default_point{};
-  /// One more than the number of distinct schedules of that problem that beat `default_point`.
+  /// One more than the number of distinct schedules of that problem that beat `default_point`. Any legal
+  /// schedule beats an illegal one.
   int64_t default_rank = 0;
 };
 

@@ -23,14 +23,17 @@ constexpr std::size_t most_page_cases = 150;
 /// The figures of `--json`, without the lists that have no bound.
 Json page_summary(CaseReport report) {
   constexpr std::size_t most_name_bytes = 200;
-  constexpr std::size_t most_warnings = 3;
+  constexpr std::size_t most_sentences = 3;
   const std::size_t kernels = std::exchange(report.report.kernels, {}).size();
   const bool verified = std::ranges::all_of(std::exchange(report.outputs, {}), &OutputReport::verified);
   report.name = report.name.substr(0, most_name_bytes);
-  report.warnings.resize(std::min(report.warnings.size(), most_warnings));
+  report.warnings.resize(std::min(report.warnings.size(), most_sentences));
+  const std::size_t violations = report.report.violations.size();
+  report.report.violations.resize(std::min(violations, most_sentences));
   Json json = case_json(report);
   json.erase("host");  // so that a run always gives the same page
   json["kernel_count"] = kernels;
+  json["violation_count"] = violations;
   json["verified"] = verified;
   return json;
 }
@@ -81,6 +84,7 @@ void add_drawings(Json& json, const Program& program, const Report& report, int6
   for (const int index : shown) {
     Json kernel = kernel_json(report.kernels[index]);
     kernel.erase("ops");
+    kernel.erase("violations");
     kernel["index"] = index;
     kernel["name"] = kernel_label(report.kernels[index]);
     if (const auto map = maps.find(index); map != maps.end()) kernel["map"] = map->second.finish();

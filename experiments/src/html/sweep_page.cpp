@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "html/page.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -50,6 +51,10 @@ std::string point_outcome(const SweepPoint& point) {
   return point.status == Status::error ? "doesn't fit" : "fails";
 }
 
+SplitReason point_reason(const SweepPoint& point) {
+  return SplitReason(point.ok() ? joined(point.violations, " ") : point.error);
+}
+
 Json symbol_columns(const SweepCase& swept) {
   std::set<std::string> names;
   for (const SweepPoint& point : swept.points) {
@@ -73,8 +78,9 @@ void add_point_columns(Json& json, const SweepCase& swept) {
   add("machine", [](const SweepPoint& point) { return point.machine; });
   add("bound", [](const SweepPoint& point) { return point.bound_cycles; });
   add("outcome", point_outcome);
-  add("pattern", [](const SweepPoint& point) { return SplitReason(point.error).pattern; });
-  add("numbers", [](const SweepPoint& point) { return SplitReason(point.error).numbers; });
+  add("illegal", [](const SweepPoint& point) { return point.ok() && point.illegal(); });
+  add("pattern", [](const SweepPoint& point) { return point_reason(point).pattern; });
+  add("numbers", [](const SweepPoint& point) { return point_reason(point).numbers; });
   json["symbols"] = symbol_columns(swept);
   Json::array_t cycles(swept.points.size());
   for (std::size_t index = 0; index < cycles.size(); ++index) {
@@ -94,7 +100,9 @@ Json swept_case_page(const SweepReport& report, const SweepCase& swept) {
   json["command"] = point_column(
       swept, [&](const SweepPoint& point) { return command_for(report, swept, {.machine = point.machine}); });
   if (swept.default_point && swept.default_point->ok())
-    json["default"] = {{"cycles", swept.default_point->cycles}, {"rank", swept.default_rank}};
+    json["default"] = {{"cycles", swept.default_point->cycles},
+                       {"rank", swept.default_rank},
+                       {"illegal", swept.default_point->illegal()}};
   add_point_columns(json, swept);
   return json;
 }

@@ -5,6 +5,7 @@
 
 #include "listing/listing_writer.hpp"
 #include "program/program_format.hpp"
+#include "report/legality.hpp"
 #include "run/log.hpp"
 #include "run/output_paths.hpp"
 #include "suite/selection.hpp"
@@ -17,6 +18,7 @@ LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bo
   log_step(source.name(), "lowering for " + experiment.machine.name());
   Program program = experiment.lowered();
   Report report = time_program(program);
+  warn_if_illegal(report, program.warnings);
   std::vector<Value> values;
   const std::span statements(experiment.graph.statements);
   for (const Statement& statement : statements.first(shown_of(statements.size(), all))) {

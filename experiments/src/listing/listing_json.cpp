@@ -62,11 +62,30 @@ Json ub_json(const Kernel& kernel) {
   return buffers;
 }
 
+Json rows_json(const BufferRows& rows) {
+  return {
+      {"buffer", rows.buffer}, {"row_bytes", rows.length}, {"pitch_bytes", rows.pitch > 0 ? Json(rows.pitch) : Json()}};
+}
+
+Json bursts_json(const BurstGroup& group) {
+  const auto gap = [&](int64_t bytes) { return group.per_instruction > 1 ? Json(bytes) : Json(); };
+  return {{"micro_op", group.micro_op},
+          {"bursts", group.count},
+          {"burst_bytes", group.length},
+          {"global_gap_bytes", gap(group.global_gap)},
+          {"ub_gap_bytes", gap(group.ub_gap)},
+          {"instructions", group.instructions},
+          {"bursts_per_instruction", group.per_instruction}};
+}
+
 Json tile_json(const ListedTile& tile) {
-  return {{"core", tile.core},
-          {"origin", tile.origin ? Json(*tile.origin) : Json()},
-          {"count", tile.alike},
-          {"micro_ops", tile.micro_ops}};
+  Json::array_t rows;
+  for (const BufferRows& buffer : tile.rows) rows.push_back(rows_json(buffer));
+  Json::array_t transfers;
+  for (const BurstGroup& group : tile.bursts) transfers.push_back(bursts_json(group));
+  return {{"core", tile.core},       {"origin", tile.origin ? Json(*tile.origin) : Json()},
+          {"count", tile.alike},     {"micro_ops", tile.micro_ops},
+          {"rows", std::move(rows)}, {"transfers", std::move(transfers)}};
 }
 
 class JsonListing final : public ListingWriter {
@@ -81,7 +100,9 @@ class JsonListing final : public ListingWriter {
                       {"warnings", program.warnings},
                       {"tensors", lowered.graph.statements.size()},
                       {"graph", graph_json(lowered)},
-                      {"outputs", lowered.graph.outputs}},
+                      {"outputs", lowered.graph.outputs},
+                      {"legal", lowered.report.legal()},
+                      {"violations", lowered.report.violations}},
                  "kernels");
     for (std::size_t index = 0; index < program.kernels.size(); ++index) {
       write_kernel(program.kernels[index], lowered.report.kernels.at(index), program);

@@ -5,6 +5,7 @@
 
 #include "listing/listing_writer.hpp"
 #include "listing/tile_listing.hpp"
+#include "report/legality.hpp"
 #include "report/report_text.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
@@ -26,6 +27,27 @@ std::string ub_map(const Kernel& kernel) {
   return table.text("  ");
 }
 
+std::string rows_text(const std::vector<BufferRows>& buffers) {
+  std::vector<std::string> parts;
+  parts.reserve(buffers.size());
+  for (const BufferRows& rows : buffers) {
+    parts.push_back(fmt::format("{} {}{}", shortened(rows.buffer), counted(rows.length, "byte"),
+                                rows.pitch > 0 ? " at a pitch of " + grouped(rows.pitch) : " in one row"));
+  }
+  return joined(parts, "; ");
+}
+
+std::string bursts_text(const BurstGroup& group) {
+  std::string text = fmt::format("{} of {}", counted(group.count, "burst"), counted(group.length, "byte"));
+  if (group.per_instruction > 1)
+    text +=
+        fmt::format(", gaps of {} in global memory and {} in the UB", grouped(group.global_gap), grouped(group.ub_gap));
+  if (group.instructions > 1)
+    text += fmt::format("; {} instructions of at most {}", grouped(group.instructions),
+                        counted(group.per_instruction, "burst"));
+  return text;
+}
+
 class TextListing final : public ListingWriter {
  public:
   TextListing(Sink sink, bool all) : sink_(std::move(sink)), all_(all) {}
@@ -33,11 +55,12 @@ class TextListing final : public ListingWriter {
   void add(const LoweredCase& lowered) override {
     const Program& program = lowered.program;
     if (std::exchange(started_, true)) sink_("\n");
-    sink_(fmt::format("{} on {}: {}\n", printable(program.name), printable(program.machine.name()),
-                      counted(std::ssize(program.kernels), "kernel")));
+    sink_(fmt::format("{} on {}: {}, {}\n", printable(program.name), printable(program.machine.name()),
+                      counted(std::ssize(program.kernels), "kernel"), legality(lowered.report)));
     write_graph(lowered);
     for (std::size_t index = 0; index < shown(program.kernels.size()); ++index) write_kernel(lowered, index);
     note_rest(program.kernels.size(), "more kernel");
+    sink_(violations_text(shortened(program.name), lowered.report, shown(lowered.report.violations.size())));
   }
 
  private:
@@ -79,9 +102,12 @@ class TextListing final : public ListingWriter {
     std::string text = fmt::format("\n  core {}", tile.core);
     if (tile.origin) text += ", tile at " + to_string(*tile.origin);
     if (tile.alike > 1) text += fmt::format(" (and {} more like it)", grouped(tile.alike - 1));
-    text += '\n';
+    text += fmt::format("\n    rows: {}\n", rows_text(tile.rows));
+    auto group = tile.bursts.begin();
     for (std::size_t index = 0; index < shown(tile.micro_ops.size()); ++index) {
       text += "    " + printable(tile.micro_ops[index]) + '\n';
+      for (; group != tile.bursts.end() && group->micro_op == index; ++group)
+        text += fmt::format("        {}\n", bursts_text(*group));
     }
     sink_(text);
     note_rest(tile.micro_ops.size(), "more micro-op");

@@ -29,7 +29,10 @@ void for_each_tile_run(const Kernel& kernel, const std::function<bool(const Tile
 }
 
 ListedTile described(const TileInstructions& run, const Kernel& kernel, const Program& program) {
-  ListedTile tile{.core = run.front().core, .origin = run.front().tile};
+  ListedTile tile{.core = run.front().core,
+                  .origin = run.front().tile,
+                  .rows = buffer_rows(run, kernel),
+                  .bursts = burst_groups(run, program)};
   for (const Instruction& instruction : run) tile.micro_ops.push_back(describe(instruction.op, kernel, program));
   return tile;
 }

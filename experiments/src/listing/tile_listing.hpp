@@ -7,6 +7,8 @@
 #include <tilelab/program.hpp>
 #include <vector>
 
+#include "listing/tile_geometry.hpp"
+
 namespace tilelab::internal {
 
 struct ListedTile {
@@ -14,6 +16,8 @@ struct ListedTile {
   std::optional<Dims> origin{};
   /// One line each.
   std::vector<std::string> micro_ops{};
+  std::vector<BufferRows> rows{};
+  std::vector<BurstGroup> bursts{};
   /// How many of the tiles looked at have these opcodes and shapes. It is 1 when all tiles are listed.
   int64_t alike = 1;
 };

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "report/legality.hpp"
 #include "report/table.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
@@ -17,6 +18,7 @@ namespace internal {
 namespace {
 
 constexpr std::size_t max_kernel_rows = 12;
+constexpr std::size_t max_violations_in_suite = 3;
 constexpr auto right = Table::Align::right;
 
 std::string_view explained(Limit limit) {
@@ -149,13 +151,15 @@ std::string case_block(const CaseReport& report) {
   if (run.cycles > 0)
     table.add({"assumed", fmt::format("{:.0f}% of the cycles rest on assumed parameters", 100 * run.assumed_share)});
   table.add({"micro-ops", micro_op_counts(run)});
+  table.add({"chip", std::string(legality(run))});
   for (const OutputReport& output : report.outputs) {
     table.add({"output", fmt::format("{}: {}, {}", output.name, to_string(output.type), verdict(output)) +
                              (output.verified && !output.expected.empty() ? ", matches " + output.expected : "")});
   }
   return fmt::format("{} on {}, {} cache\n", printable(report.name), printable(report.machine),
                      to_string(report.cache)) +
-         table.text("  ") + kernels_text(run) + breakdown_text(run) + conclusion(report) + findings_text(report);
+         table.text("  ") + kernels_text(run) + breakdown_text(run) + conclusion(report) +
+         violations_text(shortened(report.name), run) + findings_text(report);
 }
 
 /// The tile and cores are those of the case's slowest kernel.
@@ -182,6 +186,14 @@ bool has_counts(std::span<const CaseReport> reports) {
   return std::ranges::any_of(reports, [](const CaseReport& report) { return report.count > 1; });
 }
 
+/// "; 41 legal, 1 ILLEGAL", of the cases that ran.
+std::string legal_counts(std::span<const CaseReport> reports) {
+  const int64_t ran = std::ranges::count_if(reports, &CaseReport::ran);
+  const int64_t illegal = std::ranges::count_if(reports, [](const CaseReport& one) { return !one.report.legal(); });
+  if (ran == 0) return {};
+  return fmt::format("; {} legal{}", grouped(ran - illegal), illegal > 0 ? ", " + grouped(illegal) + " ILLEGAL" : "");
+}
+
 std::string closing_line(std::span<const CaseReport> reports) {
   std::map<std::string_view, int64_t, std::greater<>> counts;  // "verified" sorts first
   std::set<std::string> machines;
@@ -191,7 +203,8 @@ std::string closing_line(std::span<const CaseReport> reports) {
   }
   std::vector<std::string> parts;
   for (const auto& [outcome, count] : counts) parts.push_back(fmt::format("{} {}", grouped(count), outcome));
-  const std::string summary = fmt::format("{}: {}.", counted(std::ssize(reports), "case"), joined(parts));
+  const std::string summary =
+      fmt::format("{}: {}{}.", counted(std::ssize(reports), "case"), joined(parts), legal_counts(reports));
   if (machines.empty()) return summary + "\n";
   return fmt::format("{} {} in all{}, on {}.\n", summary, microseconds(total_us(reports)),
                      has_counts(reports) ? " (each case times its count)" : "",
@@ -212,20 +225,21 @@ std::string tuning_line(std::span<const CaseReport> reports) {
 }
 
 std::string suite_table(std::span<const CaseReport> reports) {
-  std::vector<Table::Column> columns = {{"case"},         {"result"},          {"tile"},
-                                        {"cores", right}, {"buffers", right},  {"time", right},
-                                        {"limit"},        {"roofline", right}, {"check"}};
+  std::vector<Table::Column> columns = {{"case"},           {"result"},      {"tile"},  {"cores", right},
+                                        {"buffers", right}, {"time", right}, {"limit"}, {"roofline", right},
+                                        {"check"},          {"chip"}};
   const bool shows_counts = has_counts(reports);
   if (shows_counts) columns.insert(columns.begin() + 1, {"count", right});
   Table table(columns);
-  std::string mismatches;
+  std::string findings;
   for (const CaseReport& report : reports) {
     std::vector<std::string> row = suite_row(report);
+    row.emplace_back(report.ran() ? legality(report.report) : "-");
     if (shows_counts) row.insert(row.begin() + 1, grouped(report.count));
     table.add(row);
-    mismatches += findings_text(report);
+    findings += violations_text(shortened(report.name), report.report, max_violations_in_suite) + findings_text(report);
   }
-  return table.text() + mismatches + "\n" + closing_line(reports) + tuning_line(reports);
+  return table.text() + findings + "\n" + closing_line(reports) + tuning_line(reports);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <tilelab/trace.hpp>
 
 #include "html/run_page.hpp"
+#include "report/legality.hpp"
 #include "run/log.hpp"
 #include "run/output_paths.hpp"
 #include "support/locate.hpp"
@@ -116,6 +117,7 @@ CaseReport run_program(const Program& program, const DataSources& data, const Ru
   log_step(program.name, "done");
   report.status = result.mismatches.empty() ? Status::ok : Status::mismatch;
   report.warnings.insert(report.warnings.end(), result.warnings.begin(), result.warnings.end());
+  warn_if_illegal(result.report, report.warnings);
   report.outputs = output_reports(program, result, options);
   report.report = std::move(result.report);
   report.simulate_seconds = result.host_seconds;

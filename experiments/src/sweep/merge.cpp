@@ -82,7 +82,7 @@ SweepCase merged_case(ShardFiles& shards, std::size_t place) {
   };
   for (int64_t index = 0; index < whole.total_points; ++index)
     whole.points.push_back(std::move(holder_of(index).points[index / std::ssize(shards)]));
-  whole.best = fastest_point(whole.points);
+  whole.best = best_point(whole.points);
   if (!whole.best) return whole;
   const SweepCase& winner = holder_of(whole.points[*whole.best].index);
   whole.advice = winner.advice;

@@ -35,6 +35,8 @@ void record_timing(SweepPoint& point, const Report& report) {
   point.cycles = report.cycles;
   point.bound_cycles = report.bound_cycles;
   point.limit = report.limit;
+  point.violations = report.violations;
+  point.rules_checked = true;
   if (report.kernels.empty()) return;
   std::string schedules;
   for (const KernelReport& kernel : report.kernels)

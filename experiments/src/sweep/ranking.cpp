@@ -10,6 +10,9 @@ bool same_problem(const SweepPoint& left, const SweepPoint& right) {
   return left.machine == right.machine && left.symbols == right.symbols;
 }
 
+/// The less, the better.
+std::pair<bool, int64_t> standing(const SweepPoint& point) { return {point.illegal(), point.cycles}; }
+
 }  // namespace
 
 std::vector<SweepPoints> problems_of(const SweepCase& swept) {
@@ -24,9 +27,11 @@ std::vector<SweepPoints> problems_of(const SweepCase& swept) {
 }
 
 std::vector<const SweepPoint*> ranked_schedules(SweepPoints problem) {
+  const bool any_legal =
+      std::ranges::any_of(problem, [](const SweepPoint& point) { return point.ok() && point.legal(); });
   std::map<std::pair<int64_t, std::uint32_t>, const SweepPoint*> distinct;
   for (const SweepPoint& point : problem) {
-    if (point.ok()) distinct.try_emplace({point.cycles, point.schedule_id}, &point);
+    if (point.ok() && !(any_legal && point.illegal())) distinct.try_emplace({point.cycles, point.schedule_id}, &point);
   }
   std::vector<const SweepPoint*> ranked;
   for (const auto& [key, point] : distinct) ranked.push_back(point);
@@ -34,10 +39,10 @@ std::vector<const SweepPoint*> ranked_schedules(SweepPoints problem) {
   return ranked;
 }
 
-std::optional<std::size_t> fastest_point(SweepPoints points) {
+std::optional<std::size_t> best_point(SweepPoints points) {
   std::optional<std::size_t> best;
   for (std::size_t place = 0; place < points.size(); ++place) {
-    if (points[place].ok() && (!best || points[place].cycles < points[*best].cycles)) best = place;
+    if (points[place].ok() && (!best || standing(points[place]) < standing(points[*best]))) best = place;
   }
   return best;
 }
@@ -48,7 +53,7 @@ int64_t rank_of_default(const SweepCase& swept) {
   for (const SweepPoints problem : problems_of(swept)) {
     if (!same_problem(problem.front(), chosen)) continue;
     return 1 + std::ranges::count_if(ranked_schedules(problem),
-                                     [&](const SweepPoint* point) { return point->cycles < chosen.cycles; });
+                                     [&](const SweepPoint* point) { return standing(*point) < standing(chosen); });
   }
   return 0;
 }

@@ -77,7 +77,7 @@ SweepCase sweep_case(const Case& source, const PlannedSweep& plan, const SweepOp
       progress.advance();
     }
   });
-  swept.best = fastest_point(swept.points);
+  swept.best = best_point(swept.points);
   if (swept.best) compare_with_default(swept, plan);
   return swept;
 }

@@ -40,6 +40,9 @@ std::vector<std::string> point_cells(const SweepCase& swept, const SweepPoint& p
                                     point.error};
   for (const std::string& name : symbols)
     cells.push_back(point.symbols.contains(name) ? std::to_string(point.symbols.at(name)) : "");
+  const bool checked = point.ok() && point.rules_checked;
+  cells.push_back(checked ? fmt::format("{}", point.legal()) : "");
+  cells.push_back(checked ? joined(point.violations, " ") : "");
   return cells;
 }
 
@@ -57,6 +60,7 @@ void save_csv(const std::filesystem::path& path, const SweepReport& report) {
   std::vector<std::string> headings = {"case",   "index",  "machine",      "tile",  "cores", "buffers",
                                        "status", "cycles", "bound_cycles", "limit", "error"};
   for (const std::string& name : symbols) headings.push_back("symbols." + name);
+  headings.insert(headings.end(), {"legal", "violations"});
 
   internal::OutputFile file(path);
   internal::write_csv_row(file, headings);

@@ -38,6 +38,10 @@ Json point_json(const SweepPoint& point) {
   json["bound_cycles"] = point.bound_cycles;
   json["limit"] = to_string(point.limit);
   json["schedule_id"] = point.schedule_id;
+  if (point.rules_checked) {
+    json["legal"] = point.legal();
+    json["violations"] = point.violations;
+  }
   return json;
 }
 
@@ -99,6 +103,10 @@ SweepPoint read_point(const Field& field) {
   point.bound_cycles = field["bound_cycles"].integer(0, INT64_MAX);
   point.limit = read_enumerator(field["limit"], Limit::MTE3, [](Limit limit) { return to_string(limit); });
   point.schedule_id = static_cast<std::uint32_t>(field["schedule_id"].integer(0, UINT32_MAX));
+  if (const auto violations = field.find("violations")) {
+    point.rules_checked = true;
+    for (const Field& violation : violations->items()) point.violations.push_back(violation.string());
+  }
   return point;
 }
 
@@ -112,7 +120,7 @@ SweepCase read_swept_case(const Field& field) {
   swept.sweeps_machine = field["sweeps_machine"].boolean();
   swept.total_points = field["total_points"].integer(1, max_sweep_points);
   for (const Field& point : field["points"].items()) swept.points.push_back(read_point(point));
-  swept.best = fastest_point(swept.points);
+  swept.best = best_point(swept.points);
   swept.advice = field["advice"].string();
   if (const auto chosen = field.find("default")) swept.default_point = read_point(*chosen);
   return swept;

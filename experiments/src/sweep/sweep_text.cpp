@@ -26,7 +26,13 @@ Table schedule_table(const std::string& first, const std::string& last) {
                 {"cycles", right},
                 {"roofline", right},
                 {"limit"},
-                {last}});
+                {last},
+                {"chip"}});
+}
+
+std::string legality_of(const SweepPoint& point) {
+  if (!point.rules_checked) return "-";
+  return point.legal() ? "legal" : "ILLEGAL";
 }
 
 std::vector<std::string> schedule_row(const std::string& first, const SweepPoint& point, const std::string& last) {
@@ -37,7 +43,8 @@ std::vector<std::string> schedule_row(const std::string& first, const SweepPoint
           grouped(point.cycles),
           fmt::format("{:.0f}%", 100 * share(real(point.bound_cycles), real(point.cycles))),
           std::string(to_string(point.limit)),
-          last};
+          last,
+          legality_of(point)};
 }
 
 std::string against_best(const SweepPoint& point, const SweepPoint& best) {
@@ -80,6 +87,14 @@ std::string unfit_summary(const SweepCase& swept) {
                      printable(first->error));
 }
 
+std::string illegal_summary(const SweepCase& swept) {
+  const auto first = std::ranges::find_if(swept.points, &SweepPoint::illegal);
+  if (first == swept.points.end()) return {};
+  return fmt::format("Illegal: {}, ranked only where none is legal. The first: {}\n",
+                     counted(std::ranges::count_if(swept.points, &SweepPoint::illegal), "point"),
+                     printable(first->violations.front()));
+}
+
 std::string swept_case_text(const SweepReport& report, const SweepCase& swept) {
   if (!swept.error.empty()) return {};
   std::string text = fmt::format("{}: {}, {} cache\n", shortened(swept.name),
@@ -89,7 +104,7 @@ std::string swept_case_text(const SweepReport& report, const SweepCase& swept) {
     text += problem_ranking(swept, problem, problems.size() == 1 ? shown_schedules : shown_of_several_problems);
   if (problems.size() > shown_problems)
     text += fmt::format("\nAnd {} more; --csv, --html and --json have them all.\n", problems.size() - shown_problems);
-  text += fmt::format("\n{}", unfit_summary(swept));
+  text += fmt::format("\n{}{}", unfit_summary(swept), illegal_summary(swept));
   if (!swept.best) return text;
   if (swept.default_point && !swept.default_point->ok())
     text += fmt::format("The default schedule fails: {}\n", printable(swept.default_point->error));
@@ -111,7 +126,7 @@ std::string swept_suite_text(const SweepReport& report) {
             : fmt::format("{}, rank {}", against_best(*swept.default_point, best), swept.default_rank);
     table.add(schedule_row(shortened(swept.name), best, chosen));
   }
-  return table.text() + "\nEach row is its case's fastest point. --case NAME ranks the others.\n";
+  return table.text() + "\nEach row is its case's best point. --case NAME ranks the others.\n";
 }
 
 }  // namespace

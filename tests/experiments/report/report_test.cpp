@@ -60,7 +60,8 @@ TEST_F(Reports, AMismatchSpoilsOnlyItsOwnOutput) {
 
 TEST_F(Reports, ASuiteIsATableWhoseNamesStayText) {
   const std::string text = to_text(run(load(small_pad + R"(, "cases": [{"name": "a\u001b[2J"}, {"ops": []}])")));
-  EXPECT_THAT(text, AllOf(HasSubstr("[2, 4]"), HasSubstr("2 cases: 1 verified, 1 ERROR."), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(text,
+              AllOf(HasSubstr("[2, 4]"), HasSubstr("2 cases: 1 verified, 1 ERROR; 1 legal."), Not(HasSubstr("\x1b"))));
 }
 
 TEST_F(Reports, OneCaseShowsOnlyItsSlowestKernels) {

@@ -78,7 +78,9 @@ TEST_F(PaddedSquare, ExplainFollowsTheElementThroughItsTile) {
   EXPECT_EQ(found.tile, (Dims{32, 16}));
   EXPECT_EQ(found.core, 2);  // tile 9 of 16, four to a core
   ASSERT_EQ(found.steps.size(), 3);
-  for (const ExplainedStep& step : found.steps) EXPECT_EQ(step.focus, (Dims{3, 2}));
+  EXPECT_EQ(found.steps[0].focus, (Dims{3, 2}));
+  EXPECT_EQ(found.steps[1].focus, (Dims{3 * 16 + 2}));  // the PAD's dense rows run as one
+  EXPECT_EQ(found.steps[2].focus, (Dims{3, 2}));
   EXPECT_THAT(to_text(found), AllOf(HasSubstr("PAD out0"), HasSubstr("1417 [1418] 1419")));
   // The load has no part in an element of the padding.
   EXPECT_EQ(explain(program, inputs, "y", {41, 18}).steps[0].focus, std::nullopt);

@@ -56,8 +56,13 @@ function showRates(kernel, run) {
 function showCase(run, footnote) {
   const failed = run.status === "error";
   const mismatch = run.status === "mismatch";
-  const problems = [run.error, mismatch && "An output differs from the reference or its dump.", ...(run.warnings ?? [])].filter(Boolean);
-  const setting = failed ? [] : [run.machine, `${run.cache} cache`, run.verified ? "verified" : "not verified"];
+  const { warnings = [], violations = [] } = run;
+  const unlisted = run.violation_count - violations.length;
+  const problems = [run.error, mismatch && "An output differs from the reference or its dump.", ...warnings,
+    ...violations.map((violation) => `\u2022 ${violation}`),
+    unlisted > 0 && `And ${grouped(unlisted)} more; --json has them all.`].filter(Boolean);
+  const setting = failed ? [] :
+    [run.machine, `${run.cache} cache`, run.verified ? "verified" : "not verified", run.legal ? "legal" : "illegal"];
   byId("name").textContent = run.name;
   byId("setting").textContent = [...setting, ...footnote].join(" \u00b7 ");
   Object.assign(byId("problems"), { textContent: problems.join("\n"), hidden: !problems.length });

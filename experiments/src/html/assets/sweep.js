@@ -2,13 +2,15 @@
 
 function showSweepFigures(swept, points, best) {
   const fitting = points.filter((point) => point.cycles !== null);
-  const figures = [["Points", grouped(points.length), `${grouped(points.length - fitting.length)} don't fit`]];
+  const illegal = fitting.filter((point) => point.illegal).length;
+  const figures = [["Points", grouped(points.length),
+    `${grouped(points.length - fitting.length)} don't fit${illegal ? `, ${grouped(illegal)} illegal` : ""}`]];
   if (best) {
     const times = (cycles) => `${(cycles / (best.cycles || 1)).toFixed(2)}\u00d7 the best`;
     const slowest = fitting.reduce((most, point) => Math.max(most, point.cycles), 0);
     figures.unshift(["Best", outcomeText(best), [scheduleText(best), problemText(best, swept)].filter(Boolean).join("; ")],
       ["Of the roofline", percent(best.bound / (best.cycles || 1)), best.outcome],
-      ...(swept.default ? [["Default schedule", `${grouped(swept.default.cycles)} cycles`,
+      ...(swept.default ? [["Default schedule", outcomeText(swept.default),
         `${times(swept.default.cycles)}, rank ${grouped(swept.default.rank)}`]] : []),
       ["Slowest", `${grouped(slowest)} cycles`, times(slowest)]);
   }

@@ -3,6 +3,7 @@
 
 const heatStops = [[253, 240, 170], [134, 208, 150], [42, 157, 170], [47, 90, 168], [44, 32, 92]];
 const unfitColour = "#d5d9df";
+const illegalColour = "#f3c1bd";
 const bestColour = palette[3];
 const mostCells = { across: 256, down: 128 };
 
@@ -21,20 +22,21 @@ function mapSide(axis, most) {
     place: (point) => Math.floor(axis.places[point.index] / step) };
 }
 
-/** A cell has its fastest point and the count of all. The array has holes where no point was swept. */
+/** A cell has its best point and the count of all. The array has holes where no point was swept. */
 function fillCells(points, across, down) {
   const cells = [];
   for (const point of points) {
     const cell = (cells[down.place(point) * across.labels.length + across.place(point)] ??= { point, count: 0 });
     ++cell.count;
-    if (compare(point.cycles, cell.point.cycles) < 0) cell.point = point;
+    if (compare(standing(point), standing(cell.point)) < 0) cell.point = point;
   }
   return cells;
 }
 
-function showHeatLegend(low, high, binned) {
+function showHeatLegend(low, high, binned, anyIllegal) {
   const legend = byId("heat-legend");
-  showLegend(legend, [[bestColour, "\u2605 the best point"], [shades.ink, "chosen"], [unfitColour, "doesn't fit"]]);
+  showLegend(legend, [[bestColour, "\u2605 the best point"], [shades.ink, "chosen"], [unfitColour, "doesn't fit"],
+    ...(anyIllegal ? [[illegalColour, "illegal"]] : [])]);
   for (const { style } of [...legend.querySelectorAll("i")].slice(0, 2))
     Object.assign(style, { border: `2px solid ${style.backgroundColor}`, background: "none" });
   if (binned) legend.append(element("span", "note", "Neighbouring values share a cell."));
@@ -68,6 +70,8 @@ function drawHeatMap({ points, axes, best, chosen, choose, describe }) {
   const [columns, rows] = [across.labels.length, down.labels.length];
   const cells = fillCells(points, across, down);
   const times = cells.map((cell) => cell.point.cycles).filter((cycles) => cycles !== null);
+  // Where nothing is legal, the what-if cycles keep their colours.
+  const flagged = (point) => point.illegal && !best.illegal;
   const low = times.reduce((least, cycles) => Math.min(least, cycles), Infinity);
   const high = times.reduce((most, cycles) => Math.max(most, cycles), 0);
 
@@ -87,10 +91,11 @@ function drawHeatMap({ points, axes, best, chosen, choose, describe }) {
     const [x, y] = corner(point);
     const fits = point.cycles !== null;
     const share = fits ? Math.log((point.cycles + 1) / (low + 1)) / (Math.log((high + 1) / (low + 1)) || 1) : 0;
-    box(fits ? heatColour(share) : unfitColour, Math.round(x + gap / 2), y + gap / 2,
+    const colour = flagged(point) ? illegalColour : heatColour(share);
+    box(fits ? colour : unfitColour, Math.round(x + gap / 2), y + gap / 2,
       Math.round(x + cellWidth) - Math.round(x) - gap, cellHeight - gap);
     const text = `${point === best ? "\u2605 " : ""}${fits && labelled ? grouped(point.cycles) : ""}`;
-    write(share > 0.5 ? "white" : shades.ink, text.trim(), x + cellWidth / 2, y + cellHeight / 2);
+    write(share > 0.5 && !flagged(point) ? "white" : shades.ink, text.trim(), x + cellWidth / 2, y + cellHeight / 2);
   });
   for (const [point, strokeStyle] of [[chosen, shades.ink], [best, bestColour]]) {
     if (!points.includes(point)) continue;
@@ -111,5 +116,5 @@ function drawHeatMap({ points, axes, best, chosen, choose, describe }) {
     if (cell) choose(cell.point);
   };
   Object.assign(canvas.dataset, { cells: Object.keys(cells).length, fitting: times.length });
-  showHeatLegend(low, high, across.step > 1 || down.step > 1);
+  showHeatLegend(low, high, across.step > 1 || down.step > 1, cells.some(({ point }) => flagged(point)));
 }

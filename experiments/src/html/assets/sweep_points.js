@@ -12,8 +12,9 @@ function compare(left, right) {
 const reader = ({ values, codes, width }) => (index) => values[unpack(codes, index, width)];
 
 function readPoints(swept) {
-  const [tile, cores, buffers, machine, outcome, pattern, numbers, bound] =
-    ["tile", "cores", "buffers", "machine", "outcome", "pattern", "numbers", "bound"].map((key) => reader(swept[key]));
+  const [tile, cores, buffers, machine, outcome, pattern, numbers, bound, illegal] =
+    ["tile", "cores", "buffers", "machine", "outcome", "pattern", "numbers", "bound", "illegal"]
+      .map((key) => reader(swept[key]));
   const symbols = swept.symbols.map((column) => [column.name, reader(column)]);
   const reason = (index) => {
     const runs = numbers(index).split(" ");
@@ -22,8 +23,11 @@ function readPoints(swept) {
   return swept.cycles.map((cycles, index) => ({
     index, cycles, tile: tile(index), cores: cores(index), buffers: buffers(index), machine: machine(index),
     symbols: symbols.map(([name, read]) => [name, read(index)]), bound: bound(index), outcome: outcome(index),
-    reason: cycles === null ? reason(index) : "" }));
+    illegal: illegal(index), reason: reason(index) }));
 }
+
+/** The key that ranks points: legal ones first, then by cycles. */
+const standing = (point) => (point.cycles === null ? null : [point.illegal, point.cycles]);
 
 /** A tile, cores and buffers are each a pair of the value and whether the sweep fixed it. */
 const fixedValue = ([value, fixed]) => (fixed ? value : null);
@@ -57,7 +61,8 @@ function findAxes(points) {
   }).filter((axis) => axis.labels.length > 1);
 }
 
-const outcomeText = (point) => (point.cycles === null ? point.outcome : `${grouped(point.cycles)} cycles`);
+const outcomeText = (point) =>
+  (point.cycles === null ? point.outcome : `${grouped(point.cycles)} cycles${point.illegal ? ", illegal" : ""}`);
 const bindings = (point) => point.symbols.filter(([, value]) => value !== null).map((pair) => pair.join("="));
 
 function problemText(point, swept) {

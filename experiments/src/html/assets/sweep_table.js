@@ -10,7 +10,7 @@ function tableColumns(swept, best) {
   const timed = (heading, of, format) => [heading, (point) => (point.cycles === null ? null : of(point)),
     (point) => (point.cycles === null ? "" : format(of(point)))];
   return [
-    timed("cycles", (point) => point.cycles, grouped),
+    timed("cycles", standing, ([illegal, cycles]) => `${illegal ? "illegal: " : ""}${grouped(cycles)}`),
     timed("of the best", (point) => point.cycles / (best.cycles || 1), (ratio) => `${ratio.toFixed(2)}\u00d7`),
     timed("of the roofline", (point) => point.bound / (point.cycles || 1), percent),
     setting("tile"), setting("cores"), setting("buffers"),
@@ -56,6 +56,7 @@ class PointTable {
     const shown = this.points.slice(first, first + rowsPerPage);
     byId("rows").replaceChildren(...shown.map((point) => {
       const row = element("tr", point.cycles === null ? "unfit" : "");
+      row.classList.toggle("illegal", point.illegal);
       row.classList.toggle("chosen", point === this.chosen);
       row.append(...this.columns.map(([, , text]) => element("td", "", text(point))));
       return Object.assign(row, { title: point.reason, onclick: () => this.choose(point) });
