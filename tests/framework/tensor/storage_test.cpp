@@ -46,25 +46,29 @@ std::map<int64_t, int64_t> plain_runs(const TensorType& type, const Box& box) {
   return runs;
 }
 
-TEST(Storage, BurstsAreTheRunsOfConsecutiveAddresses) {
+TEST(Storage, BurstsAreTheRunsThatAreContiguousInBothMemories) {
   test::RandomCases cases;
   for (int round = 0; round < 500; ++round) {
     const TensorType type = cases.type();
     const Box box = cases.box_in(type.padded_shape());
+    if (box.empty() || box.rank() == 0) continue;
     SCOPED_TRACE(to_string(type) + to_string(box));
     const Storage storage(type);
-    Bursts expected;
-    for (const auto& [start, bytes] : plain_runs(type, box)) {
-      ++expected.count;
-      expected.moved_bytes += (bytes + 31) / 32 * 32;
-      expected.ragged += bytes % 32 != 0 ? 1 : 0;
-      expected.spacing |= start;
-    }
-    const Bursts bursts = storage.bursts(box);
-    ASSERT_EQ(std::tie(bursts.count, bursts.moved_bytes, bursts.ragged),
-              std::tie(expected.count, expected.moved_bytes, expected.ragged));
-    ASSERT_EQ(std::countr_zero<std::uint64_t>(storage.address(box.origin) | bursts.spacing),
-              std::countr_zero<std::uint64_t>(expected.spacing));
+    const int last = box.rank() - 1;
+    const int size = size_of(type.dtype());
+    const View view =
+        View::dense(0, type.dtype(), box.shape.with(last, box.shape[last] + round % 2)).slice(Box::whole(box.shape));
+    int64_t runs = 0;
+    std::pair<int64_t, int64_t> next{-1, -1};
+    for_each_index(box.shape, [&](Dims index) {
+      const int64_t in_ub = view.offset_of(index) * size;
+      for (int axis = 0; axis <= last; ++axis) index[axis] += box.origin[axis];
+      if (next != std::pair(storage.address(index), in_ub)) ++runs;
+      next = {storage.address(index) + size, in_ub + size};
+    });
+    const Bursts bursts = storage.bursts(box, view.strides);
+    ASSERT_EQ(bursts.count, runs);
+    ASSERT_EQ(bursts.length, volume(box.shape) * size / runs);
   }
 }
 
