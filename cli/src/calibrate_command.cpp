@@ -18,16 +18,17 @@ ExitStatus calibrate_command(const Options& options) {
 
   const Machine start = options.overrides.machine.value_or(Machine());
   const Measurements measurements = load_measurements(options.file);
-  for (const std::string& warning : measurements.warnings) complain("warning", warning);
   Calibration calibration =
       options.check ? check_machine(start, measurements.rows) : fit_machine(start, measurements.rows);
+  std::vector<std::string> warnings = measurements.warnings;
+  warnings.insert(warnings.end(), calibration.warnings.begin(), calibration.warnings.end());
+  for (const std::string& warning : warnings) complain("warning", warning);
   if (!save.empty()) {
     calibration.machine = calibration.machine.renamed(
         save.stem().string(), fmt::format("{}, fitted to {}", start.name(), options.file.filename().string()));
     internal::write_file(save, calibration.machine.to_json());
   }
-  print(options.json ? internal::calibration_json(calibration, measurements.warnings)
-                     : internal::calibration_text(calibration));
+  print(options.json ? internal::calibration_json(calibration, warnings) : internal::calibration_text(calibration));
   return ExitStatus::success;
 }
 

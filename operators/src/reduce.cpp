@@ -28,8 +28,8 @@ constexpr std::array<Reducer, 4> reducers = {{
     {"reduce_min", "The minimum over axes. NaN propagates.", Opcode::ROW_MIN, Opcode::COL_MIN, Opcode::MINIMUM},
 }};
 
-void accumulate(Tile& tile, const Reducer& reducer, const View& accumulator, const View& input) {
-  // Neighbouring axes that are both kept or both reduced become one, for rows as long as can be.
+/// Neighbouring axes that are both kept or both reduced become one, for rows as long as can be.
+void merge_axes(View& accumulator, View& input) {
   Shape merged;
   Shape kept;
   for (int axis = 0; axis < input.rank(); ++axis) {
@@ -43,19 +43,24 @@ void accumulate(Tile& tile, const Reducer& reducer, const View& accumulator, con
       kept.push_back(accumulator.shape[axis]);
     }
   }
-  View partial = input.reshaped(merged);
+  input = input.reshaped(merged);
+  accumulator = accumulator.reshaped(kept);
+}
+
+void accumulate(Tile& tile, const Reducer& reducer, View accumulator, View terms) {
+  if (terms.shape != accumulator.shape && terms.is_dense() && accumulator.is_dense()) merge_axes(accumulator, terms);
   const auto step = [&](Opcode opcode, const Shape& shape) {
     const View next = tile.allocate(shape, accumulator.dtype);
-    tile.compute(opcode, next, partial);
-    partial = next;
+    tile.compute(opcode, next, terms);
+    terms = next;
   };
-  if (const int last = merged.rank() - 1; last >= 0) {
-    if (kept.with(last, merged[last]) != merged) step(reducer.column, kept.with(last, merged[last]));
-    if (kept[last] != merged[last]) step(reducer.row, kept);
+  if (const int last = terms.rank() - 1; last >= 0) {
+    if (const Shape rows = accumulator.shape.with(last, terms.shape[last]); rows != terms.shape)
+      step(reducer.column, rows);
+    if (accumulator.shape != terms.shape) step(reducer.row, accumulator.shape);
   }
-  if (partial.dtype != accumulator.dtype) step(Opcode::CAST, kept);
-  const View flat = accumulator.reshaped({volume(kept)});
-  tile.compute(reducer.pair, flat, flat, partial.reshaped(flat.shape));
+  if (terms.dtype != accumulator.dtype) step(Opcode::CAST, accumulator.shape);
+  tile.compute(reducer.pair, accumulator, accumulator, terms);
 }
 
 Reduction reduction_of(const Reducer& reducer, AxisSet axes, DType dtype, int64_t terms) {
@@ -70,18 +75,18 @@ Reduction reduction_of(const Reducer& reducer, AxisSet axes, DType dtype, int64_
   return {
       .axes = axes,
       .accumulator = wide,
-      .begin = [=](Tile& tile,
-                   const View& accumulator) { tile.fill(accumulator.reshaped({volume(accumulator.shape)}), identity); },
+      .begin = [=](Tile& tile, const View& accumulator) { tile.fill(accumulator, identity); },
       .combine = combine,
       .merge = combine,
       .finish =
           [=, &reducer](Tile& tile, const View& accumulator) {
-            const View flat = accumulator.reshaped({volume(accumulator.shape)});
-            if (reducer.divides) tile.compute_with_number(Opcode::DIV, flat, flat, Scalar(terms).bits(wide));
-            const View result = tile.allocate(flat.shape, dtype);
-            tile.convert(result, flat);
-            return result.reshaped(accumulator.shape);
+            if (reducer.divides)
+              tile.compute_with_number(Opcode::DIV, accumulator, accumulator, Scalar(terms).bits(wide));
+            const View result = tile.allocate(accumulator.shape, dtype);
+            tile.convert(result, accumulator);
+            return result;
           },
+      .lanewise = true,
   };
 }
 

@@ -22,7 +22,7 @@ class KernelSearch {
         partials_(static_cast<int>(program.tensors.size())),
         residency_(std::move(residency)),
         tuning_(tuning) {
-    residency_.entries.push_back({partials_, 1, program.cache == Cache::warm ? 1.0 : 0.0});
+    residency_.entries.push_back({partials_, 1, program.cache == Cache::warm ? 1 : machine_.l2_write_lag.value});
     best_hits_ = residency_;
     for (L2Hits::Entry& entry : best_hits_.entries) {
       if (group->may_read_twice(entry.tensor)) entry.read = 1;
@@ -63,12 +63,13 @@ class KernelSearch {
     }
   }
 
-  /// Each result tile takes a store, so too many of them lose before anything is expanded.
+  /// Each result tile takes a store, whose buffer waits out its latency, so too many of them lose before anything is
+  /// expanded.
   bool is_plainly_worse(const Shape& tile) const {
     const TileGrid grid(space_, tile, group_->reduced());
     return grid.tiles() > max_tiles || volume(tile) * group_->tile_element_size() > program_.machine.ub_bytes() ||
-           launch_cost(machine_, 1).cycles +
-                   real(ceil_div(grid.result_tiles(), program_.machine.cores())) * machine_.store.latency.value >=
+           launch_cost(machine_, 1).cycles + real(ceil_div(grid.result_tiles(), program_.machine.cores())) *
+                                                 machine_.store.latency.value / max_buffers >=
                real(best_cycles_);
   }
 

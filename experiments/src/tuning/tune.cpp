@@ -23,8 +23,8 @@ std::string gap_reason(const Report& report) {
   const Breakdown& times = kernel.breakdown[kernel.critical_pipe];
   const bool computes = !is_transfer(kernel.critical_pipe);
   std::vector<std::pair<int64_t, std::string_view>> losses = {
-      {times.wait_data + times.wait_buffer + times.idle, "waiting for the other pipes"},
-      {kernel.overheads.startup, computes ? "starting micro-ops" : "on latency"},
+      {times.wait_data + times.wait_buffer + times.idle, "waiting for the other pipes and for latency"},
+      {kernel.overheads.startup, computes ? "starting micro-ops" : "issuing transfers"},
       {kernel.overheads.bursts, "on short bursts"},
       {kernel.overheads.misalignment, "on misaligned addresses"},
       {kernel.overheads.strides, "on gathers and broadcasts"},
@@ -50,12 +50,17 @@ Tuned tune_graph(const Function& function, const Schedule& schedule, const Machi
     first_kernels.push_back(program.kernels.size());
     return choose_schedule(group, program, machine.cores());
   });
-  std::vector<L2Hits> residency = l2_residency(usual, check_and_total(usual));
+  const std::vector<L2Hits> residency = l2_residency(usual, check_and_total(usual));
 
   Tuned tuned;
   tuned.tuning.default_cycles = time_program(usual, 1).cycles;
   tuned.program = lower_plan(plan, [&](const std::shared_ptr<const Group>& group, Program& program) {
-    L2Hits& found = residency[first_kernels[tuned.tuning.schedules.size()]];
+    // If the default splits a reduction, its second kernel is the one that stores the result.
+    const std::size_t index = tuned.tuning.schedules.size();
+    const std::size_t end = index + 1 < first_kernels.size() ? first_kernels[index + 1] : usual.kernels.size();
+    L2Hits found;
+    for (std::size_t kernel = first_kernels[index]; kernel < end; ++kernel)
+      found.entries.insert(found.entries.end(), residency[kernel].entries.begin(), residency[kernel].entries.end());
     std::erase_if(found.entries,
                   [&](const L2Hits::Entry& entry) { return entry.tensor >= std::ssize(plan.program.tensors); });
     Choice choice = search_schedule(group, program, found, tuned.tuning);

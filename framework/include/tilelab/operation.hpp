@@ -55,6 +55,9 @@ struct Reduction {
   std::function<void(Tile&, const View& accumulator, const View& partials)> merge{};
   /// Returns the result's elements, in the accumulator's shape.
   std::function<View(Tile&, const View& accumulator)> finish{};
+  /// `begin`, `combine` and `merge` take views that aren't dense, and `combine` also takes an accumulator of its
+  /// input's shape. The framework then adds tile to tile, and calls `merge` once at the end to reduce across the lanes.
+  bool lanewise = false;
 };
 
 /// An operator applied to known types and attributes. Its functions must be pure: threads call them at once.

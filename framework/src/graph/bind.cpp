@@ -53,6 +53,7 @@ void check_definition(const Operation& operation, const Call& call, const std::s
   require(static_cast<bool>(operation.expand) != reduction.has_value(), "it needs one of `expand` and `reduction`");
   if (reduction) {
     require(reduction->begin && reduction->combine && reduction->finish, "it needs `begin`, `combine` and `finish`");
+    require(!reduction->lanewise || reduction->merge, "a `lanewise` reduction needs `merge`");
     require(has_reduced_shape(operation.result.shape(), call.input().shape(), reduction->axes),
             "its result must have the input's shape, with the reduced axes left out or 1 long");
   }

@@ -46,6 +46,7 @@ Distribution distribution_of(const Choice& choice) {
 std::shared_ptr<const Group> merging_group(const Group& split, int partials, const TensorType& type) {
   auto operation = std::make_shared<Operation>(*split.root().operation);
   operation->reduction->combine = std::exchange(operation->reduction->merge, nullptr);
+  operation->reduction->lanewise = false;
   operation->access = {Access::aligned(type.shape(), type.shape())};
   operation->cuts.clear();
   const Stage stage{split.root().name, split.root().where, operation, {{type, -1, partials}}};

@@ -4,6 +4,7 @@
 #include "lowering/exact_pass.hpp"
 #include "lowering/reference.hpp"
 #include "schedule/scheduling.hpp"
+#include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -13,9 +14,15 @@ namespace {
 /// A term is combined within its tile, then across tiles, then across cores.
 int64_t combining_depth(const Choice& choice) {
   const TileGrid& grid = choice.tiling->grid();
+  const Shape lanes = choice.tiling->lanes().value_or(grid.tile());
   int64_t within_tile = 1;
-  for (int axis = 0; axis < grid.tile().rank(); ++axis) within_tile *= grid.reduced()[axis] ? grid.tile()[axis] : 1;
-  return within_tile + grid.tiles_per_result() + 2 * choice.cores;
+  int64_t steps_a_tile = 1;
+  for (int axis = 0; axis < lanes.rank(); ++axis) {
+    if (!grid.reduced()[axis]) continue;
+    within_tile *= lanes[axis];
+    steps_a_tile *= ceil_div(grid.tile()[axis], lanes[axis]);
+  }
+  return within_tile + grid.tiles_per_result() * steps_a_tile + 2 * choice.cores;
 }
 
 std::string layout_warning(const Choice& choice) {

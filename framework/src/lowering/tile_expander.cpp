@@ -8,6 +8,7 @@
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
+#include "support/arithmetic.hpp"
 #include "support/locate.hpp"
 #include "tensor/storage.hpp"
 
@@ -127,6 +128,43 @@ View TileExpander::checked_result(const View& view, const Shape& shape) {
   return dense;
 }
 
+View TileExpander::allocate_lanes(const Reduction& reduction) {
+  Shape shape = frame_.box.shape;
+  for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = reduction.axes[axis] ? (*lanes_)[axis] : shape[axis];
+  // The chip's pass leaves an accumulator where it is, so its rows are put on blocks here.
+  Shape stored = shape;
+  int last = shape.rank() - 1;
+  while (last > 0 && shape[last] == 1) --last;
+  if (layout_ == RowLayout::on_blocks)
+    stored[last] = round_up(shape[last], group_.machine.model().block() / size_of(reduction.accumulator));
+  return draft_.allocate(stored, reduction.accumulator, BufferRole::accumulator).slice(Box::whole(shape));
+}
+
+/// Emits a reduction's beginning and its body, and returns what then holds the totals, in the shape `kept`.
+View TileExpander::accumulate(const Reduction& reduction, const Shape& kept) {
+  const Box tile = frame_.box;
+  const View accumulator =
+      lanes_ ? allocate_lanes(reduction) : draft_.allocate(kept, reduction.accumulator, BufferRole::accumulator);
+  reduction.begin(*this, accumulator);
+  draft_.code->body_begin = draft_.size();
+  if (!lanes_) {
+    if (!tile.empty()) reduction.combine(*this, accumulator, load(0, tile));
+    draft_.code->body_end = draft_.size();
+    return accumulator;
+  }
+  const View terms = load(0, tile);
+  const TileGrid parts(tile.shape, accumulator.shape, {});
+  for (int64_t position = 0; position < parts.tiles(); ++position) {
+    const Box part = parts.box(parts.index(position));
+    reduction.combine(*this, accumulator.slice(Box::whole(part.shape)), terms.slice(part));
+  }
+  draft_.code->body_end = draft_.size();
+  const View totals = allocate(kept, reduction.accumulator);
+  reduction.begin(*this, totals);
+  reduction.merge(*this, totals, accumulator);
+  return totals;
+}
+
 void TileExpander::expand_reduction(const Reduction& reduction) {
   const Box& tile = frame_.box;
   const bool keeps_axes = partials_ || stage().operation->result.rank() == tile.rank();
@@ -144,11 +182,7 @@ void TileExpander::expand_reduction(const Reduction& reduction) {
     stored.shape.push_back(kept[axis]);
   }
 
-  const View accumulator = draft_.allocate(kept, reduction.accumulator, BufferRole::accumulator);
-  reduction.begin(*this, accumulator);
-  draft_.code->body_begin = draft_.size();
-  if (!tile.empty()) reduction.combine(*this, accumulator, load(0, tile));
-  draft_.code->body_end = draft_.size();
+  const View accumulator = accumulate(reduction, kept);
   if (partials_) {
     append({.opcode = Opcode::COPY_OUT, .a = accumulator, .tensor = *partials_, .box = stored}, offset_map);
   } else {

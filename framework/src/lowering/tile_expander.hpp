@@ -13,6 +13,7 @@ class TileExpander final : private Tile {
       : group_(tiling.group()),
         partials_(tiling.partials()),
         layout_(tiling.layout()),
+        lanes_(tiling.lanes()),
         assignment_(std::move(buffers)) {}
 
   /// Overwrites `code`, reusing its memory.
@@ -50,6 +51,8 @@ class TileExpander final : private Tile {
   void append(const MicroOp& op, const OffsetMap& offset_map);
   View checked_result(const View& view, const Shape& shape);
   View run_producer(int stage, const Box& box, const OffsetMap& offset_map);
+  View accumulate(const Reduction& reduction, const Shape& kept);
+  View allocate_lanes(const Reduction& reduction);
   void expand_reduction(const Reduction& reduction);
   void store_result(const View& view, const Box& box, const OffsetMap& offset_map);
   void store_slack(Bits value, const Box& box, const OffsetMap& offset_map);
@@ -57,6 +60,7 @@ class TileExpander final : private Tile {
   const Group& group_;
   std::optional<int> partials_;
   RowLayout layout_;
+  std::optional<Shape> lanes_;
   BufferAssignment assignment_;
   TileDraft draft_;
   bool left_gaps_ = false;

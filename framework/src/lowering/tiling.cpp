@@ -1,6 +1,7 @@
 // A kernel cut into tiles of one shape: its grid, its classes and their code.
 #include <fmt/core.h>
 
+#include <bit>
 #include <tilelab/error.hpp>
 
 #include "lowering/tile_classes.hpp"
@@ -85,6 +86,22 @@ Dims Tiling::sample_index(int64_t sample) const {
   constexpr double golden = 0.6180339887498949;
   const double turns = real(sample) * golden;
   return grid_.index(static_cast<int64_t>((turns - real(static_cast<int64_t>(turns))) * real(grid_.tiles())));
+}
+
+std::optional<Shape> Tiling::lanes() const {
+  // Enough that an instruction's start-up hardly counts, and little beside the tile's own buffers.
+  constexpr int64_t most_lanes = 4096;
+  constexpr int64_t shortest_row = 64;
+  if (grid_.tiles_per_result() == 1 || !group_->root().operation->reduction->lanewise ||
+      layout() == RowLayout::as_written)
+    return std::nullopt;
+  Shape lanes = grid_.tile();
+  for (int axis = 0; axis < lanes.rank(); ++axis) {
+    const int64_t least = axis == lanes.rank() - 1 ? shortest_row : 1;
+    while (grid_.reduced()[axis] && volume(lanes) > most_lanes && lanes[axis] > least)
+      lanes[axis] = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(lanes[axis] - 1)));
+  }
+  return lanes;
 }
 
 int64_t Tiling::placed_bytes(const LogicalBuffer& buffer) const {

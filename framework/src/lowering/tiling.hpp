@@ -99,6 +99,9 @@ class Tiling {
   const TileGrid& grid() const { return grid_; }
   std::optional<int> partials() const { return options_.partials; }
   RowLayout layout() const { return options_.layout; }
+  /// On each reduced axis, the extent of the accumulator that tile after tile is added to. Nothing if each tile is
+  /// reduced on its own.
+  std::optional<Shape> lanes() const;
   /// Whether `RowLayout::packed` would be any different.
   bool has_gaps() const { return has_gaps_; }
   bool sampled() const { return samples_ > 0; }

@@ -1,6 +1,9 @@
 // The cost of one micro-op. The default schedule, the simulator and calibration all use these functions.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+
 #include "machine/machine_model.hpp"
 #include "tensor/storage.hpp"
 
@@ -56,13 +59,33 @@ Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box
 /// With each burst rounded up to whole blocks.
 int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts);
 
-/// Whether every burst starts on a line of global memory.
-inline bool is_aligned(int64_t line_bytes, int64_t address, const Bursts& bursts) {
-  return ((address | bursts.spacing) & (line_bytes - 1)) == 0;
+/// The largest power of two, up to a line, that every burst's address is a multiple of.
+inline int64_t alignment_of(const MachineModel& machine, int64_t address, const Bursts& bursts) {
+  const int64_t bits = address | bursts.spacing | static_cast<int64_t>(machine.line_bytes.value);
+  return bits & -bits;
 }
 
-/// A transfer on one core's own link, when a share `l2_hit` of its bytes is in L2.
-Cost transfer_cost(const MachineModel& machine, Pipe pipe, const Bursts& bursts, bool aligned, double l2_hit);
+/// One transfer, as far as its cost depends on it.
+struct Transfer {
+  Pipe pipe = Pipe::MTE2;
+  Bursts bursts{};
+  int64_t alignment = 1;
+  /// The share of its bytes that the L2 serves, or takes without a write to main memory.
+  double l2_hit = 0;
+};
+
+/// For how long it holds its pipe, with the memory to itself.
+Cost transfer_cost(const MachineModel& machine, const Transfer& transfer);
+
+/// What it moves to or from main memory, with the lines that misalignment wastes.
+double main_bytes(const MachineModel& machine, const Transfer& transfer);
+
+double latency_of(const MachineModel& machine, Pipe pipe, double l2_hit);
+
+/// How long after it lets go of its pipe a transfer's data arrives, if it held the pipe for `held` cycles.
+inline double latency_left(double latency, double held, double overlap) {
+  return std::max(0.0, latency - overlap * held);
+}
 
 /// Cycles per byte on one core's link, for long aligned bursts.
 double link_cycles_per_byte(const MachineModel& machine, Pipe pipe, double l2_hit);
@@ -73,13 +96,19 @@ class MemoryShare {
   /// `main_read` and `main_written` are the kernel's bytes that miss L2: mixing the two directions slows the memory.
   MemoryShare(const MachineModel& machine, int cores, double main_read, double main_written);
 
-  /// How long a transfer holds the share.
-  Cost cost(double bytes, double l2_hit) const;
+  /// For how long `bytes` hold the share, of which `main_bytes` go on to the main memory.
+  Cost cost(double bytes, double main_bytes) const;
 
  private:
   Parameter main_cycles_per_byte_;
   Parameter l2_cycles_per_byte_;
 };
+
+/// How many of `stored` bytes, which missed the L2, it has not yet written back when the run ends. It falls behind by a
+/// share of what comes in, until it holds as much as it may.
+inline double l2_backlog(const MachineModel& machine, double stored) {
+  return std::min(stored * machine.l2_write_lag.value, machine.l2_bytes.value * machine.l2_dirty_share.value);
+}
 
 /// The share of a tensor that is still in L2 after `bytes_since` bytes, its own included, have passed through.
 double l2_survival(const MachineModel& machine, double bytes_since);

@@ -37,7 +37,10 @@ using DTypeSet = std::bitset<dtype_table.size()>;
 
 struct TransferCosts {
   Parameter latency;
+  Parameter issue;
   Parameter per_burst;
+  Parameter per_partial_line;
+  Parameter per_partial_sector;
   Parameter per_ragged_burst;
   Parameter bytes_per_cycle;
 };
@@ -51,11 +54,12 @@ struct MachineModel {
   Parameter cores, clock_mhz, ub_bytes;
   Parameter ub_reserved_bytes, block_bytes, max_bursts;
   Parameter memory_bytes, memory_gb_per_s, memory_turnaround;
-  Parameter l2_bytes, l2_gb_per_s, l2_overflow;
+  Parameter l2_bytes, l2_gb_per_s, l2_overflow, l2_dirty_share, l2_write_lag;
   Parameter launch_base_us, launch_per_core_us;
   TransferCosts load, store;
   Parameter load_l2_bytes_per_cycle;
-  Parameter line_bytes, misaligned_rate;
+  Parameter line_bytes, sector_bytes, misaligned_rate, misaligned_span;
+  Parameter miss_latency, latency_overlap;
   Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element, transpose_bytes_per_cycle;
   /// By opcode, then by whether the second operand is a number.
   std::array<std::array<CostsByDType, 2>, opcode_count> instructions;

@@ -20,9 +20,18 @@ constexpr double least_rate = 0.01;
 constexpr double most_rate = 1e9;
 constexpr double most_bytes = 0x1p40;
 
+ParameterSlot with_default(ParameterSlot slot) {
+  slot.has_default = true;
+  return slot;
+}
+
 void add_transfer(std::vector<ParameterSlot>& slots, const std::string& direction, TransferCosts& costs) {
   slots.push_back({direction + ".latency", 0, most_cycles, false, &costs.latency});
+  slots.push_back(with_default({direction + ".issue", 0, most_cycles, false, &costs.issue}));
   slots.push_back({direction + ".per_burst", 0, most_cycles_each, false, &costs.per_burst});
+  slots.push_back(with_default({direction + ".per_partial_line", 0, most_cycles_each, false, &costs.per_partial_line}));
+  slots.push_back(
+      with_default({direction + ".per_partial_sector", 0, most_cycles_each, false, &costs.per_partial_sector}));
   slots.push_back({direction + ".per_ragged_burst", 0, most_cycles_each, false, &costs.per_ragged_burst});
   slots.push_back({direction + ".bytes_per_cycle", least_rate, most_rate, false, &costs.bytes_per_cycle});
 }
@@ -43,11 +52,6 @@ void for_each_instruction(MachineModel& model, const Visit& visit) {
     visit("instructions." + instruction_name(kind.opcode, false), plain);
     if (kind.form == Form::binary) visit("instructions." + instruction_name(kind.opcode, true), with_number);
   }
-}
-
-ParameterSlot with_default(ParameterSlot slot) {
-  slot.has_default = true;
-  return slot;
 }
 
 }  // namespace
@@ -77,7 +81,8 @@ void ParameterSlot::set(const Parameter& parameter) const {
     throw Error(key, fmt::format("expected {} from {} to {}, not {}.", whole ? "a whole number" : "a number", low, high,
                                  value));
   }
-  if ((key == "line_bytes" || key == "block_bytes") && !std::has_single_bit(static_cast<std::uint64_t>(value))) {
+  if ((key == "line_bytes" || key == "sector_bytes" || key == "block_bytes") &&
+      !std::has_single_bit(static_cast<std::uint64_t>(value))) {
     throw Error(key, fmt::format("expected a power of two, such as 512, not {}.", value));
   }
   if (fixed != nullptr) {
@@ -110,8 +115,14 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
       {"l2_bytes", 0, most_bytes, true, &model.l2_bytes},
       {"l2_gb_per_s", 1, most_rate, false, &model.l2_gb_per_s},
       {"l2_overflow", 1, 100, false, &model.l2_overflow},
+      with_default({"l2_dirty_share", 0, 1, false, &model.l2_dirty_share}),
+      with_default({"l2_write_lag", 0, 1, false, &model.l2_write_lag}),
       {"line_bytes", 1, 0x1p16, true, &model.line_bytes},
+      with_default({"sector_bytes", 1, 0x1p16, true, &model.sector_bytes}),
       {"misaligned_rate", least_rate, 1, false, &model.misaligned_rate},
+      with_default({"misaligned_span", 0, most_bytes, false, &model.misaligned_span}),
+      with_default({"miss_latency", 0, most_cycles, false, &model.miss_latency}),
+      with_default({"latency_overlap", 0, 1, false, &model.latency_overlap}),
       {"launch.base_us", 0, 1e4, false, &model.launch_base_us},
       {"launch.per_core_us", 0, 1e3, false, &model.launch_per_core_us},
   };

@@ -39,16 +39,40 @@ int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts) {
   return bursts.count * round_up(bursts.length, machine.block());
 }
 
-Cost transfer_cost(const MachineModel& machine, Pipe pipe, const Bursts& bursts, bool aligned, double l2_hit) {
-  const TransferCosts& costs = pipe == Pipe::MTE2 ? machine.load : machine.store;
-  Cost cost = link_cost(machine, pipe, real(moved_bytes(machine, bursts)), l2_hit);
-  if (!aligned)
-    cost.add(cost.cycles * (1 / machine.misaligned_rate.value - 1), machine.misaligned_rate.source,
-             Cause::misalignment);
-  cost.add(costs.latency, 1, Cause::startup);
-  cost.add(costs.per_burst, real(bursts.count), Cause::bursts);
-  cost.add(costs.per_ragged_burst, bursts.length % machine.block() != 0 ? real(bursts.count) : 0, Cause::bursts);
+Cost transfer_cost(const MachineModel& machine, const Transfer& transfer) {
+  const TransferCosts& costs = transfer.pipe == Pipe::MTE2 ? machine.load : machine.store;
+  const Bursts& bursts = transfer.bursts;
+  const double count = real(bursts.count);
+  const auto covers_whole = [&](const Parameter& unit) {
+    return (transfer.alignment | bursts.length) % static_cast<int64_t>(unit.value) == 0;
+  };
+  const int64_t instructions = ceil_div(bursts.count, bursts.in_a_row) *
+                               ceil_div(bursts.in_a_row, static_cast<int64_t>(machine.max_bursts.value));
+
+  Cost cost = link_cost(machine, transfer.pipe, real(moved_bytes(machine, bursts)), transfer.l2_hit);
+  cost.add(costs.issue, real(instructions), Cause::startup);
+  cost.add(costs.per_burst, count, Cause::bursts);
+  if (bursts.length % machine.block() != 0) cost.add(costs.per_ragged_burst, count, Cause::bursts);
+  // A burst of whole lines that touches parts of them has only its address to blame.
+  const Cause cause =
+      bursts.length % static_cast<int64_t>(machine.line_bytes.value) == 0 ? Cause::misalignment : Cause::bursts;
+  if (!covers_whole(machine.line_bytes)) cost.add(costs.per_partial_line, count, cause);
+  if (!covers_whole(machine.sector_bytes)) cost.add(costs.per_partial_sector, count, cause);
   return cost;
+}
+
+double main_bytes(const MachineModel& machine, const Transfer& transfer) {
+  const Bursts& bursts = transfer.bursts;
+  // The nearer its alignment comes to a whole line, the less a burst loses.
+  const double severity =
+      bursts.length > transfer.alignment ? 1 - real(transfer.alignment) / machine.line_bytes.value : 0;
+  const double slowed = severity * real(bursts.count) * std::min(real(bursts.length), machine.misaligned_span.value);
+  return (real(moved_bytes(machine, bursts)) + slowed * (1 / machine.misaligned_rate.value - 1)) *
+         (1 - transfer.l2_hit);
+}
+
+double latency_of(const MachineModel& machine, Pipe pipe, double l2_hit) {
+  return (pipe == Pipe::MTE2 ? machine.load : machine.store).latency.value + machine.miss_latency.value * (1 - l2_hit);
 }
 
 double link_cycles_per_byte(const MachineModel& machine, Pipe pipe, double l2_hit) {
@@ -64,11 +88,11 @@ MemoryShare::MemoryShare(const MachineModel& machine, int cores, double main_rea
   l2_cycles_per_byte_ = {cycles_per_byte(machine, machine.l2_gb_per_s) * cores, machine.l2_gb_per_s.source};
 }
 
-Cost MemoryShare::cost(double bytes, double l2_hit) const {
+Cost MemoryShare::cost(double bytes, double main_bytes) const {
   // Every byte passes through the L2, and those that miss go on to the main memory.
   Cost main;
   Cost l2;
-  main.add(main_cycles_per_byte_, bytes * (1 - l2_hit));
+  main.add(main_cycles_per_byte_, main_bytes);
   l2.add(l2_cycles_per_byte_, bytes);
   return main.cycles > l2.cycles ? main : l2;
 }

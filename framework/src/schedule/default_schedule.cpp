@@ -74,7 +74,7 @@ class ScheduleChooser {
     Rating best;
     const Tiling& tiling = *layout.tiling;
     const int least_buffers = std::max(layout.least_buffers, given_.buffers.value_or(1));
-    const int most_buffers = std::min(layout.most_buffers, given_.buffers.value_or(2));
+    const int most_buffers = std::min(layout.most_buffers, given_.buffers.value_or(max_buffers));
     if (least_buffers > most_buffers) return best;
     const TileGrid& grid = tiling.grid();
     const Workload work = workload_of(tiling, program_, hits_, Assumption::likely);
@@ -92,10 +92,10 @@ class ScheduleChooser {
       }
     }
     // The estimate takes tiles as even. Where they aren't, spare buffers even them out.
-    const auto is_uneven = [&](int pipe) {
+    const auto is_uneven = [&](Pipe pipe) {
       return work.sum.cycles[pipe] < 0.85 * work.heaviest.cycles[pipe] * real(grid.tiles());
     };
-    if (!given_.buffers && best.buffers > 1 && (is_uneven(0) || is_uneven(1))) {
+    if (!given_.buffers && best.buffers > 1 && (is_uneven(Pipe::MTE2) || is_uneven(Pipe::V))) {
       const int64_t useful =
           std::min<int64_t>(max_buffers, grid.most_tiles_of_a_core(grid.distribute(best.cores, group_->can_split())));
       while (best.buffers < useful && best.buffers < layout.most_buffers) ++best.buffers;

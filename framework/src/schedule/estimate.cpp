@@ -1,25 +1,36 @@
 // Predicts a schedule's cycles from its tile classes, without timing it. docs/tuning.md works an example.
+//
+// The busiest core runs n tiles, each a load, vector work and a store. The first passes through all three, and each
+// further one adds a period: the slowest of the pipes, of the shared memory, and of the buffers. A buffer is taken from
+// the start of its load until the vector work is done, or from then until its store has landed, and with b buffers such
+// a span covers b tiles.
 #include "schedule/estimate.hpp"
 
 #include "isa/opcodes.hpp"
+#include "isa/operands.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {
 
 using PerTile = Workload::PerTile;
+using enum Pipe;
+
+constexpr std::array tile_figures = {&PerTile::cycles, &PerTile::transfers, &PerTile::bytes, &PerTile::main_bytes};
 
 void add_scaled(PerTile& sum, const PerTile& tile, double times) {
-  for (std::size_t pipe = 0; pipe < sum.cycles.size(); ++pipe) sum.cycles[pipe] += tile.cycles[pipe] * times;
-  sum.read += tile.read * times;
-  sum.written += tile.written * times;
+  for (const auto figures : tile_figures) {
+    for (const Pipe pipe : all_pipes) (sum.*figures)[pipe] += (tile.*figures)[pipe] * times;
+  }
 }
 
 /// At most one load, then vector work that each needs the one before it, then one store.
 bool is_chain(const std::vector<MicroOp>& ops) {
   for (std::size_t index = 1; index < ops.size(); ++index) {
     const int made = ops[index - 1].dst.buffer;
-    if (made < 0 || (ops[index].a.buffer != made && ops[index].b.buffer != made)) return false;
+    bool reads_it = false;
+    for_each_source(ops[index], [&](const View& view) { reads_it = reads_it || view.buffer == made; });
+    if (!reads_it) return false;
   }
   return true;
 }
@@ -44,7 +55,7 @@ class WorkloadBuilder {
       if (op.opcode == Opcode::COPY_OUT && buffers_[op.a.buffer].role == BufferRole::in)
         work_.stores_what_it_loads = true;
       const double cycles = !is_transfer(pipe) ? vector_cost(machine_, op).cycles : add_transfer(tiles, index, tile);
-      tile.cycles[index_of(pipe)] += real(whole_cycles(cycles));
+      tile.cycles[pipe] += real(whole_cycles(cycles));
     }
     add_scaled(work_.sum, tile, real(tiles.count));
     work_.most_ops = std::max(work_.most_ops, std::ssize(tiles.code->ops));
@@ -53,13 +64,11 @@ class WorkloadBuilder {
     if (!is_body) return add_scaled(ends_, tile, real(tiles.count) / real(grid_.tiles()));
     work_.paced += std::ranges::max(tile.cycles) * real(tiles.count);
     work_.phase = std::max(work_.phase, streak_of(tiles, 1));
-    PerTile& heaviest = work_.heaviest;
-    for (std::size_t pipe = 0; pipe < tile.cycles.size(); ++pipe) {
+    for (const Pipe pipe : all_pipes) {
       work_.least[pipe] = std::min(work_.least[pipe], tile.cycles[pipe]);
-      heaviest.cycles[pipe] = std::max(heaviest.cycles[pipe], tile.cycles[pipe]);
+      for (const auto figures : tile_figures)
+        (work_.heaviest.*figures)[pipe] = std::max((work_.heaviest.*figures)[pipe], (tile.*figures)[pipe]);
     }
-    heaviest.read = std::max(heaviest.read, tile.read);
-    heaviest.written = std::max(heaviest.written, tile.written);
     if (tile.total() > work_.longest) {
       work_.longest = tile.total();
       work_.streak = streak_of(tiles, 0);
@@ -90,14 +99,13 @@ class WorkloadBuilder {
     }
     if (bursts_vary && assumption_ == Assumption::best_case)
       bursts = {1, volume(op.box.shape) * storage.element_size()};
-    const bool aligned = assumption_ == Assumption::best_case ||
-                         is_aligned(static_cast<int64_t>(machine_.line_bytes.value), addresses, bursts);
-
-    const double hit = hits_.of(op.tensor, pipe);
-    (pipe == Pipe::MTE2 ? tile.read : tile.written) += real(moved_bytes(machine_, bursts));
-    (pipe == Pipe::MTE2 ? work_.main_read : work_.main_written) +=
-        real(moved_bytes(machine_, bursts)) * (1 - hit) * real(tiles.count);
-    return transfer_cost(machine_, pipe, bursts, aligned, hit).cycles;
+    if (assumption_ == Assumption::best_case) addresses = 0;
+    const Transfer transfer{pipe, bursts, alignment_of(machine_, addresses, bursts), hits_.of(op.tensor, pipe)};
+    tile.transfers[pipe] += 1;
+    tile.bytes[pipe] += real(moved_bytes(machine_, bursts));
+    tile.main_bytes[pipe] += main_bytes(machine_, transfer);
+    work_.latency[pipe] = std::max(work_.latency[pipe], latency_of(machine_, pipe, transfer.l2_hit));
+    return transfer_cost(machine_, transfer).cycles;
   }
 
   /// How many of the class's tiles follow each other, if up to `odd` others in a row of them don't count as a break.
@@ -122,12 +130,11 @@ class WorkloadBuilder {
   PerTile ends_;  // beginning and finishing accumulators, spread over all tiles
 };
 
-/// One more launch, in which a core loads the partial results, reduces them row by row, and stores.
+/// One more launch, in which a core loads the partial results, adds them up, and stores.
 double merge_cycles(const Tiling& tiling, const MachineModel& machine, int64_t parts) {
   const double bytes = real(volume(tiling.group().root().operation->result.shape()) * parts * size_of(DType::fp32));
-  const auto& per_row = machine.instructions[index_of(Opcode::COL_SUM)][0].usual.per_row;
   return launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value +
-         2 * bytes * link_cycles_per_byte(machine, Pipe::MTE2, 1) + real(parts) * per_row.value_or(Parameter()).value;
+         2 * bytes * link_cycles_per_byte(machine, MTE2, 1);
 }
 
 }  // namespace
@@ -153,7 +160,8 @@ L2Hits likely_hits(const Group& group, const Program& program) {
   const bool warm = program.cache == Cache::warm;
   for (L2Hits::Entry& entry : hits.entries) {
     entry.read = warm || !program.tensors[program.storage_of(entry.tensor)].is_input ? survival : 0;
-    entry.write = warm ? survival : 0;
+    entry.write =
+        warm ? survival : share(l2_backlog(program.machine.model(), bytes(group.result)), bytes(group.result));
   }
   return hits;
 }
@@ -174,22 +182,26 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Machine
   add_scaled(tile, work.heaviest, heavy);
   add_scaled(tile, work.sum, (1 - heavy) / real(grid.tiles()));
 
-  const MemoryShare memory(machine, distribution.cores, work.main_read, work.main_written);
-  const double shared_load = memory.cost(tile.read, 1 - share(work.main_read, work.sum.read)).cycles;
-  const double shared_store = memory.cost(tile.written, 1 - share(work.main_written, work.sum.written)).cycles;
-  const double load = std::max(tile.cycles[0], shared_load);
-  const double compute = tile.cycles[1];
-  const double store = std::max(tile.cycles[2], shared_store);
+  const MemoryShare memory(machine, distribution.cores, work.sum.main_bytes[MTE2], work.sum.main_bytes[MTE3]);
+  const auto shared = [&](Pipe pipe) { return memory.cost(tile.bytes[pipe], tile.main_bytes[pipe]).cycles; };
+  const auto held = [&](Pipe pipe) { return std::max(tile.cycles[pipe], shared(pipe)); };
+  const auto landed = [&](Pipe pipe) {
+    const double last = held(pipe) / std::max(1.0, tile.transfers[pipe]);
+    return held(pipe) +
+           std::min(1.0, tile.transfers[pipe]) * latency_left(work.latency[pipe], last, machine.latency_overlap.value);
+  };
+  const double compute = tile.cycles[V];
+  const double through = landed(MTE2) + compute + landed(MTE3);
+  const double span = work.stores_what_it_loads ? through : compute + std::max(landed(MTE2), landed(MTE3));
 
-  double period = std::max({load, compute, store, shared_load + shared_store});
+  double period = std::max({held(MTE2), compute, held(MTE3), shared(MTE2) + shared(MTE3), span / buffers});
   // Buffers can't even out long stretches of tiles that need different pipes.
-  const bool has_phases = work.phase > 2 * buffers || (work.least[0] == 0 && tiles > 2 * max_buffers);
+  const bool has_phases = work.phase > 2 * buffers || (work.least[MTE2] == 0 && tiles > 2 * max_buffers);
   if (has_phases) period = std::max(period, work.paced / real(grid.tiles()));
-  // With one buffer, transfers don't overlap the vector work between them, nor each other if they share the buffer.
-  if (buffers == 1)
-    period = compute + (work.stores_what_it_loads ? load + store : std::max({load, store, shared_load + shared_store}));
+  // With one buffer, a load and a store run at the same time, and the memory idles during the vector work.
+  if (buffers == 1) period = std::max(period, compute + shared(MTE2) + shared(MTE3));
   const double merge = distribution.parts > 1 ? merge_cycles(tiling, machine, distribution.parts) : 0;
-  return launch_cost(machine, distribution.cores).cycles + load + compute + store + (tiles - 1) * period + merge;
+  return launch_cost(machine, distribution.cores).cycles + through + (tiles - 1) * period + merge;
 }
 
 }  // namespace tilelab::internal

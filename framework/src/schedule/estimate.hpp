@@ -1,6 +1,9 @@
 // Predicts a schedule's cycles from its tile classes, without timing it. docs/tuning.md works an example.
 #pragma once
 
+#include <numeric>
+
+#include "isa/opcodes.hpp"
 #include "lowering/tiling.hpp"
 #include "machine/cost.hpp"
 
@@ -21,14 +24,23 @@ struct L2Hits {
 /// A guess from sizes alone: the simulator knows the kernels before and after, but they have no schedules yet.
 L2Hits likely_hits(const Group& group, const Program& program);
 
+/// A figure for each pipe.
+struct ByPipe : std::array<double, all_pipes.size()> {
+  double& operator[](Pipe pipe) { return at(index_of(pipe)); }
+  double operator[](Pipe pipe) const { return at(index_of(pipe)); }
+};
+
 /// What a tiling asks of one core's pipes, before cores and buffers are chosen.
 struct Workload {
   struct PerTile {
-    std::array<double, 3> cycles{};  // by pipe, with the memory to itself
-    double read = 0;
-    double written = 0;
+    /// For how long it holds each pipe, with the memory to itself.
+    ByPipe cycles{};
+    /// For each pipe that transfers: its micro-ops, its bytes, and those of them that main memory moves.
+    ByPipe transfers{};
+    ByPipe bytes{};
+    ByPipe main_bytes{};
 
-    double total() const { return cycles[0] + cycles[1] + cycles[2]; }
+    double total() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0); }
   };
 
   /// Summed over the kernel.
@@ -43,9 +55,9 @@ struct Workload {
   double longest = 0;
   double streak = 1;
   /// By pipe, the least that any tile asks.
-  std::array<double, 3> least{};
-  double main_read = 0;
-  double main_written = 0;
+  ByPipe least{};
+  /// By pipe, the longest latency of a transfer.
+  ByPipe latency{};
   /// In every tile, each micro-op needs the one before it.
   bool chained = true;
   int64_t most_ops = 0;

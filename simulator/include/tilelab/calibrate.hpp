@@ -7,11 +7,12 @@
 #include <string>
 #include <tilelab/machine.hpp>
 #include <tilelab/micro_op.hpp>
+#include <tilelab/program.hpp>
 #include <vector>
 
 namespace tilelab {
 
-/// The cycles of one micro-op on one tile, on an idle pipe and with a cold L2.
+/// The cycles of one micro-op on one tile, on an idle pipe, until its result has arrived.
 struct Measurement {
   Opcode opcode = Opcode::ADD;
   /// A binary opcode whose second operand is a number, as in ADDS.
@@ -28,6 +29,8 @@ struct Measurement {
   int64_t offset = 0;
   /// Of a transfer: how many cores make it at the same time.
   int64_t cores = 1;
+  /// Of a transfer: `warm` hits the L2, and `cold` is one of a long stream of misses through a full one.
+  Cache cache = Cache::cold;
 };
 
 struct Measurements {
@@ -61,6 +64,8 @@ struct Calibration {
   std::vector<Change> changed{};
   /// The keys of costs that the rows depend on but don't determine.
   std::vector<std::string> left_alone{};
+  /// Of rows that the machine can't have run as they are written.
+  std::vector<std::string> warnings{};
 };
 
 /// How well `machine` predicts the measurements as it is.

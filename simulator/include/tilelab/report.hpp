@@ -21,7 +21,7 @@ struct PerPipe {
 struct Breakdown {
   int64_t launch = 0;
   int64_t busy = 0;
-  /// For another pipe to produce its operand.
+  /// For another pipe to produce its operand, or for a load's data to arrive.
   int64_t wait_data = 0;
   /// For another pipe to be done with the buffer that it writes.
   int64_t wait_buffer = 0;
@@ -35,7 +35,7 @@ struct Breakdown {
 
 /// The parts of a pipe's busy cycles that neither move nor compute elements, each rounded.
 struct Overheads {
-  /// The latency of transfers, or the start-up of vector micro-ops.
+  /// Issuing transfers, or starting vector micro-ops.
   int64_t startup = 0;
   int64_t bursts = 0;
   int64_t misalignment = 0;

@@ -23,13 +23,14 @@ int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream
     store_cycles += written * link_cycles_per_byte(machine, Pipe::MTE3, 0);
   }
   const double memory_cycles =
-      MemoryShare(machine, 1, main_read, main_written).cost(bytes, 1 - share(main_read + main_written, bytes)).cycles;
+      MemoryShare(machine, 1, main_read, main_written).cost(bytes, main_read + main_written).cycles;
 
   // More cores share the pipes' work, but take longer to launch.
   double least = std::numeric_limits<double>::max();
   for (int cores = 1; cores <= static_cast<int>(machine.cores.value); ++cores) {
     const auto transfers = [&](double cycles, const TransferCosts& costs) {
-      return cycles > 0 ? costs.latency.value + cycles / cores : 0;
+      const double held = cycles / cores;
+      return cycles > 0 ? held + latency_left(costs.latency.value, held, machine.latency_overlap.value) : 0;
     };
     const double work = std::max({memory_cycles, transfers(load_cycles, machine.load),
                                   transfers(store_cycles, machine.store), totals.least_vector_cycles / cores});

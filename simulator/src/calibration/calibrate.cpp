@@ -8,11 +8,15 @@
 #include "calibration/least_squares.hpp"
 #include "calibration/probe.hpp"
 #include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
 
-constexpr std::string_view bandwidth_key = "memory_gb_per_s";
+/// Of cold transfers, and of warm ones.
+constexpr std::array<std::string_view, 2> bandwidth_keys = {"memory_gb_per_s", "l2_gb_per_s"};
+
+bool is_bandwidth(std::string_view key) { return std::ranges::count(bandwidth_keys, key) > 0; }
 
 std::vector<Probe> probes_of(std::span<const Measurement> measurements) {
   if (measurements.empty()) throw Error("", "there are no measurements. Give at least one.");
@@ -32,13 +36,17 @@ std::optional<int> fitting_rank(const ParameterSlot& slot, bool several_cores) {
   const std::string& key = slot.key;
   if (slot.whole || slot.get() == nullptr) return std::nullopt;
   if (key.ends_with(".startup") || key.ends_with(".latency")) return 1;
-  if (key.starts_with("instructions.") || key.ends_with(".bytes_per_cycle")) return 0;
-  if (key.starts_with("vector.") || key.ends_with("_burst") || key == "misaligned_rate") return 2;
-  return key == bandwidth_key && several_cores ? std::optional(2) : std::nullopt;
+  if (key.starts_with("instructions.") || key.ends_with("bytes_per_cycle")) return key.starts_with("vector.") ? 2 : 0;
+  if (is_bandwidth(key)) return several_cores ? std::optional(2) : std::nullopt;
+  if (key.starts_with("vector.") || key.ends_with("_burst") || key == "misaligned_rate" || key == "miss_latency")
+    return 2;
+  if (key.starts_with("load.") || key.starts_with("store.") || key == "latency_overlap" || key == "misaligned_span")
+    return 3;
+  return std::nullopt;
 }
 
 bool is_rate(const ParameterSlot& slot) {
-  return slot.key.ends_with("bytes_per_cycle") || slot.key.ends_with("_rate") || slot.key == bandwidth_key;
+  return slot.key.ends_with("bytes_per_cycle") || slot.key.ends_with("_rate") || is_bandwidth(slot.key);
 }
 
 /// Cycles are linear in the reciprocal of a rate, so that is what is fitted. This maps both ways.
@@ -78,14 +86,20 @@ class MachineFit {
   FitSolution solve() {
     std::vector<double> guess;
     for (const Unknown& unknown : problem_.unknowns) guess.push_back(unknown.start);
-    FitSolution plain = solve_least_squares(problem_, guess);
-    const auto index = std::ranges::find(slots_, bandwidth_key, &ParameterSlot::key) - slots_.begin();
-    if (index == std::ssize(slots_)) return plain;
-
+    FitSolution best = solve_least_squares(problem_, guess);
     // A bandwidth that binds no row has no slope to follow. Also try from the most that any row reached.
-    guess[index] = std::clamp(1 / peak_gb_per_s(), problem_.unknowns[index].low, problem_.unknowns[index].high);
-    FitSolution bound = solve_least_squares(problem_, guess);
-    return bound.squared_error < plain.squared_error / 2 - 1e-12 ? bound : plain;
+    for (const std::string_view key : bandwidth_keys) {
+      const auto index = std::ranges::find(slots_, key, &ParameterSlot::key) - slots_.begin();
+      const double peak = peak_gb_per_s(key == bandwidth_keys[0]);
+      if (index == std::ssize(slots_) || peak == 0) continue;
+      std::vector<double> bound = guess;
+      bound[index] = std::clamp(1 / peak, problem_.unknowns[index].low, problem_.unknowns[index].high);
+      FitSolution solution = solve_least_squares(problem_, bound);
+      if (solution.squared_error >= best.squared_error / 2 - 1e-12) continue;
+      best = std::move(solution);
+      guess = bound;
+    }
+    return best;
   }
 
  private:
@@ -108,10 +122,11 @@ class MachineFit {
     return cycles;
   }
 
-  double peak_gb_per_s() const {
+  double peak_gb_per_s(bool cold) const {
     double bytes_per_cycle = 0;
     for (std::size_t row = 0; row < probes_.size(); ++row) {
-      bytes_per_cycle = std::max(bytes_per_cycle, probes_[row].moved_bytes() / problem_.observed[row]);
+      if (probes_[row].is_cold() == cold)
+        bytes_per_cycle = std::max(bytes_per_cycle, probes_[row].moved_bytes() / problem_.observed[row]);
     }
     return bytes_per_cycle * model_.clock_mhz.value / 1e3;
   }
@@ -136,6 +151,12 @@ Calibration check_machine(const Machine& machine, std::span<const Measurement> m
     calibration.rows.push_back({measurements[row], predicted, error});
     calibration.mean_error += std::abs(error) / internal::real(std::ssize(probes));
     calibration.max_error = std::max(calibration.max_error, std::abs(error));
+    if (probes[row].ub_bytes() <= machine.ub_bytes()) continue;
+    calibration.warnings.push_back(
+        fmt::format("row {}: {} of {} x {} {} needs {} bytes of UB, but {} has {}. Check its rows and cols.", row + 1,
+                    to_string(measurements[row].opcode), measurements[row].rows, measurements[row].cols,
+                    to_string(measurements[row].dtype), internal::grouped(probes[row].ub_bytes()),
+                    internal::shortened(machine.name()), internal::grouped(machine.ub_bytes())));
   }
   return calibration;
 }

@@ -20,7 +20,7 @@ std::vector<std::string> required_columns() { return {"op", "dtype", "rows", "co
 
 std::vector<std::string> known_columns() {
   std::vector<std::string> names = required_columns();
-  names.insert(names.end(), {"out_dtype", "stride", "offset", "cores"});
+  names.insert(names.end(), {"out_dtype", "stride", "offset", "cores", "cache"});
   return names;
 }
 
@@ -123,6 +123,7 @@ void read_cell(const std::string& column, std::string_view cell, const SheetNumb
   if (column == "stride") row.stride = numbers.read_whole(cell);
   if (column == "offset") row.offset = numbers.read_whole(cell);
   if (column == "cores") row.cores = numbers.read_whole(cell);
+  if (column == "cache") row.cache = parse_cache(cell);
 }
 
 Measurement read_row(const CsvRecord& record, const SheetColumns& columns, const SheetNumbers& numbers) {

@@ -6,6 +6,7 @@
 #include <tilelab/error.hpp>
 
 #include "isa/opcodes.hpp"
+#include "isa/operands.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
@@ -81,16 +82,25 @@ Probe::Probe(const Measurement& measurement) {
   bursts_ = transfer_bursts(storage, op_, op_.box);
   address_ = measurement.offset * storage.element_size();
   cores_ = static_cast<int>(measurement.cores);
+  l2_hit_ = measurement.cache == Cache::warm ? 1 : 0;
 }
 
 double Probe::cycles(const MachineModel& machine) const {
   const Pipe pipe = info(op_.opcode).pipe;
   if (!is_transfer(pipe)) return vector_cost(machine, op_).cycles;
-  constexpr double cold = 0;
-  const double bytes = real(internal::moved_bytes(machine, bursts_));
-  const bool aligned = is_aligned(static_cast<int64_t>(machine.line_bytes.value), address_, bursts_);
-  const MemoryShare memory(machine, cores_, pipe == Pipe::MTE2 ? bytes : 0, pipe == Pipe::MTE3 ? bytes : 0);
-  return std::max(transfer_cost(machine, pipe, bursts_, aligned, cold).cycles, memory.cost(bytes, cold).cycles);
+  const Transfer transfer{pipe, bursts_, alignment_of(machine, address_, bursts_), l2_hit_};
+  const MemoryShare memory(machine, cores_, 0, 0);  // one direction only, so nothing turns around
+  const double held =
+      std::max(transfer_cost(machine, transfer).cycles,
+               memory.cost(real(internal::moved_bytes(machine, bursts_)), main_bytes(machine, transfer)).cycles);
+  return held + latency_left(latency_of(machine, pipe, l2_hit_), held, machine.latency_overlap.value);
+}
+
+int64_t Probe::ub_bytes() const {
+  // An elementwise result may overwrite a source.
+  int64_t read = 0;
+  for_each_source(op_, [&](const View& view) { read += volume(view.shape) * size_of(view.dtype); });
+  return std::max(read, op_.dst.exists() ? volume(op_.dst.shape) * size_of(op_.dst.dtype) : 0);
 }
 
 double Probe::moved_bytes() const { return real(bursts_.count * bursts_.length) * cores_; }

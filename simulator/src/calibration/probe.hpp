@@ -17,12 +17,16 @@ class Probe {
   double cycles(const MachineModel& machine) const;
   /// What all the cores of a transfer move together. Zero for other micro-ops.
   double moved_bytes() const;
+  /// What its operands take of the UB.
+  int64_t ub_bytes() const;
+  bool is_cold() const { return l2_hit_ == 0; }
 
  private:
   MicroOp op_;
   Bursts bursts_;
   int64_t address_ = 0;
   int cores_ = 1;
+  double l2_hit_ = 0;
 };
 
 }  // namespace tilelab::internal

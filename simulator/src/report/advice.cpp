@@ -34,6 +34,8 @@ class Adviser {
     if (real(report_.bound_cycles) >= near_roofline * cycles_) return at_the_roofline();
     weigh_cores();
     weigh_overlap();
+    weigh_latency();
+    if (report_.limit == Limit::memory) weigh_wasted_memory();
     if (report_.limit != Limit::memory) !is_transfer(pipe_) ? weigh_vector_work() : weigh_transfers();
     std::ranges::stable_sort(remedies_, std::greater(), &Remedy::saving);
     if (remedies_.empty()) return at_the_roofline();
@@ -114,6 +116,7 @@ class Adviser {
             "With {} a core the pipes hardly overlap, and {} waits for {} of the cycles: use a smaller tile.",
             counted(tiles_per_core, "tile"), to_string(pipe_), percent(waiting, cycles_));
     } else {
+      if (waiting < work_.latency / report_.buffers) return;  // a smaller tile would make that worse
       offer(waiting / 2, "{} waits for other pipes for {} of the cycles: use {}.", to_string(pipe_),
             percent(waiting, cycles_),
             report_.buffers < max_buffers ? "one more buffer, or a smaller tile" : "a smaller tile");
@@ -132,15 +135,27 @@ class Adviser {
           percent(streaming, with_bursts),
           work_.moved_bytes > work_.payload_bytes ? fmt::format(" of a multiple of {} bytes", machine_.model().block())
                                                   : "");
-    if (work_.micro_ops > 2) {
-      offer(cost[Cause::startup] * (1 - 1 / work_.micro_ops),
-            "Transfers of {} spend {} of {}'s time on latency: use a larger tile.",
-            bytes_text(work_.payload_bytes / work_.micro_ops), percent(cost[Cause::startup], cost.cycles),
-            to_string(pipe_));
-    }
     offer(cost[Cause::misalignment],
           "Bursts that start off a {}-byte line cost {} of {}'s time: align the rows in storage, and the tile's start.",
           machine_.model().line_bytes.value, percent(cost[Cause::misalignment], cost.cycles), to_string(pipe_));
+  }
+
+  /// Latency doesn't hold a pipe. It shows as waiting, once the buffers are too few or too small to cover it.
+  void weigh_latency() {
+    if (!is_transfer(pipe_) || work_.micro_ops <= 2) return;
+    const double waiting = std::min(real(times_.wait_data + times_.wait_buffer), work_.latency / report_.buffers);
+    const double lost = waiting + work_.cost[Cause::startup];
+    offer(lost * (1 - 1 / work_.micro_ops), "Transfers of {} lose {} of the cycles to latency: use a larger tile{}.",
+          bytes_text(work_.payload_bytes / work_.micro_ops), percent(lost, cycles_),
+          report_.buffers < max_buffers ? ", or more buffers" : "");
+  }
+
+  void weigh_wasted_memory() {
+    const CoreWork& work = timing_.work[report_.critical_core];
+    offer(work.wasted_memory,
+          "Bursts that start off a {}-byte line waste {} of the memory's time: align the rows in storage, and the "
+          "tile's start.",
+          machine_.model().line_bytes.value, percent(work.wasted_memory, work.memory.cycles));
   }
 
   void weigh_vector_work() {

@@ -28,7 +28,8 @@ double gigabytes_per_second(const Figures& figures, const Machine& machine) {
 
 Limit limit_of(const CoreClock& clock, Pipe pipe, int64_t launch) {
   if (launch >= clock.end()) return Limit::launch;
-  if (clock.memory_busy() >= clock.pipe(pipe).busy) return Limit::memory;
+  if (clock.counters(Pipe::MTE2).shared + clock.counters(Pipe::MTE3).shared >= clock.counters(pipe).busy)
+    return Limit::memory;
   return PerPipe<Limit>{{Limit::MTE2, Limit::V, Limit::MTE3}}[pipe];
 }
 
@@ -36,13 +37,14 @@ void add_pipe_times(KernelReport& report, const KernelTiming& timing) {
   const CoreClock& critical = timing.clocks[report.critical_core];
   for (const Pipe pipe : all_pipes) {
     for (const CoreClock& clock : timing.clocks)
-      report.busy_cycles[pipe] += clock.pipe(pipe).busy + clock.pipe(pipe).wait_memory();
-    const CoreClock::PipeTimes& times = critical.pipe(pipe);
-    report.breakdown[pipe] = {timing.launch,     times.busy,          times.wait_data,
-                              times.wait_buffer, times.wait_memory(), critical.end() - times.free_at};
+      report.busy_cycles[pipe] += clock.counters(pipe).busy + clock.counters(pipe).wait_memory;
+    const CoreClock::PipeCounters& times = critical.counters(pipe);
+    report.breakdown[pipe] = {timing.launch,     times.busy,        times.wait_data,
+                              times.wait_buffer, times.wait_memory, critical.end() - critical.times(pipe).free_at};
   }
   report.bottleneck = busiest(report.busy_cycles);
-  report.critical_pipe = *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return critical.pipe(pipe).busy; });
+  report.critical_pipe =
+      *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return critical.counters(pipe).busy; });
   const Cost& cost = timing.work[report.critical_core].pipes[index_of(report.critical_pipe)].cost;
   report.overheads = {std::llround(cost[Cause::startup]), std::llround(cost[Cause::bursts]),
                       std::llround(cost[Cause::misalignment]), std::llround(cost[Cause::strides])};

@@ -1,150 +1,144 @@
-// The recurrence that times one core.
+// The timing model of one core: a recurrence over its micro-ops in program order, in whole cycles from the end of the
+// launch. docs/timing.md says where each demand comes from.
+//
+//   start = max(its pipe is free, its sources are written, the buffer that it writes is released)
+//   end   = max(start + cycles, the shared memory has served it)      its pipe is free again
+//   done  = end + max(0, latency - overlap * (end - start))           its result is written, its sources released
+//
+// So a transfer's latency delays its data but doesn't hold its pipe, and queued transfers overlap theirs.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
-#include <tilelab/micro_op.hpp>
 #include <vector>
 
 #include "isa/opcodes.hpp"
+#include "isa/operands.hpp"
+#include "timing/memory_turns.hpp"
 
 namespace tilelab::internal {
 
-/// The timing of one core, as a recurrence over its micro-ops in program order. Cycle 0 is the end of the launch.
+/// Passes every 64-bit word of `object` to `visit`, which may change it.
+template <typename Object, typename Visit>
+void for_each_word(Object& object, const Visit& visit) {
+  static_assert(std::has_unique_object_representations_v<Object> && alignof(Object) == sizeof(int64_t));
+  auto words = std::bit_cast<std::array<int64_t, sizeof(Object) / sizeof(int64_t)>>(object);
+  for (int64_t& word : words) visit(word);
+  object = std::bit_cast<Object>(words);
+}
+
 class CoreClock {
  public:
   /// What one micro-op takes.
   struct Demand {
-    /// With the memory to itself.
+    /// On its pipe, with the memory to itself.
     int64_t cycles = 0;
-    /// For how long it holds the core's share of the memory.
+    /// On the core's share of the memory.
     int64_t shared = 0;
+    int64_t latency = 0;
   };
 
-  struct PipeTimes {
-    int64_t free_at = 0;
-    int64_t busy = 0;
-    int64_t wait_data = 0;
-    int64_t wait_buffer = 0;
-
-    /// A pipe is always waiting or running until it is free, so this needs no counter.
-    int64_t wait_memory() const { return free_at - busy - wait_data - wait_buffer; }
+  /// The buffers of one micro-op. An operand that it lacks names `no_source` or `no_target`, which hold nobody up.
+  struct Buffers {
+    int dst = no_target;
+    std::array<int, source_fields.size()> sources{};
+    /// A load into a later part of `dst` queues behind the load that began it, and doesn't wait for its data.
+    bool continues = false;
   };
-
-  /// Operands that a micro-op lacks name these two, which hold nobody up. Real buffers follow them.
   static constexpr int no_source = 0;
   static constexpr int no_target = 1;
   static constexpr int first_buffer = 2;
 
-  explicit CoreClock(std::size_t buffers) : buffers_(buffers + first_buffer) {}
+  struct PipeTimes {
+    int64_t free_at = 0;
+    int64_t done_at = 0;
+  };
+
+  struct PipeCounters {
+    int64_t busy = 0;
+    int64_t wait_data = 0;
+    int64_t wait_buffer = 0;
+    int64_t wait_memory = 0;
+    /// On the share of the memory.
+    int64_t shared = 0;
+  };
+
+  CoreClock(std::size_t buffers, double latency_overlap)
+      : overlap_(static_cast<int64_t>(latency_overlap * overlap_unit)),
+        state_{.buffers = std::vector<BufferTimes>(buffers + first_buffer)} {}
 
   /// Returns the micro-op's start. It ends when its pipe is next free.
-  int64_t issue(Pipe pipe, int dst, int a, int b, const Demand& demand) {
-    PipeTimes& times = pipes_[index_of(pipe)];
-    const int64_t has_data = std::max(times.free_at, std::max(buffers_[a].written_at, buffers_[b].written_at));
-    const int64_t start = std::max(has_data, buffers_[dst].unused_at);
+  int64_t issue(Pipe pipe, const Buffers& uses, const Demand& demand) {
+    auto& [pipes, buffers, memory, counters] = state_;
+    PipeTimes& times = pipes[index_of(pipe)];
+    BufferTimes& target = buffers[uses.dst];
+    int64_t has_data = times.free_at;
+    for (const int source : uses.sources) has_data = std::max(has_data, buffers[source].written_at);
+    const int64_t start = std::max({has_data, target.released_at, uses.continues ? 0 : target.written_at});
     int64_t end = start + demand.cycles;
-    if (demand.shared > 0) end = std::max(end, take_memory(start, demand.shared));
+    if (demand.shared > 0) end = std::max(end, memory.take(start, demand.shared, pipes[index_of(Pipe::MTE2)].free_at));
+    const int64_t done = end + std::max<int64_t>(0, demand.latency - (end - start) * overlap_ / overlap_unit);
 
-    times.wait_data += has_data - times.free_at;
-    times.wait_buffer += start - has_data;
-    times.busy += demand.cycles;
-    times.free_at = end;
-    buffers_[a].unused_at = std::max(buffers_[a].unused_at, end);
-    buffers_[b].unused_at = std::max(buffers_[b].unused_at, end);
-    buffers_[dst] = {end, end};
+    PipeCounters& count = counters[index_of(pipe)];
+    count.busy += demand.cycles;
+    count.wait_data += has_data - times.free_at;
+    count.wait_buffer += start - has_data;
+    count.wait_memory += end - start - demand.cycles;
+    count.shared += demand.shared;
+
+    times = {end, std::max(times.done_at, done)};
+    for (const int source : uses.sources) buffers[source].released_at = std::max(buffers[source].released_at, done);
+    if (uses.dst != no_target)
+      target = {std::max(target.written_at, done), is_transfer(pipe) ? target.released_at : done};
     return start;
   }
 
-  const PipeTimes& pipe(Pipe pipe) const { return pipes_[index_of(pipe)]; }
-  int64_t end() const { return std::max({pipes_[0].free_at, pipes_[1].free_at, pipes_[2].free_at, memory_free_at_}); }
-  int64_t memory_busy() const { return memory_busy_; }
+  const PipeTimes& times(Pipe pipe) const { return state_.pipes[index_of(pipe)]; }
+  const PipeCounters& counters(Pipe pipe) const { return state_.counters[index_of(pipe)]; }
 
-  /// Cuts off the parts of gaps that no transfer can reach any more, so that a steady state compares equal.
-  void forget_dead_gaps() {
-    const int64_t present = std::min(pipe(Pipe::MTE2).free_at, pipe(Pipe::MTE3).free_at);
-    for (Gap* gap : {&earlier_gaps_, &latest_gap_}) {
-      *gap = {std::max(gap->from, present), std::max(gap->to, present)};
-    }
+  int64_t end() const {
+    return std::max(std::ranges::max(state_.pipes, {}, &PipeTimes::done_at).done_at, state_.memory.free_at());
   }
 
-  /// Every time that micro-ops on these buffers read or change. V's counts only if they use that pipe.
+  void forget_dead_gaps() {
+    state_.memory.forget_before(std::min(times(Pipe::MTE2).free_at, times(Pipe::MTE3).free_at));
+  }
+
+  /// Every time that micro-ops on these pipes and buffers read or change. A new member of `State` fails to compile
+  /// here, and one of its parts is visited without being named, so the timer's short cut can't miss it.
   template <typename Visit>
-  void for_each_time(std::span<const int> buffers, bool uses_vector_pipe, const Visit& visit) {
-    for (int64_t* time : {&pipes_[0].free_at, &pipes_[2].free_at, &memory_free_at_, &last_start_, &last_served_from_,
-                          &earlier_gaps_.from, &earlier_gaps_.to, &latest_gap_.from, &latest_gap_.to}) {
-      visit(*time);
-    }
-    if (uses_vector_pipe) visit(pipes_[1].free_at);
-    for (const int buffer : buffers) {
-      visit(buffers_[buffer].written_at);
-      visit(buffers_[buffer].unused_at);
-    }
+  void for_each_time(std::span<const Pipe> used_pipes, std::span<const int> used_buffers, const Visit& visit) {
+    auto& [pipes, buffers, memory, counters] = state_;
+    for (const Pipe pipe : used_pipes) for_each_word(pipes[index_of(pipe)], visit);
+    for (const int buffer : used_buffers) for_each_word(buffers[buffer], visit);
+    for_each_word(memory, visit);
   }
 
   template <typename Visit>
   void for_each_counter(const Visit& visit) {
-    for (PipeTimes& times : pipes_) {
-      for (int64_t* counter : {&times.busy, &times.wait_data, &times.wait_buffer}) visit(*counter);
-    }
-    visit(memory_busy_);
+    for_each_word(state_.counters, visit);
   }
 
  private:
+  static constexpr int64_t overlap_unit = 1024;
+
   struct BufferTimes {
     int64_t written_at = 0;
-    int64_t unused_at = 0;
+    /// When all that a load must wait for is over: its readers, and vector work that wrote it.
+    int64_t released_at = 0;
   };
 
-  /// Time in which the memory was idle.
-  struct Gap {
-    int64_t from = 0;
-    int64_t to = 0;
-
-    /// Serves what it can of a transfer, and returns the cycles that are left.
-    int64_t serve(int64_t start, int64_t cycles) {
-      const int64_t first = std::max(start, from);
-      const int64_t served = std::min(to - first, cycles);
-      if (served <= 0) return cycles;
-      from = first + served;
-      return cycles - served;
-    }
+  struct State {
+    std::array<PipeTimes, all_pipes.size()> pipes{};
+    std::vector<BufferTimes> buffers;
+    MemoryTurns memory{};
+    std::array<PipeCounters, all_pipes.size()> counters{};
   };
 
-  /// Returns when the memory has served the transfer. It serves them in order of start, but a load often starts before
-  /// stores that were issued ahead of it. So idle time stays on offer: the latest gap as it was, and those before it
-  /// pushed together into one.
-  int64_t take_memory(int64_t start, int64_t cycles) {
-    memory_busy_ += cycles;
-    if (start >= memory_free_at_) {
-      const bool reachable = earlier_gaps_.to > std::max(earlier_gaps_.from, pipe(Pipe::MTE2).free_at);
-      earlier_gaps_ =
-          reachable ? Gap{earlier_gaps_.from, earlier_gaps_.to + latest_gap_.to - latest_gap_.from} : latest_gap_;
-      latest_gap_ = {memory_free_at_, start};
-      memory_free_at_ = start;
-    } else {
-      for (Gap* gap : {&earlier_gaps_, &latest_gap_}) {
-        cycles = gap->serve(start, cycles);
-        if (cycles == 0) return gap->from;
-      }
-    }
-    memory_free_at_ += cycles;
-    // It goes ahead of the last in line, whose end is already given. Those after them both wait that much longer.
-    if (start < last_start_) return last_served_from_ += cycles;
-    last_start_ = start;
-    last_served_from_ = memory_free_at_ - cycles;
-    return memory_free_at_;
-  }
-
-  std::array<PipeTimes, all_pipes.size()> pipes_{};
-  std::vector<BufferTimes> buffers_;
-  int64_t memory_free_at_ = 0;
-  int64_t last_start_ = 0;
-  int64_t last_served_from_ = 0;
-  Gap earlier_gaps_;
-  Gap latest_gap_;
-  int64_t memory_busy_ = 0;
+  const int64_t overlap_;
+  State state_;
 };
 
 }  // namespace tilelab::internal

@@ -1,6 +1,7 @@
 // Prices each micro-op of a walk, and feeds it to its core's clock.
 #include "timing/timer.hpp"
 
+#include <set>
 #include <utility>
 
 #include "isa/opcodes.hpp"
@@ -28,7 +29,7 @@ KernelTiming::KernelTiming(const Program& timed_program, const Kernel& timed_ker
       hits(overall_hits(program.machine.model(), totals, residency)),
       memory(memory_share(program.machine.model(), kernel.cores, totals, hits)),
       launch(whole_cycles(launch_cost(program.machine.model(), kernel.cores).cycles)),
-      clocks(kernel.cores, CoreClock(kernel.ub.size())) {}
+      clocks(kernel.cores, CoreClock(kernel.ub.size(), program.machine.model().latency_overlap.value)) {}
 
 int KernelTiming::critical_core() const {
   return static_cast<int>(std::ranges::max_element(clocks, {}, &CoreClock::end) - clocks.begin());
@@ -36,42 +37,46 @@ int KernelTiming::critical_core() const {
 
 void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const {
   const MachineModel& machine = timing_.program.machine.model();
-  const auto line_bytes = static_cast<int64_t>(machine.line_bytes.value);
-  const double hit = timing_.hits.of(op.tensor, priced.pipe);
-  priced.bursts = transfer_bursts(priced.storage, op, box);
-  priced.payload_bytes = volume(box.shape) * priced.storage.element_size();
-  priced.shared_cost = timing_.memory.cost(real(moved_bytes(machine, priced.bursts)), hit);
-  for (const int off_line : {0, 1}) {
-    const bool aligned = off_line == 0 && is_aligned(line_bytes, 0, priced.bursts);
-    priced.cost[off_line] = transfer_cost(machine, priced.pipe, priced.bursts, aligned, hit);
-    priced.demand[off_line] = {whole_cycles(priced.cost[off_line].cycles), whole_cycles(priced.shared_cost.cycles)};
+  Transfer& transfer = priced.transfer;
+  transfer = {priced.pipe, transfer_bursts(priced.storage, op, box), 1, timing_.hits.of(op.tensor, priced.pipe)};
+  const auto latency = static_cast<int64_t>(latency_of(machine, priced.pipe, transfer.l2_hit));
+  const double bytes = real(moved_bytes(machine, transfer.bursts));
+  priced.prices.clear();
+  for (; transfer.alignment <= alignment_of(machine, 0, transfer.bursts); transfer.alignment *= 2) {
+    const Cost shared = timing_.memory.cost(bytes, main_bytes(machine, transfer));
+    priced.prices.push_back(
+        {{whole_cycles(transfer_cost(machine, transfer).cycles), whole_cycles(shared.cycles), latency}});
   }
-  priced.line_mask = is_aligned(line_bytes, 0, priced.bursts) ? line_bytes - 1 : 0;
   priced.phase = priced.storage.phase(box.origin);
 }
 
 void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
-  const auto clock_buffer = [&](const View& view, int absent) {
-    if (!view.exists()) return Placement{absent, 0};
-    const Placement placement = timing_.kernel.stream->placement(view.buffer);
-    return Placement{placement.first + CoreClock::first_buffer, placement.slot_stride};
-  };
-  ops.assign(code.ops.size(), {});
+  const MachineModel& machine = timing_.program.machine.model();
+  const MicroOpStream& stream = *timing_.kernel.stream;
+  ops.resize(code.ops.size());
   for (std::size_t index = 0; index < ops.size(); ++index) {
     const MicroOp& op = code.ops[index];
     PricedOp& priced = ops[index];
     priced.pipe = info(op.opcode).pipe;
-    priced.dst = clock_buffer(op.dst, CoreClock::no_target);
-    priced.a = clock_buffer(op.a, CoreClock::no_source);
-    priced.b = clock_buffer(op.b, CoreClock::no_source);
+    for (int slot = 0; slot < stream.slots(); ++slot) {
+      const auto clock_buffer = [&](const View& view, int absent) {
+        return view.exists() ? stream.placement(view.buffer).in_slot(slot) + CoreClock::first_buffer : absent;
+      };
+      CoreClock::Buffers& buffers = priced.buffers[slot];
+      buffers.dst = clock_buffer(op.dst, CoreClock::no_target);
+      for (std::size_t source = 0; source < source_fields.size(); ++source)
+        buffers.sources[source] = clock_buffer(op.*source_fields[source].view, CoreClock::no_source);
+      buffers.continues = op.opcode == Opcode::COPY_IN && op.dst.offset * size_of(op.dst.dtype) >= machine.block();
+    }
+    priced.varies = false;
     if (!is_transfer(priced.pipe)) {
-      priced.cost[0] = vector_cost(timing_.program.machine.model(), op);
-      priced.demand[0].cycles = whole_cycles(priced.cost[0].cycles);
+      priced.cost = vector_cost(machine, op);
+      priced.prices.assign(1, {{whole_cycles(priced.cost.cycles)}});
       continue;
     }
     priced.storage = Storage(timing_.program.tensors[op.tensor].type);
     priced.varies = !priced.storage.is_linear();
-    if (!priced.varies) priced.moving = MovingAddress(priced.storage, op.box, code.offset_maps[index]);
+    priced.moving = priced.varies ? MovingAddress() : MovingAddress(priced.storage, op.box, code.offset_maps[index]);
     price_transfer(op, op.box, priced);
   }
 }
@@ -86,17 +91,27 @@ void Timer::follow_box(const TileRun& run, int64_t tile, int op, PricedOp& price
 }
 
 void Timer::book(PricedOp& priced) {
-  const double times = real(priced.unbooked[0] + priced.unbooked[1]);
-  if (times == 0 || timing_.work.empty()) return;
+  if (timing_.work.empty()) return;
+  const MachineModel& machine = timing_.program.machine.model();
   CoreWork& core = timing_.work[core_];
-  PipeWork& pipe = core.pipes[static_cast<std::size_t>(priced.pipe)];
-  for (const int off_line : {0, 1})
-    pipe.cost.add(priced.cost[off_line], real(std::exchange(priced.unbooked[off_line], 0)));
-  pipe.micro_ops += times;
-  pipe.bursts += real(priced.bursts.count) * times;
-  pipe.payload_bytes += real(priced.payload_bytes) * times;
-  pipe.moved_bytes += real(moved_bytes(timing_.program.machine.model(), priced.bursts)) * times;
-  core.memory.add(priced.shared_cost, times);
+  PipeWork& pipe = core.pipes[index_of(priced.pipe)];
+  for (std::size_t index = 0; index < priced.prices.size(); ++index) {
+    const double times = real(std::exchange(priced.prices[index].unbooked, 0));
+    if (times == 0) continue;
+    pipe.micro_ops += times;
+    if (!is_transfer(priced.pipe)) return pipe.cost.add(priced.cost, times);
+    Transfer transfer = priced.transfer;
+    transfer.alignment = int64_t{1} << index;
+    const double bytes = real(moved_bytes(machine, transfer.bursts));
+    const Cost shared = timing_.memory.cost(bytes, main_bytes(machine, transfer));
+    pipe.cost.add(transfer_cost(machine, transfer), times);
+    pipe.bursts += real(transfer.bursts.count) * times;
+    pipe.payload_bytes += real(transfer.bursts.count * transfer.bursts.length) * times;
+    pipe.moved_bytes += bytes * times;
+    pipe.latency += real(priced.prices[index].demand.latency) * times;
+    core.memory.add(shared, times);
+    core.wasted_memory += (shared.cycles - timing_.memory.cost(bytes, bytes * (1 - transfer.l2_hit)).cycles) * times;
+  }
 }
 
 void Timer::book_work() {
@@ -115,14 +130,13 @@ void Timer::time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>&
     for (int op = run.first_op; op < run.end_op; ++op) {
       PricedOp& priced = ops[op];
       if (priced.varies) follow_box(run, tile, op, priced);
-      const int off_line = (priced.address & priced.line_mask) == 0 ? 0 : 1;
-      const CoreClock::Demand& demand = priced.demand[off_line];
-      ++priced.unbooked[off_line];
-      const int64_t start =
-          clock.issue(priced.pipe, priced.dst.in_slot(slot), priced.a.in_slot(slot), priced.b.in_slot(slot), demand);
+      Price& price = priced.price();
+      const CoreClock::Demand& demand = price.demand;
+      ++price.unbooked;
+      const int64_t start = clock.issue(priced.pipe, priced.buffers[slot], demand);
       priced.address += priced.address_stride;
       if constexpr (Observed) {
-        const int64_t end = clock.pipe(priced.pipe).free_at;
+        const int64_t end = clock.times(priced.pipe).free_at;
         observer_({run, tile, op, start, end, end - start - demand.cycles});
       }
     }
@@ -134,76 +148,85 @@ void Timer::time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>&
 struct Timer::Stretch {
   CoreClock& clock;
   Code& code;
+  std::span<PricedOp> ops;
   int64_t count;
   int slot;
 
-  int64_t now() const { return clock.pipe(Pipe::MTE2).free_at; }
+  int64_t now() const { return clock.times(Pipe::MTE2).free_at; }
 
   template <typename Visit>
   void for_each_input(const Visit& visit) const {
     visit(count);
     visit(slot);
-    for (const PricedOp& priced : code.ops) {
-      visit(priced.address & priced.line_mask);
-      visit(priced.address_stride & priced.line_mask);
+    for (const PricedOp& priced : ops) {
+      if (!is_transfer(priced.pipe)) continue;
+      visit(priced.address & priced.address_mask());
+      visit(priced.address_stride & priced.address_mask());
     }
   }
 
   template <typename Visit>
   void for_each_time(const Visit& visit) const {
-    clock.for_each_time(code.buffers, code.uses_vector_pipe, visit);
+    clock.for_each_time(code.pipes, code.buffers, visit);
   }
 
   template <typename Visit>
   void for_each_counter(const Visit& visit) const {
     clock.for_each_counter(visit);
-    for (PricedOp& priced : code.ops) std::ranges::for_each(priced.unbooked, visit);
+    for (PricedOp& priced : ops) {
+      for (Price& price : priced.prices) visit(price.unbooked);
+    }
   }
 };
 
-void Timer::prepare_memo(const TileRun& run, Code& code) const {
+/// The first long run of a code settles which of its micro-ops the memo is for: all, or a reduction's body.
+bool Timer::can_repeat(const TileRun& run, Code& code) const {
   constexpr int64_t tiles_worth_memos = 1024;
-  const std::vector<PricedOp>& ops = code.ops;
-  const auto runs_on = [&](Pipe pipe) { return std::ranges::find(ops, pipe, &PricedOp::pipe) != ops.end(); };
-  // Without both kinds of transfer, the idle pipe's time falls ever further behind and no state comes twice.
-  code.can_repeat = timing_.kernel.tiles >= tiles_worth_memos && run.code_id >= 0 && runs_on(Pipe::MTE2) &&
-                    runs_on(Pipe::MTE3) && std::ranges::none_of(ops, &PricedOp::varies);
-  if (!code.can_repeat) return;
-  code.uses_vector_pipe = runs_on(Pipe::V);
+  constexpr int64_t shortest_stretch = 8;
+  if (timing_.kernel.tiles < tiles_worth_memos || run.count < shortest_stretch || run.code_id < 0) return false;
+  const std::pair range(run.first_op, run.end_op);
+  if (code.repeated.second > 0) return code.repeated == range && !code.pipes.empty();
+  code.repeated = range;
+
+  const auto ops = std::span(code.ops).subspan(run.first_op, run.end_op - run.first_op);
+  // Times are counted from MTE2's, so it must keep up with the others.
+  if (std::ranges::count(ops, Pipe::MTE2, &PricedOp::pipe) == 0 || std::ranges::any_of(ops, &PricedOp::varies))
+    return false;
+  std::set<Pipe> pipes;
+  std::set<int> buffers;
   for (const PricedOp& priced : ops) {
-    for (const Placement& operand : {priced.dst, priced.a, priced.b}) {
-      for (int slot = 0; operand.first >= CoreClock::first_buffer && slot < timing_.kernel.stream->slots(); ++slot) {
-        if (std::ranges::find(code.buffers, operand.in_slot(slot)) == code.buffers.end())
-          code.buffers.push_back(operand.in_slot(slot));
-      }
+    pipes.insert(priced.pipe);
+    for (const CoreClock::Buffers& uses : std::span(priced.buffers).first(timing_.kernel.stream->slots())) {
+      buffers.insert(uses.dst);
+      buffers.insert(uses.sources.begin(), uses.sources.end());
     }
   }
+  code.pipes.assign(pipes.begin(), pipes.end());
+  code.buffers.assign(buffers.lower_bound(CoreClock::first_buffer), buffers.end());
+  return true;
 }
 
 void Timer::time_in_stretches(const TileRun& run, Code& code) {
   // A multiple of every slot count and of most periods of alignment, so that each stretch starts like the last.
   constexpr int64_t longest = 96;
   CoreClock& clock = timing_.clocks[run.core];
+  const auto ops = std::span(code.ops).subspan(run.first_op, run.end_op - run.first_op);
   for (int64_t left = run.count; left > 0; left -= longest) {
     const int64_t count = std::min(left, longest);
     int64_t advance = count;
     clock.forget_dead_gaps();
-    code.memo.repeat_or_run(Stretch{clock, code, count, run.slot}, [&] {
+    code.memo.repeat_or_run(Stretch{clock, code, ops, count, run.slot}, [&] {
       time_tiles<false>(run, count, code.ops);
       advance = 0;
     });
-    for (PricedOp& priced : code.ops) priced.address += advance * priced.address_stride;
+    for (PricedOp& priced : ops) priced.address += advance * priced.address_stride;
   }
 }
 
 bool Timer::read(const TileRun& run) {
-  constexpr int64_t shortest_stretch = 8;
   if (run.core != core_ || run.code_id < 0) book_work();
   core_ = run.core;
-  Code& code = cache_.find(run, [&](Code& entry) {
-    derive(*run.code, entry.ops);
-    prepare_memo(run, entry);
-  });
+  Code& code = cache_.find(run, [&](Code& entry) { derive(*run.code, entry.ops); });
   for (int op = run.first_op; op < run.end_op; ++op) {
     PricedOp& priced = code.ops[op];
     if (!is_transfer(priced.pipe)) continue;
@@ -212,7 +235,7 @@ bool Timer::read(const TileRun& run) {
   }
   if (observer_) {
     time_tiles<true>(run, run.count, code.ops);
-  } else if (code.can_repeat && run.count >= shortest_stretch && run.end_op - run.first_op == std::ssize(code.ops)) {
+  } else if (can_repeat(run, code)) {
     time_in_stretches(run, code);
   } else {
     time_tiles<false>(run, run.count, code.ops);

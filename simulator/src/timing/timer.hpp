@@ -15,11 +15,14 @@ struct PipeWork {
   double bursts = 0;
   double payload_bytes = 0;
   double moved_bytes = 0;
+  double latency = 0;
 };
 
 struct CoreWork {
   std::array<PipeWork, all_pipes.size()> pipes;
   Cost memory;
+  /// The part of `memory` that misalignment wastes.
+  double wasted_memory = 0;
 };
 
 /// What all cores of a kernel are timed under, and each one's clock.
@@ -64,15 +67,18 @@ class Timer final : public RunReader {
   void book_work();
 
  private:
+  /// A transfer costs more the less its address is aligned, so it has a price for each power of two up to a line.
+  struct Price {
+    CoreClock::Demand demand;
+    /// How often it has run on `core_` since its work was last booked.
+    int64_t unbooked = 0;
+  };
+
   struct PricedOp {
     Pipe pipe = Pipe::V;
-    Placement dst, a, b;
-    /// When the address is on a line, and when it is not.
-    std::array<CoreClock::Demand, 2> demand{};
-    /// How often each of the two has run on `core_` since its work was last booked.
-    std::array<int64_t, 2> unbooked{};
-    /// Zero where the address makes no difference.
-    int64_t line_mask = 0;
+    std::array<CoreClock::Buffers, max_buffers> buffers{};
+    /// The last is for an address that is aligned at least as well as the distances between the bursts.
+    std::vector<Price> prices;
     int64_t address = 0;
     int64_t address_stride = 0;
     /// Its bursts depend on where its box lies.
@@ -80,25 +86,28 @@ class Timer final : public RunReader {
     int64_t phase = 0;
     MovingAddress moving;
     Storage storage;
-    std::array<Cost, 2> cost{};
-    Cost shared_cost;
-    Bursts bursts;
-    int64_t payload_bytes = 0;
+    Transfer transfer;
+    /// Of a vector micro-op.
+    Cost cost;
+
+    /// The bits of the address that the price depends on.
+    int64_t address_mask() const { return (int64_t{1} << (prices.size() - 1)) - 1; }
+    Price& price() { return prices[std::countr_zero(static_cast<std::uint64_t>(address | (address_mask() + 1)))]; }
   };
 
   struct Code {
     std::vector<PricedOp> ops;
-    /// The clock's buffers that its tiles use, in any slot.
+    /// The micro-ops that `memo` is for, and the clock's pipes and buffers that they use in any slot.
+    std::pair<int, int> repeated{};
+    std::vector<Pipe> pipes;
     std::vector<int> buffers;
-    bool uses_vector_pipe = false;
-    /// Whether its costs follow from its addresses alone, and the code will come again.
-    bool can_repeat = false;
     RunMemo memo;
   };
+
   struct Stretch;
 
   void derive(const TileCode& code, std::vector<PricedOp>& ops) const;
-  void prepare_memo(const TileRun& run, Code& code) const;
+  bool can_repeat(const TileRun& run, Code& code) const;
   void time_in_stretches(const TileRun& run, Code& code);
   void price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const;
   void follow_box(const TileRun& run, int64_t tile, int op, PricedOp& priced);

@@ -109,6 +109,18 @@ TEST(Chip, Bf16ArithmeticIsOneLongRowOfFp32) {
   EXPECT_EQ(ops[2].dst.shape, Shape{6 * 17 * 17});
 }
 
+TEST(Chip, AReductionAddsTileToTileAndCrossesLanesOnce) {
+  const auto sum = [](int axis) { return [axis](const Value& x) { return reduce_sum(x, {.axes = DimList{axis}}); }; };
+  const Result rows = run(lowered({{8, 4096}, DType::fp32}, sum(1), {.tile = {8, 256}, .cores = 1}));
+  EXPECT_TRUE(rows.verified());
+  EXPECT_EQ(rows.report.micro_ops.at(Opcode::ROW_SUM), 1);
+  // 16 tiles, then 256 lanes to 128 and to 64, and the totals onto their zeros.
+  EXPECT_EQ(rows.report.micro_ops.at(Opcode::ADD), 16 + 2 + 1);
+  const Result columns = run(lowered({{512, 128}, DType::fp32}, sum(0), {.tile = {32, 128}, .cores = 1}));
+  EXPECT_TRUE(columns.verified());
+  EXPECT_EQ(columns.report.micro_ops.at(Opcode::ADD), 16 + 5 + 1);
+}
+
 TEST(Chip, WhatItLacksRunsAsAWhatIfOnAssumedCosts) {
   const auto doubled = [](const Value& x) { return add(x, x); };
   const Result result = run(lowered({{64, 64}, DType::int8}, doubled));

@@ -31,21 +31,6 @@ std::vector<int64_t> plain_addresses(const TensorType& type, const Box& box) {
   return addresses;
 }
 
-/// The bytes of each run of consecutive addresses, by its start. No run leaves its block.
-std::map<int64_t, int64_t> plain_runs(const TensorType& type, const Box& box) {
-  std::vector<int64_t> addresses = plain_addresses(type, box);
-  std::ranges::sort(addresses);
-  const int64_t size = size_of(type.dtype());
-  std::map<int64_t, int64_t> runs;
-  int64_t start = addresses.front();
-  for (const int64_t address : addresses) {
-    const bool opens_block = type.layout() == Layout::tile && address % (1024 * size) == 0;
-    if (opens_block || address != start + runs[start]) start = address;
-    runs[start] += size;
-  }
-  return runs;
-}
-
 TEST(Storage, BurstsAreTheRunsThatAreContiguousInBothMemories) {
   test::RandomCases cases;
   for (int round = 0; round < 500; ++round) {

@@ -15,13 +15,18 @@ struct Job {
   /// On its own pipe, and on the shared memory.
   int64_t cycles;
   int64_t shared;
+  int64_t latency;
+  /// When it lets go of its pipe.
   std::optional<int64_t> end{};
 };
 
-bool must_follow(const MicroOp& later, const MicroOp& earlier) {
+/// When `later` may start, as far as `earlier` goes.
+int64_t clear_of(const MicroOp& later, const Job& earlier) {
   const auto writes = [](const MicroOp& op, const View& view) { return view.exists() && op.dst.buffer == view.buffer; };
-  return info(later.opcode).pipe == info(earlier.opcode).pipe || writes(earlier, later.a) ||
-         writes(earlier, later.dst) || writes(later, earlier.a);
+  const bool shares_buffer =
+      writes(earlier.op, later.a) || writes(earlier.op, later.dst) || writes(later, earlier.op.a);
+  if (!shares_buffer && info(later.opcode).pipe != info(earlier.op.opcode).pipe) return 0;
+  return earlier.end ? *earlier.end + (shares_buffer ? earlier.latency : 0) : INT64_MAX;
 }
 
 /// Always starts the job that is ready first. The memory serves transfers in the order in which they start.
@@ -33,14 +38,14 @@ int64_t run_in_order_of_time(std::vector<Job> jobs) {
     for (Job& job : jobs) {
       int64_t ready = job.end ? INT64_MAX : 0;
       for (const Job* earlier = jobs.data(); earlier != &job && ready < INT64_MAX; ++earlier) {
-        if (must_follow(job.op, earlier->op)) ready = std::max(ready, earlier->end.value_or(INT64_MAX));
+        ready = std::max(ready, clear_of(job.op, *earlier));
       }
       if (ready < next.first) next = {ready, &job};
     }
     const auto [start, job] = next;
     if (job->shared > 0) memory_free = std::max(memory_free, start) + job->shared;
     job->end = std::max(start + job->cycles, job->shared > 0 ? memory_free : 0);
-    last_end = std::max(last_end, *job->end);
+    last_end = std::max(last_end, *job->end + job->latency);
   }
   return last_end;
 }
@@ -60,7 +65,10 @@ TEST(TurnTaking, StaysCloseToAnEventQueue) {
     std::vector<Job> jobs;
     for_each_event(program, [&](const Event& event) {
       const MicroOp& op = event.instruction.op;
-      jobs.push_back({op, event.cycles - event.wait_memory, op.tensor >= 0 ? rows * 256 / bytes_per_cycle : 0});
+      jobs.push_back({op, event.cycles - event.wait_memory, op.tensor >= 0 ? rows * 256 / bytes_per_cycle : 0,
+                      op.opcode == Opcode::COPY_IN    ? 100
+                      : op.opcode == Opcode::COPY_OUT ? 50
+                                                      : 0});
     });
     const KernelReport kernel = time_program(program).kernels.at(0);
     const auto ours = static_cast<double>(kernel.cycles - kernel.breakdown[Pipe::V].launch);

@@ -15,9 +15,12 @@ namespace {
 class Cycles : public testing::Test {
  protected:
   static constexpr int64_t tile_bytes = int64_t{16} * 64 * 4;
-  static constexpr int64_t load = 100 + tile_bytes / 32;
+  static constexpr int64_t load = tile_bytes / 32;
   static constexpr int64_t copy = 10 + tile_bytes / 256;
-  static constexpr int64_t store = 50 + tile_bytes / 64;
+  static constexpr int64_t store = tile_bytes / 64;
+  static constexpr int64_t load_latency = 100;
+  static constexpr int64_t store_latency = 50;
+  static constexpr int64_t one_tile = load + load_latency + copy + store + store_latency;
   static int64_t launch(int64_t cores) { return 1000 + 100 * cores; }
 
   Report time_copy(int64_t tiles, int cores, int buffers, Cache cache = Cache::cold) const {
@@ -30,25 +33,25 @@ class Cycles : public testing::Test {
 
 TEST_F(Cycles, OneTileRunsItsPipesInTurn) {
   const Report report = time_copy(1, 1, 1);
-  EXPECT_EQ(report.cycles, launch(1) + load + copy + store);
+  EXPECT_EQ(report.cycles, launch(1) + one_tile);
   EXPECT_DOUBLE_EQ(report.time_us, static_cast<double>(report.cycles) / 1000);
   EXPECT_THAT(report.busy_cycles.values, testing::ElementsAre(load, copy, store));
   EXPECT_EQ(report.limit, Limit::launch);
   const Breakdown& vector = report.kernels.at(0).breakdown[Pipe::V];
-  EXPECT_EQ(vector.wait_data, load);
-  EXPECT_EQ(vector.idle, store);
+  EXPECT_EQ(vector.wait_data, load + load_latency);
+  EXPECT_EQ(vector.idle, store + store_latency);
 }
 
 TEST_F(Cycles, WithOneBufferEachLoadWaitsForTheCopyBeforeIt) {
   const Report report = time_copy(20, 1, 1);
-  EXPECT_EQ(report.cycles, launch(1) + 20 * (load + copy) + store);
-  EXPECT_EQ(report.kernels.at(0).breakdown[Pipe::MTE2].wait_buffer, 19 * copy);
+  EXPECT_EQ(report.cycles, launch(1) + one_tile + 19 * (load + load_latency + copy));
+  EXPECT_EQ(report.kernels.at(0).breakdown[Pipe::MTE2].wait_buffer, 19 * (load_latency + copy));
 }
 
 TEST_F(Cycles, WithMoreBuffersTheLoadsRunBackToBack) {
   for (int buffers = 2; buffers <= max_buffers; ++buffers) {
     const Report report = time_copy(20, 1, buffers);
-    EXPECT_EQ(report.cycles, launch(1) + 20 * load + copy + store);
+    EXPECT_EQ(report.cycles, launch(1) + one_tile + 19 * load);
     EXPECT_EQ(report.limit, Limit::MTE2);
     EXPECT_EQ(report.ub_peak_bytes, 2 * tile_bytes * buffers);
   }
@@ -57,7 +60,7 @@ TEST_F(Cycles, WithMoreBuffersTheLoadsRunBackToBack) {
 TEST_F(Cycles, CoresShareTheTilesAndEachAddsToTheLaunch) {
   for (const int cores : {2, 5, 24}) {
     const int64_t most_tiles = (24 + cores - 1) / cores;
-    EXPECT_EQ(time_copy(24, cores, 2).cycles, launch(cores) + most_tiles * load + copy + store) << cores;
+    EXPECT_EQ(time_copy(24, cores, 2).cycles, launch(cores) + one_tile + (most_tiles - 1) * load) << cores;
   }
 }
 
@@ -66,14 +69,14 @@ TEST_F(Cycles, CoresShareTheMemorysBandwidth) {
   for (const int cores : {1, 2, 8}) {
     const int64_t transfer = cores * tile_bytes / 4;
     const Report report = time_copy(cores, cores, 1);
-    EXPECT_EQ(report.cycles, launch(cores) + transfer + copy + transfer);
+    EXPECT_EQ(report.cycles, launch(cores) + transfer + load_latency + copy + transfer + store_latency);
     EXPECT_EQ(report.kernels.at(0).breakdown[Pipe::MTE2].wait_memory, transfer - load);
     EXPECT_EQ(report.limit, Limit::memory);
   }
 }
 
 TEST_F(Cycles, AWarmCacheLoadsAtTheRateOfTheL2) {
-  EXPECT_EQ(time_copy(1, 1, 1, Cache::warm).cycles, launch(1) + (100 + tile_bytes / 128) + copy + store);
+  EXPECT_EQ(time_copy(1, 1, 1, Cache::warm).cycles, launch(1) + one_tile - load + tile_bytes / 128);
 }
 
 TEST_F(Cycles, PastTheL2sSizeTheHitsFallInAStraightLine) {
@@ -81,7 +84,29 @@ TEST_F(Cycles, PastTheL2sSizeTheHitsFallInAStraightLine) {
   machine = machine.with("l2_bytes", 4096).with("l2_overflow", 2);
   const Report report = time_program(
       lower(test::pad_graph({{12, 64}, DType::fp32}, {0, 0}), {.tile = {12, 64}}, machine, {.cache = Cache::warm}));
-  EXPECT_EQ(report.busy_cycles[Pipe::MTE2], 100 + 1536 / 32 + 1536 / 128);
+  EXPECT_EQ(report.busy_cycles[Pipe::MTE2], 1536 / 32 + 1536 / 128);
+}
+
+TEST_F(Cycles, AMissWaitsLongerAndAHitDoesNot) {
+  const int64_t warm = time_copy(1, 1, 1, Cache::warm).cycles;
+  machine = machine.with("miss_latency", 300);
+  EXPECT_EQ(time_copy(1, 1, 1).cycles, launch(1) + one_tile + 2 * 300);
+  EXPECT_EQ(time_copy(1, 1, 1, Cache::warm).cycles, warm);
+}
+
+TEST_F(Cycles, StreamingHidesPartOfTheLatencyOrAllOfIt) {
+  machine = machine.with("latency_overlap", 0.5);
+  EXPECT_EQ(time_copy(1, 1, 1).cycles, launch(1) + one_tile - load / 2 - store / 2);
+  machine = machine.with("latency_overlap", 1);
+  EXPECT_EQ(time_copy(1, 1, 1).cycles, launch(1) + load + copy + store);
+}
+
+TEST_F(Cycles, StoresThatStayInTheL2CostNoWriteUntilItIsFull) {
+  machine = machine.with("memory_gb_per_s", 4).with("l2_write_lag", 0.5).with("l2_dirty_share", 0.25);
+  const int64_t rest = launch(1) + tile_bytes / 4 + load_latency + copy + store_latency;
+  EXPECT_EQ(time_copy(1, 1, 1).cycles, rest + 2048 / 4);
+  machine = machine.with("l2_bytes", 4096);
+  EXPECT_EQ(time_copy(1, 1, 1).cycles, rest + 3072 / 4);
 }
 
 TEST_F(Cycles, AnInstructionWithoutACostIsAnError) {

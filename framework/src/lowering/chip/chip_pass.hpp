@@ -20,6 +20,8 @@ bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout);
 
 /// Adds the casts for arithmetic that the chip does in fp32, and for casts that take it several steps.
 void convert_dtypes(TileDraft& draft, const MachineModel& machine);
+/// Replaces reductions with elementwise work on halves, as far as that is cheaper.
+void fold_reductions(TileDraft& draft, const MachineModel& machine);
 /// Cuts a transfer in two where its bursts would meet inside a block, at an edge of tile layout's blocks.
 void split_transfers(TileDraft& draft, const Group& group);
 /// Gives each buffer its row pitch and phase, and rewrites the views.

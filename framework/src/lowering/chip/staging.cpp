@@ -14,13 +14,6 @@ namespace {
 /// Slack can be far larger than its tile, so it is stored from a buffer of at most this many elements, piece by piece.
 constexpr int64_t most_slack_elements = 2048;
 
-int64_t lowest_offset(const View& view) {
-  int64_t offset = view.offset;
-  for (int axis = 0; axis < view.rank(); ++axis)
-    offset += std::min<int64_t>(0, (view.shape[axis] - 1) * view.strides[axis]);
-  return offset;
-}
-
 MicroOp part_of(MicroOp transfer, const Box& part) {
   main_view(transfer) = main_view(transfer).slice(part);
   for (int axis = 0; axis < part.rank(); ++axis) transfer.box.origin[axis] += part.origin[axis];
@@ -56,12 +49,12 @@ class Stager {
       if (view.shape[axis] == 1) continue;
       in_burst = in_burst && burst < run && view.strides[axis] == burst;
       if (in_burst) burst *= view.shape[axis];
-      if (!in_burst && (view.strides[axis] == 0 || view.strides[axis] % lanes != 0)) return false;
+      if (!in_burst && (view.strides[axis] <= 0 || view.strides[axis] % lanes != 0)) return false;
     }
     // A load spoils the rest of its blocks. That is harmless if it has the buffer to itself, or in the gap after a row.
     const Allocation& allocation = draft_.allocations[view.buffer];
     if (op.opcode == Opcode::COPY_IN && volume(view.shape) == volume(allocation.shape)) return true;
-    const bool ends_rows = lowest_offset(view) % allocation.rows.pitch + burst == allocation.rows.length;
+    const bool ends_rows = view.offset % allocation.rows.pitch + burst == allocation.rows.length;
     return view.offset % lanes == 0 && (op.opcode == Opcode::COPY_OUT || burst % lanes == 0 || ends_rows);
   }
 
