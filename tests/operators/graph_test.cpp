@@ -40,13 +40,13 @@ TEST(Fusion, StopsAtSharedResultsOutputsAndConflictingSchedules) {
               ElementsAre(1, 1));
 }
 
-TEST(Fusion, TakesAtMost32OpsWhichShareTwoTemporaries) {
+TEST(Fusion, TakesAtMost32OpsWhichShareOneTemporary) {
   Function function("long");
   Value value = function.input("x", {64}, DType::fp32);
   for (int op = 0; op < 40; ++op) value = neg(value);
   function.output("y", value);
   EXPECT_THAT(ops_per_kernel(function), ElementsAre(8, 32));
-  EXPECT_EQ(lower(function, {.tile = {64}, .buffers = 1}).kernels[1].ub_bytes(), 4 * 256);
+  EXPECT_EQ(lower(function, {.tile = {64}, .buffers = 1}).kernels[1].ub_bytes(), 3 * 256);
 }
 
 TEST(GlobalMemory, FreesAnIntermediateAfterItsLastUse) {

@@ -45,8 +45,8 @@ TEST(PadModes, ReadEachElementOnceAndPayForReversal) {
   const Report wrapped = report(PadMode::circular);
   EXPECT_EQ(mirrored.bytes_read, 4096);
   EXPECT_EQ(wrapped.bytes_read, 4096);
-  // Both make two copies of 1,024 elements, but one of the mirror's is a gather.
-  const double gather = 1024 * Machine().get("vector.gather_per_element").value;
+  // Both make two copies of 1,024 elements, but one of the mirror's is a gather in place of 16 repeats.
+  const double gather = 1024 * Machine().get("vector.gather_per_element").value - 16;
   EXPECT_NEAR(static_cast<double>(mirrored.busy_cycles[Pipe::V] - wrapped.busy_cycles[Pipe::V]), gather, 1);
 }
 

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <map>
+#include <tilelab/micro_op.hpp>
 
 #include "framework/random_cases.hpp"
 

@@ -9,6 +9,7 @@
 #include <tilelab/simulate.hpp>
 
 #include "helpers/graphs.hpp"
+#include "helpers/round_machine.hpp"
 #include "support/encoding.hpp"
 
 namespace tilelab {
@@ -39,12 +40,12 @@ std::vector<Measurement> noisy_rows(unsigned seed, double gb_per_s) {
     const auto count = static_cast<double>(height);
     add({.opcode = Opcode::ADD, .rows = height, .cols = 64}, 40 + 3 * count);
     add({.opcode = Opcode::EXP, .rows = height, .cols = 64}, 50 + 0.05 * 64 * count);
-    const double link = 300 + 5 + count * 512 / 20;
-    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 128}, link);
-    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 8, .stride = 128}, 300 + count * (5 + 32.0 / 20));
-    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 128, .offset = 8}, link + count * 512 / 20);
-    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 128, .cores = 16},
-        std::max(link, count * 512 * 16 * Machine().clock_mhz() / (gb_per_s * 1e3)));
+    const double link = 5 + count * 512 / 20;
+    const double shared = count * 512 * 16 / gb_per_s;
+    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 128}, 300 + link);
+    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 128, .cache = Cache::warm}, 300 + 5 + count * 512 / 50);
+    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 128, .stride = 256}, 300 + count * (5 + 512.0 / 20));
+    add({.opcode = Opcode::COPY_IN, .rows = height, .cols = 128, .cores = 16}, 300 + std::max(link, shared));
   }
   return rows;
 }
@@ -55,13 +56,12 @@ TEST(Calibrate, RecoversKnownParametersFromNoisyRows) {
                                                {"instructions.EXP.startup", 50},
                                                {"instructions.EXP.per_element", 0.05},
                                                {"load.latency", 300},
-                                               {"load.per_burst", 5},
+                                               {"load.l2_bytes_per_cycle", 50},
                                                {"load.bytes_per_cycle", 20},
-                                               {"misaligned_rate", 0.5},
-                                               {"memory_gb_per_s", 300}};
+                                               {"memory_gb_per_s", 100}};
   for (unsigned seed = 0; seed < 10; ++seed) {
-    const Calibration fit = fit_machine(Machine(), noisy_rows(seed, 300));
-    EXPECT_EQ(fit.changed.size(), truth.size());
+    const Calibration fit = fit_machine(test::round_machine().with("load.per_burst", 2), noisy_rows(seed, 100));
+    EXPECT_NEAR(fit.machine.get("load.per_burst").value, 5, 1);
     EXPECT_LT(fit.mean_error, 0.02);
     for (const auto& [key, value] : truth) {
       EXPECT_NEAR(fit.machine.get(key).value / value, 1, 0.06) << key << ", seed " << seed;
@@ -72,8 +72,7 @@ TEST(Calibrate, RecoversKnownParametersFromNoisyRows) {
 
 TEST(Calibrate, LeavesABandwidthThatBindsNoRow) {
   for (unsigned seed = 0; seed < 5; ++seed) {
-    EXPECT_EQ(fit_machine(Machine(), noisy_rows(seed, 1e4)).machine.get("memory_gb_per_s").value,
-              Machine().get("memory_gb_per_s").value);
+    EXPECT_EQ(fit_machine(test::round_machine(), noisy_rows(seed, 1e4)).machine.get("memory_gb_per_s").value, 1e6);
   }
 }
 
@@ -94,13 +93,23 @@ TEST(Calibrate, StaysInRange) {
   EXPECT_EQ(fit.machine.get("instructions.ADD.startup").value, 0);
 }
 
-TEST(Calibrate, PredictsTheBusyCyclesOfARun) {
-  const Report report = time_program(lower(test::pad_graph({{24, 50}, DType::fp16}, {0, 0}), {.tile = {24, 50}}));
-  const Calibration check =
-      check_machine(Machine(), sheet_rows("COPY_IN,fp16,24,50,1\nCOPY,fp16,24,50,1\nCOPY_OUT,fp16,24,50,1"));
-  for (std::size_t pipe = 0; pipe < all_pipes.size(); ++pipe) {
-    EXPECT_EQ(check.rows[pipe].predicted, report.busy_cycles.values[pipe]);
+TEST(Calibrate, PredictsTheCyclesOfARunOfOneTile) {
+  for (const std::string cache : {"cold", "warm"}) {
+    const Machine machine = Machine().with("l2_write_lag", 0);
+    const Report report = time_program(lower(test::pad_graph({{24, 128}, DType::fp16}, {0, 0}), {.tile = {24, 128}},
+                                             machine, {.cache = parse_cache(cache)}));
+    const std::string sheet = "op,dtype,rows,cols,cycles,cache\nCOPY,fp16,24,128,1\nCOPY_IN,fp16,24,128,1," + cache +
+                              "\nCOPY_OUT,fp16,24,128,1," + cache;
+    int64_t cycles = report.kernels.at(0).breakdown[Pipe::V].launch;
+    for (const Calibration::Row& row : check_machine(machine, parse_measurements(sheet).rows).rows)
+      cycles += row.predicted;
+    EXPECT_NEAR(static_cast<double>(cycles), static_cast<double>(report.cycles), 3) << cache;  // the run rounds twice
   }
+}
+
+TEST(Calibrate, WarnsOfARowThatCannotFitTheUb) {
+  EXPECT_THAT(check_machine(Machine(), sheet_rows("COPY_IN,fp32,1,49152,900\nADD,fp32,256,256,2000")).warnings,
+              testing::ElementsAre(testing::HasSubstr("row 2: ADD of 256 x 256 fp32 needs 524,288 bytes")));
 }
 
 TEST(MeasurementFile, TakesEveryOpcodeAndItsSpellings) {

@@ -110,11 +110,9 @@ TEST(Roofline, CountsOnlyTheRowsThatAreRead) {
 }
 
 TEST(Advice, NamesWhatCostsMost) {
-  // 28 bytes take 1 cycle of the link as a 32-byte block, and 4 more as a burst that ends inside one.
-  EXPECT_THAT(timed_relu({8192, 1400}, {.tile = {1024, 14}, .cores = 48, .buffers = 2},
-                         Machine().with("store.per_ragged_burst", 0))
-                  .advice,
-              HasSubstr("Loaded rows of 28 bytes reach 18% of the link rate"));
+  // 28 bytes stream in 28 / 67 of a cycle, but their block and their burst take 32 / 67 + 27.
+  EXPECT_THAT(timed_relu({8192, 1400}, {.tile = {1024, 14}, .cores = 48, .buffers = 2}).advice,
+              HasSubstr("Stored rows of 28 bytes take 32 in the UB, and reach 2% of the link rate"));
   EXPECT_THAT(timed_relu({2048, 2048}, {.tile = {1, 256}, .cores = 48, .buffers = 2}).advice,
               HasSubstr("Transfers of 512 bytes"));
   EXPECT_THAT(timed_relu({2048, 2048}, {.cores = 2}).advice, HasSubstr("only 2 of 48 cores"));
@@ -124,7 +122,7 @@ TEST(Advice, NamesWhatCostsMost) {
 
 TEST(Breakdown, CountsLanesAndAssumedCycles) {
   // A repeat has 128 fp16 lanes.
-  EXPECT_DOUBLE_EQ(timed_relu({4, 32}, {.tile = {4, 32}}).lanes_used, 0.25);
+  EXPECT_DOUBLE_EQ(timed_relu({1, 32}, {.tile = {1, 32}}).lanes_used, 0.25);
 
   Machine trusted;
   for (const std::string& key : trusted.keys()) trusted = trusted.with(key, trusted.get(key).value, Source::measured);
@@ -161,7 +159,7 @@ TEST(Cache, AWarmRunIsFasterOnlyIfItFitsTheL2) {
     return cycles(Cache::cold) / cycles(Cache::warm);
   };
   EXPECT_GT(speedup(8192), 2);   // 128 MiB of traffic in an L2 of 192
-  EXPECT_EQ(speedup(32768), 1);  // 512 MiB
+  EXPECT_LT(speedup(32768), 1);  // 512 MiB, and the run before has left no room for stores
 }
 
 }  // namespace

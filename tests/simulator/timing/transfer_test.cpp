@@ -35,8 +35,8 @@ class Transfers : public testing::Test {
 
 TEST_F(Transfers, QueuedLoadsOverlapTheirLatency) {
   machine = machine.with("load.issue", 16);
-  const auto load = [](int buffer, int64_t offset) {
-    return transfer(Opcode::COPY_IN, {{0, 0}, {1, 128}}, buffer, offset);
+  auto load = [row = int64_t{0}](int buffer, int64_t offset) mutable {
+    return transfer(Opcode::COPY_IN, {{row++, 0}, {1, 128}}, buffer, offset);
   };
   EXPECT_EQ(cycles({load(0, 0), load(1, 0), load(2, 0)}), 3 * (16 + 4) + 100);
   EXPECT_EQ(cycles({load(0, 0), load(0, 128), load(0, 256)}), 3 * (16 + 4) + 100);
