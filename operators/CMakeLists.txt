@@ -1,12 +1,18 @@
 # One line an operator file. src/NAME.cpp defines `void register_NAME(Registry&)`, which the generated list calls.
 set(operator_files
+  broadcast_to
   cast
+  concat
+  curves
   elementwise
   fillpad
+  normalize
   pad
   permute
   reduce
   reshape
+  selection
+  slice
   to_layout
 )
 
@@ -15,6 +21,7 @@ list(TRANSFORM operator_files REPLACE ".+" "void register_\\0(Registry& registry
 list(TRANSFORM operator_files REPLACE ".+" "register_\\0(registry)" OUTPUT_VARIABLE calls)
 configure_file(src/builtin_operators.cpp.in builtin_operators.cpp @ONLY)
 
+file(GLOB parts CONFIGURE_DEPENDS src/*/*.cpp)
 tilelab_library(operators ${sources} ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp
-  src/pad/amounts.cpp src/pad/constant_fill.cpp src/pad/pattern_fill.cpp src/pad/reference.cpp)
+  ${parts})
 target_link_libraries(tilelab_operators PUBLIC tilelab::framework)

@@ -14,6 +14,17 @@ inline Dims picked(const Dims& dims, const Dims& axes) {
   return result;
 }
 
+inline void require_arithmetic(const Call& call, std::string_view op) {
+  if (has_arithmetic(call.input().dtype())) return;
+  throw Error("in", fmt::format("{} takes no {}, which has no arithmetic. Cast it first, to int32 or a float.", op,
+                                to_string(call.input().dtype())));
+}
+
+inline void set_slack(Operation& operation, WideBits value) {
+  operation.slack_value = low_bits(value);
+  operation.slack_high = high_bits(value);
+}
+
 inline void require_float(const Call& call, std::string_view op) {
   if (is_float(call.input().dtype())) return;
   throw Error("in",

@@ -4,6 +4,7 @@
 #include <tilelab/elementwise.hpp>
 #include <tilelab/operators.hpp>
 
+#include "broadcasting/operands.hpp"
 #include "common.hpp"
 #include "plain_loops.hpp"
 
@@ -14,9 +15,10 @@ struct Elementwise {
   std::string_view name;
   Opcode opcode;
   std::string_view summary;
+  bool replaceable = false;
 };
 
-constexpr std::array<Elementwise, 11> elementwise_ops = {{
+constexpr auto elementwise_ops = std::to_array<Elementwise>({
     {"add", Opcode::ADD, "The sum of two inputs."},
     {"sub", Opcode::SUB, "The first input less the second."},
     {"mul", Opcode::MUL, "The product of two inputs."},
@@ -28,35 +30,10 @@ constexpr std::array<Elementwise, 11> elementwise_ops = {{
     {"relu", Opcode::RELU, "The larger of the input and 0. NaN propagates."},
     {"exp", Opcode::EXP, "The exponential. Floats only."},
     {"sqrt", Opcode::SQRT, "The square root. Floats only."},
-}};
-
-Shape broadcast_shape(const TensorType& left, const TensorType& right) {
-  if (left.dtype() != right.dtype()) {
-    throw Error("in", fmt::format("the inputs are {} and {}. Cast one, so that they share a dtype.",
-                                  to_string(left.dtype()), to_string(right.dtype())));
-  }
-  const bool left_longer = left.rank() >= right.rank();
-  Shape shape = (left_longer ? left : right).shape();
-  const Shape& other = (left_longer ? right : left).shape();
-  for (int axis = 0; axis < other.rank(); ++axis) {
-    int64_t& extent = shape[axis + shape.rank() - other.rank()];
-    if (extent == 1) extent = other[axis];
-    if (other[axis] == 1 || other[axis] == extent) continue;
-    throw Error(
-        "in", fmt::format("{} and {} don't broadcast, as {} meets {}. From the last axis on, sizes must be equal or 1.",
-                          to_string(left.shape()), to_string(right.shape()), extent, other[axis]));
-  }
-  return shape;
-}
-
-View load_broadcast(Tile& tile, int input, const Access& access) {
-  Box box = Box::whole(Shape::filled(access.axes.rank(), 1));
-  for (int axis = 0; axis < box.rank(); ++axis) {
-    const auto over = static_cast<int>(access.axes[axis]);
-    if (over != Access::fixed) box = box.with(axis, tile.box().origin[over], tile.box().end(over));
-  }
-  return tile.load(input, box).broadcast_to(tile.box().shape);
-}
+    {"log", Opcode::LOG, "The natural logarithm. Floats only.", true},
+    {"rsqrt", Opcode::RSQRT, "One over the square root. Floats only.", true},
+    {"reciprocal", Opcode::RECIPROCAL, "One over the input. Floats only.", true},
+});
 
 /// Integers are wider here than any dtype, and wrap when they are narrowed.
 template <typename Number>
@@ -85,66 +62,72 @@ Number apply_plainly(Opcode opcode, Number a, Number b) {
       return static_cast<Number>(std::exp(static_cast<double>(a)));
     case Opcode::SQRT:
       return static_cast<Number>(std::sqrt(a));
+    case Opcode::LOG:
+      return static_cast<Number>(std::log(static_cast<double>(a)));
+    case Opcode::RSQRT:
+      return static_cast<Number>(1 / std::sqrt(a));
+    case Opcode::RECIPROCAL:
+      return 1 / a;
     default:
       throw InternalError("an elementwise op has no reference");
   }
 }
 
 template <typename Number>
-void elementwise_reference(Opcode opcode, std::span<const Tensor> inputs, double number, Tensor& result) {
-  ElementReader<Number> left(broadcast(inputs[0], result.shape()));
-  std::optional<ElementReader<Number>> right;
-  if (inputs.size() > 1) right.emplace(broadcast(inputs[1], result.shape()));
-  generate<Number>(
-      result, [&] { return apply_plainly(opcode, left.next(), right ? right->next() : static_cast<Number>(number)); });
+void elementwise_reference(Opcode opcode, std::span<const Tensor> inputs, double number, bool number_first,
+                           Tensor& result) {
+  ElementReader<Number> first(broadcast(inputs[0], result.shape()));
+  std::optional<ElementReader<Number>> second;
+  if (inputs.size() > 1) second.emplace(broadcast(inputs[1], result.shape()));
+  generate<Number>(result, [&] {
+    const Number other = second ? second->next() : static_cast<Number>(number);
+    return number_first ? apply_plainly(opcode, other, first.next()) : apply_plainly(opcode, first.next(), other);
+  });
 }
 
-std::optional<Bits> number_operand(const Call& call) {
-  if (!call.number_operand()) return std::nullopt;
-  try {
-    return call.number_operand()->bits(arithmetic_dtype(call.input().dtype()));
-  } catch (const Error& error) {
-    throw error.under("in[1]");
+/// The instructions take a number on the right only.
+void emit_with_number_first(Tile& tile, Opcode opcode, const View& dst, WideBits number, const View& operand) {
+  if (opcode == Opcode::SUB) {
+    const View negated = tile.allocate(dst.shape, dst.dtype);
+    tile.compute(Opcode::NEG, negated, operand);
+    tile.compute_with_number(Opcode::ADD, dst, negated, number);
+  } else if (opcode != Opcode::DIV) {
+    tile.compute_with_number(opcode, dst, operand, number);
+  } else if (dst.dtype == DType::fp32) {
+    tile.compute(opcode, dst, repeated_number(tile, number, DType::fp32), operand);
+  } else {
+    const View wide = tile.allocate(dst.shape, DType::fp32);
+    tile.convert(wide, operand);
+    emit_with_number_first(tile, opcode, wide, number, wide);
+    tile.convert(dst, wide);
   }
 }
 
 Operation bind_elementwise(const Elementwise& op, const Call& call) {
-  const TensorType& first = call.input();
-  const DType dtype = first.dtype();
   const Opcode opcode = op.opcode;
-  if (info(opcode).floats_only) require_float(call, op.name);
-  const Shape shape = broadcast_shape(first, call.inputs().back());
-  const std::optional<Bits> number = number_operand(call);
-  std::vector<Access> access;
-  for (const TensorType& input : call.inputs()) access.push_back(Access::aligned(input.shape(), shape));
-  const auto reference = is_float(dtype) ? elementwise_reference<float> : elementwise_reference<int64_t>;
-  return {
-      .result = first.result(shape, shape == first.shape() ? first.padded_shape() : shape),
-      .expand =
-          [=](Tile& tile) {
-            const View a = load_broadcast(tile, 0, access[0]);
-            const View b = access.size() > 1 ? load_broadcast(tile, 1, access[1]) : View();
-            const View dst = tile.allocate(tile.box().shape, dtype);
-            tile.emit({.opcode = opcode, .dst = dst, .a = a, .b = b, .number = number});
-            return dst;
-          },
-      .reference =
-          [=](std::span<const Tensor> inputs, Tensor& result) {
-            const double value = to_number(number.value_or(0), arithmetic_dtype(dtype));
-            reference(opcode, inputs, value, result);
-          },
-      .access = access,
-      .computes = true,
+  info(opcode).floats_only ? require_float(call, op.name) : require_arithmetic(call, op.name);
+  const DType dtype = shared_dtype(call);
+  Operation operation = broadcasting_operation(call, dtype);
+  const std::optional<WideBits> number = number_operand(call, arithmetic_dtype(dtype));
+  const bool number_first = number && call.number_at() == 0;
+  operation.expand = [=, access = operation.access](Tile& tile) {
+    const View a = load_broadcast(tile, 0, access[0]);
+    const View b = access.size() > 1 ? load_broadcast(tile, 1, access[1]) : View();
+    const View dst = tile.allocate(tile.box().shape, dtype);
+    if (number_first) {
+      emit_with_number_first(tile, opcode, dst, *number, a);
+    } else {
+      number ? tile.compute_with_number(opcode, dst, a, *number) : tile.compute(opcode, dst, a, b);
+    }
+    return dst;
   };
+  operation.reference = [=](std::span<const Tensor> inputs, Tensor& result) {
+    const auto reference = is_float(dtype) ? elementwise_reference<float> : elementwise_reference<int64_t>;
+    reference(opcode, inputs, to_number(number.value_or(0), arithmetic_dtype(dtype)), number_first, result);
+  };
+  operation.computes = true;
+  return operation;
 }
-
-Value call_binary(std::string_view name, const Value& left, const ValueOrNumber& right) {
-  const auto op = builtin_operators().find(name);
-  if (const auto* number = std::get_if<Scalar>(&right)) return call(op, {left}, {}, {.number = *number});
-  return call(op, {left, std::get<Value>(right)});
-}
-
-Value call_unary(std::string_view name, const Value& input) { return call(builtin_operators().find(name), {input}); }
 
 }  // namespace
 
@@ -155,20 +138,41 @@ void register_elementwise(Registry& registry) {
                   .summary = std::string(op.summary),
                   .inputs = binary ? 2 : 1,
                   .takes_number = binary,
-                  .bind = [&op](const Call& call) { return bind_elementwise(op, call); }});
+                  .bind = [&op](const Call& call) { return bind_elementwise(op, call); },
+                  .number_places = {0},
+                  .replaceable = op.replaceable});
   }
 }
 
-Value add(const Value& left, const ValueOrNumber& right) { return call_binary("add", left, right); }
-Value sub(const Value& left, const ValueOrNumber& right) { return call_binary("sub", left, right); }
-Value mul(const Value& left, const ValueOrNumber& right) { return call_binary("mul", left, right); }
-Value div(const Value& left, const ValueOrNumber& right) { return call_binary("div", left, right); }
-Value maximum(const Value& left, const ValueOrNumber& right) { return call_binary("maximum", left, right); }
-Value minimum(const Value& left, const ValueOrNumber& right) { return call_binary("minimum", left, right); }
-Value neg(const Value& input) { return call_unary("neg", input); }
-Value abs(const Value& input) { return call_unary("abs", input); }
-Value relu(const Value& input) { return call_unary("relu", input); }
-Value exp(const Value& input) { return call_unary("exp", input); }
-Value sqrt(const Value& input) { return call_unary("sqrt", input); }
+Value add(const Value& left, const ValueOrNumber& right) { return call_elementwise("add", {left, right}); }
+Value sub(const Value& left, const ValueOrNumber& right) { return call_elementwise("sub", {left, right}); }
+Value mul(const Value& left, const ValueOrNumber& right) { return call_elementwise("mul", {left, right}); }
+Value div(const Value& left, const ValueOrNumber& right) { return call_elementwise("div", {left, right}); }
+Value maximum(const Value& left, const ValueOrNumber& right) { return call_elementwise("maximum", {left, right}); }
+Value minimum(const Value& left, const ValueOrNumber& right) { return call_elementwise("minimum", {left, right}); }
+
+Value neg(const Value& input) { return call_elementwise("neg", {input}); }
+Value abs(const Value& input) { return call_elementwise("abs", {input}); }
+Value relu(const Value& input) { return call_elementwise("relu", {input}); }
+Value exp(const Value& input) { return call_elementwise("exp", {input}); }
+Value sqrt(const Value& input) { return call_elementwise("sqrt", {input}); }
+
+Value log(ValueRef input) { return call_elementwise("log", {*input}); }
+Value rsqrt(ValueRef input) { return call_elementwise("rsqrt", {*input}); }
+Value reciprocal(ValueRef input) { return call_elementwise("reciprocal", {*input}); }
+
+Value operator+(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("add", {left, right});
+}
+Value operator-(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("sub", {left, right});
+}
+Value operator*(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("mul", {left, right});
+}
+Value operator/(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("div", {left, right});
+}
+Value operator-(ValueRef input) { return neg(*input); }
 
 }  // namespace tilelab

@@ -49,6 +49,12 @@ void for_each_slab(const Box& tile, const Ragged& ragged, ConstantFill fill, con
 
 View expand_ragged(Tile& tile, const Ragged& ragged, const ConstantFill& whole) {
   const Box box = tile.box();
+  const std::span lengths = std::span(ragged.lengths).subspan(box.origin[0], box.shape[0]);
+  if (std::ranges::count(lengths, lengths[0]) == box.shape[0]) {
+    ConstantFill fill = whole;
+    fill.placed.shape[ragged.axis] = lengths[0];
+    return fill.expand(tile);
+  }
   int64_t elements = 0;
   for_each_slab(box, ragged, whole,
                 [&](const Box&, const Box& source, const ConstantFill&) { elements += volume(source.shape); });
@@ -69,14 +75,13 @@ View expand_ragged(Tile& tile, const Ragged& ragged, const ConstantFill& whole) 
 
 void make_ragged(const Ragged& ragged, const ConstantFill& whole, Operation& operation) {
   operation.expand = [=](Tile& tile) { return expand_ragged(tile, ragged, whole); };
-  operation.access[0].one_box = false;
   operation.cuts[ragged.axis].at = ragged.lengths;
   for (int64_t entry = 1; entry < std::ssize(ragged.lengths); ++entry) {
     if (ragged.lengths[entry] != ragged.lengths[entry - 1]) operation.cuts[0].at.push_back(entry);
   }
 }
 
-void fillpad_reference(const Tensor& input, const Ragged& ragged, Bits value, Tensor& result) {
+void fillpad_reference(const Tensor& input, const Ragged& ragged, WideBits value, Tensor& result) {
   const Dims strides = dense_strides(input.shape());
   int64_t batch = 0;  // offsets are asked for axis by axis, so this is known before the ragged axis
   const auto offset_on = [&](int axis, int64_t index) {
@@ -90,7 +95,7 @@ void fillpad_reference(const Tensor& input, const Ragged& ragged, Bits value, Te
 
 Operation bind_fillpad(const Call& call) {
   const TensorType& input = call.input();
-  const Bits value = call.element("value", input.dtype());
+  const WideBits value = call.wide_element("value", input.dtype());
   const Dims axes = call.axes("axes");
   Shape shape = input.shape();
   for (const int64_t axis : axes) shape[static_cast<int>(axis)] = input.padded_shape()[static_cast<int>(axis)];

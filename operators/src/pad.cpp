@@ -6,6 +6,7 @@
 #include "pad/constant_fill.hpp"
 #include "pad/pattern_fill.hpp"
 #include "pad/reference.hpp"
+#include "pad/spaced_fill.hpp"
 
 namespace tilelab {
 namespace {
@@ -21,21 +22,25 @@ Operation bind_pad(const Call& call) {
   Shape storage = input.padded_shape();
   bool grows = false;
   for (int axis = 0; axis < input.rank(); ++axis) {
-    shape[axis] += padding.before[axis] + padding.after[axis];
-    storage[axis] += padding.before[axis] + padding.after[axis];
+    shape[axis] = checked_add(padding.spread[axis], padding.before[axis] + padding.after[axis]);
+    storage[axis] = checked_add(storage[axis], shape[axis] - input.shape()[axis]);
     grows = grows || padding.before[axis] > 0 || padding.after[axis] > 0;
   }
 
   Operation operation{.result = input.result(shape, storage)};
-  if (padding.mode == PadMode::constant || !grows) {
+  if (padding.mode == PadMode::constant && (call.inputs().size() > 1 || padding.spread != input.shape())) {
+    describe_spaced_fill(call, padding, operation);
+  } else if (padding.mode == PadMode::constant || !grows) {
     ConstantFill{{padding.before, input.shape()}, input.dtype(), padding.value, Opcode::PAD}.describe(operation);
   } else {
     describe_pattern_fill(input, padding, operation);
   }
+  if (call.inputs().size() > 1)
+    operation.access.push_back({.axes = Dims::filled(call.input(1).rank(), Access::fixed), .one_box = true});
   operation.reference = [padding](std::span<const Tensor> inputs, Tensor& result) {
-    pad_reference(inputs[0], padding, result);
+    pad_reference(inputs, padding, result);
   };
-  if (padding.mode != PadMode::constant && padding.value != 0) {
+  if (padding.mode != PadMode::constant && (padding.value != 0 || call.inputs().size() > 1)) {
     operation.warning =
         fmt::format("{} padding doesn't use `value`. Drop it, or use constant.", call.choice_name("mode"));
   }
@@ -48,7 +53,10 @@ Value call_pad(const Value& input, const std::string& key, DimList list, const P
                            {"convention", convention_names.at(static_cast<std::size_t>(options.convention))},
                            {"value", options.value}};
   if (options.axes) attributes.emplace("axes", *options.axes);
-  return call(builtin_operators().find("pad"), {input}, std::move(attributes));
+  if (options.interior) attributes.emplace("interior", *options.interior);
+  std::vector<Value> inputs = {input};
+  if (options.value_from) inputs.push_back(*options.value_from);
+  return call(builtin_operators().find("pad"), inputs, std::move(attributes));
 }
 
 }  // namespace
@@ -57,7 +65,7 @@ void register_pad(Registry& registry) {
   using enum AttributeType;
   registry.add({
       .name = "pad",
-      .summary = "Pads or crops any axis, on either side.",
+      .summary = "Pads or crops any axis, on either side. A second input, of one element, stands for value.",
       .attributes =
           {
               {.name = "pads", .type = integers_or_pairs, .summary = "The amounts. A negative one crops."},
@@ -75,8 +83,10 @@ void register_pad(Registry& registry) {
                .aliases = {{"edge", "replicate"}, {"wrap", "circular"}}},
               {.name = "value", .type = number, .summary = "The constant.", .fallback = Scalar(0)},
               {.name = "axes", .type = integers, .summary = "Under onnx, the axes that pads is for."},
+              {.name = "interior", .type = integers, .summary = "For the trailing axes: values between neighbours."},
           },
       .bind = bind_pad,
+      .most_inputs = 2,
   });
 }
 

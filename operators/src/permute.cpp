@@ -21,7 +21,7 @@ Operation permutation(const Call& call, const Dims& axes) {
   const TensorType& input = call.input();
   Dims inverse = axes;
   for (int axis = 0; axis < axes.rank(); ++axis) inverse[static_cast<int>(axes[axis])] = axis;
-  return {
+  Operation operation{
       .result = input.result(picked(input.shape(), axes)),
       .expand =
           [=](Tile& tile) {
@@ -29,8 +29,9 @@ Operation permutation(const Call& call, const Dims& axes) {
           },
       .reference = [=](std::span<const Tensor> inputs, Tensor& result) { permute_reference(inputs[0], axes, result); },
       .access = {{.axes = inverse, .one_box = true}},
-      .slack_value = call.element("pad_value", input.dtype()),
   };
+  set_slack(operation, call.wide_element("pad_value", input.dtype()));
+  return operation;
 }
 
 Operation bind_permute(const Call& call) {

@@ -150,7 +150,7 @@ std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int6
 
 Operation bind_reduce(const Reducer& reducer, const Call& call) {
   const TensorType& input = call.input();
-  if (reducer.divides) require_float(call, reducer.name);
+  reducer.divides ? require_float(call, reducer.name) : require_arithmetic(call, reducer.name);
   if (call.has("axes") && call.integers("axes").empty()) {
     throw Error("axes",
                 "is empty, and frameworks disagree on what that means. Name the axes, or leave it out for all.");

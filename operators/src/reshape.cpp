@@ -121,6 +121,49 @@ class Gather {
   const View& gathered_;
 };
 
+/// With the inner axes of each block whole, a tile is a range of each block's outermost axis, and so one box of the
+/// input. The box is rounded out to whole slices of the input's outermost axis.
+std::shared_ptr<const Operation> as_one_box(const Operation& gathering, const std::vector<Block>& blocks,
+                                            const Shape& input) {
+  auto operation = std::make_shared<Operation>(gathering);
+  const Shape shape = operation->result.shape();
+  const Dims ones = Dims::filled(input.rank(), 1);
+  Access access{.axes = Dims::filled(input.rank(), Access::fixed), .one_box = true, .scale = ones, .divisor = ones};
+  for (const Block& block : blocks) {
+    const auto outer = static_cast<int>(block.input_axes[0]);
+    access.axes[outer] = block.result_axes[0];
+    access.scale[outer] = volume(picked(shape, block.result_axes).with(0, 1));
+    access.divisor[outer] = volume(picked(input, block.input_axes).with(0, 1));
+    for (int inner = 1; inner < block.result_axes.rank(); ++inner) operation->whole_axes.set(block.result_axes[inner]);
+  }
+  operation->access = {access};
+  operation->cuts.clear();
+  operation->expand = [=](Tile& tile) {
+    Box source = Box::whole(input);
+    for (int axis = 0; axis < input.rank(); ++axis) {
+      const auto over = static_cast<int>(access.axes[axis]);
+      if (over == Access::fixed) continue;
+      const int64_t divisor = access.divisor[axis];
+      source = source.with(axis, tile.box().origin[over] * access.scale[axis] / divisor,
+                           (tile.box().end(over) * access.scale[axis] + divisor - 1) / divisor);
+    }
+    const View loaded = tile.load(0, source);
+    View view{loaded.buffer, loaded.dtype, loaded.offset, tile.box().shape, Dims::filled(shape.rank(), 0)};
+    for (const Block& block : blocks) {
+      const auto outer = static_cast<int>(block.input_axes[0]);
+      const int64_t stride =
+          dense_strides(source.shape)[static_cast<int>(block.input_axes[block.input_axes.rank() - 1])];
+      const Dims steps = dense_strides(picked(shape, block.result_axes));
+      for (int level = 0; level < steps.rank(); ++level)
+        view.strides[static_cast<int>(block.result_axes[level])] = steps[level] * stride;
+      view.offset += tile.box().origin[static_cast<int>(block.result_axes[0])] * access.scale[outer] %
+                     access.divisor[outer] * stride;
+    }
+    return view;
+  };
+  return operation;
+}
+
 Operation bind_reshape(const Call& call) {
   const Shape input = call.input().shape();
   const Shape shape = target_shape(call);
@@ -149,6 +192,7 @@ Operation bind_reshape(const Call& call) {
         operation.cuts[axis].irregular = {{0, shape[static_cast<int>(axis)]}};
     }
   }
+  if (volume(shape) > 0) operation.fused_form = as_one_box(operation, blocks, input);
   return operation;
 }
 

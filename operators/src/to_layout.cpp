@@ -2,19 +2,22 @@
 #include <tilelab/operators.hpp>
 #include <tilelab/rearrange.hpp>
 
+#include "common.hpp"
+
 namespace tilelab {
 namespace {
 
 Operation bind_to_layout(const Call& call) {
   const TensorType& input = call.input();
-  return {
+  Operation operation{
       .result = TensorType(input.shape(), input.dtype(), call.choice<Layout>("layout")),
       // A tile goes out as it came in: the transfers do the work.
       .expand = [](Tile& tile) { return tile.load(0, tile.box()); },
       .reference = [](std::span<const Tensor> inputs, Tensor& result) { result = inputs[0]; },
       .access = {Access::aligned(input.shape(), input.shape())},
-      .slack_value = call.element("pad_value", input.dtype()),
   };
+  set_slack(operation, call.wide_element("pad_value", input.dtype()));
+  return operation;
 }
 
 }  // namespace

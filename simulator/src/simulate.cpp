@@ -62,15 +62,15 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
   if (result.compared) pending = program.references->in_order;
   for (int kernel = 0; true; ++kernel) {
     for (; !pending.empty() && pending.front().after_kernels <= kernel; pending = pending.subspan(1)) {
-      if (auto mismatch = verify(program, pending.front(), memory, options.threads))
-        result.mismatches.push_back(std::move(*mismatch));
+      std::ranges::move(verify(program, pending.front(), memory, options.threads),
+                        std::back_inserter(result.mismatches));
     }
     if (kernel == std::ssize(program.kernels)) break;
     memory.advance(kernel);
     add_kernel(result.report, checked, kernel,
                timed_on_host(result.host_seconds, [&] { return run_kernel(checked, kernel, memory, options); }));
   }
-  finish_report(result.report, program.machine);
+  finish_report(result.report, checked);
   result.warnings = result.report.warnings;
   for (const ProgramOutput& output : program.outputs) {
     result.outputs.emplace(output.name, memory.tensor(output.tensor));

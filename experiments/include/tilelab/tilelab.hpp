@@ -16,6 +16,7 @@
 #include <tilelab/machine.hpp>
 #include <tilelab/micro_op.hpp>
 #include <tilelab/mismatch.hpp>
+#include <tilelab/normalize.hpp>
 #include <tilelab/operation.hpp>
 #include <tilelab/operator.hpp>
 #include <tilelab/operators.hpp>

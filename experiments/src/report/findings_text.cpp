@@ -11,7 +11,7 @@ namespace tilelab::internal {
 namespace {
 
 std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch, bool against_dump) {
-  const auto value = [&](Bits bits) {
+  const auto value = [&](WideBits bits) {
     return fmt::format("{} ({})", element_text(bits, mismatch.dtype), hex_bits(bits, mismatch.dtype));
   };
   Table table({{"index"},
@@ -20,7 +20,7 @@ std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch, bo
                {"tile"},
                {"core", Table::Align::right}});
   for (const WrongElement& element : mismatch.first) {
-    table.add({to_string(element.index), value(element.got), value(element.expected),
+    table.add({to_string(element.index), value(element.wide_got()), value(element.wide_expected()),
                element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
   }
   return fmt::format("\n{}: {} differs from {} in {}{}:\n{}", printable(report.name), quote(mismatch.tensor),

@@ -17,7 +17,7 @@ std::string_view status_name(const CaseReport& report) {
 }
 
 /// JSON has no NaN or infinity, so those are text.
-Json element_json(Bits bits, DType dtype) {
+Json element_json(WideBits bits, DType dtype) {
   const double value = to_number(bits, dtype);
   if (!is_float(dtype)) return static_cast<int64_t>(value);
   if (std::isnan(value)) return "nan";
@@ -26,10 +26,10 @@ Json element_json(Bits bits, DType dtype) {
 
 Json wrong_element_json(const WrongElement& element, DType dtype) {
   return {{"index", element.index},
-          {"got", element_json(element.got, dtype)},
-          {"expected", element_json(element.expected, dtype)},
-          {"got_bits", hex_bits(element.got, dtype)},
-          {"expected_bits", hex_bits(element.expected, dtype)},
+          {"got", element_json(element.wide_got(), dtype)},
+          {"expected", element_json(element.wide_expected(), dtype)},
+          {"got_bits", hex_bits(element.wide_got(), dtype)},
+          {"expected_bits", hex_bits(element.wide_expected(), dtype)},
           {"tile", element.tile ? Json(*element.tile) : Json()},
           {"core", element.core ? Json(*element.core) : Json()}};
 }
@@ -61,14 +61,14 @@ Json outputs_json(const std::vector<OutputReport>& outputs) {
 Json explanation_json(const Explanation& explanation) {
   Json json = {{"tensor", explanation.tensor},
                {"index", explanation.index},
-               {"value", element_json(explanation.value, explanation.dtype)}};
+               {"value", element_json(explanation.wide_value, explanation.dtype)}};
   if (!explanation.kernel) return json;
   json["kernel"] = *explanation.kernel;
   json["core"] = explanation.core;
   json["tile"] = explanation.tile ? Json(*explanation.tile) : Json();
   for (const ExplainedStep& step : explanation.steps) {
     Json window = {{"origin", step.window.origin}, {"shape", step.window.shape}};
-    for (const Bits bits : step.elements) window["elements"].push_back(element_json(bits, step.dtype));
+    for (const WideBits bits : step.wide_elements) window["elements"].push_back(element_json(bits, step.dtype));
     json["steps"].push_back(Json{{"micro_op", step.text},
                                  {"start_cycle", step.start_cycle},
                                  {"cycles", step.cycles},
@@ -127,6 +127,7 @@ Json kernel_json(const KernelReport& kernel) {
   json["start_cycle"] = kernel.start_cycle;
   json["critical_core"] = kernel.critical_core;
   json["critical_pipe"] = to_string(kernel.critical_pipe);
+  if (!kernel.why_separate.empty()) json["why_separate"] = kernel.why_separate;
   json["overheads"] = {{"startup", kernel.overheads.startup},
                        {"bursts", kernel.overheads.bursts},
                        {"misalignment", kernel.overheads.misalignment},
@@ -147,6 +148,7 @@ Json case_json(const CaseReport& report) {
   json["machine_hash"] = report.machine_hash;
   json["cache"] = to_string(report.cache);
   json["time_us"] = report.report.time_us;
+  json["graph_bound_cycles"] = report.report.graph_bound_cycles;
   add_figures(json, report.report);
   json["kernels"] = Json::array();
   for (const KernelReport& kernel : report.report.kernels) json["kernels"].push_back(kernel_json(kernel));

@@ -37,8 +37,9 @@ std::string setting_text(const Program& program) {
 /// middle of their range, and one element lies at each end of it.
 Tensor with_lone_extremes(const TensorType& type, Trial& trial) {
   const DType dtype = type.dtype();
+  if (dtype == DType::boolean) return Tensor::random(type, trial.between(0, 1 << 30));
   const double low = is_float(dtype) ? -1 : static_cast<double>(lowest(dtype));
-  const double high = is_float(dtype) ? 1 : static_cast<double>(highest(dtype));
+  const double high = is_float(dtype) ? 1 : std::min(0x1p62, static_cast<double>(highest(dtype)));
   Tensor tensor = Tensor::uniform(type, (3 * low + high) / 4, (low + 3 * high) / 4, trial.between(0, 1 << 30));
   if (volume(type.shape()) == 0) return tensor;
   for (const double extreme : {low, high}) {
@@ -69,8 +70,9 @@ std::optional<std::string> run_trial(const std::function<Value(Trial&)>& make, s
     const Mismatch& mismatch = result.mismatches.front();
     const WrongElement& first = mismatch.first.front();
     return fmt::format("{} wrong; {}{} is {}, not {} ({})", internal::counted(mismatch.count, "element"),
-                       mismatch.tensor, to_string(first.index), internal::element_text(first.got, mismatch.dtype),
-                       internal::element_text(first.expected, mismatch.dtype), setting_text(program));
+                       mismatch.tensor, to_string(first.index),
+                       internal::element_text(first.wide_got(), mismatch.dtype),
+                       internal::element_text(first.wide_expected(), mismatch.dtype), setting_text(program));
   } catch (const std::runtime_error& failure) {
     return program.tensors.empty() ? failure.what() : fmt::format("{} ({})", failure.what(), setting_text(program));
   }

@@ -49,8 +49,10 @@ Attribute read_attribute(const Field& field, AttributeType type) {
   throw InternalError("an attribute has no known type");
 }
 
-Schedule read_schedule(const Field& field) {
-  field.allow_only({"tile", "cores", "buffers", "fuse"});
+Schedule read_schedule(const Field& field, bool may_have_parts) {
+  std::vector<std::string> keys = {"tile", "cores", "buffers", "fuse"};
+  if (may_have_parts) keys.emplace_back("parts");
+  field.allow_only(keys);
   Schedule schedule;
   if (const auto tile = field.find("tile")) schedule.tile = tile->integers();
   if (const auto cores = field.find("cores")) schedule.cores = cores->small_integer(1, max_cores);

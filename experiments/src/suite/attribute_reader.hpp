@@ -12,6 +12,6 @@ namespace tilelab::internal {
 DimList read_dim_list(const Field& field);
 /// Checks only the JSON type. Whether the value suits the operator is for `call` to say.
 Attribute read_attribute(const Field& field, AttributeType type);
-Schedule read_schedule(const Field& field);
+Schedule read_schedule(const Field& field, bool may_have_parts = false);
 
 }  // namespace tilelab::internal

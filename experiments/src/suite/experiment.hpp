@@ -22,6 +22,8 @@ struct Statement {
   std::vector<std::string> in{};
   std::optional<Scalar> number{};
   Attributes attributes{};
+  /// The place of `number` among the inputs.
+  int number_at = 0;
 };
 
 struct WrittenGraph {

@@ -70,9 +70,14 @@ class GraphReader {
 
     std::vector<Field> operands = one_or_many(field["in"]);
     if (operands.empty()) field["in"].fail("the list is empty. Name an input or an earlier op's result.");
-    const std::optional<Scalar> number =
-        op->takes_number && operands.size() > 1 ? as_number(operands.back()) : std::nullopt;
-    if (number) operands.pop_back();
+    std::optional<Scalar> number;
+    std::optional<int> number_at;
+    for (auto place = std::ssize(operands) - 1; place >= 0 && operands.size() > 1 && !number; --place) {
+      if (op->takes_number && (place + 1 == std::ssize(operands) || op->takes_number_at(static_cast<int>(place))))
+        number = as_number(operands[place]);
+      if (number && place + 1 < std::ssize(operands)) number_at = static_cast<int>(place);
+      if (number) operands.erase(operands.begin() + place);
+    }
     std::vector<Value> values;
     std::vector<std::string> names;
     for (const Field& operand : operands) {
@@ -80,9 +85,16 @@ class GraphReader {
       names.push_back(operand.string());
     }
 
-    Value value = call(op, values, attributes, {.number = number, .where = field.path()}).named(out);
-    if (const auto schedule = field.find("schedule")) value = value.scheduled(read_schedule(*schedule));
-    define({out, std::move(value), op->name, std::move(names), number, std::move(attributes)});
+    Value value =
+        call(op, values, attributes, {.number = number, .where = field.path(), .number_at = number_at}).named(out);
+    if (const auto schedule = field.find("schedule")) {
+      value = value.scheduled(read_schedule(*schedule, true));
+      if (const auto parts = schedule->find("parts")) {
+        for (const auto& [part, own] : parts->members()) value = value.scheduled(part, read_schedule(own));
+      }
+    }
+    define({out, std::move(value), op->name, std::move(names), number, std::move(attributes),
+            number_at.value_or(static_cast<int>(values.size()))});
   }
 
   void read_outputs(const Field& field) {

@@ -16,7 +16,7 @@ class KernelSearch {
   KernelSearch(const std::shared_ptr<const Group>& group, Program& program, L2Hits residency, Tuning& tuning)
       : group_(group),
         given_(group->schedule),
-        space_(group->root().space()),
+        space_(group->free_space()),
         program_(program),
         machine_(program.machine.model()),
         partials_(static_cast<int>(program.tensors.size())),
@@ -34,12 +34,12 @@ class KernelSearch {
     std::optional<KernelTotals> totals;
     best_cycles_ = cycles_of(best_, totals).value();
     if (!given_.tile.empty()) {
-      try_tile(best_.tiling->grid().tile());
+      try_tile(best_tile());
       return best_;
     }
     // Climbing first finds a good schedule early, which then prunes most of the grid.
     climb();
-    const int64_t most_elements = program_.machine.ub_bytes() / group_->tile_element_size();
+    const int64_t most_elements = program_.machine.ub_bytes() / bytes_of(Shape::filled(space_.rank(), 1));
     for_each_row_tile(space_, most_elements, [&](const Shape& tile) { try_tile(tile); });
     for_each_power_of_two_tile(space_, most_elements, [&](const Shape& tile) { try_tile(tile); });
     climb();
@@ -54,10 +54,13 @@ class KernelSearch {
     int buffers;
   };
 
+  Shape best_tile() const { return fit_tile(best_.tiling->grid().tile(), space_); }
+  int64_t bytes_of(const Shape& tile) const { return volume(group_->full_tile(tile)) * group_->tile_element_size(); }
+
   void climb() {
     for (int64_t before = INT64_MAX; best_cycles_ < before;) {
       before = best_cycles_;
-      const Shape from = best_.tiling->grid().tile();
+      const Shape from = best_tile();
       try_tile(from);
       for (const Shape& tile : neighbouring_tiles(space_, from)) try_tile(tile);
     }
@@ -67,7 +70,7 @@ class KernelSearch {
   /// expanded.
   bool is_plainly_worse(const Shape& tile) const {
     const TileGrid grid(space_, tile, group_->reduced());
-    return grid.tiles() > max_tiles || volume(tile) * group_->tile_element_size() > program_.machine.ub_bytes() ||
+    return grid.tiles() > max_tiles || bytes_of(tile) > program_.machine.ub_bytes() ||
            launch_cost(machine_, 1).cycles + real(ceil_div(grid.result_tiles(), program_.machine.cores())) *
                                                  machine_.store.latency.value / max_buffers >=
                real(best_cycles_);
@@ -151,7 +154,7 @@ class KernelSearch {
 
   const std::shared_ptr<const Group>& group_;
   const Schedule& given_;
-  const Shape& space_;
+  Shape space_;
   Program& program_;
   const MachineModel& machine_;
   int partials_;

@@ -2,6 +2,7 @@
 #include "tuning/tuned_file.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "machine/machine_model.hpp"
 #include "run/output_paths.hpp"
@@ -10,10 +11,14 @@
 namespace tilelab::internal {
 namespace {
 
+Json schedule_json(const Schedule& tuned) {
+  return {{"tile", tuned.tile}, {"cores", *tuned.cores}, {"buffers", *tuned.buffers}};
+}
+
 /// Replaces all but `fuse`.
 void set_schedule(Json& owner, const Schedule* tuned) {
   Json schedule;
-  if (tuned != nullptr) schedule = Json{{"tile", tuned->tile}, {"cores", *tuned->cores}, {"buffers", *tuned->buffers}};
+  if (tuned != nullptr) schedule = schedule_json(*tuned);
   if (const Json* given = find_member(owner, "schedule"); given != nullptr && find_member(*given, "fuse") != nullptr)
     schedule["fuse"] = given->at("fuse");
   owner.erase("schedule");
@@ -63,10 +68,19 @@ Json tuned_experiment(const Case& source, const Experiment& experiment, const Tu
   const bool one_kernel = schedules.size() == 1;
   set_schedule(json, one_kernel ? &schedules.begin()->second : nullptr);
   if (experiment.options.forced.fuse) json["schedule"]["fuse"] = *experiment.options.forced.fuse;
+  std::set<std::string> written;
+  for (const Statement& statement : experiment.graph.statements) written.insert(statement.out);
   for (Json& op : json["ops"]) {
     const auto own = schedules.find(op["out"].get<std::string>());
     if (experiment.options.forced.fuse) op.erase("schedule");
     set_schedule(op, one_kernel || own == schedules.end() ? nullptr : &own->second);
+    // An op that is made of others may run in several kernels, whose last ops are named after it.
+    const std::string prefix = op["out"].get<std::string>() + ".";
+    for (auto part = schedules.lower_bound(prefix);
+         !one_kernel && part != schedules.end() && part->first.starts_with(prefix); ++part) {
+      if (!written.contains(part->first))
+        op["schedule"]["parts"][part->first.substr(prefix.size())] = schedule_json(part->second);
+    }
   }
   return json;
 }

@@ -26,6 +26,8 @@ struct CallOptions {
   std::optional<Scalar> number{};
   /// Where the op was written, for error messages. The op's name by default.
   std::string where{};
+  /// The place of `number` among the inputs, if it isn't the last.
+  std::optional<int> number_at{};
 };
 
 /// Applies an operator to values of one function. Without symbols, a bad call throws `Error` here and now.
@@ -41,6 +43,8 @@ class Value {
   Value named(std::string name) const;
   /// Gives the op a schedule of its own, which overrides the graph's key by key.
   Value scheduled(Schedule schedule) const;
+  /// The same for one part of an op that is made of others, such as the "max" of a softmax.
+  Value scheduled(const std::string& part, Schedule schedule) const;
 
  private:
   friend class Function;
@@ -49,6 +53,17 @@ class Value {
 
   std::shared_ptr<internal::Graph> graph_;
   int node_;
+};
+
+/// A value, as the builders that came after the first release take it. The conversion makes them a worse match than a
+/// function of the same name that a program already has, so that none of its calls becomes ambiguous.
+class ValueRef {
+ public:
+  ValueRef(const Value& value) : value_(&value) {}
+  const Value& operator*() const { return *value_; }
+
+ private:
+  const Value* value_;
 };
 
 /// A graph of logical ops. Copies refer to the same graph.

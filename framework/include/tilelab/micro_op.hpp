@@ -36,6 +36,16 @@ enum class Opcode : std::uint8_t {
   COL_SUM,
   COL_MAX,
   COL_MIN,
+  LOG,
+  RSQRT,
+  RECIPROCAL,
+  EQUAL,
+  NOT_EQUAL,
+  LESS,
+  LESS_EQUAL,
+  GREATER,
+  GREATER_EQUAL,
+  WHERE,
 };
 
 enum class Pipe : std::uint8_t { MTE2, V, MTE3 };
@@ -54,6 +64,8 @@ enum class Form : std::uint8_t {
   binary,         ///< `dst` = f(`a`, `b` or `number`)
   row_reduce,     ///< `dst` = `a` reduced over its last axis, which is 1 long in `dst`
   column_reduce,  ///< `dst` = `a` reduced over those other axes that are 1 long in `dst`
+  compare,        ///< `dst`, which is `boolean`, = f(`a`, `b` or `number`)
+  select,         ///< `dst` = `a` where `c`, which is `boolean`, holds, and `b` elsewhere
 };
 
 struct OpcodeInfo {
@@ -119,11 +131,25 @@ struct MicroOp {
   Box box{};
   /// An index into `Kernel::ops`: the graph op that this micro-op works for.
   int source = 0;
+  View c{};
+  /// The upper half of a `number` of 64 bits.
+  Bits number_high = 0;
+  /// A cast between integers clamps, where it would otherwise wrap.
+  bool saturate = false;
+
+  WideBits wide_number() const { return joined_bits(number.value_or(0), number_high); }
+  MicroOp with_number(WideBits bits) const {
+    MicroOp op = *this;
+    op.number = low_bits(bits);
+    op.number_high = high_bits(bits);
+    return op;
+  }
 };
 
 /// The dtype of `op.number`.
 inline DType number_dtype(const MicroOp& op) {
-  return info(op.opcode).form == Form::binary ? arithmetic_dtype(op.dst.dtype) : op.dst.dtype;
+  const Form form = info(op.opcode).form;
+  return form == Form::binary || form == Form::compare ? arithmetic_dtype(op.a.dtype) : op.dst.dtype;
 }
 
 /// Throws `Error` unless the operands have the presence, shapes and dtypes that the opcode's form asks for.

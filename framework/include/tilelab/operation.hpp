@@ -3,6 +3,7 @@
 
 #include <bitset>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,8 @@
 
 namespace tilelab {
 
+class Value;
+
 using AxisSet = std::bitset<max_rank>;
 
 /// How the boxes that an operator loads from one input follow its tile.
@@ -20,11 +23,15 @@ struct Access {
 
   /// For each axis of the input, the axis of the tile that its boxes move with, step for step, or `fixed`.
   Dims axes{};
-  /// The operator loads at most one box a tile: the part of the tile, moved by `shift`, that lies over the input
-  /// (in an irregular range, any box). Only then can the input's producer be fused.
+  /// Every box that the operator loads lies under the tile, once that is moved as below and rounded outwards (in an
+  /// irregular range, anywhere). Only then can the input's producer be fused.
   bool one_box = false;
   /// For each axis of the input, its coordinate minus the tile's. Empty means zero.
   Dims shift{};
+  /// For steps and gaps: an edge of the tile at t lies at (`scale` * t + `shift`) / `divisor` in the input. A scale may
+  /// be negative. Empty means one.
+  Dims scale{};
+  Dims divisor{};
 
   /// The one box under the tile, with NumPy broadcasting from `input` to `space`.
   static Access aligned(const Shape& input, const Shape& space);
@@ -86,6 +93,14 @@ struct Operation {
   std::function<std::vector<double>(std::span<const Tensor> inputs, int64_t depth)> error_bound{};
   /// Something legal that the user probably didn't mean.
   std::string warning{};
+  /// The upper half of a `slack_value` of 64 bits.
+  Bits slack_high = 0;
+  /// `Tile::box()` covers these axes of the result whole, whatever the schedule says.
+  AxisSet whole_axes{};
+  /// The same op for a kernel that also runs its producer, if `one_box` holds only under more `whole_axes`.
+  std::shared_ptr<const Operation> fused_form{};
+  /// Builds the result from other ops, in place of `expand` and `reference`. Those fuse, and are verified, as any are.
+  std::function<Value(std::span<const Value> inputs)> decomposition{};
 };
 
 }  // namespace tilelab

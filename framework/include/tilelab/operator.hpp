@@ -16,13 +16,15 @@ struct Operator;
 /// One use of an operator, with its symbols bound and its attributes checked against their schemas.
 class Call {
  public:
-  Call(const Operator& op, std::vector<TensorType> inputs, std::optional<Scalar> number_operand, Attributes attributes);
+  Call(const Operator& op, std::vector<TensorType> inputs, std::optional<Scalar> number_operand, Attributes attributes,
+       std::optional<int> number_at = {});
 
   /// The tensor inputs.
   const std::vector<TensorType>& inputs() const { return inputs_; }
   const TensorType& input(int index = 0) const { return inputs_.at(index); }
-  /// The number given in place of the last input.
+  /// The number given in place of an input, and the place of that input among all.
   const std::optional<Scalar>& number_operand() const { return number_operand_; }
+  int number_at() const { return number_at_; }
 
   /// Whether the attribute was given or has a fallback. The readers below throw `Error` if not.
   bool has(std::string_view name) const { return attributes_.contains(name); }
@@ -33,6 +35,7 @@ class Call {
   bool paired(std::string_view name) const;
   DType dtype(std::string_view name) const;
   /// A number as an element of `dtype`.
+  WideBits wide_element(std::string_view name, DType dtype) const;
   Bits element(std::string_view name, DType dtype) const;
   /// The enumerator whose value is the choice's place in `AttributeSchema::choices`.
   template <typename Enum>
@@ -56,6 +59,7 @@ class Call {
   std::vector<TensorType> inputs_;
   std::optional<Scalar> number_operand_;
   Attributes attributes_;
+  int number_at_;
 };
 
 struct Operator {
@@ -68,6 +72,15 @@ struct Operator {
   std::vector<AttributeSchema> attributes{};
   /// Infers the result and describes how to make it. Throws `Error`, keyed by the attribute, for a bad call.
   std::function<Operation(const Call&)> bind{};
+  /// With this, it takes from `inputs` to so many.
+  int most_inputs = 0;
+  /// With `takes_number`, the places before the last at which the one number may stand instead.
+  std::vector<int> number_places{};
+  /// A later operator of the same name takes its place in a registry. Built-in ones that the first release lacked
+  /// allow that, since plugins were free to use their names.
+  bool replaceable = false;
+
+  bool takes_number_at(int place) const;
 
   /// The schema of that name. Throws `Error`, with the nearest name, if there is none.
   const AttributeSchema& attribute(std::string_view attribute_name) const;

@@ -69,6 +69,8 @@ struct Kernel {
   std::shared_ptr<const internal::MicroOpStream> stream{};
   /// The line that opens it in a program file, or 0.
   int64_t line = 0;
+  /// If a later kernel reads its result: which tensor that is, and what kept it from staying in the UB.
+  std::string why_separate{};
 
   /// Makes this a hand-written kernel. Throws `Error` for a malformed micro-op.
   void set_instructions(std::vector<Instruction> instructions);

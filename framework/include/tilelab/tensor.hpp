@@ -36,9 +36,10 @@ class Tensor {
   std::span<std::byte> mutable_bytes();
 
   /// One element of `padded_shape`. An index outside it throws `Error`.
-  Bits bits(const Dims& index) const;
-  double at(const Dims& index) const { return to_number(bits(index), dtype()); }
-  void set_bits(const Dims& index, Bits bits);
+  WideBits wide_bits(const Dims& index) const;
+  Bits bits(const Dims& index) const { return low_bits(wide_bits(index)); }
+  double at(const Dims& index) const { return to_number(wide_bits(index), dtype()); }
+  void set_bits(const Dims& index, WideBits bits);
   /// Throws `Error` if the dtype can't hold `value`.
   void set(const Dims& index, double value);
   /// The logical elements in row-major order.

@@ -19,12 +19,14 @@ class Tile {
   virtual View allocate(const Shape& shape, DType dtype) = 0;
   /// A non-empty box of a tensor input, from global memory or from a fused producer. Don't write to it.
   virtual View load(int input, const Box& box) = 0;
-  /// Gathers a box into part of an allocated buffer. Not for an input whose `Access` says `one_box`.
+  /// Gathers a box into part of an allocated buffer. From a fused producer, it is a `load` and a copy.
   virtual void load_into(const View& dst, int input, const Box& box) = 0;
   /// Adds a vector micro-op. The functions below are shorthands for it.
   virtual void emit(const MicroOp& op) = 0;
 
-  void fill(const View& dst, Bits value) { emit({.opcode = Opcode::VEC_DUP, .dst = dst, .number = value}); }
+  void fill(const View& dst, WideBits value) {
+    emit(MicroOp{.opcode = Opcode::VEC_DUP, .dst = dst}.with_number(value));
+  }
   void copy(const View& dst, const View& source) { compute(Opcode::COPY, dst, source); }
   /// `COPY` or `CAST`, as the dtypes ask.
   void convert(const View& dst, const View& source) {
@@ -33,8 +35,8 @@ class Tile {
   void compute(Opcode opcode, const View& dst, const View& a, const View& b = {}) {
     emit({.opcode = opcode, .dst = dst, .a = a, .b = b});
   }
-  void compute_with_number(Opcode opcode, const View& dst, const View& a, Bits number) {
-    emit({.opcode = opcode, .dst = dst, .a = a, .number = number});
+  void compute_with_number(Opcode opcode, const View& dst, const View& a, WideBits number) {
+    emit(MicroOp{.opcode = opcode, .dst = dst, .a = a}.with_number(number));
   }
 };
 

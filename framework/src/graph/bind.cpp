@@ -29,8 +29,10 @@ Attributes bind_attributes(Attributes attributes, const Bindings& bindings) {
 
 bool fits(const Access& access, const TensorType& input, int space_rank) {
   const auto known = [&](int64_t axis) { return axis >= Access::fixed && axis < space_rank; };
-  return access.axes.rank() == input.rank() && std::all_of(access.axes.begin(), access.axes.end(), known) &&
-         (access.shift.rank() == 0 || access.shift.rank() == input.rank());
+  const auto is_per_axis = [&](const Dims& dims) { return dims.rank() == 0 || dims.rank() == input.rank(); };
+  return access.axes.rank() == input.rank() && std::ranges::all_of(access.axes, known) && is_per_axis(access.shift) &&
+         is_per_axis(access.scale) && is_per_axis(access.divisor) && std::ranges::count(access.scale, 0) == 0 &&
+         std::ranges::all_of(access.divisor, [](int64_t divisor) { return divisor > 0; });
 }
 
 bool has_reduced_shape(const Shape& result, const Shape& input, AxisSet axes) {
@@ -49,6 +51,11 @@ void check_definition(const Operation& operation, const Call& call, const std::s
     if (!holds) throw Error("", fmt::format("operator {} is defined wrongly: {}.", name, rule));
   };
   const auto& reduction = operation.reduction;
+  if (operation.decomposition)
+    return require(!operation.expand && !reduction, "a `decomposition` stands in place of `expand` and `reduction`");
+  if (operation.fused_form) check_definition(*operation.fused_form, call, name);
+  require((operation.whole_axes >> operation.result.rank()).none() && (!reduction || operation.whole_axes.none()),
+          "`whole_axes` are axes of the result of `expand`");
   require(static_cast<bool>(operation.reference), "it needs a `reference`");
   require(static_cast<bool>(operation.expand) != reduction.has_value(), "it needs one of `expand` and `reduction`");
   if (reduction) {
@@ -90,7 +97,8 @@ std::set<std::string> Node::symbols() const {
 BoundNode bind_node(const Node& node, std::vector<TensorType> inputs, const Bindings& bindings) {
   return under_key(node.place(), [&]() -> BoundNode {
     if (!node.op) return {bind_input(node, bindings), nullptr};
-    const Call call(*node.op, std::move(inputs), node.number, bind_attributes(node.attributes, bindings));
+    const Call call(*node.op, std::move(inputs), node.number, bind_attributes(node.attributes, bindings),
+                    node.number_at);
     auto operation = std::make_shared<const Operation>(in_operator([&] { return node.op->bind(call); }));
     check_definition(*operation, call, node.op->name);
     return {operation->result, operation};

@@ -62,9 +62,17 @@ const AttributeSchema& Operator::attribute(std::string_view attribute_name) cons
   throw Error(key, internal::unknown("attribute", attribute_name, names));
 }
 
+bool Operator::takes_number_at(int place) const {
+  return takes_number && (place == inputs - 1 || std::ranges::count(number_places, place) > 0);
+}
+
 Call::Call(const Operator& op, std::vector<TensorType> inputs, std::optional<Scalar> number_operand,
-           Attributes attributes)
-    : operator_(&op), inputs_(std::move(inputs)), number_operand_(number_operand), attributes_(std::move(attributes)) {
+           Attributes attributes, std::optional<int> number_at)
+    : operator_(&op),
+      inputs_(std::move(inputs)),
+      number_operand_(number_operand),
+      attributes_(std::move(attributes)),
+      number_at_(number_at.value_or(static_cast<int>(inputs_.size()))) {
   for (const AttributeSchema& schema : op.attributes) {
     if (schema.fallback) attributes_.try_emplace(schema.name, *schema.fallback);
   }
@@ -96,6 +104,11 @@ int64_t Call::integer(std::string_view name) const { return get<int64_t>(name); 
 std::vector<int64_t> Call::integers(std::string_view name) const { return get<DimList>(name).bind({}); }
 bool Call::paired(std::string_view name) const { return get<DimList>(name).paired; }
 DType Call::dtype(std::string_view name) const { return get<DType>(name); }
+
+WideBits Call::wide_element(std::string_view name, DType dtype) const {
+  const auto& value = get<Scalar>(name);
+  return internal::under_key(name, [&] { return value.wide_bits(dtype); });
+}
 
 Bits Call::element(std::string_view name, DType dtype) const {
   const auto& value = get<Scalar>(name);

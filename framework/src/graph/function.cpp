@@ -22,12 +22,16 @@ int add_node(internal::Graph& graph, internal::Node node) {
 
 void check_input_count(const Operator& op, std::size_t tensors, const CallOptions& options) {
   const std::string key = options.where.empty() ? op.name : options.where + ".in";
-  if (options.number && (!op.takes_number || tensors == 0)) {
+  if (options.number &&
+      (!op.takes_number || tensors == 0 || (options.number_at && !op.takes_number_at(*options.number_at)))) {
     throw Error(key, fmt::format("{} takes no number there. Give the name of a tensor.", op.name));
   }
   const auto given = static_cast<int>(tensors) + static_cast<int>(options.number.has_value());
-  if (given != op.inputs) {
-    throw Error(key, fmt::format("{} takes {}, not {}.", op.name, internal::counted(op.inputs, "input"), given));
+  if (given < op.inputs || given > std::max(op.inputs, op.most_inputs)) {
+    const std::string wanted = op.most_inputs > op.inputs
+                                   ? fmt::format("{} to {}", op.inputs, internal::counted(op.most_inputs, "input"))
+                                   : internal::counted(op.inputs, "input");
+    throw Error(key, fmt::format("{} takes {}, not {}.", op.name, wanted, given));
   }
 }
 
@@ -42,6 +46,7 @@ Value call(const std::shared_ptr<const Operator>& op, const std::vector<Value>& 
   node.where = options.where;
   node.op = op;
   node.number = options.number;
+  node.number_at = options.number_at;
   node.attributes = std::move(attributes);
   for (const Value& input : inputs) {
     if (input.graph_ != graph) throw Error(node.place(), "its inputs belong to different functions. Use one Function.");
@@ -67,6 +72,11 @@ Value Value::scheduled(Schedule schedule) const {
   internal::Node& node = graph_->nodes[node_];
   if (!node.op) throw Error(node.place(), "an input runs no kernel. Schedule the op that reads it.");
   node.schedule = std::move(schedule);
+  return *this;
+}
+
+Value Value::scheduled(const std::string& part, Schedule schedule) const {
+  graph_->nodes[node_].part_schedules[part] = std::move(schedule);
   return *this;
 }
 

@@ -26,8 +26,10 @@ struct Node {
 
   std::vector<int> inputs;
   std::optional<Scalar> number;
+  std::optional<int> number_at;
   Attributes attributes;
   Schedule schedule;
+  std::map<std::string, Schedule> part_schedules;
 
   /// Set as soon as the node is added, unless it depends on a symbol.
   std::optional<BoundNode> bound;

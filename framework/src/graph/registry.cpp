@@ -23,7 +23,8 @@ void Registry::add(Operator op) {
     throw Error("", fmt::format("can't register the operator {}: {}", internal::quote(op.name), reason));
   };
   if (!is_operator_name(op.name)) refuse("use lower-case letters, digits, '_' and '.', and don't start with op_.");
-  if (operators_.contains(op.name)) refuse("that name is taken. Give it another.");
+  if (const auto taken = operators_.find(op.name); taken != operators_.end() && !taken->second->replaceable)
+    refuse("that name is taken. Give it another.");
   if (!op.bind) refuse("it needs a `bind` function.");
   if (op.inputs < (op.takes_number ? 2 : 1)) refuse("it needs at least one tensor input.");
   // An op's attributes share one JSON object with these keys.
@@ -32,7 +33,7 @@ void Registry::add(Operator op) {
     if (!keys.insert(schema.name).second) refuse(fmt::format("the attribute name {} is taken.", schema.name));
   }
   std::string name = op.name;
-  operators_.emplace(std::move(name), std::make_shared<const Operator>(std::move(op)));
+  operators_.insert_or_assign(std::move(name), std::make_shared<const Operator>(std::move(op)));
 }
 
 std::shared_ptr<const Operator> Registry::find(std::string_view name) const {

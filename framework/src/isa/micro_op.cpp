@@ -28,10 +28,12 @@ void check_presence(const MicroOp& op, Form form) {
   expect(op.dst.exists(), form != Form::store, "dst");
   expect(op.a.exists(), form != Form::load && form != Form::fill, "a");
   expect(op.tensor >= 0, form == Form::load || form == Form::store, "tensor");
-  if (form == Form::binary) {
+  expect(op.c.exists(), form == Form::select, "c");
+  if (form != Form::cast) expect(op.saturate, false, "saturate");
+  if (form == Form::binary || form == Form::compare) {
     if (op.b.exists() == op.number.has_value()) malformed(op, "needs one of `b` and `number`");
   } else {
-    expect(op.b.exists(), false, "b");
+    expect(op.b.exists(), form == Form::select, "b");
     expect(op.number.has_value(), form == Form::fill || form == Form::pad, "number");
   }
 }
@@ -75,19 +77,28 @@ void check_shapes(const MicroOp& op, Form form) {
       return expect_shape(op, "dst", op.dst.shape, wanted);
     }
     default:
-      expect_shape(op, "a", op.a.shape, op.dst.shape);
-      if (op.b.exists()) expect_shape(op, "b", op.b.shape, op.dst.shape);
+      for (const auto& [name, view] : internal::source_fields) {
+        if ((op.*view).exists()) expect_shape(op, name, (op.*view).shape, op.dst.shape);
+      }
   }
 }
 
 void check_dtypes(const MicroOp& op, const OpcodeInfo& kind) {
+  if (kind.form == Form::cast && op.dst.dtype == DType::boolean && op.a.dtype != DType::boolean)
+    malformed(op, "makes no bool. Use NOT_EQUAL with the number 0");
   if (!op.dst.exists() || !op.a.exists() || kind.form == Form::cast) return;
   const bool reduces = internal::is_reduction(kind.form);
   const auto expect = [&](std::string_view operand, DType given, DType wanted) {
     if (given == wanted) return;
     malformed(op, fmt::format("needs `{}` of dtype {}, not {}", operand, to_string(wanted), to_string(given)));
   };
-  expect("dst", op.dst.dtype, reduces ? arithmetic_dtype(op.a.dtype) : op.a.dtype);
+  expect("dst", op.dst.dtype,
+         kind.form == Form::compare ? DType::boolean
+         : reduces                  ? arithmetic_dtype(op.a.dtype)
+                                    : op.a.dtype);
+  if (op.c.exists()) expect("c", op.c.dtype, DType::boolean);
+  if ((reduces || kind.form == Form::unary || kind.form == Form::binary) && !has_arithmetic(op.a.dtype))
+    malformed(op, fmt::format("takes no {}, which has no arithmetic", to_string(op.a.dtype)));
   if (op.b.exists()) expect("b", op.b.dtype, op.a.dtype);
   if (kind.floats_only && !is_float(op.a.dtype)) {
     malformed(op, fmt::format("takes fp32, fp16 or bf16, not {}", to_string(op.a.dtype)));

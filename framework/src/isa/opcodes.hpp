@@ -50,6 +50,16 @@ inline constexpr auto opcode_table = std::to_array<OpcodeRow>({
     {{Opcode::COL_SUM, "COL_SUM", Pipe::V, Form::column_reduce, false}, Opcode::ADD},
     {{Opcode::COL_MAX, "COL_MAX", Pipe::V, Form::column_reduce, false}, Opcode::MAXIMUM},
     {{Opcode::COL_MIN, "COL_MIN", Pipe::V, Form::column_reduce, false}, Opcode::MINIMUM},
+    {{Opcode::LOG, "LOG", Pipe::V, Form::unary, true}},
+    {{Opcode::RSQRT, "RSQRT", Pipe::V, Form::unary, true}},
+    {{Opcode::RECIPROCAL, "RECIPROCAL", Pipe::V, Form::unary, true}},
+    {{Opcode::EQUAL, "EQUAL", Pipe::V, Form::compare, false}},
+    {{Opcode::NOT_EQUAL, "NOT_EQUAL", Pipe::V, Form::compare, false}},
+    {{Opcode::LESS, "LESS", Pipe::V, Form::compare, false}},
+    {{Opcode::LESS_EQUAL, "LESS_EQUAL", Pipe::V, Form::compare, false}},
+    {{Opcode::GREATER, "GREATER", Pipe::V, Form::compare, false}},
+    {{Opcode::GREATER_EQUAL, "GREATER_EQUAL", Pipe::V, Form::compare, false}},
+    {{Opcode::WHERE, "WHERE", Pipe::V, Form::select, false}},
 });
 
 inline constexpr std::size_t opcode_count = opcode_table.size();
@@ -57,7 +67,10 @@ inline constexpr std::size_t opcode_count = opcode_table.size();
 constexpr std::size_t index_of(Opcode opcode) { return static_cast<std::size_t>(opcode); }
 constexpr const OpcodeRow& opcode_row(Opcode opcode) { return opcode_table[index_of(opcode)]; }
 constexpr bool is_transfer(Opcode opcode) { return is_transfer(opcode_row(opcode).info.pipe); }
-constexpr bool is_elementwise(Form form) { return form == Form::cast || form == Form::unary || form == Form::binary; }
+constexpr bool is_elementwise(Form form) {
+  return form == Form::cast || form == Form::unary || form == Form::binary || form == Form::compare ||
+         form == Form::select;
+}
 constexpr bool is_reduction(Form form) { return form == Form::row_reduce || form == Form::column_reduce; }
 
 /// In any letter case. Throws `Error`, with the nearest name, for an unknown one.

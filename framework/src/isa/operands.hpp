@@ -16,6 +16,7 @@ inline constexpr auto operand_fields = std::to_array<OperandField>({
     {"dst", &MicroOp::dst},
     {"a", &MicroOp::a},
     {"b", &MicroOp::b},
+    {"c", &MicroOp::c},
 });
 
 /// The operands that are read.

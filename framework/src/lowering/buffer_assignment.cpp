@@ -8,32 +8,32 @@
 
 namespace tilelab::internal {
 
-void BufferAssignment::find_uses(const TileDraft& draft) {
-  uses_.clear();
-  for (const Allocation& allocation : draft.allocations) uses_.push_back({allocation.role});
+void BufferAssignment::find_lifetimes(const TileDraft& draft) {
+  lifetimes_.clear();
+  for (const Allocation& allocation : draft.allocations) lifetimes_.push_back({allocation.role});
   const std::vector<MicroOp>& ops = draft.code->ops;
   for (std::size_t index = 0; index < ops.size(); ++index) {
     for_each_view(ops[index], [&](const View& view) {
-      Use& use = uses_[view.buffer];
-      use.last = index;
-      if (use.role != BufferRole::temporary) return;
-      if (ops[index].opcode == Opcode::COPY_IN) use.role = BufferRole::in;
-      if (ops[index].opcode == Opcode::COPY_OUT) use.role = BufferRole::out;
+      Lifetime& life = lifetimes_[view.buffer];
+      life.last = index;
+      if (life.role != BufferRole::temporary || !is_real_transfer(ops[index])) return;
+      if (ops[index].opcode == Opcode::COPY_IN) life.role = BufferRole::in;
+      if (ops[index].opcode == Opcode::COPY_OUT) life.role = BufferRole::out;
     });
   }
 }
 
 /// The logical buffer of a temporary that the op can overwrite with its result, or -1.
 int BufferAssignment::spent_operand(const MicroOp& op, std::size_t index) const {
-  if (!is_elementwise(info(op.opcode).form) || uses_[op.dst.buffer].role != BufferRole::temporary) return -1;
+  if (!is_elementwise(info(op.opcode).form) || lifetimes_[op.dst.buffer].role != BufferRole::temporary) return -1;
   int found = -1;
   for_each_source(op, [&](const View& view) {
-    const Use& use = uses_[view.buffer];
-    bool is_spent = use.role == BufferRole::temporary && use.last == index;
+    const Lifetime& life = lifetimes_[view.buffer];
+    bool is_spent = life.role == BufferRole::temporary && life.last == index;
     for_each_source(op, [&](const View& other) {
       is_spent = is_spent && (other.buffer != view.buffer || is_same_place(other, op.dst));
     });
-    if (is_spent && found < 0) found = use.logical;
+    if (is_spent && found < 0) found = life.logical;
   });
   return found;
 }
@@ -57,21 +57,21 @@ int BufferAssignment::free_buffer(BufferRole role, int64_t bytes, std::size_t in
 }
 
 void BufferAssignment::assign(TileDraft& draft) {
-  find_uses(draft);
+  find_lifetimes(draft);
   free_from_.assign(buffers_.size(), 0);
   for (std::size_t index = 0; index < draft.code->ops.size(); ++index) {
     MicroOp& op = draft.code->ops[index];
     for_each_view(op, [&](const View& view) {
-      Use& use = uses_[view.buffer];
-      if (use.logical >= 0) return;
+      Lifetime& life = lifetimes_[view.buffer];
+      if (life.logical >= 0) return;
       const int64_t bytes = draft.allocations[view.buffer].bytes;
-      if (&view == &op.dst) use.logical = spent_operand(op, index);
-      if (use.logical < 0) use.logical = free_buffer(use.role, bytes, index);
-      buffers_[use.logical].bytes = std::max(buffers_[use.logical].bytes, bytes);
+      if (&view == &op.dst) life.logical = spent_operand(op, index);
+      if (life.logical < 0) life.logical = free_buffer(life.role, bytes, index);
+      buffers_[life.logical].bytes = std::max(buffers_[life.logical].bytes, bytes);
       // Sharing a buffer that a transfer uses would make the pipes wait for each other.
-      free_from_[use.logical] = use.role == BufferRole::temporary ? use.last + 1 : SIZE_MAX;
+      free_from_[life.logical] = life.role == BufferRole::temporary ? life.last + 1 : SIZE_MAX;
     });
-    for_each_view(op, [&](View& view) { view.buffer = uses_[view.buffer].logical; });
+    for_each_view(op, [&](View& view) { view.buffer = lifetimes_[view.buffer].logical; });
   }
 }
 

@@ -17,19 +17,19 @@ class BufferAssignment {
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
 
  private:
-  struct Use {
+  struct Lifetime {
     BufferRole role = BufferRole::temporary;
     std::size_t last = 0;
     int logical = -1;
   };
 
-  void find_uses(const TileDraft& draft);
+  void find_lifetimes(const TileDraft& draft);
   int spent_operand(const MicroOp& op, std::size_t index) const;
   int free_buffer(BufferRole role, int64_t bytes, std::size_t index);
 
   std::vector<LogicalBuffer> buffers_;
   /// One for each allocation.
-  std::vector<Use> uses_;
+  std::vector<Lifetime> lifetimes_;
   /// For each logical buffer, the first op of this tile that may take it.
   std::vector<std::size_t> free_from_;
 };

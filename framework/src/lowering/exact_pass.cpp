@@ -65,19 +65,18 @@ std::optional<ExactPass> make_exact_pass(const Choice& choice, const Machine& ma
   if (!std::ranges::equal(reduced_plainly(*stage.operation, pass.terms).bytes(), expected.bytes())) return std::nullopt;
 
   stage.operands = {{.type = pass.terms.type(), .tensor = 0}};
+  stage.result = 1;
   pass.program.tensors = {{"terms", pass.terms.type(), true}, {stage.name, stage.operation->result}};
   const Schedule schedule{{grid.tile().begin(), grid.tile().end()}, choice.cores, 1};
-  const auto group =
-      std::make_shared<const Group>(Group{{stage}, 1, schedule, choice.tiling->group().tile_key, machine});
+  const auto group = std::make_shared<const Group>(Group{{stage}, schedule, choice.tiling->group().tile_key, machine});
   append_kernels(pass.program, choose_schedule(group, pass.program, choice.cores));
 
   // The smallest term moves the result by all of its size. Half of that leaves room for a mean's division.
-  const auto compute = [expected](std::span<const Tensor>) {
-    std::vector<double> bounds = expected.values();
-    for (double& bound : bounds) bound = std::abs(bound) / 2;
-    return Expected{expected, true, bounds, {}};
-  };
-  const Reference reference{static_cast<int>(pass.program.kernels.size()), {}, 1, 0, compute};
+  Expected wanted{
+      .op = stage.name, .tensor = 1, .logical = expected, .computed = true, .error_bound = expected.values()};
+  for (double& bound : wanted.error_bound) bound = std::abs(bound) / 2;
+  const auto compute = [wanted](auto /*inputs*/, const auto& /*tapping*/, const auto& check) { check(wanted); };
+  const Reference reference{static_cast<int>(pass.program.kernels.size()), {}, {1}, 0, compute};
   pass.program.references = std::make_shared<const References>(References{{reference}});
   return pass;
 }

@@ -6,9 +6,21 @@
 
 namespace tilelab::internal {
 
+Shape Group::free_space() const {
+  Shape space = root().space();
+  for (int axis = 0; axis < space.rank(); ++axis) space[axis] = whole[axis] ? 1 : space[axis];
+  return space;
+}
+
+Shape Group::full_tile(Shape tile) const {
+  for (int axis = 0; axis < tile.rank(); ++axis)
+    tile[axis] = whole[axis] ? std::max<int64_t>(1, root().space()[axis]) : tile[axis];
+  return tile;
+}
+
 TensorType Group::type_of(int tensor) const {
-  if (tensor == result) return root().operation->result;
   for (const Stage& stage : stages) {
+    if (stage.result == tensor) return stage.operation->result;
     for (const Operand& operand : stage.operands) {
       if (operand.tensor == tensor) return operand.type;
     }
@@ -27,28 +39,17 @@ TensorType Group::partials_type(int64_t parts) const {
 
 bool Group::uses_tile_layout() const {
   const auto is_tiled = [](const Operand& operand) { return operand.type.layout() == Layout::tile; };
-  return root().operation->result.layout() == Layout::tile ||
-         std::ranges::any_of(stages, [&](const Stage& stage) { return std::ranges::any_of(stage.operands, is_tiled); });
+  return std::ranges::any_of(stages, [&](const Stage& stage) {
+    return stage.operation->result.layout() == Layout::tile || std::ranges::any_of(stage.operands, is_tiled);
+  });
 }
 
 bool Group::may_read_twice(int tensor) const {
-  const auto is_irregular = [](const Cuts& cuts) { return !cuts.irregular.empty(); };
-  int uses = 0;
+  int reads = 0;
   for (const Stage& stage : stages) {
-    const Operation& operation = *stage.operation;
-    for (std::size_t input = 0; input < stage.operands.size(); ++input) {
-      const Operand& operand = stage.operands[input];
-      if (operand.tensor == tensor && operand.twin < 0) ++uses;
-      if (operand.tensor != tensor && operand.stage < 0) continue;
-      if (operation.access.empty() || (!operation.is_view && std::ranges::any_of(operation.cuts, is_irregular)))
-        return true;
-      // An axis of the tile that no axis of the operand follows repeats it.
-      for (int axis = 0; axis < stage.space().rank() && !operation.is_view; ++axis) {
-        if (stage.space()[axis] > 1 && std::ranges::count(operation.access[input].axes, axis) == 0) return true;
-      }
-    }
+    for (const Operand& operand : stage.operands) reads += operand.tensor != tensor ? 0 : operand.repeats ? 2 : 1;
   }
-  return uses > 1;
+  return reads > 1;
 }
 
 }  // namespace tilelab::internal

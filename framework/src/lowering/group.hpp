@@ -8,6 +8,9 @@
 #include <tilelab/schedule.hpp>
 #include <vector>
 
+#include "lowering/use.hpp"
+#include "program/references.hpp"
+
 namespace tilelab::internal {
 
 /// Where one input of a stage comes from.
@@ -17,8 +20,11 @@ struct Operand {
   int stage = -1;
   /// Otherwise, a tensor in global memory.
   int tensor = -1;
-  /// An earlier operand that is the same value, read the same way, or -1.
-  int twin = -1;
+  /// If every use asks for just the tile, the axes of the tile that it follows. Where tiles differ on none of them, it
+  /// is the same whole tensor for all.
+  std::optional<AxisSet> follows{};
+  /// Two tiles may ask for the same element.
+  bool repeats = false;
 };
 
 /// One graph op inside a kernel.
@@ -27,20 +33,27 @@ struct Stage {
   std::string where;
   std::shared_ptr<const Operation> operation;
   std::vector<Operand> operands;
+  /// The tensor that its result is stored in, or -1.
+  int result = -1;
+  /// For each axis of that result, the axis of the tile that it follows, or `Access::fixed` for all of it.
+  Dims store_axes{};
+  /// As in `Operand`, for its result.
+  std::optional<AxisSet> follows{};
 
   /// The space that its tiles cover.
   const Shape& space() const { return operation->reduction ? operands[0].type.shape() : operation->result.shape(); }
 };
 
-/// The ops that share a kernel, producers first. Only the last one's result reaches global memory.
+/// The ops that share a kernel, producers first. Tiles cover the space of the last.
 struct Group {
   std::vector<Stage> stages;
-  int result = 0;
   Schedule schedule;
   /// Where the user gave the tile, for error messages.
   std::string tile_key;
   Machine machine;
   bool merges_partials = false;
+  /// The axes that every tile covers whole.
+  AxisSet whole{};
 
   const Stage& root() const { return stages.back(); }
   AxisSet reduced() const { return root().operation->reduction ? root().operation->reduction->axes : AxisSet(); }
@@ -48,6 +61,9 @@ struct Group {
   int tile_element_size() const {
     return size_of(root().operation->reduction ? root().operands[0].type.dtype() : root().operation->result.dtype());
   }
+  /// The space with 1 on the axes that a search for a tile has no say in, and a tile with those axes whole.
+  Shape free_space() const;
+  Shape full_tile(Shape tile) const;
   /// Of a tensor that it loads or stores. Any other is that of its partial results, in two parts.
   TensorType type_of(int tensor) const;
   /// The accumulators of all parts of a split reduction, side by side on the first reduced axis.
@@ -66,8 +82,10 @@ struct Plan {
     std::shared_ptr<const Group> group;
     /// The result shares its input's storage, or has no elements.
     bool needs_kernel = true;
+    std::string why_separate{};
   };
   std::vector<Entry> entries;
+  NeededTraffic traffic{};
 };
 
 }  // namespace tilelab::internal

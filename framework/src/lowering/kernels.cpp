@@ -7,12 +7,13 @@
 #include "lowering/tiled_stream.hpp"
 #include "schedule/scheduling.hpp"
 #include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
 
 std::string buffer_name(const LogicalBuffer& buffer, int slot, int copies) {
-  constexpr std::array<std::string_view, 4> roles = {"acc", "in", "out", "tmp"};
+  constexpr std::array<std::string_view, 5> roles = {"acc", "const", "in", "out", "tmp"};
   const std::string name = fmt::format("{}{}", roles[static_cast<std::size_t>(buffer.role)], buffer.ordinal);
   return copies == 1 ? name : fmt::format("{}.{}", name, slot);
 }
@@ -49,9 +50,11 @@ std::shared_ptr<const Group> merging_group(const Group& split, int partials, con
   operation->reduction->lanewise = false;
   operation->access = {Access::aligned(type.shape(), type.shape())};
   operation->cuts.clear();
-  const Stage stage{split.root().name, split.root().where, operation, {{type, -1, partials}}};
-  return std::make_shared<const Group>(Group{{stage}, split.result, {}, split.tile_key, split.machine, true});
+  const Stage stage{split.root().name, split.root().where, operation, {{type, -1, partials}}, split.root().result};
+  return std::make_shared<const Group>(Group{{stage}, {}, split.tile_key, split.machine, true});
 }
+
+}  // namespace
 
 Kernel place_kernel(const Choice& choice) {
   const Tiling& tiling = *choice.tiling;
@@ -66,14 +69,16 @@ Kernel place_kernel(const Choice& choice) {
   return kernel;
 }
 
-}  // namespace
-
 void append_kernels(Program& program, const Choice& choice) {
   program.kernels.push_back(place_kernel(choice));
   const std::optional<int> partials = choice.tiling->partials();
   if (!partials) return;
   if (*partials != std::ssize(program.tensors)) throw InternalError("partial results must be the next tensor");
   const Group& group = choice.tiling->group();
+  program.kernels.back().why_separate = fmt::format(
+      "{} goes through global memory: several cores share each result, and only a kernel's end makes them wait for "
+      "each other.",
+      quote(group.root().name + ".partials"));
   const TensorType type = group.partials_type(distribution_of(choice).parts);
   program.tensors.push_back({group.root().name + ".partials", type});
   const int cores = program.kernels.back().cores;

@@ -1,29 +1,13 @@
 // The passes from a graph to a program, in order.
 #include <fmt/core.h>
 
-#include "lowering/exact_pass.hpp"
 #include "lowering/reference.hpp"
 #include "schedule/scheduling.hpp"
-#include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
 namespace internal {
 namespace {
-
-/// A term is combined within its tile, then across tiles, then across cores.
-int64_t combining_depth(const Choice& choice) {
-  const TileGrid& grid = choice.tiling->grid();
-  const Shape lanes = choice.tiling->lanes().value_or(grid.tile());
-  int64_t within_tile = 1;
-  int64_t steps_a_tile = 1;
-  for (int axis = 0; axis < lanes.rank(); ++axis) {
-    if (!grid.reduced()[axis]) continue;
-    within_tile *= lanes[axis];
-    steps_a_tile *= ceil_div(grid.tile()[axis], lanes[axis]);
-  }
-  return within_tile + grid.tiles_per_result() * steps_a_tile + 2 * choice.cores;
-}
 
 std::string layout_warning(const Choice& choice) {
   const Tiling& tiling = *choice.tiling;
@@ -46,12 +30,10 @@ Program lower_plan(const Plan& plan,
     if (entry.needs_kernel) append_kernels(program, choice.emplace(choose(entry.group, program)));
     if (choice && choice->tiling->layout() == RowLayout::as_written)
       program.warnings.push_back(layout_warning(*choice));
-    Reference& reference = references->in_order.emplace_back(
-        reference_of(entry.group, static_cast<int>(program.kernels.size()), choice ? combining_depth(*choice) : 0));
-    if (choice) reference.exact_pass = exact_pass_of(*choice, program.machine);
-    if (reference.exact_pass)
-      reference.working_bytes = checked_add(reference.working_bytes, entry.group->root().operands[0].type.bytes());
+    if (choice) program.kernels.back().why_separate = entry.why_separate;
+    references->in_order.push_back(reference_of(entry.group, choice, static_cast<int>(program.kernels.size())));
   }
+  references->traffic = plan.traffic;
   program.references = references;
   return program;
 }

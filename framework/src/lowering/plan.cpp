@@ -1,7 +1,13 @@
-// Binds a graph, cuts it into groups, and gives global memory to what passes between them.
+// Cuts a graph into groups, and gives global memory to what passes between them. Fusion first takes all that it can.
+// Where a kernel then turns out too large for the UB or too slow, ops are kept out of it, and the graph is cut again.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "lowering/fusion.hpp"
+#include "lowering/needed_traffic.hpp"
+#include "schedule/fusion_check.hpp"
 #include "schedule/scheduling.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
@@ -9,88 +15,163 @@
 namespace tilelab::internal {
 namespace {
 
+std::optional<AxisSet> followed_exactly(const std::vector<Use>& uses) {
+  AxisSet followed;
+  for (const Use& use : uses) {
+    if (!use.is_exact()) return std::nullopt;
+    followed |= use.followed();
+  }
+  return followed;
+}
+
 class Planner {
  public:
   Planner(const Graph& graph, const Machine& machine, const LowerOptions& options)
-      : graph_(graph),
-        options_(options),
-        plan_{{.name = graph.name, .machine = machine, .cache = options.cache}, {}},
-        tensor_of_(graph.nodes.size(), -1) {}
+      : name_(graph.name), machine_(machine), options_(options), graph_(flatten_graph(graph, options.symbols)) {}
 
   Plan run(const Schedule& schedule, GivenSchedules given) {
-    std::vector<int> wanted;
     std::vector<Schedule> schedules;
-    for (int index = 0; index < std::ssize(graph_.nodes); ++index) {
-      const Node& node = graph_.nodes[index];
-      if (!node.op) wanted.push_back(index);
+    for (const FlatNode& node : graph_.nodes) {
       schedules.push_back(given == GivenSchedules::whole
                               ? effective(node, schedule)
                               : options_.forced.over({.fuse = node.schedule.over(schedule).fuse}));
-      if (auto& cores = schedules.back().cores) cores = std::min(*cores, plan_.program.machine.cores());  // "at most"
+      if (auto& cores = schedules.back().cores) cores = std::min(*cores, machine_.cores());  // "at most"
     }
-    const std::vector<int> inputs = wanted;
-    for (const auto& output : graph_.outputs) wanted.push_back(output.second);
-    bound_ = bind_graph(graph_, wanted, options_.symbols);
-
-    for (const int input : inputs) add_tensor(input).is_input = true;
-    for (const FusedNodes& nodes : fuse(graph_, bound_, schedules)) add_entry(nodes);
-    for (const auto& [name, node] : graph_.outputs) plan_.program.outputs.push_back({name, tensor_of_[node]});
+    for (std::size_t barred = SIZE_MAX; barred != barred_.size();) {
+      barred = barred_.size();
+      Reasons apart = barred_;
+      const std::vector<FusedNodes> groups = fuse(graph_, schedules, apart);
+      build(groups, apart);
+      for (std::size_t index = 0; index < groups.size(); ++index) review(groups[index], plan_.entries[index]);
+    }
+    plan_.traffic = needed_traffic(graph_, machine_);
     return std::move(plan_);
   }
 
  private:
   /// Only the values in force are checked, so that a forced one can stand in for a bad one.
-  Schedule effective(const Node& node, const Schedule& graph_schedule) const {
+  Schedule effective(const FlatNode& node, const Schedule& graph_schedule) const {
     const Schedule own = options_.forced.over(node.schedule);
-    if (node.schedule != Schedule()) validate(own, node.place() + ".schedule.");
+    if (node.schedule != Schedule()) validate(own, node.where + ".schedule.");
     Schedule all = own.over(graph_schedule);
-    if (node.op) validate(all, "schedule.");
+    if (node.operation) validate(all, "schedule.");
     return all;
+  }
+
+  void build(const std::vector<FusedNodes>& groups, const Reasons& apart) {
+    plan_ = {{.name = name_, .machine = machine_, .cache = options_.cache}, {}};
+    tensor_of_.assign(graph_.nodes.size(), -1);
+    for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
+      if (!graph_.nodes[node].operation) add_tensor(node).is_input = true;
+    }
+    for (const FusedNodes& group : groups) add_entry(group);
+    for (const auto& [name, node] : graph_.outputs) plan_.program.outputs.push_back({name, tensor_of_[node]});
+    explain_separations(groups, apart);
   }
 
   GlobalTensor& add_tensor(int node) {
     tensor_of_[node] = static_cast<int>(plan_.program.tensors.size());
-    return plan_.program.tensors.emplace_back(GlobalTensor{graph_.nodes[node].name, bound_[node]->type});
+    return plan_.program.tensors.emplace_back(GlobalTensor{graph_.nodes[node].name, graph_.nodes[node].type});
   }
 
-  Stage stage_of(int index, const std::vector<int>& group_nodes) const {
-    const Node& node = graph_.nodes[index];
-    Stage stage{node.name, node.place(), bound_[index]->operation, {}};
-    for (int input = 0; input < std::ssize(node.inputs); ++input) {
-      const int producer = node.inputs[input];
-      const auto fused = std::ranges::find(group_nodes, producer);
-      stage.operands.push_back({bound_[producer]->type,
-                                fused == group_nodes.end() ? -1 : static_cast<int>(fused - group_nodes.begin()),
-                                tensor_of_[producer], twin_of(node, *stage.operation, input)});
-    }
-    return stage;
+  Operand operand_of(const FusedOp& op, std::size_t input, const FusedNodes& fused, AxisSet cut_axes) const {
+    const FlatNode& node = graph_.nodes[op.node];
+    const int producer = node.inputs[input];
+    const auto found = std::ranges::find(fused.ops, producer, &FusedOp::node);
+    const TensorType& type = graph_.nodes[producer].type;
+    Operand operand = found == fused.ops.end() ? Operand{type, -1, tensor_of_[producer]}
+                                               : Operand{type, static_cast<int>(found - fused.ops.begin())};
+    const Operation& operation = *op.operation;
+    operand.repeats = true;
+    if (operation.access.empty()) return operand;
+
+    const Shape& space = graph_.nodes[operation.reduction ? node.inputs[0] : op.node].type.shape();
+    std::vector<Use> uses;
+    for (const Use& use : op.uses) uses.push_back(use.through(operation.access[input], space, operand.type.shape()));
+    operand.follows = followed_exactly(uses);
+    const auto is_irregular = [&](const FusedOp& other) {
+      return other.node >= op.node &&
+             std::ranges::any_of(other.operation->cuts, [](const Cuts& cuts) { return !cuts.irregular.empty(); });
+    };
+    const bool is_lone_view = operation.is_view && fused.ops.size() == 1;
+    operand.repeats = !is_lone_view && (uses.size() > 1 || (cut_axes & ~uses[0].followed()).any() ||
+                                        std::ranges::any_of(fused.ops, is_irregular));
+    return operand;
   }
 
   void add_entry(const FusedNodes& fused) {
-    auto group = std::make_shared<Group>();
-    group->schedule = fused.schedule;
-    group->machine = plan_.program.machine;
-    group->tile_key = "schedule.tile";
-    for (const int node : fused.nodes) {
-      const Stage& stage = group->stages.emplace_back(stage_of(node, fused.nodes));
-      const std::string& warning = stage.operation->warning;
-      if (!warning.empty()) plan_.program.warnings.push_back(fmt::format("{}: {}", stage.where, warning));
-      if (!graph_.nodes[node].schedule.tile.empty()) group->tile_key = stage.where + ".schedule.tile";
+    auto group = std::make_shared<Group>(Group{{}, fused.schedule, "schedule.tile", machine_, false, fused.whole});
+    const AxisSet cut_axes = fused.ops.back().uses[0].followed() & ~fused.whole;
+    for (const FusedOp& op : fused.ops) {
+      const FlatNode& node = graph_.nodes[op.node];
+      Stage& stage = group->stages.emplace_back(Stage{node.name, node.where, op.operation, {}});
+      for (std::size_t input = 0; input < node.inputs.size(); ++input)
+        stage.operands.push_back(operand_of(op, input, fused, cut_axes));
+      stage.follows = followed_exactly(op.uses);
+      if (op.store) {
+        GlobalTensor& result = add_tensor(op.node);
+        if (fused.is_alias) result.view_of = plan_.program.storage_of(stage.operands[0].tensor);
+        stage.result = tensor_of_[op.node];
+        stage.store_axes = op.store->axes;
+      }
+      if (!op.operation->warning.empty())
+        plan_.program.warnings.push_back(fmt::format("{}: {}", node.where, op.operation->warning));
+      if (!node.schedule.tile.empty()) group->tile_key = node.where + ".schedule.tile";
     }
     if (!options_.forced.tile.empty()) group->tile_key = option_name("tile");
-
-    const Operand& input = group->root().operands[0];
-    const bool alias = is_alias(*group->root().operation, input.type);
-    GlobalTensor& result = add_tensor(fused.nodes.back());
-    if (alias) result.view_of = plan_.program.storage_of(input.tensor);
-    group->result = tensor_of_[fused.nodes.back()];
-    plan_.entries.push_back({group, !alias && volume(result.type.shape()) > 0});
+    plan_.entries.push_back({group, !fused.is_alias && volume(group->root().operation->result.shape()) > 0});
   }
 
-  const Graph& graph_;
+  void explain_separations(const std::vector<FusedNodes>& groups, const Reasons& apart) {
+    std::set<int> read;
+    for (auto index = std::ssize(groups) - 1; index >= 0; --index) {
+      Plan::Entry& entry = plan_.entries[index];
+      std::vector<std::string> sentences;
+      for (const FusedOp& op : groups[index].ops) {
+        if (!op.store || !read.contains(tensor_of_[op.node])) continue;
+        const auto reason = apart.find(op.node);
+        sentences.push_back(fmt::format("{} goes through global memory: {}.", quote(graph_.nodes[op.node].name),
+                                        reason != apart.end() ? reason->second : "a later kernel reads it too"));
+      }
+      entry.why_separate = joined(sentences, " ");
+      for (const Stage& stage : entry.group->stages) {
+        for (const Operand& operand : stage.operands) {
+          if (operand.tensor >= 0 && entry.needs_kernel) read.insert(plan_.program.storage_of(operand.tensor));
+        }
+      }
+    }
+  }
+
+  /// Bars the ops that make a kernel unfit: first views that gained nothing, then those with the longest rows, and then
+  /// those that make it more than a chain.
+  void review(const FusedNodes& fused, const Plan::Entry& entry) {
+    std::vector<int> nodes;
+    for (const FusedOp& op : fused.ops) nodes.push_back(op.node);
+    if (!entry.needs_kernel || !reviewed_.insert(nodes).second) return;
+    const auto inner = std::span(fused.ops).first(fused.ops.size() - 1);
+    const std::size_t barred = barred_.size();
+    int64_t longest_row = 0;
+    for (std::size_t index = 0; index < inner.size(); ++index) {
+      const Operand& input = entry.group->stages[index].operands[0];
+      const auto& own = graph_.nodes[inner[index].node].operation;
+      if (input.stage < 0 && (inner[index].operation != own || is_alias(*own, input.type)))
+        barred_[inner[index].node] = "its producer is in another kernel";
+      longest_row = std::max(longest_row, inner[index].row);
+    }
+    if (barred_.size() > barred || (longest_row == 0 && std::ranges::none_of(inner, &FusedOp::branches))) return;
+    const std::optional<std::string> objection = fusion_objection(entry.group, plan_.program, longest_row);
+    for (const FusedOp& op : inner) {
+      if (objection && (longest_row > 0 ? op.row == longest_row : op.branches)) barred_[op.node] = *objection;
+    }
+  }
+
+  std::string name_;
+  const Machine& machine_;
   const LowerOptions& options_;
+  FlatGraph graph_;
+  Reasons barred_;
+  std::set<std::vector<int>> reviewed_;
   Plan plan_;
-  std::vector<std::optional<BoundNode>> bound_;
   std::vector<int> tensor_of_;
 };
 
@@ -114,10 +195,11 @@ int64_t peak_global_bytes(const Plan& plan) {
   int64_t peak = live;
   std::vector<int64_t> freed(entries + 1);
   for (std::size_t entry = 0; entry < entries; ++entry) {
-    const int result = plan.entries[entry].group->result;
-    const int64_t bytes = program.tensors[result].view_of ? 0 : program.tensors[result].type.bytes();
-    live = checked_add(live, bytes);
-    freed[std::max(entry, last_use[result])] += bytes;
+    for (const Stage& stage : plan.entries[entry].group->stages) {
+      if (stage.result < 0 || program.tensors[stage.result].view_of) continue;
+      live = checked_add(live, program.tensors[stage.result].type.bytes());
+      freed[std::max(entry, last_use[stage.result])] += program.tensors[stage.result].type.bytes();
+    }
     peak = std::max(peak, live);
     live -= freed[entry];
   }

@@ -1,13 +1,14 @@
 // Chains the references of a kernel's ops.
 #pragma once
 
-#include "lowering/group.hpp"
 #include "program/references.hpp"
+#include "schedule/scheduling.hpp"
 
 namespace tilelab::internal {
 
 /// The reference of a whole group: its operators' references one after another, from the tensors that it reads.
-/// `depth` is for `Operation::error_bound`.
-Reference reference_of(const std::shared_ptr<const Group>& group, int after_kernels, int64_t depth);
+/// `choice` is absent if the group has no kernel.
+Reference reference_of(const std::shared_ptr<const Group>& group, const std::optional<Choice>& choice,
+                       int after_kernels);
 
 }  // namespace tilelab::internal

@@ -1,10 +1,13 @@
-// Finds the tiles that expand alike, so that one of each class is expanded.
+// Finds the tiles that expand alike, so that one of each class is expanded. Each stage's cuts are carried from its
+// producers to its readers, until they lie on the kernel's own space.
 #include "lowering/tile_classes.hpp"
 
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "support/arithmetic.hpp"
+#include "tensor/boxes.hpp"
 #include "tensor/storage.hpp"
 
 namespace tilelab::internal {
@@ -33,7 +36,7 @@ class Boundaries {
 
   /// Tiles are alike only if they lie a multiple of `elements` apart.
   void repeat_every(int64_t elements) {
-    period_ = std::min(std::lcm(period_, elements / std::gcd(elements, step_)), max_tiles);
+    period_ = std::min(std::lcm(period_, std::min(elements / std::gcd(elements, step_), max_tiles)), max_tiles);
   }
 
   std::vector<Segment> segments() const {
@@ -58,71 +61,119 @@ class Boundaries {
   std::map<int64_t, int> changes_;
 };
 
-/// How the producer's axes follow the kernel's tile, given how its consumer's do.
-Access compose(const Access& consumer, const Access& own) {
-  Access result{own.axes, true, Dims::filled(own.axes.rank(), 0)};
-  for (int axis = 0; axis < own.axes.rank(); ++axis) {
-    if (own.axes[axis] == Access::fixed) continue;
-    const auto through = static_cast<int>(own.axes[axis]);
-    result.axes[axis] = consumer.axes[through];
-    result.shift[axis] = consumer.shift[through] + (own.shift.rank() > 0 ? own.shift[axis] : 0);
+/// Where a stage and all that it runs stop being alike, on one axis of its result or of the space that it covers.
+struct Pattern {
+  std::set<int64_t> cuts;
+  std::set<std::pair<int64_t, int64_t>> irregular;
+  /// Boxes are alike only if they lie a multiple of this apart.
+  int64_t period = 1;
+
+  void repeat_every(int64_t elements) {
+    constexpr int64_t never = int64_t{1} << 40;
+    const int64_t factor = elements / std::gcd(period, elements);
+    period = factor >= never / period ? never : period * factor;
   }
-  return result;
+};
+using Patterns = std::array<Pattern, max_rank>;
+
+/// Carries an operand's pattern on `axis` over to the axis of its reader that it follows, which is `extent` long.
+void add_operand(Pattern& reader, int64_t extent, const Pattern& operand, const Access& access, int axis) {
+  const int64_t scale = entry_or(access.scale, axis, 1);
+  const int64_t divisor = entry_or(access.divisor, axis, 1);
+  // A cut may fall inside one of the reader's elements, which then lies between two.
+  const auto around = [&](int64_t at) {
+    const int64_t scaled = (checked_multiply(at, divisor) - entry_or(access.shift, axis, 0)) * (scale < 0 ? -1 : 1);
+    const int64_t clamped = std::max<int64_t>(0, scaled);
+    return std::pair(std::min(extent, clamped / std::abs(scale)), std::min(extent, ceil_div(clamped, std::abs(scale))));
+  };
+  for (const int64_t at : operand.cuts) reader.cuts.insert({around(at).first, around(at).second});
+  for (const auto& [from, to] : operand.irregular)
+    reader.irregular.emplace(std::min(around(from).first, around(to).first),
+                             std::max(around(from).second, around(to).second));
+  const int64_t stride = checked_multiply(operand.period, divisor);
+  reader.repeat_every(stride / std::gcd(stride, scale));
 }
 
-void add_stage_cuts(const Stage& stage, const Access& follows, std::array<Boundaries, max_rank>& boundaries) {
+/// What a tensor in global memory adds: in tile layout, bursts depend on where a box's columns start in a block.
+void add_storage(Patterns& patterns, const TensorType& type) {
+  if (type.layout() == Layout::tile) patterns[type.rank() - 1].repeat_every(layout_block);
+}
+
+/// On the space that the stage covers. `results` has those of the stages before it.
+Patterns space_patterns(const Stage& stage, const std::vector<Patterns>& results) {
   const Operation& operation = *stage.operation;
-  for (int axis = 0; axis < follows.axes.rank(); ++axis) {
-    if (follows.axes[axis] == Access::fixed) continue;
-    Boundaries& target = boundaries[follows.axes[axis]];
-    const int64_t shift = follows.shift[axis];
-    if (operation.access.empty()) target.make_irregular(0, INT64_MAX);
-    // Past its own ends a producer is asked for less, or for nothing.
-    target.cut(-shift);
-    target.cut(stage.space()[axis] - shift);
+  const Shape& space = stage.space();
+  Patterns patterns;
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    if (operation.access.empty()) patterns[axis].irregular.emplace(0, space[axis]);
     if (operation.cuts.empty()) continue;
-    const auto placed = [&](int64_t at) { return std::clamp<int64_t>(at, 0, stage.space()[axis]) - shift; };
-    for (const int64_t at : operation.cuts[axis].at) target.cut(placed(at));
-    for (const Cuts::Range& range : operation.cuts[axis].irregular)
-      target.make_irregular(placed(range.from), placed(range.to));
+    const auto inside = [&](int64_t at) { return std::clamp<int64_t>(at, 0, space[axis]); };
+    for (const int64_t at : operation.cuts[axis].at) patterns[axis].cuts.insert(inside(at));
+    for (const auto [from, to] : operation.cuts[axis].irregular) {
+      if (from < to) patterns[axis].irregular.emplace(inside(from), inside(to));
+    }
   }
+  for (std::size_t input = 0; input < operation.access.size(); ++input) {
+    const Operand& operand = stage.operands[input];
+    Patterns own = operand.stage >= 0 ? results[operand.stage] : Patterns();
+    if (operand.stage < 0) add_storage(own, operand.type);
+    const Access& access = operation.access[input];
+    for (int axis = 0; axis < operand.type.rank(); ++axis) {
+      const auto over = static_cast<int>(access.axes[axis]);
+      if (over == Access::fixed) continue;
+      // Past its ends an operand is asked for less, or for nothing.
+      if (access.one_box) own[axis].cuts.insert({0, operand.type.shape()[axis]});
+      add_operand(patterns[over], space[over], own[axis], access, axis);
+    }
+  }
+  return patterns;
+}
+
+Patterns result_patterns(const Stage& stage, const Patterns& on_space) {
+  const Operation& operation = *stage.operation;
+  const AxisSet reduced = operation.reduction ? operation.reduction->axes : AxisSet();
+  const Dims axes = axes_before_reducing(operation.result.rank(), stage.space().rank(), reduced);
+  Patterns patterns;
+  for (int axis = 0; axis < axes.rank(); ++axis) {
+    if (!reduced[axes[axis]]) patterns[axis] = on_space[axes[axis]];
+  }
+  return patterns;
+}
+
+void add_pattern(Boundaries& boundaries, const Pattern& pattern) {
+  for (const int64_t at : pattern.cuts) boundaries.cut(at);
+  for (const auto& [from, to] : pattern.irregular) boundaries.make_irregular(from, to);
+  boundaries.repeat_every(pattern.period);
 }
 
 }  // namespace
 
 std::array<std::vector<Segment>, max_rank> segments_of(const Group& group, const TileGrid& grid) {
   const Shape& space = grid.space();
-  const Operation& root = *group.root().operation;
-  const bool writes_slack = root.slack_value && root.result.has_slack();
+  const bool writes_slack = std::ranges::any_of(group.stages, [](const Stage& stage) {
+    return stage.result >= 0 && stage.operation->slack_value && stage.operation->result.has_slack();
+  });
   std::array<Boundaries, max_rank> boundaries;
   for (int axis = 0; axis < space.rank(); ++axis) {
     const int64_t step = grid.tile()[axis];
     boundaries[axis] = Boundaries(space[axis], step, grid.counts()[axis]);
     if (writes_slack || space[axis] % step != 0) boundaries[axis].cut((grid.counts()[axis] - 1) * step);
   }
-  // In tile layout, a transfer's bursts depend on where its columns start in a block.
-  int columns = space.rank() - 1;
-  while (columns > 0 && grid.reduced()[columns]) --columns;
-  if (root.result.layout() == Layout::tile) boundaries[columns].repeat_every(layout_block);
 
-  std::vector<Access> follows(group.stages.size());
-  follows.back() = Access::aligned(space, space);
-  follows.back().shift = Dims::filled(space.rank(), 0);
-  for (auto index = std::ssize(group.stages) - 1; index >= 0; --index) {
-    const Stage& stage = group.stages[index];
-    add_stage_cuts(stage, follows[index], boundaries);
-    for (std::size_t input = 0; input < stage.operands.size(); ++input) {
-      if (stage.operation->access.empty()) break;
-      const Operand& operand = stage.operands[input];
-      const Access moves = compose(follows[index], stage.operation->access[input]);
-      if (operand.stage >= 0) {
-        follows[operand.stage] = moves;
-      } else if (operand.type.layout() == Layout::tile && moves.axes[operand.type.rank() - 1] != Access::fixed) {
-        boundaries[moves.axes[operand.type.rank() - 1]].repeat_every(layout_block);
-      }
+  std::vector<Patterns> results;
+  for (const Stage& stage : group.stages) {
+    const Patterns on_space = space_patterns(stage, results);
+    Patterns stored = results.emplace_back(result_patterns(stage, on_space));
+    if (stage.result < 0) continue;
+    add_storage(stored, stage.operation->result);
+    const bool is_root = &stage == &group.root();
+    const Dims axes =
+        is_root ? axes_before_reducing(stage.operation->result.rank(), space.rank(), grid.reduced()) : stage.store_axes;
+    for (int axis = 0; axis < axes.rank(); ++axis) {
+      if (axes[axis] != Access::fixed) add_pattern(boundaries[axes[axis]], stored[axis]);
     }
+    for (int axis = 0; is_root && axis < space.rank(); ++axis) add_pattern(boundaries[axis], on_space[axis]);
   }
-
   std::array<std::vector<Segment>, max_rank> segments;
   for (int axis = 0; axis < space.rank(); ++axis) segments[axis] = boundaries[axis].segments();
   return segments;

@@ -1,44 +1,74 @@
-// Runs a kernel's operators on one tile, and adds the transfers.
+// The calls that operators make on a tile, and the stores of its results. Reductions are in tile_reduction.cpp.
 #include "lowering/tile_expander.hpp"
 
 #include <fmt/core.h>
 
+#include <numeric>
 #include <utility>
 
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
-#include "support/arithmetic.hpp"
 #include "support/locate.hpp"
 #include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 
+TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers)
+    : group_(tiling.group()), options_(tiling.options()), lanes_(tiling.lanes()), assignment_(std::move(buffers)) {
+  for (int axis = 0; axis < tiling.grid().counts().rank(); ++axis) moving_[axis] = tiling.grid().counts()[axis] > 1;
+}
+
 void TileExpander::expand(const Box& tile, TileCode& code) {
   draft_.start(code);
   code.origin = tile.origin;
-  loaded_.clear();
-  frame_ = {static_cast<int>(group_.stages.size()) - 1, tile, {0, 1, 2, 3, 4, 5, 6, 7}, 0};
+  frame_ = {{tile}, static_cast<int>(group_.stages.size()) - 1};
+  // An axis with one tile counts as fixed, so that a whole row is the same box however it is reached.
+  for (int axis = 0; axis < tile.rank(); ++axis) {
+    if (moving_[axis]) frame_.offset_map[axis].entry = static_cast<std::uint8_t>(axis);
+  }
   const Operation& root = *stage().operation;
   try {
     in_operator([&] {
-      if (root.reduction) {
-        expand_reduction(*root.reduction);
-      } else {
-        store_result(checked_result(root.expand(*this), tile.shape), tile, frame_.offset_map);
-        code.body_begin = 0;
-        code.body_end = static_cast<int>(code.ops.size());
-      }
+      load_residents();
+      code.prologue_end = code.body_begin = draft_.size();
+      if (root.reduction) return expand_reduction(*root.reduction);
+      store_other_results();
+      store_result(checked_result(root.expand(*this), tile.shape), frame_);
+      code.body_end = draft_.size();
     });
   } catch (const Error& error) {
     throw Error(stage().where,
                 fmt::format("the operator went wrong on the tile {}: {}", to_string(frame_.box), error.what()));
   }
-  left_gaps_ |= apply_chip_rules(draft_, group_, layout_);
+  left_gaps_ |= apply_chip_rules(draft_, group_, options_.layout);
   assignment_.assign(draft_);
+  for (MicroOp& op : code.ops) {
+    if (op.opcode == Opcode::COPY_OUT && !is_real_transfer(op)) op.tensor = options_.taps[op.source];
+  }
 }
 
-View TileExpander::allocate(const Shape& shape, DType dtype) { return draft_.allocate(shape, dtype); }
+/// What is the same for every tile, such as a norm's weight, is made once and stays in the UB.
+void TileExpander::load_residents() {
+  held_.clear();
+  residents_.clear();
+  if (moving_.none() || options_.layout == RowLayout::as_written) return;
+  const auto is_invariant = [&](const std::optional<AxisSet>& follows) {
+    return follows && (*follows & moving_).none();
+  };
+  for (const Stage& reader : group_.stages) {
+    for (const Operand& source : reader.operands) {
+      if (is_invariant(reader.follows) || !is_invariant(source.follows) || volume(source.type.shape()) == 0) continue;
+      const MovingBox whole{Box::whole(source.type.shape())};
+      residents_.push_back({source.stage, source.tensor, whole, fetch(source, whole)});
+    }
+  }
+  for (const Held& resident : residents_) draft_.allocations[resident.view.buffer].role = BufferRole::resident;
+  for (const MicroOp& op : draft_.code->ops) {
+    if (op.opcode == Opcode::COPY_IN) draft_.allocations[op.dst.buffer].role = BufferRole::resident;
+  }
+  held_.clear();
+}
 
 const Operand& TileExpander::operand(int input, const Box& box) const {
   if (input < 0 || input >= std::ssize(stage().operands))
@@ -55,42 +85,63 @@ const Operand& TileExpander::operand(int input, const Box& box) const {
 OffsetMap TileExpander::offset_map_of(int input) const {
   OffsetMap offset_map = fixed_box;
   if (stage().operation->access.empty()) return offset_map;
-  const Dims& axes = stage().operation->access[input].axes;
-  for (int axis = 0; axis < axes.rank(); ++axis) {
-    if (axes[axis] != Access::fixed) offset_map[axis] = frame_.offset_map[axes[axis]];
+  const Access& access = stage().operation->access[input];
+  for (int axis = 0; axis < access.axes.rank(); ++axis) {
+    if (access.axes[axis] == Access::fixed || frame_.offset_map[access.axes[axis]].entry == zero_entry) continue;
+    const AxisOffset& over = frame_.offset_map[access.axes[axis]];
+    const int64_t scale = checked_multiply(over.scale, entry_or(access.scale, axis, 1));
+    const int64_t divisor = checked_multiply(over.divisor, entry_or(access.divisor, axis, 1));
+    offset_map[axis] = {over.entry, scale / std::gcd(scale, divisor), divisor / std::gcd(scale, divisor)};
   }
   return offset_map;
 }
 
 View TileExpander::load(int input, const Box& box) {
   const Operand& source = operand(input, box);
-  if (source.twin >= 0) input = source.twin;
-  for (std::size_t index = frame_.first_load; index < loaded_.size(); ++index) {
-    if (loaded_[index].input == input && loaded_[index].box == box) return loaded_[index].view;
+  return fetch(source, {box, offset_map_of(input)});
+}
+
+View TileExpander::fetch(const Operand& source, const MovingBox& place) {
+  const auto is_source = [&](const Held& held) { return held.stage == source.stage && held.tensor == source.tensor; };
+  for (const Held& held : held_) {
+    if (is_source(held) && held.place == place) return held.view;
   }
   View view;
-  if (source.stage >= 0) {
-    view = run_producer(source.stage, box, offset_map_of(input));
+  if (const auto resident = std::ranges::find_if(residents_, is_source);
+      resident != residents_.end() && place.offset_map == fixed_box) {
+    view = densified(resident->view.slice(place.box));
+  } else if (source.stage >= 0) {
+    view = run_stage(source.stage, place);
   } else {
-    view = allocate(box.shape, source.type.dtype());
-    load_into(view, input, box);
+    view = allocate(place.box.shape, source.type.dtype());
+    append({.opcode = Opcode::COPY_IN, .dst = view, .tensor = source.tensor, .box = place.box}, place.offset_map);
   }
-  loaded_.push_back({input, box, view});
+  held_.push_back({source.stage, source.tensor, place, view});
   return view;
 }
 
 void TileExpander::load_into(const View& dst, int input, const Box& box) {
   const Operand& source = operand(input, box);
-  if (source.stage >= 0) throw Error("", "it calls `load_into` on an input whose `Access` says `one_box`.");
   if (dst.dtype != source.type.dtype()) throw Error("", "`load_into` needs a view of the input's dtype.");
+  if (source.stage >= 0) return copy(dst, load(input, box));
   append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = source.tensor, .box = box}, offset_map_of(input));
 }
 
-View TileExpander::run_producer(int stage_index, const Box& box, const OffsetMap& offset_map) {
-  const Frame consumer = std::exchange(frame_, {stage_index, box, offset_map, loaded_.size()});
-  const View view = checked_result(stage().operation->expand(*this), box.shape);
-  loaded_.erase(loaded_.begin() + static_cast<std::ptrdiff_t>(frame_.first_load), loaded_.end());
-  frame_ = consumer;
+View TileExpander::run_stage(int index, const MovingBox& place) {
+  const Frame reader = std::exchange(frame_, {place, index});
+  const Operation& operation = *stage().operation;
+  Box wanted = Box::whole(place.box.shape);
+  for (int axis = 0; axis < wanted.rank(); ++axis) {
+    if (!operation.whole_axes[axis]) continue;
+    wanted.origin[axis] = place.box.origin[axis];
+    frame_.box = frame_.box.with(axis, 0, operation.result.shape()[axis]);
+  }
+  const View made = operation.reduction ? reduce_in_place(*operation.reduction, place)
+                                        : checked_result(operation.expand(*this), frame_.box.shape);
+  const View view = densified(made.slice(wanted));
+  if (!options_.taps.empty() && options_.taps[index] >= 0)
+    draft_.append({.opcode = Opcode::COPY_OUT, .a = view, .box = place.box, .source = index}, place.offset_map);
+  frame_ = reader;
   return view;
 }
 
@@ -115,89 +166,53 @@ void TileExpander::append(const MicroOp& op, const OffsetMap& offset_map) {
   draft_.code->ops.back().source = frame_.stage;
 }
 
-/// Consumers and transfers get dense views, so that the cost of any strides is paid once, on the vector pipe.
+/// Readers and transfers get dense views, so that the cost of any strides is paid once, on the vector pipe.
+View TileExpander::densified(const View& view) {
+  if (view.is_dense()) return view;
+  const View dense = allocate(view.shape, view.dtype);
+  copy(dense, view);
+  return dense;
+}
+
 View TileExpander::checked_result(const View& view, const Shape& shape) {
   const DType dtype = stage().operation->result.dtype();
   if (!view.exists() || view.shape != shape || view.dtype != dtype) {
     throw Error("", fmt::format("it must return a view of {}{}, not of {}{}.", to_string(dtype), to_string(shape),
                                 to_string(view.dtype), to_string(view.shape)));
   }
-  if (view.is_dense()) return view;
-  const View dense = allocate(shape, dtype);
-  copy(dense, view);
-  return dense;
+  return densified(view);
 }
 
-View TileExpander::allocate_lanes(const Reduction& reduction) {
-  Shape shape = frame_.box.shape;
-  for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = reduction.axes[axis] ? (*lanes_)[axis] : shape[axis];
-  // The chip's pass leaves an accumulator where it is, so its rows are put on blocks here.
-  Shape stored = shape;
-  int last = shape.rank() - 1;
-  while (last > 0 && shape[last] == 1) --last;
-  if (layout_ == RowLayout::on_blocks)
-    stored[last] = round_up(shape[last], group_.machine.model().block() / size_of(reduction.accumulator));
-  return draft_.allocate(stored, reduction.accumulator, BufferRole::accumulator).slice(Box::whole(shape));
-}
-
-/// Emits a reduction's beginning and its body, and returns what then holds the totals, in the shape `kept`.
-View TileExpander::accumulate(const Reduction& reduction, const Shape& kept) {
-  const Box tile = frame_.box;
-  const View accumulator =
-      lanes_ ? allocate_lanes(reduction) : draft_.allocate(kept, reduction.accumulator, BufferRole::accumulator);
-  reduction.begin(*this, accumulator);
-  draft_.code->body_begin = draft_.size();
-  if (!lanes_) {
-    if (!tile.empty()) reduction.combine(*this, accumulator, load(0, tile));
-    draft_.code->body_end = draft_.size();
-    return accumulator;
-  }
-  const View terms = load(0, tile);
-  const TileGrid parts(tile.shape, accumulator.shape, {});
-  for (int64_t position = 0; position < parts.tiles(); ++position) {
-    const Box part = parts.box(parts.index(position));
-    reduction.combine(*this, accumulator.slice(Box::whole(part.shape)), terms.slice(part));
-  }
-  draft_.code->body_end = draft_.size();
-  const View totals = allocate(kept, reduction.accumulator);
-  reduction.begin(*this, totals);
-  reduction.merge(*this, totals, accumulator);
-  return totals;
-}
-
-void TileExpander::expand_reduction(const Reduction& reduction) {
-  const Box& tile = frame_.box;
-  const bool keeps_axes = partials_ || stage().operation->result.rank() == tile.rank();
-  Shape kept = tile.shape;
-  Box stored;
-  OffsetMap offset_map = fixed_box;
-  bool first_reduced = true;
-  for (int axis = 0; axis < tile.rank(); ++axis) {
-    const bool reduced = reduction.axes[axis];
-    if (reduced) kept[axis] = 1;
-    if (reduced && !keeps_axes) continue;
-    if (!reduced) offset_map[stored.rank()] = static_cast<std::uint8_t>(axis);
-    if (reduced && partials_ && std::exchange(first_reduced, false)) offset_map[stored.rank()] = part_entry;
-    stored.origin.push_back(reduced ? 0 : tile.origin[axis]);
-    stored.shape.push_back(kept[axis]);
-  }
-
-  const View accumulator = accumulate(reduction, kept);
-  if (partials_) {
-    append({.opcode = Opcode::COPY_OUT, .a = accumulator, .tensor = *partials_, .box = stored}, offset_map);
-  } else {
-    store_result(checked_result(reduction.finish(*this, accumulator), kept).reshaped(stored.shape), stored, offset_map);
+/// The results beside the last op's. Each is the part of its tensor that lies under the tile.
+void TileExpander::store_other_results() {
+  const Frame root = frame_;
+  for (int index = 0; index < root.stage; ++index) {
+    const Stage& other = group_.stages[index];
+    if (other.result < 0) continue;
+    MovingBox place{Box::whole(other.operation->result.shape())};
+    for (int axis = 0; axis < place.box.rank(); ++axis) {
+      const auto over = static_cast<int>(other.store_axes[axis]);
+      if (over == Access::fixed) continue;
+      place.box = place.box.with(axis, root.box.origin[over], root.box.end(over));
+      place.offset_map[axis] = root.offset_map[over];
+    }
+    const View view = fetch({other.operation->result, index}, place);
+    frame_.stage = index;
+    store_result(view, place);
+    frame_ = root;
   }
 }
 
-void TileExpander::store_result(const View& view, const Box& box, const OffsetMap& offset_map) {
-  append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = group_.result, .box = box}, offset_map);
-  if (const auto& value = stage().operation->slack_value) store_slack(*value, box, offset_map);
+void TileExpander::store_result(const View& view, const MovingBox& place) {
+  append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = stage().result, .box = place.box}, place.offset_map);
+  const Operation& operation = *stage().operation;
+  if (operation.slack_value) store_slack(joined_bits(*operation.slack_value, operation.slack_high), place);
 }
 
 /// A tile at the end of an axis also writes the slack beyond it, from one element that the transfer repeats. The chip
 /// can't do that, so its pass gives such a store a real buffer.
-void TileExpander::store_slack(Bits value, const Box& box, const OffsetMap& offset_map) {
+void TileExpander::store_slack(WideBits value, const MovingBox& place) {
+  const auto& [box, offset_map] = place;
   const TensorType& type = stage().operation->result;
   View filled;
   Box covered = box;
@@ -211,7 +226,7 @@ void TileExpander::store_slack(Bits value, const Box& box, const OffsetMap& offs
     }
     const Box slack = covered.with(axis, end, padded_end);
     const View repeated = filled.slice(0, 0, 1).broadcast_to(slack.shape);
-    append({.opcode = Opcode::COPY_OUT, .a = repeated, .tensor = group_.result, .box = slack}, offset_map);
+    append({.opcode = Opcode::COPY_OUT, .a = repeated, .tensor = stage().result, .box = slack}, offset_map);
     covered = covered.with(axis, box.origin[axis], padded_end);
   }
 }

@@ -1,45 +1,47 @@
 // Runs a kernel's operators on one tile, and adds the transfers.
 #pragma once
 
+#include <tilelab/tile.hpp>
+
 #include "lowering/buffer_assignment.hpp"
 
 namespace tilelab::internal {
 
 /// Turns one tile of a group into micro-ops. Operators emit the vector work; this adds every transfer, runs fused
-/// producers when they are asked for a box, and keeps a reduction's accumulator.
+/// producers when they are asked for a box, and keeps a reduction's accumulator. A box that is asked for twice is made
+/// once.
 class TileExpander final : private Tile {
  public:
-  explicit TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers = {})
-      : group_(tiling.group()),
-        partials_(tiling.partials()),
-        layout_(tiling.layout()),
-        lanes_(tiling.lanes()),
-        assignment_(std::move(buffers)) {}
+  explicit TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers = {});
 
   /// Overwrites `code`, reusing its memory.
   void expand(const Box& tile, TileCode& code);
   const std::vector<LogicalBuffer>& buffers() const { return assignment_.buffers(); }
-
   /// Whether some tile had a gap after its rows.
   bool left_gaps() const { return left_gaps_; }
 
  private:
-  /// The stage that is being expanded.
-  struct Frame {
-    int stage = 0;
+  /// A box, and how it moves with the tile.
+  struct MovingBox {
     Box box;
     OffsetMap offset_map = fixed_box;
-    /// Where its entries of `loaded_` start.
-    std::size_t first_load = 0;
+
+    friend bool operator==(const MovingBox&, const MovingBox&) = default;
   };
-  struct Loaded {
-    int input;
-    Box box;
+  /// The stage that is being expanded.
+  struct Frame : MovingBox {
+    int stage = 0;
+  };
+  /// A box of a stage's result, or of a tensor in global memory, that is in the UB.
+  struct Held {
+    int stage;
+    int tensor;
+    MovingBox place;
     View view;
   };
 
   const Box& box() const override { return frame_.box; }
-  View allocate(const Shape& shape, DType dtype) override;
+  View allocate(const Shape& shape, DType dtype) override { return draft_.allocate(shape, dtype); }
   View load(int input, const Box& box) override;
   void load_into(const View& dst, int input, const Box& box) override;
   void emit(const MicroOp& op) override;
@@ -49,23 +51,33 @@ class TileExpander final : private Tile {
   OffsetMap offset_map_of(int input) const;
   void check_view(const View& view) const;
   void append(const MicroOp& op, const OffsetMap& offset_map);
+  View densified(const View& view);
   View checked_result(const View& view, const Shape& shape);
-  View run_producer(int stage, const Box& box, const OffsetMap& offset_map);
-  View accumulate(const Reduction& reduction, const Shape& kept);
+
+  void load_residents();
+  View fetch(const Operand& source, const MovingBox& place);
+  View run_stage(int index, const MovingBox& place);
+  View reduce_in_place(const Reduction& reduction, const MovingBox& result);
   View allocate_lanes(const Reduction& reduction);
+  View accumulate(const Reduction& reduction, const Shape& kept);
   void expand_reduction(const Reduction& reduction);
-  void store_result(const View& view, const Box& box, const OffsetMap& offset_map);
-  void store_slack(Bits value, const Box& box, const OffsetMap& offset_map);
+
+  void store_other_results();
+  void store_result(const View& view, const MovingBox& place);
+  void store_slack(WideBits value, const MovingBox& place);
 
   const Group& group_;
-  std::optional<int> partials_;
-  RowLayout layout_;
+  const Tiling::Options& options_;
   std::optional<Shape> lanes_;
+  /// The axes on which there is more than one tile.
+  AxisSet moving_;
   BufferAssignment assignment_;
   TileDraft draft_;
   bool left_gaps_ = false;
   Frame frame_;
-  std::vector<Loaded> loaded_;
+  std::vector<Held> held_;
+  /// Whole tensors that the prologue left in the UB.
+  std::vector<Held> residents_;
 };
 
 }  // namespace tilelab::internal

@@ -38,7 +38,8 @@ class TileCursor {
     while (count > 0) {
       run_.count = std::min(count, alike_ahead());
       find_code();
-      run_.first_op = begins ? 0 : run_.code->body_begin;
+      if (!std::exchange(has_started_, true) && !run_prologue()) return false;
+      run_.first_op = begins ? run_.code->prologue_end : run_.code->body_begin;
       run_.end_op = finishes ? static_cast<int>(run_.code->ops.size()) : run_.code->body_end;
       if (!reader_.read(run_)) return false;
       count -= run_.count;
@@ -50,6 +51,14 @@ class TileCursor {
   }
 
  private:
+  bool run_prologue() {
+    TileRun prologue = run_;
+    prologue.count = 1;
+    prologue.first_op = 0;
+    prologue.end_op = run_.code->prologue_end;
+    return prologue.end_op == 0 || reader_.read(prologue);
+  }
+
   int64_t alike_ahead() const {
     if (run_.axis == zero_entry || segments_[run_.axis]->period > 1) return 1;
     return segments_[run_.axis]->first + segments_[run_.axis]->count - index_[run_.axis];
@@ -98,6 +107,7 @@ class TileCursor {
   std::array<const Segment*, max_rank> segments_{};
   std::array<int64_t, max_rank> class_terms_{};
   int64_t class_id_ = 0;
+  bool has_started_ = false;
   TileRun run_;
   std::optional<TileExpander> expander_;  // only if the tiling keeps no code
   TileCode transient_;
@@ -123,8 +133,8 @@ bool TiledStream::walk(int walk_index, RunReader& reader) const {
   return true;
 }
 
-std::optional<int64_t> TiledStream::needed_result_bytes() const {
-  if (!tiling_->partials()) return std::nullopt;
+std::optional<int64_t> TiledStream::needed_result_bytes(int tensor) const {
+  if (tiling_->partials() != tensor) return std::nullopt;
   const TensorType& result = tiling_->group().root().operation->result;
   return volume(result.shape()) * size_of(result.dtype());
 }

@@ -15,7 +15,7 @@ class TiledStream final : public MicroOpStream {
   int walks() const override { return distribution_.cores; }
   bool walk(int walk_index, RunReader& reader) const override;
   void for_each_class(const std::function<void(const TileClass&)>& visit) const override {
-    tiling_->for_each_class(distribution_.parts, visit);
+    tiling_->for_each_class(distribution_, visit);
   }
 
   std::span<const Placement> placements() const override { return placements_; }
@@ -23,7 +23,7 @@ class TiledStream final : public MicroOpStream {
   int codes() const override { return static_cast<int>(tiling_->codes().size()); }
   std::optional<Shape> space() const override { return tiling_->grid().space(); }
   int64_t needed_elements(int source) const override;
-  std::optional<int64_t> needed_result_bytes() const override;
+  std::optional<int64_t> needed_result_bytes(int tensor) const override;
   bool is_avoidable() const override { return tiling_->group().merges_partials; }
 
  private:

@@ -19,20 +19,22 @@ constexpr int64_t most_kept_ops = 8192;
 /// Visits what runs once for each accumulator, `count` times in all.
 void visit_ends(const TileCode& code, int64_t count, const TileOffset& reach,
                 const std::function<void(const TileClass&)>& visit) {
-  visit({{&code, 0, code.body_begin}, count, reach});
+  visit({{&code, code.prologue_end, code.body_begin}, count, reach});
   visit({{&code, code.body_end, static_cast<int>(code.ops.size())}, count, reach});
 }
 
 /// Without a loop over reduced tiles, each tile runs all of its code.
 OpRange repeated_part(const TileCode& code, const TileGrid& grid) {
   if (grid.tiles_per_result() > 1) return {&code, code.body_begin, code.body_end};
-  return {&code, 0, static_cast<int>(code.ops.size())};
+  return {&code, code.prologue_end, static_cast<int>(code.ops.size())};
 }
 
 }  // namespace
 
 Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options)
-    : group_(std::move(group)), grid_(group_->root().space(), tile, group_->reduced()), options_(options) {
+    : group_(std::move(group)),
+      grid_(group_->root().space(), group_->full_tile(tile), group_->reduced()),
+      options_(options) {
   if (grid_.tiles() > max_tiles) {
     throw Error(group_->tile_key,
                 fmt::format("tile {} cuts {} into {} tiles, and the limit is 2^31. Use a larger tile.", to_string(tile),
@@ -128,7 +130,9 @@ void Tiling::for_each_sample(int64_t parts, const std::function<void(const TileC
   if (grid_.tiles_per_result() > 1) visit_ends(codes_[0], grid_.result_tiles() * parts, {}, visit);
 }
 
-void Tiling::for_each_class(int64_t parts, const std::function<void(const TileClass&)>& visit) const {
+void Tiling::for_each_class(const Distribution& distribution,
+                            const std::function<void(const TileClass&)>& visit) const {
+  const int64_t parts = distribution.parts;
   if (sampled()) return for_each_sample(parts, visit);
   TileExpander expander(*this, codes_.empty() ? buffers_ : std::vector<LogicalBuffer>());
   TileCode transient;
@@ -137,6 +141,9 @@ void Tiling::for_each_class(int64_t parts, const std::function<void(const TileCl
     const Members members = members_of(index);
     if (codes_.empty()) expander.expand(grid_.box(members.first), transient);
     const TileCode& code = codes_.empty() ? transient : codes_[next_code++];
+    if (code.prologue_end > 0 && index == Dims::filled(index.rank(), 0))
+      visit({{&code, 0, code.prologue_end}, distribution.cores, {}});
+
     TileOffset reach{};
     reach[part_entry] = parts - 1;
     int64_t results = 1;

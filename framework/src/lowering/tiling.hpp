@@ -70,7 +70,7 @@ enum class RowLayout : std::uint8_t {
   as_written,  ///< Without the chip's rules, for a given tile that fits no other way.
 };
 
-enum class BufferRole : std::uint8_t { accumulator, in, out, temporary };
+enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary };
 
 struct LogicalBuffer {
   BufferRole role = BufferRole::temporary;
@@ -90,6 +90,8 @@ class Tiling {
     std::optional<int> partials{};
     /// With more classes than this, look at only so many tiles. The tiling is then good for estimates alone.
     int64_t sample = INT64_MAX;
+    /// For verification: by stage, a tensor that gets a copy of all that the stage makes, or -1.
+    std::vector<int> taps{};
   };
 
   Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options);
@@ -98,6 +100,7 @@ class Tiling {
   const std::shared_ptr<const Group>& shared_group() const { return group_; }
   const TileGrid& grid() const { return grid_; }
   std::optional<int> partials() const { return options_.partials; }
+  const Options& options() const { return options_; }
   RowLayout layout() const { return options_.layout; }
   /// On each reduced axis, the extent of the accumulator that tile after tile is added to. Nothing if each tile is
   /// reduced on its own.
@@ -120,7 +123,7 @@ class Tiling {
   const std::vector<TileCode>& codes() const { return codes_; }
   const Shape& class_counts() const { return class_counts_; }
   /// As `MicroOpStream::for_each_class`.
-  void for_each_class(int64_t parts, const std::function<void(const TileClass&)>& visit) const;
+  void for_each_class(const Distribution& distribution, const std::function<void(const TileClass&)>& visit) const;
 
  private:
   /// Tiles that share their code: the first one's index, and how many there are on each axis.

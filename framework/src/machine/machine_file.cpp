@@ -103,7 +103,16 @@ void read_instruction_set(const Field& root, MachineModel& model) {
 /// A file that stands alone may be older than the chip's rules. The default machine's own file isn't.
 MachineModel model_without_base(const Field& root) {
   MachineModel model;
-  if (!root.find("dtypes")) model.dtypes = Machine().model().dtypes;
+  if (!root.find("dtypes")) {
+    model.dtypes = Machine().model().dtypes;
+    // Nor can it have costs for the opcodes that came after the first release.
+    for (std::size_t opcode = index_of(Opcode::COL_MIN) + 1; opcode < opcode_count; ++opcode) {
+      InstructionCosts& costs = model.instructions[opcode][0].usual = Machine().model().instructions[opcode][0].usual;
+      for (const auto term : instruction_terms) {
+        if (costs.*term) (costs.*term)->source = Source::assumed;
+      }
+    }
+  }
   if (!root.find("casts")) model.casts = Machine().model().casts;
   return model;
 }

@@ -27,6 +27,9 @@ struct InstructionCosts {
   std::optional<Parameter> per_element;
 };
 
+inline constexpr std::array instruction_terms = {&InstructionCosts::startup, &InstructionCosts::per_repeat,
+                                                 &InstructionCosts::per_row, &InstructionCosts::per_element};
+
 /// An instruction's costs in any dtype, and the terms that differ in some.
 struct CostsByDType {
   InstructionCosts usual;

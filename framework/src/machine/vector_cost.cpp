@@ -35,7 +35,7 @@ int bf16_conversions(const MachineModel& machine, const MicroOp& op) {
   const Form form = info(op.opcode).form;
   if (op.a.dtype != DType::bf16 || machine.has_dtype(op.opcode, DType::bf16)) return 0;
   if (is_reduction(form)) return 1;
-  return form == Form::binary && !has_number_operand(op) ? 3 : 2;
+  return op.b.exists() && !has_number_operand(op) ? 3 : 2;
 }
 
 int widest_element(const MicroOp& op) {
@@ -159,8 +159,7 @@ InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool w
   const bool exists = op.opcode == Opcode::CAST ? machine.has_cast(op.a.dtype, op.dst.dtype)
                                                 : machine.has_dtype(op.opcode, dtype_of(op));
   InstructionCosts costs = table.usual;
-  for (const auto term : {&InstructionCosts::startup, &InstructionCosts::per_repeat, &InstructionCosts::per_row,
-                          &InstructionCosts::per_element}) {
+  for (const auto term : instruction_terms) {
     if (costs.*term && !exists) (costs.*term)->source = Source::assumed;
     if (own != table.own.end() && own->second.*term) costs.*term = own->second.*term;
   }

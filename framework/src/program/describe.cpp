@@ -3,6 +3,7 @@
 
 #include <tilelab/program.hpp>
 
+#include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "support/text.hpp"
 
@@ -32,8 +33,10 @@ std::string describe(const MicroOp& op, const Kernel& kernel, const Program& pro
   if (form == Form::load) sources.push_back(global());
   internal::for_each_source(op, [&](const View& view) { sources.push_back(view_text(view, kernel)); });
   if (form == Form::pad && !sources.empty()) sources.back() += " at " + to_string(op.at);
+  if (op.saturate) sources.emplace_back("saturating");
   if (op.number) {
-    sources.push_back((form == Form::binary ? "" : "fill ") + internal::element_text(*op.number, number_dtype(op)));
+    sources.push_back((internal::is_elementwise(form) ? "" : "fill ") +
+                      internal::element_text(op.wide_number(), number_dtype(op)));
   }
   return fmt::format("{} {} <- {}", to_string(op.opcode), form == Form::store ? global() : view_text(op.dst, kernel),
                      internal::joined(sources));

@@ -43,15 +43,16 @@ View read_operand(const Field& line, std::string_view key, std::optional<DType> 
   return view;
 }
 
-std::optional<Bits> read_number(const Field& line, DType dtype) {
+std::optional<WideBits> read_number(const Field& line, DType dtype) {
   const auto number = line.find("number");
   if (const auto bits = line.find("bits")) {
     if (number) bits->fail("stands in place of `number`. Give one of the two.");
-    return static_cast<Bits>(bits->integer(0, (int64_t{1} << (8 * size_of(dtype))) - 1));
+    return static_cast<WideBits>(
+        bits->integer(0, static_cast<int64_t>(~WideBits{0} >> std::max(1, 64 - 8 * size_of(dtype)))));
   }
   if (!number) return std::nullopt;
   const Scalar value = number->scalar();
-  return number->locate([&] { return value.bits(dtype); });
+  return number->locate([&] { return value.wide_bits(dtype); });
 }
 
 }  // namespace
@@ -65,8 +66,12 @@ int NameIndex::find(const Field& name) const {
 
 Instruction read_instruction(const Field& line, const Program& program, const NameIndex& tensors,
                              const NameIndex& buffers) {
-  static const std::vector<std::string> keys = {"op",     "core", "dtype", "shape",  "dst",    "a",    "b",
-                                                "number", "bits", "at",    "tensor", "origin", "tile", "for"};
+  static const std::vector<std::string> keys = [] {
+    std::vector<std::string> all = {"op", "core", "dtype", "shape"};
+    for (const OperandField& field : operand_fields) all.emplace_back(field.name);
+    all.insert(all.end(), {"number", "bits", "at", "saturate", "tensor", "origin", "tile", "for"});
+    return all;
+  }();
   line.allow_only(keys);
   Instruction instruction;
   MicroOp& op = instruction.op;
@@ -78,7 +83,8 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
     tensor_dtype = program.tensors[op.tensor].type.dtype();
   }
   for (const auto& [key, view] : operand_fields) op.*view = read_operand(line, key, tensor_dtype, buffers);
-  op.number = read_number(line, number_dtype(op));
+  if (const auto number = read_number(line, number_dtype(op))) op = op.with_number(*number);
+  op.saturate = line.find("saturate") && line["saturate"].boolean();
 
   const auto position = [&](std::string_view key, bool applies, int rank) {
     const auto given = line.find(key);

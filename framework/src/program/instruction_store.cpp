@@ -14,8 +14,8 @@ namespace tilelab::internal {
 namespace {
 
 constexpr int64_t store_chunk = int64_t{1} << 20;
-/// No packed instruction is longer: under 128 numbers of at most 10 bytes.
-constexpr int64_t longest_record = 1280;
+/// No packed instruction is longer: under 160 numbers of at most 10 bytes.
+constexpr int64_t longest_record = 1600;
 
 [[noreturn]] void store_failed() {
   throw Error(
@@ -83,6 +83,8 @@ void code_instruction(Coder& coder, Instruction& instruction) {
   if (present(op.number)) coder(*op.number);
   for (Dims* values : {&op.at, &op.box.origin, &op.box.shape}) dims(*values);
   index(op.tensor);
+  coder(op.number_high);
+  coder(op.saturate);
   coder(op.source);
   coder(instruction.core);
   if (present(instruction.tile)) dims(*instruction.tile);

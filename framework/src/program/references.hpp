@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <tilelab/program.hpp>
 #include <tilelab/tensor.hpp>
@@ -9,14 +10,26 @@
 
 namespace tilelab::internal {
 
-/// What a tensor must hold.
+/// What one op of a kernel must have made.
 struct Expected {
-  Tensor logical;
+  std::string op;
+  /// Where it was stored. If it stayed in the UB, this is -1, and `tapped` holds what was there.
+  int tensor = -1;
+  Tensor tapped{};
+  Tensor logical{};
   /// Any NaN matches any NaN, and either zero the other.
   bool computed = false;
   /// The allowed distance for each element, or none.
-  std::vector<double> error_bound;
-  std::optional<Bits> slack_value;
+  std::vector<double> error_bound{};
+  std::optional<WideBits> slack_value{};
+};
+
+/// How a reference looks inside a kernel: it runs a copy that also stores, untimed, what some of its ops make.
+struct Tapping {
+  const Program& program;
+  std::function<std::map<std::string, Tensor>(const Program&, const std::map<std::string, Tensor>&)> run;
+  /// Otherwise only the inexact ops are tapped, since the reference must go on from the very values that they gave.
+  bool every_op = false;
 };
 
 /// A run of one reduction alone, on terms that add up exactly in any order.
@@ -25,21 +38,33 @@ struct ExactPass {
   Tensor terms;
 };
 
-/// The reference for one tensor, in terms that name no operator.
+/// The reference for one kernel's ops, in terms that name no operator.
 struct Reference {
   /// It applies once this many kernels have run.
   int after_kernels = 0;
   std::vector<int> inputs;
-  int result = 0;
+  std::vector<int> results;
   /// The host memory that `compute` may take.
   int64_t working_bytes = 0;
-  std::function<Expected(std::span<const Tensor> inputs)> compute;
+  /// Passes `check` each op that is stored or tapped, producers first.
+  std::function<void(std::span<const Tensor> inputs, const Tapping&, const std::function<void(const Expected&)>& check)>
+      compute;
   /// Set where an error bound could hide a lost tile. It gives nothing if the reduction turns out to be no sum.
   std::function<std::optional<ExactPass>()> exact_pass{};
 };
 
+/// The bytes that no program for a graph can avoid.
+struct NeededTraffic {
+  double read = 0;
+  double written = 0;
+  /// In any cut, one kernel does much of both, which slows the memory.
+  bool mixes = false;
+};
+
+/// What a lowered program remembers of its graph.
 struct References {
   std::vector<Reference> in_order;
+  NeededTraffic traffic{};
 };
 
 }  // namespace tilelab::internal

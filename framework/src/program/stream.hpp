@@ -14,13 +14,22 @@ using TileOffset = std::array<int64_t, max_rank + 2>;
 inline constexpr std::uint8_t part_entry = max_rank;
 inline constexpr std::uint8_t zero_entry = max_rank + 1;
 
-/// For each axis of a transfer's box, the entry of `TileOffset` that is added to its origin.
-using OffsetMap = std::array<std::uint8_t, max_rank>;
-inline constexpr OffsetMap fixed_box = {zero_entry, zero_entry, zero_entry, zero_entry,
-                                        zero_entry, zero_entry, zero_entry, zero_entry};
+/// How one axis of a box moves with the tile: by an entry of `TileOffset`, times `scale`, over `divisor`. The tiles of
+/// a class lie so far apart that the division is exact.
+struct AxisOffset {
+  std::uint8_t entry = zero_entry;
+  int64_t scale = 1;
+  int64_t divisor = 1;
+
+  int64_t of(int64_t offset) const { return divisor == 1 ? offset * scale : offset * scale / divisor; }
+  friend bool operator==(const AxisOffset&, const AxisOffset&) = default;
+};
+
+using OffsetMap = std::array<AxisOffset, max_rank>;
+inline constexpr OffsetMap fixed_box{};
 
 inline Dims moved(Dims origin, const OffsetMap& offset_map, const TileOffset& offset) {
-  for (int axis = 0; axis < origin.rank(); ++axis) origin[axis] += offset[offset_map[axis]];
+  for (int axis = 0; axis < origin.rank(); ++axis) origin[axis] += offset_map[axis].of(offset[offset_map[axis].entry]);
   return origin;
 }
 
@@ -32,7 +41,9 @@ struct TileCode {
   std::vector<MicroOp> ops;
   std::vector<OffsetMap> offset_maps;  // one per op
   std::optional<Dims> origin;
-  /// In a reduction, the ops before the body begin an accumulator, and those after it finish one.
+  /// The ops before this load what is the same for all tiles. A core runs them once, and every class has the same.
+  int prologue_end = 0;
+  /// In a reduction, the ops from there to the body begin an accumulator, and those after it finish one.
   int body_begin = 0;
   int body_end = 0;
 };
@@ -113,8 +124,8 @@ class MicroOpStream {
   virtual std::optional<Shape> space() const { return std::nullopt; }
   /// The most elements that the graph op `source` must compute under any schedule; it may compute some twice.
   virtual int64_t needed_elements(int /*source*/) const { return INT64_MAX; }
-  /// For a kernel that stores partial results, the bytes of the result that they stand for.
-  virtual std::optional<int64_t> needed_result_bytes() const { return std::nullopt; }
+  /// If `tensor` holds partial results, the bytes of the result that they stand for.
+  virtual std::optional<int64_t> needed_result_bytes(int /*tensor*/) const { return std::nullopt; }
   /// It merges partial results, so another schedule would not have it at all.
   virtual bool is_avoidable() const { return false; }
   /// The file that it reads, or nothing.

@@ -34,7 +34,7 @@ class ScheduleChooser {
       : group_(group),
         program_(program),
         given_(group->schedule),
-        space_(group->root().space()),
+        space_(group->free_space()),
         most_cores_(most_cores),
         hits_(likely_hits(*group, program)) {}
 
@@ -64,11 +64,13 @@ class ScheduleChooser {
   }
 
  private:
-  int64_t result_bytes(const Shape& tile) const { return volume(tile) * group_->tile_element_size(); }
+  int64_t result_bytes(const Shape& tile) const {
+    return volume(group_->full_tile(tile)) * group_->tile_element_size();
+  }
 
   /// Expanding a tile far too large could itself take long.
   bool is_hopeless(const Shape& tile) const {
-    return volume(tile) > (1 << 18) && result_bytes(tile) > program_.machine.ub_bytes();
+    return volume(group_->full_tile(tile)) > (1 << 18) && result_bytes(tile) > program_.machine.ub_bytes();
   }
   Rating rate(const LaidOut& layout) const {
     Rating best;
@@ -128,7 +130,8 @@ class ScheduleChooser {
   /// Tries ever smaller tiles of a family, until that stops helping.
   Leader best_of(Shape (*family)(const Shape&, int64_t), const Shape& space) {
     Leader leader;
-    int64_t elements = std::min(volume(fit_tile(space, space)), program_.machine.ub_bytes() / result_bytes({}));
+    int64_t elements = std::min(volume(fit_tile(space, space)),
+                                program_.machine.ub_bytes() / result_bytes(Shape::filled(space.rank(), 1)));
     for (int fruitless = 0; elements >= 1 && fruitless < 3; elements /= 2) {
       fruitless = consider(family(space, elements), leader) || !leader.rating.fits() ? 0 : fruitless + 1;
     }
@@ -192,7 +195,7 @@ class ScheduleChooser {
       if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) break;
       const std::vector<LaidOut> layouts = legal_layouts(group_, program_, tile, sampled_tiles);
       if (!layouts.empty() && layouts.back().most_buffers >= buffers)
-        return fmt::format("Use a smaller tile, such as {}.", to_string(tile));
+        return fmt::format("Use a smaller tile, such as {}.", to_string(group_->full_tile(tile)));
     }
     return "Use fewer buffers, no fusion, or a machine with a larger UB.";
   }
@@ -203,16 +206,17 @@ class ScheduleChooser {
                                    ? "at least " + grouped(result_bytes(tile))
                                    : grouped(Tiling(group_, tile, {.layout = RowLayout::as_written}).ub_bytes(buffers));
     const Machine& machine = program_.machine;
-    throw Error(group_->tile_key,
-                fmt::format("tile {} of {} needs {} bytes of UB with {}, but {} has {}. {}", to_string(tile),
-                            quote(group_->root().name), needed, counted(buffers, "buffer"), shortened(machine.name()),
-                            grouped(machine.ub_bytes()), remedy(tile, buffers)));
+    throw Error(group_->tile_key, fmt::format("tile {} of {} needs {} bytes of UB with {}, but {} has {}. {}",
+                                              to_string(group_->full_tile(tile)), quote(group_->root().name), needed,
+                                              counted(buffers, "buffer"), shortened(machine.name()),
+                                              grouped(machine.ub_bytes()), remedy(tile, buffers)));
   }
 
   const std::shared_ptr<const Group>& group_;
   const Program& program_;
   const Schedule& given_;
-  const Shape& space_;
+  /// Without the axes that every tile covers whole. So are the tiles that the search handles.
+  Shape space_;
   int most_cores_;
   L2Hits hits_;
   std::map<std::vector<int64_t>, Rating> ratings_;

@@ -57,6 +57,8 @@ class WorkloadBuilder {
       const double cycles = !is_transfer(pipe) ? vector_cost(machine_, op).cycles : add_transfer(tiles, index, tile);
       tile.cycles[pipe] += real(whole_cycles(cycles));
     }
+    // The prologue runs once on each core, which is too little to count.
+    if (tiles.end_op <= tiles.code->prologue_end) return;
     add_scaled(work_.sum, tile, real(tiles.count));
     work_.most_ops = std::max(work_.most_ops, std::ssize(tiles.code->ops));
     work_.chained = work_.chained && is_chain(tiles.code->ops);
@@ -90,9 +92,10 @@ class WorkloadBuilder {
     int64_t addresses = storage.address(op.box.origin);
     bool bursts_vary = false;
     for (int axis = 0; axis < op.box.rank(); ++axis) {
-      const int move = tiles.code->offset_maps[index][axis];
+      const AxisOffset& offset = tiles.code->offset_maps[index][axis];
+      const int move = offset.entry;
       if (move >= max_rank || tiles.reach[move] == 0) continue;
-      const Dims next = op.box.origin.with(axis, op.box.origin[axis] + grid_.tile()[move]);
+      const Dims next = op.box.origin.with(axis, op.box.origin[axis] + std::abs(offset.of(grid_.tile()[move])));
       addresses |= storage.address(next);
       bursts_vary = bursts_vary || storage.phase(next) != storage.phase(op.box.origin);
       if (bursts_vary && assumption_ == Assumption::likely) bursts = transfer_bursts(storage, op, {next, op.box.shape});
@@ -147,28 +150,30 @@ double L2Hits::of(int tensor, Pipe pipe) const {
 
 L2Hits likely_hits(const Group& group, const Program& program) {
   const auto bytes = [&](int tensor) { return real(program.tensors[tensor].type.bytes()); };
-  L2Hits hits{{{group.result}}};
-  double touched = bytes(group.result);
+  L2Hits hits;
+  double touched = 0;
+  const auto touch = [&](int tensor) {
+    if (tensor < 0 || std::ranges::count(hits.entries, tensor, &L2Hits::Entry::tensor) > 0) return;
+    hits.entries.push_back({tensor});
+    touched += bytes(tensor);
+  };
   for (const Stage& stage : group.stages) {
-    for (const Operand& operand : stage.operands) {
-      if (operand.tensor < 0) continue;
-      hits.entries.push_back({operand.tensor});
-      touched += bytes(operand.tensor);
-    }
+    touch(stage.result);
+    for (const Operand& operand : stage.operands) touch(operand.tensor);
   }
   const double survival = l2_survival(program.machine.model(), touched);
   const bool warm = program.cache == Cache::warm;
   for (L2Hits::Entry& entry : hits.entries) {
     entry.read = warm || !program.tensors[program.storage_of(entry.tensor)].is_input ? survival : 0;
     entry.write =
-        warm ? survival : share(l2_backlog(program.machine.model(), bytes(group.result)), bytes(group.result));
+        warm ? survival : share(l2_backlog(program.machine.model(), bytes(entry.tensor)), bytes(entry.tensor));
   }
   return hits;
 }
 
 Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits& hits, Assumption assumption) {
   WorkloadBuilder builder(tiling, program, hits, assumption);
-  tiling.for_each_class(1, [&](const TileClass& tiles) { builder.add(tiles); });
+  tiling.for_each_class({}, [&](const TileClass& tiles) { builder.add(tiles); });
   return builder.finish();
 }
 

@@ -40,6 +40,8 @@ std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, co
 /// Throws `Error` if what the schedule fixes doesn't fit at all.
 Choice choose_schedule(const std::shared_ptr<const Group>& group, const Program& program, int most_cores);
 
+Kernel place_kernel(const Choice& choice);
+
 /// Appends the group's kernel. A split reduction also appends its partial results, and a kernel that merges them.
 void append_kernels(Program& program, const Choice& choice);
 

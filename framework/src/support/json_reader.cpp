@@ -54,6 +54,7 @@ double Field::number() const {
 
 Scalar Field::scalar() const {
   if (is_string()) return parsed(Scalar::named);
+  if (json_->is_boolean()) return boolean();
   if (json_->is_number_integer()) return integer();
   return number();
 }

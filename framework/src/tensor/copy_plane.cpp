@@ -96,6 +96,7 @@ PlaneCopier row_filler(int64_t row_bytes) {
 /// Words first, then within words by shifts: plain x86-64 has no shuffle of smaller lanes.
 template <typename Element>
 Register<std::uint32_t> reversed_lanes(Register<std::uint32_t> words) {
+  if constexpr (sizeof(Element) == 8) return __builtin_shufflevector(words, words, 2, 3, 0, 1);
   words = __builtin_shufflevector(words, words, 3, 2, 1, 0);
   if constexpr (sizeof(Element) <= 2) words = words << 16 | words >> 16;
   if constexpr (sizeof(Element) == 1) words = (words & 0x00FF00FFU) << 8 | (words >> 8 & 0x00FF00FFU);
@@ -202,8 +203,10 @@ PlaneCopier choose_plane_copier(const CopyPlane& plane, int element_size) {
       return plane_copier<std::uint16_t>(plane);
     case 4:
       return plane_copier<std::uint32_t>(plane);
+    case 8:
+      return plane_copier<std::uint64_t>(plane);
     default:
-      throw InternalError("a strided copy takes elements of 1, 2 or 4 bytes");
+      throw InternalError("a strided copy takes elements of 1, 2, 4 or 8 bytes");
   }
 }
 

@@ -65,7 +65,7 @@ void narrow_elements(std::span<const Number> numbers, std::byte* stored) {
 }
 
 template <typename Number>
-double widened(Bits bits, DType dtype) {
+double widened(WideBits bits, DType dtype) {
   Number number{};
   widen(dtype, std::as_bytes(std::span(&bits, 1)).data(), std::span(&number, 1));
   return static_cast<double>(number);
@@ -93,10 +93,11 @@ std::int64_t lowest(DType dtype) {
 }
 
 std::int64_t highest(DType dtype) {
+  if (dtype == DType::boolean) return 1;
   return with_integer_type(dtype, []<typename Type>(Type) -> std::int64_t { return std::numeric_limits<Type>::max(); });
 }
 
-double to_number(Bits bits, DType dtype) {
+double to_number(WideBits bits, DType dtype) {
   return is_float(dtype) ? widened<float>(bits, dtype) : widened<std::int64_t>(bits, dtype);
 }
 
@@ -113,6 +114,10 @@ void narrow(DType dtype, std::span<const float> numbers, std::byte* stored) {
 }
 
 void narrow(DType dtype, std::span<const std::int64_t> numbers, std::byte* stored) {
+  if (dtype == DType::boolean) {
+    std::ranges::transform(numbers, stored, [](std::int64_t number) { return static_cast<std::byte>(number & 1); });
+    return;
+  }
   with_integer_type(dtype, [&]<typename Type>(Type) { narrow_elements<Type>(numbers, stored); });
 }
 

@@ -23,6 +23,7 @@ auto with_integer_type(DType dtype, const Visit& visit) {
   const bool is_signed = dtype_info(dtype).kind == NumberKind::signed_integer;
   if (size_of(dtype) == 1) return is_signed ? visit(std::int8_t{}) : visit(std::uint8_t{});
   if (size_of(dtype) == 2) return is_signed ? visit(std::int16_t{}) : visit(std::uint16_t{});
+  if (size_of(dtype) == 8) return visit(std::int64_t{});
   return is_signed ? visit(std::int32_t{}) : visit(std::uint32_t{});
 }
 

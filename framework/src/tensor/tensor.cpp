@@ -60,18 +60,18 @@ std::span<std::byte> Tensor::mutable_bytes() {
   return {storage_.get(), size};
 }
 
-Bits Tensor::bits(const Dims& index) const {
-  Bits element = 0;
+WideBits Tensor::wide_bits(const Dims& index) const {
+  WideBits element = 0;
   std::memcpy(&element, storage_.get() + checked_address(type_, index), size_of(dtype()));
   return element;
 }
 
-void Tensor::set_bits(const Dims& index, Bits bits) {
+void Tensor::set_bits(const Dims& index, WideBits bits) {
   const int64_t address = checked_address(type_, index);
   std::memcpy(mutable_bytes().data() + address, &bits, size_of(dtype()));
 }
 
-void Tensor::set(const Dims& index, double value) { set_bits(index, Scalar(value).bits(dtype())); }
+void Tensor::set(const Dims& index, double value) { set_bits(index, Scalar(value).wide_bits(dtype())); }
 
 std::vector<double> Tensor::values() const {
   return is_float(dtype()) ? widened_values<float>(logical()) : widened_values<int64_t>(logical());

@@ -3,10 +3,12 @@
 #include <cmath>
 #include <cstring>
 #include <tilelab/scalar.hpp>
+#include <utility>
 #include <vector>
 
 #include "support/arithmetic.hpp"
 #include "support/unaligned.hpp"
+#include "tensor/dtypes.hpp"
 #include "tensor_io/tensor_format.hpp"
 
 namespace tilelab::internal {
@@ -26,7 +28,7 @@ void decode_dtype(DType dtype, const std::byte* from, std::span<double> numbers)
   std::copy(wide.begin(), wide.end(), numbers.begin());
 }
 
-/// A double holds every number exactly, except integers that are far beyond any integer dtype.
+/// A double holds every number exactly, except integers that only int64 holds, which never come this way.
 void decode(FileElement element, const std::byte* from, std::span<double> numbers) {
   for (const DType dtype : all_dtypes) {
     if (FileElement::of(dtype) != element) continue;
@@ -51,8 +53,8 @@ void store_exactly(const std::vector<double>& numbers, DType dtype, std::byte* s
   std::vector<int64_t> integers(numbers.size());
   for (std::size_t index = 0; index < numbers.size(); ++index) {
     const double number = numbers[index];
-    if (number >= low && number <= high) integers[index] = static_cast<int64_t>(number);
-    if (real(integers[index]) != number) Scalar(number).bits(dtype);  // throws, with the dtype's range
+    if (number >= low && number <= high && number < 0x1p63) integers[index] = static_cast<int64_t>(number);
+    if (real(integers[index]) != number) Scalar(number).wide_bits(dtype);  // throws, with the dtype's range
   }
   narrow(dtype, integers, stored);
 }
@@ -60,6 +62,7 @@ void store_exactly(const std::vector<double>& numbers, DType dtype, std::byte* s
 }  // namespace
 
 FileElement FileElement::of(DType dtype) {
+  if (dtype == DType::boolean) return {Kind::boolean, 1};
   if (is_float(dtype)) return {dtype == DType::bf16 ? Kind::brain_float : Kind::ieee_float, size_of(dtype)};
   return {lowest(dtype) < 0 ? Kind::signed_integer : Kind::unsigned_integer, size_of(dtype)};
 }
@@ -68,6 +71,13 @@ int64_t convert_elements(FileElement element, std::span<const std::byte> from, D
   if (element == FileElement::of(dtype)) {
     std::memcpy(stored, from.data(), from.size());
     return 0;
+  }
+  if (dtype == DType::int64 && element == FileElement{FileElement::Kind::unsigned_integer, 8}) {
+    for (std::size_t at = 0; at < from.size(); at += 8) {
+      const auto number = load_unaligned<std::uint64_t>(&from[at]);
+      if (!std::in_range<int64_t>(number)) Scalar(static_cast<double>(number)).wide_bits(dtype);  // throws
+    }
+    return convert_elements(FileElement::of(dtype), from, dtype, stored);
   }
   std::vector<double> numbers(from.size() / element.size);
   decode(element, from.data(), numbers);

@@ -22,5 +22,37 @@ Value relu(const Value& input);
 Value exp(const Value& input);
 Value sqrt(const Value& input);
 Value cast(const Value& input, DType dtype);
+/// Between integer dtypes it clamps, where `cast` wraps.
+Value saturating_cast(ValueRef input, DType dtype);
+
+/// Either side may be a number, as in `1 - x`.
+Value operator+(const ValueOrNumber& left, const ValueOrNumber& right);
+Value operator-(const ValueOrNumber& left, const ValueOrNumber& right);
+Value operator*(const ValueOrNumber& left, const ValueOrNumber& right);
+Value operator/(const ValueOrNumber& left, const ValueOrNumber& right);
+Value operator-(ValueRef input);
+
+/// The result is `DType::boolean`.
+Value equal(const ValueOrNumber& left, const ValueOrNumber& right);
+Value not_equal(const ValueOrNumber& left, const ValueOrNumber& right);
+Value less(const ValueOrNumber& left, const ValueOrNumber& right);
+Value less_equal(const ValueOrNumber& left, const ValueOrNumber& right);
+Value greater(const ValueOrNumber& left, const ValueOrNumber& right);
+Value greater_equal(const ValueOrNumber& left, const ValueOrNumber& right);
+/// One of the two choices may be a number.
+Value where(ValueRef condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false);
+
+enum class GeluApproximation : std::uint8_t { none, tanh };
+
+/// These take floats, work in fp32 and round once.
+Value log(ValueRef input);
+Value rsqrt(ValueRef input);
+Value reciprocal(ValueRef input);
+Value sigmoid(ValueRef input);
+Value tanh(ValueRef input);
+Value erf(ValueRef input);
+Value silu(ValueRef input);
+Value gelu(ValueRef input, GeluApproximation approximate = GeluApproximation::none);
+Value pow(ValueRef input, Scalar exponent);
 
 }  // namespace tilelab

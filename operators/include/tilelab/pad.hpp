@@ -22,6 +22,10 @@ struct PadOptions {
   PadConvention convention = PadConvention::torch;
   /// The axes that a flat `onnx` list is for.
   std::optional<DimList> axes{};
+  /// For the trailing axes, how many `value`s go between neighbours before the amounts apply.
+  std::optional<DimList> interior{};
+  /// A tensor of one element, in place of `value`.
+  std::optional<Value> value_from{};
 };
 
 /// `pads` is a flat list such as `{0, 1, 0, "h"}`, or pairs such as `{{1, 2}, {3, 4}}`. A negative amount crops.

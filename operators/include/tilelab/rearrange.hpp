@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tilelab/function.hpp>
+#include <tilelab/operators.hpp>
 
 namespace tilelab {
 
@@ -11,5 +12,22 @@ Value permute(const Value& input, DimList axes, Scalar pad_value = {});
 Value to_layout(const Value& input, Layout layout, Scalar pad_value = {});
 /// One entry of `shape` may be -1. It runs no kernel if the elements are already where they belong.
 Value reshape(const Value& input, DimList shape);
+
+struct SliceOptions {
+  /// The first ones by default.
+  std::optional<DimList> axes{};
+  /// 1 by default. A negative step goes backwards.
+  std::optional<DimList> steps{};
+};
+
+/// Python's `x[start:end:step]` on each axis.
+Value slice(ValueRef input, DimList starts, DimList ends, const SliceOptions& options = {});
+Value broadcast_to(ValueRef input, DimList shape);
+
+/// It is a template only so that a program's own `concat` stays the better match.
+template <typename = void>
+Value concat(const std::vector<Value>& inputs, int axis) {
+  return call(builtin_operators().find("concat"), inputs, {{"axis", int64_t{axis}}});
+}
 
 }  // namespace tilelab

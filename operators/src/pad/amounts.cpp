@@ -8,8 +8,40 @@ namespace {
 
 using Amounts = std::vector<int64_t>;
 
-void read_to_shape(const Call& call, Padding& padding) {
+void read_interior(const Call& call, Padding& padding) {
   const Shape& input = call.input().shape();
+  padding.spread = input;
+  padding.spacing = Dims::filled(input.rank(), 1);
+  const Amounts gaps = call.has("interior") ? call.integers("interior") : Amounts();
+  if (std::ssize(gaps) > input.rank())
+    throw Error("interior", fmt::format("has {} entries, but {} has {} axes. Give at most that many.", gaps.size(),
+                                        to_string(call.input()), input.rank()));
+  int axis = input.rank() - static_cast<int>(gaps.size());
+  for (const int64_t gap : gaps) {
+    if (gap < 0 || gap > INT32_MAX)
+      throw Error("interior",
+                  fmt::format("axis {} can't have {} elements between neighbours. Use 0 to 2^31 - 1.", axis, gap));
+    if (gap > 0 && padding.mode != PadMode::constant)
+      throw Error("interior", fmt::format("needs the mode constant, not {}. Use two pads.", call.choice_name("mode")));
+    if (input[axis] > 1) {
+      padding.spacing[axis] = gap + 1;
+      padding.spread[axis] = checked_add(checked_multiply(input[axis] - 1, gap + 1), 1);
+    }
+    ++axis;
+  }
+}
+
+void check_value_tensor(const Call& call, const Padding& padding) {
+  const TensorType& value = call.input(1);
+  if (value.dtype() != call.input().dtype() || volume(value.shape()) != 1)
+    throw Error("in[1]", fmt::format("is {}, but the value must be one element of {}.", to_string(value),
+                                     to_string(call.input().dtype())));
+  if (padding.value != 0)
+    throw Error("value", "stands beside a second input, which is the value too. Give one of the two.");
+}
+
+void read_to_shape(const Call& call, Padding& padding) {
+  const Shape& input = padding.spread;
   const Amounts target = call.integers("to_shape");
   if (std::ssize(target) > input.rank()) {
     throw Error("to_shape", fmt::format("has {} axes, but {} has {}. Give at most that many.", target.size(),
@@ -91,7 +123,7 @@ void read_pads(const Call& call, PadConvention convention, Padding& padding) {
 void check_axis(const Call& call, const Padding& padding, int axis) {
   constexpr int64_t most = int64_t{1} << 48;
   const std::string key = call.has("pads") ? "pads" : "to_shape";
-  const int64_t size = call.input().shape()[axis];
+  const int64_t size = padding.spread[axis];
   const int64_t before = padding.before[axis];
   const int64_t after = padding.after[axis];
   if (std::max(before, after) > most || std::min(before, after) < -most) {
@@ -117,7 +149,9 @@ Padding read_padding(const Call& call) {
   const auto convention = call.choice<PadConvention>("convention");
   Padding padding{Dims::filled(rank, 0), Dims::filled(rank, 0), call.choice<PadMode>("mode")};
   padding.crops_first = convention == PadConvention::onnx || padding.mode == PadMode::circular;
-  padding.value = call.element("value", call.input().dtype());
+  padding.value = call.wide_element("value", call.input().dtype());
+  read_interior(call, padding);
+  if (call.inputs().size() > 1) check_value_tensor(call, padding);
 
   if (call.has("pads") == call.has("to_shape")) throw Error("", "pad needs exactly one of `pads` and `to_shape`.");
   if (call.has("axes") && !(convention == PadConvention::onnx && call.has("pads") && !call.paired("pads"))) {

@@ -13,7 +13,11 @@ struct Padding {
   PadMode mode = PadMode::constant;
   /// The mode reads only what a crop left of an axis.
   bool crops_first = false;
-  Bits value = 0;
+  WideBits value = 0;
+  /// From one input element to the next in the result: 1 more than `interior`.
+  Dims spacing{};
+  /// The input's shape with its gaps, to which the amounts apply.
+  Shape spread{};
 };
 
 /// Throws `Error` for amounts that are malformed, or that this input and mode can't take.

@@ -19,17 +19,19 @@ void ConstantFill::emit(Tile& emitter, const View& dst, const Box& tile, const V
   Dims at = tile.origin;
   for (int axis = 0; axis < tile.rank(); ++axis)
     at[axis] = std::max<int64_t>(0, placed.origin[axis] - tile.origin[axis]);
-  emitter.emit({.opcode = edge, .dst = dst, .a = source, .number = value, .at = at});
+  emitter.emit(MicroOp{.opcode = edge, .dst = dst, .a = source, .at = at}.with_number(value));
+}
+
+View ConstantFill::expand(Tile& tile) const {
+  const Box source = source_of(tile.box());
+  const View loaded = source.empty() ? View() : tile.load(0, source);
+  const View result = tile.allocate(tile.box().shape, dtype);
+  emit(tile, result, tile.box(), loaded);
+  return result;
 }
 
 void ConstantFill::describe(Operation& operation) const {
-  operation.expand = [fill = *this](Tile& tile) {
-    const Box source = fill.source_of(tile.box());
-    const View loaded = source.empty() ? View() : tile.load(0, source);
-    const View result = tile.allocate(tile.box().shape, fill.dtype);
-    fill.emit(tile, result, tile.box(), loaded);
-    return result;
-  };
+  operation.expand = [fill = *this](Tile& tile) { return fill.expand(tile); };
   Access access{.one_box = true};
   for (int axis = 0; axis < placed.rank(); ++axis) {
     access.axes.push_back(axis);

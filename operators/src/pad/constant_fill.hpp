@@ -10,7 +10,7 @@ struct ConstantFill {
   /// Where the input lies, in the result's coordinates. A crop makes it stick out.
   Box placed;
   DType dtype;
-  Bits value;
+  WideBits value;
   /// For a tile across the input's edge.
   Opcode edge;
 
@@ -18,6 +18,8 @@ struct ConstantFill {
   Box source_of(const Box& tile) const;
   /// The one vector micro-op that makes `tile` in `dst`. `source` holds `source_of(tile)`, unless that is empty.
   void emit(Tile& emitter, const View& dst, const Box& tile, const View& source) const;
+  View expand(Tile& tile) const;
+
   /// Sets the expansion, the access and the cuts.
   void describe(Operation& operation) const;
 };

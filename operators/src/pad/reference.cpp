@@ -37,14 +37,18 @@ std::optional<int64_t> source_index(int64_t index, int64_t size, const Padding& 
 
 }  // namespace
 
-void pad_reference(const Tensor& input, const Padding& padding, Tensor& result) {
+void pad_reference(std::span<const Tensor> inputs, const Padding& padding, Tensor& result) {
+  const Tensor& input = inputs[0];
   const Shape& shape = input.shape();
   const Dims strides = dense_strides(shape);
   const auto offset_on = [&](int axis, int64_t index) {
-    const std::optional<int64_t> source = source_index(index, shape[axis], padding, axis);
-    return source ? std::optional(*source * strides[axis]) : std::nullopt;
+    const std::optional<int64_t> source = source_index(index, padding.spread[axis], padding, axis);
+    const int64_t spacing = padding.spacing[axis];
+    if (!source || (spacing > 1 && *source % spacing != 0)) return std::optional<int64_t>();
+    return std::optional((spacing > 1 ? *source / spacing : *source) * strides[axis]);
   };
-  gather(input, offset_on, padding.value, result);
+  gather(input, offset_on,
+         inputs.size() > 1 ? inputs[1].wide_bits(Box::whole(inputs[1].shape()).origin) : padding.value, result);
 }
 
 }  // namespace tilelab

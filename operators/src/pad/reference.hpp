@@ -5,6 +5,6 @@
 
 namespace tilelab {
 
-void pad_reference(const Tensor& input, const Padding& padding, Tensor& result);
+void pad_reference(std::span<const Tensor> inputs, const Padding& padding, Tensor& result);
 
 }  // namespace tilelab

@@ -16,6 +16,11 @@ struct WrongElement {
   /// The origin of the tile, and the core, that wrote it. Absent if none did.
   std::optional<Dims> tile;
   std::optional<int> core;
+  Bits got_high = 0;
+  Bits expected_high = 0;
+
+  WideBits wide_got() const { return joined_bits(got, got_high); }
+  WideBits wide_expected() const { return joined_bits(expected, expected_high); }
 };
 
 /// The wrong elements of one tensor.
@@ -31,6 +36,8 @@ struct Mismatch {
   std::string pattern;
   /// What the tensor was compared with.
   std::string against = "the reference";
+  /// The first op that went wrong, which in a fused kernel may come before the one that makes `tensor`.
+  std::string op;
 };
 
 /// With nothing set, bits are compared. Otherwise an element passes if it is within `ulp`, or within

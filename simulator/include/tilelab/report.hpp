@@ -91,6 +91,8 @@ struct KernelReport : Figures {
   /// That core's busiest pipe, and its overheads.
   Pipe critical_pipe = Pipe::V;
   Overheads overheads;
+  /// As in `Kernel`.
+  std::string why_separate;
 };
 
 struct Report : Figures {
@@ -98,6 +100,8 @@ struct Report : Figures {
   std::vector<KernelReport> kernels;
   /// What a hand-written program leaves to chance, such as two cores that store the same bytes.
   std::vector<std::string> warnings;
+  /// The roofline for any cut into kernels: one launch, each needed input element read once, each output written once.
+  int64_t graph_bound_cycles = 0;
 };
 
 }  // namespace tilelab

@@ -100,7 +100,7 @@ class RuleChecker {
     });
     if (op.opcode == Opcode::COPY_IN) check_load(op, core);
     if (op.opcode == Opcode::COPY_OUT) check_store(op);
-    if (op.opcode == Opcode::CAST) check_cast(op.a.dtype, op.dst.dtype);
+    if (op.opcode == Opcode::CAST) check_cast(op.a.dtype, op.dst.dtype, op.saturate);
     if (op.a.exists() && !machine_.has_dtype(op.opcode, op.a.dtype)) refuse_dtype(op.opcode, op.a.dtype);
     if (const auto intact = intact_.find({core, op.dst.buffer}); intact != intact_.end())
       intact->second.mark(0, in_storage_order(op.dst));
@@ -162,12 +162,13 @@ class RuleChecker {
                     names_of(*machine_.dtypes[index_of(opcode)])));
   }
 
-  void check_cast(DType from, DType to) {
+  void check_cast(DType from, DType to, bool saturate) {
     const auto rule = [&] { return fmt::format("cast {} {}", to_string(from), to_string(to)); };
     if (!machine_.has_cast(from, to)) {
       add(rule(), fmt::format("the chip has no cast from {0} to {1} that gives these values. It casts {0} to {2}",
                               to_string(from), to_string(to), names_of(machine_.casts[index_of(from)])));
-    } else if (!is_float(from) && !is_float(to) && (lowest(to) > lowest(from) || highest(to) < highest(from))) {
+    } else if (!saturate && !is_float(from) && !is_float(to) &&
+               (lowest(to) > lowest(from) || highest(to) < highest(from))) {
       add(rule(), fmt::format("the chip's cast from {} to {} saturates, and this one wraps. Use a saturating cast, or "
                               "keep the wider dtype",
                               to_string(from), to_string(to)));

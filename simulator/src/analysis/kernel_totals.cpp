@@ -55,7 +55,9 @@ class TotalsBuilder {
     }
     const Box last{moved(op.box.origin, tiles.code->offset_maps[index], tiles.reach), op.box.shape};
     touched.read = checked_add(touched.read, bytes);
-    for (int axis = 0; axis < last.rank(); ++axis) touched.covered[axis].add(op.box.origin[axis], last.end(axis));
+    for (int axis = 0; axis < last.rank(); ++axis)
+      touched.covered[axis].add(std::min(op.box.origin[axis], last.origin[axis]),
+                                std::max(op.box.end(axis), last.end(axis)));
   }
 
   KernelTotals finish() {

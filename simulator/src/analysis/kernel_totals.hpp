@@ -38,6 +38,9 @@ L2Hits overall_hits(const MachineModel& machine, const KernelTotals& totals, con
 int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const KernelTotals& totals,
                         const L2Hits& residency);
 
+/// The same for any cut of the program's graph into kernels.
+int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTotals>& all_totals);
+
 /// A kernel's cycles, launch included. Gives up with nothing once they are sure to pass `deadline`.
 std::optional<int64_t> kernel_cycles(const Program& program, const Kernel& kernel, const KernelTotals& totals,
                                      const L2Hits& residency, int64_t deadline = INT64_MAX);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "support/text.hpp"
+#include "tensor/boxes.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -42,13 +43,6 @@ std::map<int, std::vector<Stored>> stored_boxes(const Kernel& kernel) {
     for (const Box& box : boxes) by_tensor[key.first].push_back({box, key.second});
   }
   return by_tensor;
-}
-
-bool intersect(const Box& left, const Box& right) {
-  for (int axis = 0; axis < left.rank(); ++axis) {
-    if (left.end(axis) <= right.origin[axis] || right.end(axis) <= left.origin[axis]) return false;
-  }
-  return true;
 }
 
 std::optional<std::pair<Stored, Stored>> find_clash(std::vector<Stored>& stores) {

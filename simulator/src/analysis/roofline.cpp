@@ -1,42 +1,93 @@
-// The cycles that no schedule of a kernel can beat.
+// The cycles that no schedule of a kernel can beat, and those that no cut of a graph into kernels can.
+#include <map>
+#include <utility>
+
 #include "analysis/kernel_totals.hpp"
+#include "program/references.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 
-int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const KernelTotals& totals,
-                        const L2Hits& residency) {
-  if (stream.is_avoidable()) return 0;
+namespace {
+
+/// What one launch has to do at the least.
+struct LeastWork {
   double bytes = 0;
   double main_read = 0;
   double main_written = 0;
   double load_cycles = 0;
   double store_cycles = 0;
-  for (const TensorTraffic& traffic : totals.traffic) {
-    const double read = real(traffic.first_reads);
-    const double written = traffic.written > 0 ? real(stream.needed_result_bytes().value_or(traffic.written)) : 0;
-    const double read_hit = residency.of(traffic.tensor, Pipe::MTE2);
+  double vector_cycles = 0;
+
+  void add(const MachineModel& machine, double read, double written, const L2Hits::Entry& hits) {
     bytes += read + written;
-    main_read += read * (1 - read_hit);
-    main_written += written * (1 - residency.of(traffic.tensor, Pipe::MTE3));
-    load_cycles += read * link_cycles_per_byte(machine, Pipe::MTE2, read_hit);
+    main_read += read * (1 - hits.read);
+    main_written += written * (1 - hits.write);
+    load_cycles += read * link_cycles_per_byte(machine, Pipe::MTE2, hits.read);
     store_cycles += written * link_cycles_per_byte(machine, Pipe::MTE3, 0);
   }
-  const double memory_cycles =
-      MemoryShare(machine, 1, main_read, main_written).cost(bytes, main_read + main_written).cycles;
 
-  // More cores share the pipes' work, but take longer to launch.
-  double least = std::numeric_limits<double>::max();
-  for (int cores = 1; cores <= static_cast<int>(machine.cores.value); ++cores) {
-    const auto transfers = [&](double cycles, const TransferCosts& costs) {
-      const double held = cycles / cores;
-      return cycles > 0 ? held + latency_left(costs.latency.value, held, machine.latency_overlap.value) : 0;
-    };
-    const double work = std::max({memory_cycles, transfers(load_cycles, machine.load),
-                                  transfers(store_cycles, machine.store), totals.least_vector_cycles / cores});
-    least = std::min(least, launch_cost(machine, cores).cycles + work);
+  int64_t cycles(const MachineModel& machine, bool mixes) const {
+    const double memory_cycles =
+        MemoryShare(machine, 1, main_read, mixes ? main_written : 0).cost(bytes, main_read + main_written).cycles;
+    // More cores share the pipes' work, but take longer to launch.
+    double least = std::numeric_limits<double>::max();
+    for (int cores = 1; cores <= static_cast<int>(machine.cores.value); ++cores) {
+      const auto transfers = [&](double total, const TransferCosts& costs) {
+        const double held = total / cores;
+        return total > 0 ? held + latency_left(costs.latency.value, held, machine.latency_overlap.value) : 0;
+      };
+      const double work = std::max({memory_cycles, transfers(load_cycles, machine.load),
+                                    transfers(store_cycles, machine.store), vector_cycles / cores});
+      least = std::min(least, launch_cost(machine, cores).cycles + work);
+    }
+    return static_cast<int64_t>(least);
   }
-  return static_cast<int64_t>(least);
+};
+
+/// A program without a graph needs what it reads of its inputs, and writes of its outputs.
+NeededTraffic own_traffic(const Program& program, const std::vector<KernelTotals>& all_totals) {
+  std::map<int, int64_t> bytes;
+  for (const KernelTotals& totals : all_totals) {
+    for (const TensorTraffic& traffic : totals.traffic) {
+      const int owner = program.storage_of(traffic.tensor);
+      const GlobalTensor& tensor = program.tensors[owner];
+      bytes[owner] = std::max(bytes[owner],
+                              tensor.is_input ? traffic.first_reads : std::min(traffic.written, tensor.type.bytes()));
+    }
+  }
+  NeededTraffic needed;
+  for (const auto& [tensor, count] : bytes) needed.read += program.tensors[tensor].is_input ? real(count) : 0;
+  for (const ProgramOutput& output : program.outputs) {
+    const int owner = program.storage_of(output.tensor);
+    if (!program.tensors[owner].is_input) needed.written += real(std::exchange(bytes[owner], 0));
+  }
+  return needed;
+}
+
+}  // namespace
+
+int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const KernelTotals& totals,
+                        const L2Hits& residency) {
+  if (stream.is_avoidable()) return 0;
+  LeastWork work{.vector_cycles = totals.least_vector_cycles};
+  for (const auto& [tensor, read, written, first_reads] : totals.traffic) {
+    work.add(machine, real(first_reads), real(std::min(written, stream.needed_result_bytes(tensor).value_or(written))),
+             {tensor, residency.of(tensor, Pipe::MTE2), residency.of(tensor, Pipe::MTE3)});
+  }
+  return work.cycles(machine, true);
+}
+
+int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTotals>& all_totals) {
+  const MachineModel& machine = program.machine.model();
+  const NeededTraffic needed = program.references ? program.references->traffic : own_traffic(program, all_totals);
+  const double hit = program.cache == Cache::warm ? l2_survival(machine, needed.read + needed.written) : 0;
+  const double missed = needed.written * (1 - hit);
+  const double earlier = program.cache == Cache::warm ? needed.written : 0;
+  const double kept = l2_backlog(machine, earlier + missed) - l2_backlog(machine, earlier);
+  LeastWork work;
+  work.add(machine, needed.read, needed.written, {0, hit, hit + share(kept, needed.written)});
+  return work.cycles(machine, needed.mixes);
 }
 
 }  // namespace tilelab::internal

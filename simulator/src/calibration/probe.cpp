@@ -52,7 +52,10 @@ MicroOp measured_op(const Measurement& row) {
   MicroOp op = {.opcode = row.opcode};
   if (form != Form::store) op.dst = View::dense(0, row.dtype, tile);
   if (form != Form::load && form != Form::fill) op.a = View::dense(1, row.dtype, tile);
-  if (form == Form::binary && !row.with_number) op.b = View::dense(2, row.dtype, tile);
+  if (form == Form::compare) op.dst.dtype = DType::boolean;
+  if (form == Form::select) op.c = View::dense(3, DType::boolean, tile);
+  if ((form == Form::binary && !row.with_number) || form == Form::compare || form == Form::select)
+    op.b = View::dense(2, row.dtype, tile);
   if (form == Form::fill || form == Form::pad || row.with_number) op.number = 0;
   if (form == Form::pad) op.at = {0, 0};
   if (form == Form::cast) op.dst.dtype = row.out_dtype.value_or(row.dtype == DType::fp32 ? DType::fp16 : DType::fp32);

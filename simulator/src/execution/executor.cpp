@@ -42,7 +42,7 @@ Executor::BySlot Executor::ub_pointers(const View& view) const {
   return pointers;
 }
 
-Executor::Action Executor::fill_action(const View& dst, Bits value, int op) const {
+Executor::Action Executor::fill_action(const View& dst, WideBits value, int op) const {
   Action action;
   action.kind = Action::Kind::fill;
   action.op = op;
@@ -67,9 +67,10 @@ void Executor::derive_pad(const MicroOp& op, int index, Code& code) const {
   View inner = op.dst;
   for (int axis = 0; axis < inner.rank(); ++axis) {
     const int64_t end = op.at[axis] + op.a.shape[axis];
-    if (op.at[axis] > 0) code.actions.push_back(fill_action(inner.slice(axis, 0, op.at[axis]), *op.number, index));
+    if (op.at[axis] > 0)
+      code.actions.push_back(fill_action(inner.slice(axis, 0, op.at[axis]), op.wide_number(), index));
     if (end < inner.shape[axis])
-      code.actions.push_back(fill_action(inner.slice(axis, end, inner.shape[axis] - end), *op.number, index));
+      code.actions.push_back(fill_action(inner.slice(axis, end, inner.shape[axis] - end), op.wide_number(), index));
     inner = inner.slice(axis, op.at[axis], op.a.shape[axis]);
   }
 }
@@ -101,7 +102,7 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
     if (form == Form::pad) {
       derive_pad(op, index, code);
     } else if (form == Form::fill) {
-      code.actions.push_back(fill_action(op.dst, *op.number, index));
+      code.actions.push_back(fill_action(op.dst, op.wide_number(), index));
     } else if (form == Form::copy) {
       code.actions.push_back(copy_action(op.dst, op.a, index));
     } else {
@@ -110,6 +111,7 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
       action.dst = ub_pointers(op.dst);
       action.a = ub_pointers(op.a);
       action.b = ub_pointers(op.b);
+      action.c = ub_pointers(op.c);
       if (op.tensor >= 0) {
         derive_transfer(op, tile_code.offset_maps[index], action);
         code.touches_tracked_tensor = code.touches_tracked_tensor || memory_.written(op.tensor).tracks();
@@ -175,7 +177,7 @@ inline void Executor::run_action(const TileRun& run, int64_t tile, int slot, Act
     case Action::Kind::fill:
       return action.copy(action.dst[slot], reinterpret_cast<const std::byte*>(&action.value));
     case Action::Kind::compute:
-      return (*action.compute)(action.dst[slot], action.a[slot], action.b[slot]);
+      return (*action.compute)(action.dst[slot], action.a[slot], action.b[slot], action.c[slot]);
     case Action::Kind::load_pieces:
     case Action::Kind::store_pieces: {
       const MicroOp& op = run.code->ops[action.op];

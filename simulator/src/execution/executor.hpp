@@ -37,10 +37,10 @@ class Executor final : public RunReader {
 
     Kind kind = Kind::copy;
     int op = 0;
-    BySlot dst{}, a{}, b{};
+    BySlot dst{}, a{}, b{}, c{};
     int64_t address = 0;
     int64_t address_stride = 0;
-    Bits value = 0;
+    WideBits value = 0;
     StridedCopy copy;
     MovingAddress moving;
     RowPrefetch prefetch;
@@ -62,7 +62,7 @@ class Executor final : public RunReader {
   void derive(const TileCode& tile_code, Code& code) const;
   void derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action) const;
   void derive_pad(const MicroOp& op, int index, Code& code) const;
-  Action fill_action(const View& dst, Bits value, int op) const;
+  Action fill_action(const View& dst, WideBits value, int op) const;
   Action copy_action(const View& dst, const View& source, int op) const;
   void check_reads(const TileRun& run, Code& code);
   void check_ub(const Instruction& instruction);

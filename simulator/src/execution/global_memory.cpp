@@ -29,7 +29,7 @@ Lifetimes::Lifetimes(const Program& program, const std::vector<KernelTotals>& al
         int& until = last[program.storage_of(tensor)];
         until = std::max(until, reference.after_kernels);
       };
-      keep(reference.result);
+      std::ranges::for_each(reference.results, keep);
       std::ranges::for_each(reference.inputs, keep);
     }
   }

@@ -12,20 +12,30 @@ class MovingAddress {
   MovingAddress() = default;
   MovingAddress(const Storage& storage, const Box& box, const OffsetMap& offset_map)
       : base_(storage.address(box.origin)) {
-    for (int axis = 0; axis < box.rank(); ++axis)
-      bytes_per_entry_[offset_map[axis]] += storage.strides()[axis] * storage.element_size();
+    for (int axis = 0; axis < box.rank(); ++axis) {
+      if (offset_map[axis].entry == zero_entry) continue;
+      moves_[count_] = offset_map[axis];
+      moves_[count_++].scale *= storage.strides()[axis] * storage.element_size();
+    }
   }
 
   int64_t first(const TileRun& run) const {
     int64_t address = base_;
-    for (int entry = 0; entry < zero_entry; ++entry) address += bytes_per_entry_[entry] * run.offset[entry];
+    for (int move = 0; move < count_; ++move) address += moves_[move].of(run.offset[moves_[move].entry]);
     return address;
   }
-  int64_t stride(const TileRun& run) const { return bytes_per_entry_[run.axis] * run.stride; }
+
+  int64_t stride(const TileRun& run) const {
+    int64_t bytes = 0;
+    for (int move = 0; move < count_; ++move) bytes += moves_[move].entry == run.axis ? moves_[move].of(run.stride) : 0;
+    return bytes;
+  }
 
  private:
   int64_t base_ = 0;
-  TileOffset bytes_per_entry_{};
+  /// Of the axes that move, in bytes.
+  OffsetMap moves_{};
+  int count_ = 0;
 };
 
 /// What a reader derived from each code of a stream. Transient codes take turns in one entry.

@@ -68,6 +68,7 @@ void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const
   const KernelTotals& totals = checked.all_totals[kernel];
   KernelReport& added = report.kernels.emplace_back();
   added.ops = timing.kernel.ops;
+  added.why_separate = timing.kernel.why_separate;
   added.tile = timing.kernel.tile;
   added.tiles = timing.kernel.tiles;
   added.cores = timing.kernel.cores;
@@ -96,7 +97,9 @@ void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const
   std::ranges::move(race_warnings(checked.program, kernel, totals), std::back_inserter(report.warnings));
 }
 
-void finish_report(Report& report, const Machine& machine) {
+void finish_report(Report& report, const CheckedProgram& checked) {
+  const Machine& machine = checked.program.machine;
+  report.graph_bound_cycles = std::min(report.bound_cycles, graph_roofline_cycles(checked.program, checked.all_totals));
   report.time_us = real(report.cycles) / machine.clock_mhz();
   report.bottleneck = busiest(report.busy_cycles);
   std::map<Limit, int64_t> cycles_by_limit = {{Limit::launch, 0}};

@@ -102,8 +102,12 @@ class CoreClock {
     return std::max(std::ranges::max(state_.pipes, {}, &PipeTimes::done_at).done_at, state_.memory.free_at());
   }
 
-  void forget_dead_gaps() {
+  /// Moves times that can hold nothing up any more to the present, so that a steady state compares equal.
+  void forget_the_past() {
     state_.memory.forget_before(std::min(times(Pipe::MTE2).free_at, times(Pipe::MTE3).free_at));
+    const int64_t present = std::ranges::min(state_.pipes, {}, &PipeTimes::free_at).free_at;
+    for (BufferTimes& buffer : std::span(state_.buffers).subspan(first_buffer))
+      for_each_word(buffer, [&](int64_t& time) { time = std::max(time, present); });
   }
 
   /// Every time that micro-ops on these pipes and buffers read or change. A new member of `State` fails to compile

@@ -214,7 +214,7 @@ void Timer::time_in_stretches(const TileRun& run, Code& code) {
   for (int64_t left = run.count; left > 0; left -= longest) {
     const int64_t count = std::min(left, longest);
     int64_t advance = count;
-    clock.forget_dead_gaps();
+    clock.forget_the_past();
     code.memo.repeat_or_run(Stretch{clock, code, ops, count, run.slot}, [&] {
       time_tiles<false>(run, count, code.ops);
       advance = 0;

@@ -37,7 +37,7 @@ Report time_program(const Program& program, int threads) {
                              });
     add_kernel(report, checked, index, timing);
   }
-  internal::finish_report(report, program.machine);
+  internal::finish_report(report, checked);
   return report;
 }
 

@@ -27,6 +27,6 @@ struct CheckedProgram {
 void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const KernelTiming& timing);
 
 /// Fills in what follows from all the kernels.
-void finish_report(Report& report, const Machine& machine);
+void finish_report(Report& report, const CheckedProgram& checked);
 
 }  // namespace tilelab::internal

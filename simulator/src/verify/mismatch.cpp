@@ -14,22 +14,29 @@ namespace {
 
 constexpr std::size_t listed_elements = 5;
 
-Bits bits_at(const Tensor& tensor, int64_t position) {
+WideBits bits_at(const Tensor& tensor, int64_t position) {
   const int size = size_of(tensor.dtype());
-  Bits bits = 0;
+  WideBits bits = 0;
   std::memcpy(&bits, tensor.bytes().data() + position * size, size);
   return bits;
 }
 
 /// The element's place among the values of its dtype. Both zeros share one.
-int64_t ordinal(Bits bits, DType dtype) {
+int64_t ordinal(WideBits bits, DType dtype) {
   if (!is_float(dtype)) return static_cast<int64_t>(to_number(bits, dtype));
-  const Bits sign = Bits{1} << (8 * size_of(dtype) - 1);
-  return (bits & sign) != 0 ? -int64_t{bits ^ sign} : bits;
+  const WideBits sign = WideBits{1} << (8 * size_of(dtype) - 1);
+  return (bits & sign) != 0 ? -static_cast<int64_t>(bits ^ sign) : static_cast<int64_t>(bits);
 }
 
-bool is_within(const Tolerance& tolerance, Bits got, Bits expected, DType dtype) {
+bool is_within(const Tolerance& tolerance, WideBits got, WideBits expected, DType dtype) {
   if (!tolerance.ulp && !tolerance.atol && !tolerance.rtol) return false;
+  if (dtype == DType::int64) {
+    const WideBits distance =
+        static_cast<int64_t>(got) < static_cast<int64_t>(expected) ? expected - got : got - expected;
+    return distance <= static_cast<WideBits>(tolerance.ulp.value_or(0)) ||
+           static_cast<double>(distance) <=
+               tolerance.atol.value_or(0) + tolerance.rtol.value_or(0) * std::abs(to_number(expected, dtype));
+  }
   const double mine = to_number(got, dtype);
   const double right = to_number(expected, dtype);
   if (!std::isfinite(mine) || !std::isfinite(right)) return std::isnan(mine) && std::isnan(right);
@@ -50,21 +57,28 @@ std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const 
     const int64_t end = std::min(start + chunk, elements);
     if (std::memcmp(&got.bytes()[start * size], &expected.bytes()[start * size], (end - start) * size) == 0) continue;
     for (int64_t position = start; position < end; ++position) {
-      const Bits mine = bits_at(got, position);
-      const Bits right = bits_at(expected, position);
+      const WideBits mine = bits_at(got, position);
+      const WideBits right = bits_at(expected, position);
       if (mine == right || is_tolerated(position, mine, right)) continue;
       if (++mismatch.count == 1) wrong.flags.resize(elements);
       wrong.flags[position] = true;
       if (mismatch.first.size() < listed_elements)
-        mismatch.first.push_back({index_at(position, got.shape()), mine, right, {}, {}});
-      wrong.one_value = wrong.one_value && mine == mismatch.first[0].got;
-      wrong.one_expected = wrong.one_expected && right == mismatch.first[0].expected;
+        mismatch.first.push_back({index_at(position, got.shape()),
+                                  low_bits(mine),
+                                  low_bits(right),
+                                  {},
+                                  {},
+                                  high_bits(mine),
+                                  high_bits(right)});
+      wrong.one_value = wrong.one_value && mine == mismatch.first[0].wide_got();
+      wrong.one_expected = wrong.one_expected && right == mismatch.first[0].wide_expected();
       wrong.one_step_off = wrong.one_step_off && is_within({.ulp = 1}, mine, right, got.dtype());
     }
   }
   if (mismatch.count == 0) return std::nullopt;
-  mismatch.tensor = program.tensors[tensor].name;
   mismatch.dtype = got.dtype();
+  if (tensor < 0) return mismatch;  // it never left the UB, so no store says where it was made
+  mismatch.tensor = program.tensors[tensor].name;
   trace_mismatch(program, tensor, wrong, mismatch);
   return mismatch;
 }
@@ -82,7 +96,7 @@ std::optional<Mismatch> compare(const Program& program, const std::string& name,
   }
   auto mismatch = internal::find_mismatch(
       program, tensor, got.logical(), expected.logical(),
-      [&](int64_t, Bits mine, Bits right) { return internal::is_within(tolerance, mine, right, type.dtype()); },
+      [&](int64_t, WideBits mine, WideBits right) { return internal::is_within(tolerance, mine, right, type.dtype()); },
       /*against_dump=*/true);
   if (mismatch) {
     mismatch->outputs = {name};

@@ -8,7 +8,7 @@
 namespace tilelab::internal {
 
 /// Whether an element, whose bits differ from those expected, may stand. Its position counts in row-major order.
-using IsTolerated = std::function<bool(int64_t position, Bits got, Bits expected)>;
+using IsTolerated = std::function<bool(int64_t position, WideBits got, WideBits expected)>;
 
 /// Compares two row-major tensors without slack that stand for `tensor` of the program, and finds who wrote what is
 /// wrong.

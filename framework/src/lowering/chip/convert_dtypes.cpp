@@ -1,4 +1,6 @@
 // Moves arithmetic into a dtype that the chip has, where the values stay the same. What is left runs as a what-if.
+#include <tilelab/scalar.hpp>
+
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
 #include "tensor/dtypes.hpp"
@@ -15,41 +17,58 @@ bool holds(DType wide, DType narrow) {
 }
 
 /// Whether casting along `route` gives what one cast from its first dtype to its last would.
-bool keeps_values(std::span<const DType> route) {
+bool keeps_values(std::span<const DType> route, bool saturate) {
   const DType from = route.front();
   const DType to = route.back();
-  // An integer that doesn't fit wraps, while all the chip's casts saturate.
-  if (!is_float(from) && !is_float(to) && !holds(to, from)) return false;
+  // All the chip's casts to an integer saturate, so none can wrap.
+  const bool clamps = !is_float(to) && (is_float(from) || saturate);
+  if (!is_float(to) && !clamps && !holds(to, from)) return false;
   bool is_whole = !is_float(from);
   for (std::size_t step = 1; step < route.size(); ++step) {
     const DType next = route[step];
-    if (!is_float(route[step - 1]) && !is_float(next) && !holds(next, route[step - 1])) return false;
     if (step + 1 == route.size()) break;
     const bool rounds_as_defined = next == DType::fp32 && is_float(to);
     // Once a float is truncated, any dtype that holds the result's whole range loses only what would saturate anyway.
     is_whole = is_whole || !is_float(next);
-    const bool saturates_later = is_float(from) && !is_float(to) && is_whole && holds(next, to);
+    const bool saturates_later = clamps && is_whole && holds(next, to);
     if (!holds(next, from) && !rounds_as_defined && !saturates_later) return false;
   }
   return true;
 }
 
 /// The dtypes between `from` and `to` on the shortest right route of the chip's casts. None if there is no route.
-std::vector<DType> cast_steps(const MachineModel& machine, DType from, DType to) {
+std::vector<DType> cast_steps(const MachineModel& machine, DType from, DType to, bool saturate) {
   if (machine.has_cast(from, to)) return {};
   for (const DType only : every_dtype) {
-    if (machine.has_cast(from, only) && machine.has_cast(only, to) && keeps_values(std::array{from, only, to}))
+    if (machine.has_cast(from, only) && machine.has_cast(only, to) &&
+        keeps_values(std::array{from, only, to}, saturate))
       return {only};
   }
   for (const DType first : every_dtype) {
     for (const DType second : every_dtype) {
       if (machine.has_cast(from, first) && machine.has_cast(first, second) && machine.has_cast(second, to) &&
-          keeps_values(std::array{from, first, second, to})) {
+          keeps_values(std::array{from, first, second, to}, saturate)) {
         return {first, second};
       }
     }
   }
   return {};
+}
+
+/// The dtype in which the chip does `op` with the same result, if that isn't the op's own.
+std::optional<DType> working_dtype(const MachineModel& machine, const MicroOp& op) {
+  const DType dtype = op.a.dtype;
+  const Form form = info(op.opcode).form;
+  // The chip's reductions keep their dtype, and ours give fp32.
+  if (!op.a.exists() || (machine.has_dtype(op.opcode, dtype) && !(is_reduction(form) && dtype != op.dst.dtype)))
+    return std::nullopt;
+  if (is_float(dtype)) return machine.has_dtype(op.opcode, DType::fp32) ? std::optional(DType::fp32) : std::nullopt;
+  // Integer arithmetic would wrap at another width.
+  for (const DType wide : {DType::fp16, DType::fp32, DType::int32}) {
+    if ((form == Form::compare || form == Form::select) && machine.has_dtype(op.opcode, wide) && holds(wide, dtype))
+      return wide;
+  }
+  return std::nullopt;
 }
 
 class DTypeConverter {
@@ -58,45 +77,57 @@ class DTypeConverter {
 
   void replace(MicroOp op, const OffsetMap& offset_map) {
     source_ = op.source;
-    if (op.opcode == Opcode::CAST) return cast(op.dst, op.a);
-    const bool reduces = is_reduction(info(op.opcode).form);
-    // The chip's reductions keep their dtype, and ours give fp32.
-    const bool widens = op.a.exists() && is_float(op.a.dtype) && machine_.has_dtype(op.opcode, DType::fp32) &&
-                        (!machine_.has_dtype(op.opcode, op.a.dtype) || (reduces && op.a.dtype != op.dst.dtype));
-    if (!widens) return draft_.append(op, offset_map);
+    if (op.opcode == Opcode::CAST) return cast(op.dst, op.a, op.saturate);
+    if (op.opcode == Opcode::WHERE) reinterpret(op);
+    const std::optional<DType> wide = working_dtype(machine_, op);
+    if (!wide) return draft_.append(op, offset_map);
 
-    View first;
-    View first_wide;
-    for_each_source(op, [&](View& view) {
-      if (!is_float(view.dtype)) return;
-      if (view != first) first_wide = converted(first = view, DType::fp32);
-      view = first_wide;
-    });
+    if (op.number && !is_float(op.a.dtype))
+      op = op.with_number(Scalar(to_number(op.wide_number(), op.a.dtype)).bits(arithmetic_dtype(*wide)));
+    const bool is_square = op.a == op.b;
+    op.a = converted(op.a, *wide);
+    if (op.b.exists()) op.b = is_square ? op.a : converted(op.b, *wide);
     const View result = op.dst;
-    const bool narrows = is_float(result.dtype) && result.dtype != DType::fp32;
-    if (narrows) op.dst = draft_.allocate(result.shape, DType::fp32);
+    const bool narrows = info(op.opcode).form != Form::compare && result.dtype != *wide;
+    if (narrows) op.dst = draft_.allocate(result.shape, *wide);
     draft_.append(op);
-    if (narrows) cast(result, op.dst);
+    if (narrows) cast(result, op.dst, false);
   }
 
  private:
-  void cast(const View& dst, View source) {
+  /// A selection keeps every bit, so any dtype of the same size serves.
+  void reinterpret(MicroOp& op) const {
+    for (const DType dtype : {op.a.dtype, DType::fp16, DType::fp32}) {
+      if (size_of(dtype) != size_of(op.a.dtype) || !machine_.has_dtype(op.opcode, dtype)) continue;
+      op.dst.dtype = op.a.dtype = op.b.dtype = dtype;
+      return;
+    }
+  }
+
+  void cast(View dst, View source, bool saturate) {
+    if (dst.dtype == DType::boolean) dst.dtype = DType::uint8;  // the source holds only zeros and ones
     // Between integers of one size, wrapping keeps the bits.
+    const bool is_integral = !is_float(source.dtype) && !is_float(dst.dtype);
     if (source.dtype == dst.dtype ||
-        (!is_float(source.dtype) && !is_float(dst.dtype) && size_of(source.dtype) == size_of(dst.dtype))) {
+        (is_integral && size_of(source.dtype) == size_of(dst.dtype) && (!saturate || holds(dst.dtype, source.dtype)))) {
       source.dtype = dst.dtype;
       return draft_.append({.opcode = Opcode::COPY, .dst = dst, .a = source, .source = source_});
     }
-    for (const DType step : cast_steps(machine_, source.dtype, dst.dtype)) source = converted(source, step);
-    draft_.append({.opcode = Opcode::CAST, .dst = dst, .a = source, .source = source_});
+    const std::vector<DType> steps = cast_steps(machine_, source.dtype, dst.dtype, saturate);
+    for (const DType step : steps) source = converted(source, step, true);
+    draft_.append({.opcode = Opcode::CAST,
+                   .dst = dst,
+                   .a = source,
+                   .source = source_,
+                   .saturate = (saturate || !steps.empty()) && !is_float(source.dtype) && !is_float(dst.dtype)});
   }
 
   /// Casts each element once, however often `view` repeats it.
-  View converted(View view, DType dtype) {
+  View converted(View view, DType dtype, bool saturate = false) {
     const Shape shape = view.shape;
     for (int axis = 0; axis < view.rank(); ++axis) view.shape[axis] = view.strides[axis] == 0 ? 1 : shape[axis];
     const View result = draft_.allocate(view.shape, dtype);
-    draft_.append({.opcode = Opcode::CAST, .dst = result, .a = view, .source = source_});
+    cast(result, view, saturate);
     return result.broadcast_to(shape);
   }
 

@@ -28,7 +28,7 @@ class RowPlanner {
     for (const MicroOp& op : ops_) join_operands(op);
     const bool has_gaps = layout_ == RowLayout::on_blocks && cut_at_last_axes();
     for (const MicroOp& op : ops_) {
-      if (is_transfer(op.opcode)) suit_transfer(op);
+      if (is_real_transfer(op)) suit_transfer(op);
     }
     for (const MicroOp& op : ops_) for_each_view(op, [&](const View& view) { suit_view(view); });
     // Backwards, so that a copy's target has its phase before its source takes one from it.
@@ -60,8 +60,8 @@ class RowPlanner {
     return families_[buffer];
   }
 
-  /// An accumulator outlives its tile, so no class of tiles may give it a layout of its own.
-  bool is_movable(int buffer) const { return allocations_[buffer].role != BufferRole::accumulator; }
+  /// Accumulators and residents outlive their tile, so no class may give one a layout of its own.
+  bool is_movable(int buffer) const { return allocations_[buffer].role == BufferRole::temporary; }
 
   bool is_whole(const View& view) const {
     return is_movable(view.buffer) && view.offset == 0 && view.is_dense() &&

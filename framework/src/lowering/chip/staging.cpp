@@ -28,7 +28,7 @@ class Stager {
 
   void replace(const MicroOp& op, const OffsetMap& offset_map) {
     if (op.opcode != Opcode::COPY_IN) finish_loads();
-    if (!is_transfer(op.opcode) || is_legal(op)) return draft_.append(op, offset_map);
+    if (!is_real_transfer(op) || is_legal(op)) return draft_.append(op, offset_map);
     op.opcode == Opcode::COPY_IN ? stage_load(op, offset_map) : stage_store(op, offset_map);
   }
 
@@ -110,8 +110,7 @@ class Stager {
 void split_transfers(TileDraft& draft, const Group& group) {
   if (!group.uses_tile_layout()) return;
   draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) {
-    if (!is_transfer(op.opcode) || group.type_of(op.tensor).layout() != Layout::tile)
-      return draft.append(op, offset_map);
+    if (!is_real_transfer(op) || group.type_of(op.tensor).layout() != Layout::tile) return draft.append(op, offset_map);
     const int last = op.box.rank() - 1;
     const int64_t head = round_up(op.box.origin[last], layout_block) - op.box.origin[last];
     if (head >= op.box.shape[last] || head * size_of(main_view(op).dtype) % group.machine.model().block() == 0)

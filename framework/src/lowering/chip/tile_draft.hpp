@@ -29,6 +29,10 @@ struct Allocation {
   Rows rows{};
 };
 
+/// A tap is a store for verification, which must leave the tile's code as it is. Until the buffers are placed it names
+/// no tensor, so the passes take it for no transfer.
+inline bool is_real_transfer(const MicroOp& op) { return op.tensor >= 0; }
+
 class TileDraft {
  public:
   /// Starts a tile, which overwrites `target` and reuses its memory.
@@ -65,6 +69,7 @@ class TileDraft {
       finish();
       return size();
     };
+    code->prologue_end = rewrite_up_to(old_.prologue_end);
     code->body_begin = rewrite_up_to(old_.body_begin);
     code->body_end = rewrite_up_to(old_.body_end);
     rewrite_up_to(static_cast<int>(old_.ops.size()));

@@ -36,8 +36,8 @@ bool casts_through_fp32(DType from, DType to) {
   return is_float(from) != is_float(to) && from != DType::fp32 && to != DType::fp32;
 }
 
-MapRoutine cast_routine(DType from, DType to) {
-  return is_float(from) && is_float(to) ? float_cast(from, to) : integer_cast(from, to);
+MapRoutine cast_routine(DType from, DType to, bool saturate = false) {
+  return is_float(from) && is_float(to) ? float_cast(from, to) : integer_cast(from, to, saturate);
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ void ElementwisePlan::choose_routines(const MicroOp& op, SecondOperand kind) {
     routine_ = cast_routine(from, DType::fp32);
     from_fp32_ = cast_routine(DType::fp32, to);
   } else {
-    routine_ = cast_routine(from, to);
+    routine_ = cast_routine(from, to, op.saturate);
   }
 }
 

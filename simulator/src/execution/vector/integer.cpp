@@ -74,10 +74,16 @@ struct Convert {
 
 template <typename To>
 struct Saturate {
+  using Limits = std::numeric_limits<To>;
+
   To operator()(float a) const {
-    // Doubles hold the limits of every integer dtype exactly.
-    using Limits = std::numeric_limits<To>;
-    return static_cast<To>(std::isnan(a) ? 0 : std::clamp<double>(a, Limits::min(), Limits::max()));
+    // A limit of int64 rounds up as a double, so the comparison must settle it, not a clamp.
+    if (static_cast<double>(a) >= static_cast<double>(Limits::max())) return Limits::max();
+    return static_cast<To>(std::isnan(a) ? 0 : std::max<double>(a, static_cast<double>(Limits::min())));
+  }
+  template <std::integral From>
+  To operator()(From a) const {
+    return static_cast<To>(std::clamp<int64_t>(a, Limits::min(), Limits::max()));
   }
 };
 
@@ -152,8 +158,10 @@ MapRoutine choose_map(Opcode opcode, SecondOperand second) {
 }
 
 template <typename From>
-MapRoutine choose_cast(DType to) {
+MapRoutine choose_cast(DType to, bool saturate) {
   if (to == DType::fp32) return map_unary<From, Convert<float>>;
+  if (saturate)
+    return with_integer_type(to, []<typename To>(To) -> MapRoutine { return map_unary<From, Saturate<To>>; });
   return with_integer_type(
       to, []<typename To>(To) -> MapRoutine { return map_unary<From, Convert<std::make_unsigned_t<To>>>; });
 }
@@ -175,9 +183,10 @@ MapRoutine integer_map(Opcode opcode, DType dtype, SecondOperand second) {
   return with_integer_type(dtype, [&]<typename T>(T) { return integer_routines::choose_map<T>(opcode, second); });
 }
 
-MapRoutine integer_cast(DType from, DType to) {
+MapRoutine integer_cast(DType from, DType to, bool saturate) {
   if (from == DType::fp32) return integer_routines::choose_saturation(to);
-  return with_integer_type(from, [&]<typename From>(From) { return integer_routines::choose_cast<From>(to); });
+  return with_integer_type(from,
+                           [&]<typename From>(From) { return integer_routines::choose_cast<From>(to, saturate); });
 }
 
 FoldRoutine integer_fold(Opcode fold, DType dtype) {

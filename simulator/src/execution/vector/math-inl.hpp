@@ -80,6 +80,27 @@ struct SquareRoot {
   static HWY_INLINE Floats apply(Floats a) { return hn::Sqrt(a); }
 };
 
+struct Reciprocal {
+  static constexpr bool exact = false;
+  static HWY_INLINE Floats apply(Floats a) { return hn::Div(hn::Set(FloatTag(), 1.0F), a); }
+};
+
+struct ReciprocalRoot {
+  static constexpr bool exact = false;
+  static HWY_INLINE Floats apply(Floats a) { return Reciprocal::apply(hn::Sqrt(a)); }
+};
+
+/// Lane by lane, in doubles: few kernels spend their time here.
+struct Logarithm {
+  static constexpr bool exact = false;
+  static HWY_INLINE Floats apply(Floats a) {
+    std::array<float, lanes> numbers;
+    hn::StoreU(a, FloatTag(), numbers.data());
+    for (float& number : numbers) number = static_cast<float>(std::log(static_cast<double>(number)));
+    return hn::LoadU(FloatTag(), numbers.data());
+  }
+};
+
 /// Works in doubles, closely enough to round to the same fp32 as `std::exp` of a double does, for every fp32.
 class Exponential {
  public:

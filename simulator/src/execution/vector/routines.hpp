@@ -35,7 +35,7 @@ MapRoutine integer_map(Opcode opcode, DType dtype, SecondOperand second);
 /// Between two float dtypes.
 MapRoutine float_cast(DType from, DType to);
 /// Between an integer dtype and either another one or fp32.
-MapRoutine integer_cast(DType from, DType to);
+MapRoutine integer_cast(DType from, DType to, bool saturate);
 
 /// `results` elements of `dst`, each folded from `terms` elements of `a`.
 struct FoldPlane {

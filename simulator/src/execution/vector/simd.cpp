@@ -8,6 +8,9 @@
 #define HWY_TARGET_INCLUDE "execution/vector/simd.cpp"
 #include <hwy/foreach_target.h>
 
+#include <array>
+#include <cmath>
+
 #include "execution/vector/loops-inl.hpp"
 #include "execution/vector/routines.hpp"
 
@@ -49,6 +52,12 @@ MapRoutine map_of(Opcode opcode, SecondOperand second) {
       return map_unary<Exponential, Layout, Layout>;
     case Opcode::SQRT:
       return map_unary<SquareRoot, Layout, Layout>;
+    case Opcode::LOG:
+      return map_unary<Logarithm, Layout, Layout>;
+    case Opcode::RSQRT:
+      return map_unary<ReciprocalRoot, Layout, Layout>;
+    case Opcode::RECIPROCAL:
+      return map_unary<Reciprocal, Layout, Layout>;
     case Opcode::ADD:
       return binary<Add, Layout>(second);
     case Opcode::SUB:

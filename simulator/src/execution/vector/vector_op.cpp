@@ -10,12 +10,15 @@ VectorOp::VectorOp(const MicroOp& op) : plan_(plan(op)) {}
 VectorOp::Plan VectorOp::plan(const MicroOp& op) {
   const Form form = info(op.opcode).form;
   if (is_reduction(form)) return Plan(std::in_place_type<ReductionPlan>, op);
+  if (form == Form::compare || form == Form::select) return Plan(std::in_place_type<SelectionPlan>, op);
   return Plan(std::in_place_type<ElementwisePlan>, op);
 }
 
-void VectorOp::operator()(std::byte* dst, const std::byte* a, const std::byte* b) const {
+void VectorOp::operator()(std::byte* dst, const std::byte* a, const std::byte* b, const std::byte* c) const {
   if (const auto* elementwise = std::get_if<ElementwisePlan>(&plan_)) {
     (*elementwise)(dst, a, b);
+  } else if (const auto* selection = std::get_if<SelectionPlan>(&plan_)) {
+    (*selection)(dst, a, b, c);
   } else {
     std::get<ReductionPlan>(plan_)(dst, a);
   }

@@ -1,0 +1,141 @@
+// Goes back from the outputs, and asks each operator what it would load for the boxes that are needed of its result.
+#include "lowering/needed_traffic.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "lowering/fusion.hpp"
+#include "machine/machine_model.hpp"
+#include "support/arithmetic.hpp"
+#include "tensor/boxes.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// Boxes and calls past these are left out.
+constexpr std::size_t most_needed_boxes = 256;
+constexpr int most_recorded_calls = 8192;
+
+/// The boxes of one tensor that are surely needed. They don't overlap.
+class NeededBoxes {
+ public:
+  struct Part {
+    Box box;
+    /// The share of its elements that is needed, which is less than all under a strided slice.
+    double density = 1;
+
+    double elements() const { return real(volume(box.shape)) * density; }
+  };
+
+  /// Of boxes that overlap, it keeps those that hold more.
+  void add(const Part& part) {
+    const auto overlaps = [&](const Part& other) { return intersect(part.box, other.box); };
+    double lost = 0;
+    for (const Part& other : parts_) lost += overlaps(other) ? other.elements() : 0;
+    if (part.elements() <= lost) return;
+    std::erase_if(parts_, overlaps);
+    if (parts_.size() < most_needed_boxes) parts_.push_back(part);
+  }
+
+  const std::vector<Part>& parts() const { return parts_; }
+
+  double elements() const {
+    double total = 0;
+    for (const Part& part : parts_) total += part.elements();
+    return total;
+  }
+
+ private:
+  std::vector<Part> parts_;
+};
+
+/// Notes an operator's loads, and nothing else.
+class LoadRecorder final : public Tile {
+ public:
+  struct Enough {};
+
+  LoadRecorder(const FlatGraph& graph, const FlatNode& node, const NeededBoxes::Part& part,
+               std::vector<NeededBoxes>& needed)
+      : graph_(graph), node_(node), part_(part), needed_(needed) {}
+
+  const Box& box() const override { return part_.box; }
+  View allocate(const Shape& shape, DType dtype) override { return View::dense(0, dtype, shape); }
+  void load_into(const View& /*dst*/, int input, const Box& box) override { load(input, box); }
+  void emit(const MicroOp& /*op*/) override {
+    if (++calls_ > most_recorded_calls) throw Enough();
+  }
+
+  View load(int input, const Box& box) override {
+    emit({});
+    const int producer = node_.inputs.at(input);
+    const TensorType& type = graph_.nodes[producer].type;
+    double density = part_.density;
+    if (!node_.operation->access.empty()) {
+      for (const int64_t scale : node_.operation->access[input].scale) density /= real(std::abs(scale));
+    }
+    if (box.within(type.shape())) needed_[producer].add({box, density});
+    return allocate(box.shape, type.dtype());
+  }
+
+ private:
+  const FlatGraph& graph_;
+  const FlatNode& node_;
+  NeededBoxes::Part part_;
+  std::vector<NeededBoxes>& needed_;
+  int calls_ = 0;
+};
+
+void pass_back(const FlatGraph& graph, const FlatNode& node, NeededBoxes::Part part, std::vector<NeededBoxes>& needed) {
+  const Operation& operation = *node.operation;
+  const Shape& input = graph.nodes[node.inputs[0]].type.shape();
+  if (operation.reduction)
+    return needed[node.inputs[0]].add({terms_of(part.box, input, operation.reduction->axes), part.density});
+  if (operation.is_view && part.box.shape == node.type.shape())
+    return needed[node.inputs[0]].add({Box::whole(input), part.density});
+  for (int axis = 0; axis < part.box.rank(); ++axis) {
+    if (operation.whole_axes[axis]) part.box = part.box.with(axis, 0, node.type.shape()[axis]);
+  }
+  LoadRecorder recorder(graph, node, part, needed);
+  try {
+    operation.expand(recorder);
+  } catch (const LoadRecorder::Enough&) {
+    return;
+  } catch (const std::exception&) {
+    return;  // no real tile is this large, and lowering reports what goes wrong on those
+  }
+}
+
+}  // namespace
+
+NeededTraffic needed_traffic(const FlatGraph& graph, const Machine& machine) {
+  const std::vector<FlatNode>& nodes = graph.nodes;
+  NeededTraffic traffic;
+  std::vector<NeededBoxes> needed(nodes.size());
+  std::set<int> stored;
+  for (auto [name, node] : graph.outputs) {
+    while (nodes[node].operation && is_alias(*nodes[node].operation, nodes[nodes[node].inputs[0]].type))
+      node = nodes[node].inputs[0];
+    if (!nodes[node].operation || !stored.insert(node).second) continue;
+    needed[node].add({Box::whole(nodes[node].type.shape())});
+    traffic.written += needed[node].elements() * size_of(nodes[node].type.dtype());
+  }
+  for (auto node = std::ssize(nodes) - 1; node >= 0; --node) {
+    if (!nodes[node].operation) traffic.read += needed[node].elements() * size_of(nodes[node].type.dtype());
+    for (const NeededBoxes::Part& part : needed[node].parts()) {
+      if (nodes[node].operation) pass_back(graph, nodes[node], part, needed);
+    }
+  }
+
+  // Some cut could read in one kernel and write in another, unless an output hangs on an input by large tensors only.
+  const double large = std::min(machine.model().l2_bytes.value, std::min(traffic.read, traffic.written) / 2);
+  std::vector<bool> is_heavy;
+  for (const FlatNode& node : nodes) {
+    is_heavy.push_back(
+        real(node.type.bytes()) >= large &&
+        (!node.operation || std::ranges::any_of(node.inputs, [&](int input) { return is_heavy[input]; })));
+  }
+  traffic.mixes = std::ranges::any_of(stored, [&](int node) { return is_heavy[node]; });
+  return traffic;
+}
+
+}  // namespace tilelab::internal

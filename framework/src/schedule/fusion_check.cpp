@@ -1,0 +1,80 @@
+// Holds a fused kernel's default schedule against a rough estimate of the same work in several kernels.
+#include "schedule/fusion_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "machine/cost.hpp"
+#include "schedule/estimate.hpp"
+#include "schedule/scheduling.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+bool fits_legally(const std::shared_ptr<const Group>& group, const Program& program, int64_t longest_row) {
+  const Schedule& given = group->schedule;
+  const Shape tile = group->full_tile(fit_tile(given.tile, group->root().space()));
+  if (std::max(longest_row, volume(tile)) > program.machine.ub_bytes() ||
+      TileGrid(group->root().space(), tile, {}).tiles() > max_tiles)
+    return given.tile.empty() && std::max(longest_row, volume(tile)) <= program.machine.ub_bytes();
+  const std::vector<LaidOut> layouts = legal_layouts(group, program, tile);
+  return !layouts.empty() && layouts.back().most_buffers >= given.buffers.value_or(1);
+}
+
+/// Each op that needs rows whole ends a kernel instead, and what it reads makes a round trip through global memory.
+/// Tiles are then free, so their bursts are long and all cores have work.
+double separate_cycles(const Group& group, const Workload& fused, const MachineModel& machine) {
+  double kernels = 1;
+  double main_bytes = 0;
+  double again = 0;
+  const auto bytes = [](const TensorType& type) { return real(volume(type.shape())) * size_of(type.dtype()); };
+  for (const Stage& stage : group.stages) {
+    if (stage.result >= 0) main_bytes += bytes(stage.operation->result);
+    for (const Operand& operand : stage.operands) main_bytes += operand.tensor >= 0 ? bytes(operand.type) : 0;
+    if (&stage == &group.root() || !(stage.operation->reduction || stage.operation->whole_axes.any())) continue;
+    ++kernels;
+    again += bytes(stage.operands[0].type) * (stage.operands[0].stage >= 0 ? 2 : 1);
+  }
+  main_bytes = std::min(main_bytes, fused.sum.bytes[Pipe::MTE2] + fused.sum.bytes[Pipe::MTE3]);
+  const double moved = main_bytes + again;
+  main_bytes += again * (1 - l2_survival(machine, moved));
+  const double memory = MemoryShare(machine, 1, 1, 1).cost(moved, main_bytes).cycles;
+  const double on_cores = moved * link_cycles_per_byte(machine, Pipe::MTE3, 0) + fused.sum.cycles[Pipe::V];
+  const double latency = latency_of(machine, Pipe::MTE2, 0) + latency_of(machine, Pipe::MTE3, 0);
+  double least = std::numeric_limits<double>::max();
+  for (int cores = 1; cores <= group.schedule.cores.value_or(static_cast<int>(machine.cores.value)); ++cores)
+    least =
+        std::min(least, kernels * (launch_cost(machine, cores).cycles + latency) + std::max(memory, on_cores / cores));
+  return least;
+}
+
+}  // namespace
+
+std::optional<std::string> fusion_objection(const std::shared_ptr<const Group>& group, const Program& program,
+                                            int64_t longest_row) {
+  const Schedule& given = group->schedule;
+  if (!fits_legally(group, program, longest_row)) {
+    if (!given.tile.empty()) return "with the given tile, one kernel wouldn't fit the UB";
+    return longest_row > 0 ? fmt::format("a row of {} doesn't fit the UB", counted(longest_row, "element"))
+                           : "one kernel wouldn't fit the UB";
+  }
+  if (longest_row == 0 || !given.tile.empty()) return std::nullopt;
+
+  const MachineModel& machine = program.machine.model();
+  const Choice choice = choose_schedule(group, program, program.machine.cores());
+  const Workload work = workload_of(*choice.tiling, program, likely_hits(*group, program), Assumption::likely);
+  const Distribution distribution = choice.tiling->grid().distribute(choice.cores, group->can_split());
+  // The other estimate is the hopeful one, so it must win clearly.
+  constexpr double margin = 1.25;
+  if (estimate_cycles(*choice.tiling, work, machine, distribution, choice.buffers) <=
+      margin * separate_cycles(*group, work, machine))
+    return std::nullopt;
+  return fmt::format("tiles that hold rows of {} whole would be slower, as they are too narrow or too few",
+                     counted(longest_row, "element"));
+}
+
+}  // namespace tilelab::internal

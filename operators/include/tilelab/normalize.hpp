@@ -1,0 +1,22 @@
+// Builders of softmax and the norms. They take floats, work in fp32 and round once.
+#pragma once
+
+#include <tilelab/function.hpp>
+
+namespace tilelab {
+
+Value softmax(ValueRef input, int axis);
+
+struct NormOptions {
+  /// The last by default.
+  std::optional<DimList> axes{};
+  double epsilon = 1e-5;
+  /// Each broadcasts to the input. Only `layer_norm` takes a bias, and only with a weight.
+  std::optional<Value> weight{};
+  std::optional<Value> bias{};
+};
+
+Value layer_norm(ValueRef input, const NormOptions& options = {});
+Value rms_norm(ValueRef input, const NormOptions& options = {});
+
+}  // namespace tilelab

@@ -1,0 +1,127 @@
+// The `slice` operator: Python's x[start:end:step] on each axis.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tilelab/operators.hpp>
+#include <tilelab/rearrange.hpp>
+
+#include "plain_loops.hpp"
+
+namespace tilelab {
+namespace {
+
+/// Element i of the result is element `first` + i * `steps` of the input.
+struct Slicing {
+  Dims first;
+  Dims steps;
+  Shape shape;
+
+  void set_axis(int axis, int64_t start, int64_t end, int64_t step) {
+    const int64_t size = shape[axis];
+    step = std::clamp(step, -size - 1, size + 1);
+    const auto clamped = [&](int64_t index) {
+      return std::clamp<int64_t>(index < 0 ? index + size : index, step < 0 ? -1 : 0, step < 0 ? size - 1 : size);
+    };
+    const int64_t distance = (clamped(end) - clamped(start)) * (step < 0 ? -1 : 1);
+    first[axis] = clamped(start);
+    shape[axis] = distance <= 0 ? 0 : (distance - 1) / std::abs(step) + 1;
+    steps[axis] = shape[axis] > 1 ? step : 1;
+  }
+};
+
+Slicing read_slicing(const Call& call) {
+  const Shape& input = call.input().shape();
+  const std::vector<int64_t> starts = call.integers("starts");
+  const auto list = [&](const std::string& name, std::vector<int64_t> usual) {
+    if (call.has(name)) usual = call.integers(name);
+    if (usual.size() != starts.size())
+      throw Error(name, fmt::format("has {} entries, but `starts` has {}. Give one for each axis.", usual.size(),
+                                    starts.size()));
+    return usual;
+  };
+  const std::vector<int64_t> ends = list("ends", {});
+  const std::vector<int64_t> steps = list("steps", std::vector<int64_t>(starts.size(), 1));
+  list("axes", starts);
+  const Dims axes = call.axes("axes");
+  if (std::ssize(starts) > axes.rank())
+    throw Error("starts", fmt::format("has {0} entries, but {1} has {2} axes. Give at most {2}.", starts.size(),
+                                      to_string(call.input()), input.rank()));
+
+  Slicing slicing{Dims::filled(input.rank(), 0), Dims::filled(input.rank(), 1), input};
+  for (int entry = 0; entry < std::ssize(starts); ++entry) {
+    if (steps[entry] == 0)
+      throw Error(fmt::format("steps[{}]", entry),
+                  "a step can't be 0. Use 1 or more, or a negative one to go backwards.");
+    slicing.set_axis(static_cast<int>(axes[entry]), starts[entry], ends[entry], steps[entry]);
+  }
+  return slicing;
+}
+
+/// A transfer has no step within its box, so the tile loads all that lies between its elements, and a view picks them.
+View expand_slice(Tile& tile, const Slicing& slicing) {
+  Box covering = tile.box();
+  for (int axis = 0; axis < covering.rank(); ++axis) {
+    const int64_t from = slicing.first[axis] + tile.box().origin[axis] * slicing.steps[axis];
+    const int64_t to = from + (tile.box().shape[axis] - 1) * slicing.steps[axis];
+    covering = covering.with(axis, std::min(from, to), std::max(from, to) + 1);
+  }
+  View view = tile.load(0, covering);
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    if (slicing.steps[axis] < 0) view = view.reversed(axis);
+    view.strides[axis] *= std::abs(slicing.steps[axis]);
+  }
+  view.shape = tile.box().shape;
+  return view;
+}
+
+Operation bind_slice(const Call& call) {
+  const TensorType& input = call.input();
+  const Slicing slicing = read_slicing(call);
+  Access access{.one_box = true, .scale = slicing.steps};
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    access.axes.push_back(axis);
+    access.shift.push_back(slicing.first[axis] +
+                           (slicing.steps[axis] < 0 ? 1 : 0));  // backwards, a tile starts at the far edge
+  }
+  return {
+      .result = input.result(slicing.shape),
+      .expand = [=](Tile& tile) { return expand_slice(tile, slicing); },
+      .reference =
+          [=](std::span<const Tensor> inputs, Tensor& result) {
+            const Dims strides = dense_strides(inputs[0].shape());
+            gather(
+                inputs[0],
+                [&](int axis, int64_t index) {
+                  return (slicing.first[axis] + index * slicing.steps[axis]) * strides[axis];
+                },
+                0, result);
+          },
+      .access = {access},
+      .is_view = slicing.shape == input.shape() && slicing.steps == Dims::filled(input.rank(), 1),
+  };
+}
+
+}  // namespace
+
+void register_slice(Registry& registry) {
+  using enum AttributeType;
+  registry.add({
+      .name = "slice",
+      .summary = "x[start:end:step] on each axis, as in Python.",
+      .attributes = {{.name = "starts", .type = integers, .summary = "The first index on each axis.", .required = true},
+                     {.name = "ends", .type = integers, .summary = "The index to stop before.", .required = true},
+                     {.name = "axes", .type = integers, .summary = "The axes to slice. The first ones by default."},
+                     {.name = "steps", .type = integers, .summary = "1 by default. A negative one goes backwards."}},
+      .bind = bind_slice,
+      .replaceable = true,
+  });
+}
+
+Value slice(ValueRef input, DimList starts, DimList ends, const SliceOptions& options) {
+  Attributes attributes = {{"starts", std::move(starts)}, {"ends", std::move(ends)}};
+  if (options.axes) attributes.emplace("axes", *options.axes);
+  if (options.steps) attributes.emplace("steps", *options.steps);
+  return call(builtin_operators().find("slice"), {*input}, std::move(attributes));
+}
+
+}  // namespace tilelab
