@@ -49,6 +49,7 @@ Json graph_json(const LoweredCase& lowered) {
       json["in"] = statement.in;
     }
     if (statement.number) json["number"] = statement.number->to_string();
+    if (statement.number) json["number_at"] = statement.number_at;
     statements.push_back(std::move(json));
   }
   return statements;

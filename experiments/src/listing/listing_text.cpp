@@ -16,7 +16,7 @@ namespace {
 std::string expression(const Statement& statement) {
   if (statement.op.empty()) return "input";
   std::vector<std::string> arguments = statement.in;
-  if (statement.number) arguments.push_back(statement.number->to_string());
+  if (statement.number) arguments.insert(arguments.begin() + statement.number_at, statement.number->to_string());
   for (const auto& [name, value] : statement.attributes) arguments.push_back(name + "=" + to_string(value));
   return fmt::format("{}({})", statement.op, joined(arguments));
 }

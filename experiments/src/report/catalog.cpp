@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "machine/machine_model.hpp"
@@ -38,6 +39,14 @@ std::string presence(const AttributeSchema& schema) {
   return schema.fallback ? "default " + to_string(*schema.fallback) : "optional";
 }
 
+std::string inputs_text(const Operator& op) {
+  if (op.most_inputs > op.inputs) return fmt::format("{} to {} inputs", op.inputs, grouped(op.most_inputs));
+  const std::string count = counted(op.inputs, "input");
+  if (!op.takes_number) return count;
+  if (op.number_places.empty()) return count + ", the last may be a number";
+  return count + (op.inputs == 2 ? ", either may be a number" : ", one of the values may be a number");
+}
+
 std::string operator_text(const Operator& op) {
   Table table = Table::plain(4);
   for (const AttributeSchema& schema : op.attributes) {
@@ -46,8 +55,7 @@ std::string operator_text(const Operator& op) {
     for (const auto& [alias, choice] : schema.aliases) choices.push_back(fmt::format("{} (= {})", alias, choice));
     if (!choices.empty()) table.add({"", "", "", "One of: " + joined(choices) + "."});
   }
-  return fmt::format("{} ({}{}): {}\n{}", printable(op.name), counted(op.inputs, "input"),
-                     op.takes_number ? ", the last may be a number" : "", printable(op.summary), table.text("  "));
+  return fmt::format("{} ({}): {}\n{}", printable(op.name), inputs_text(op), printable(op.summary), table.text("  "));
 }
 
 Json attribute_json(const AttributeSchema& schema) {
@@ -67,6 +75,7 @@ Json operator_json(const Operator& op) {
   return {{"name", op.name},
           {"summary", op.summary},
           {"inputs", op.inputs},
+          {"most_inputs", std::max(op.inputs, op.most_inputs)},
           {"takes_number", op.takes_number},
           {"attributes", std::move(attributes)}};
 }

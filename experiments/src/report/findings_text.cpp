@@ -23,8 +23,10 @@ std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch, bo
     table.add({to_string(element.index), value(element.wide_got()), value(element.wide_expected()),
                element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
   }
-  return fmt::format("\n{}: {} differs from {} in {}{}:\n{}", printable(report.name), quote(mismatch.tensor),
-                     printable(mismatch.against), counted(mismatch.count, "element"),
+  const bool began_earlier = !mismatch.op.empty() && mismatch.op != mismatch.tensor;
+  return fmt::format("\n{}: {}{} differs from {} in {}{}:\n{}", printable(report.name),
+                     began_earlier ? quote(mismatch.op) + " is the first op to go wrong, and so " : "",
+                     quote(mismatch.tensor), printable(mismatch.against), counted(mismatch.count, "element"),
                      mismatch.pattern.empty() ? "" : "; " + mismatch.pattern, table.text("  "));
 }
 

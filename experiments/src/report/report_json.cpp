@@ -42,6 +42,7 @@ Json mismatch_json(const Mismatch& mismatch) {
   json["tensor"] = mismatch.tensor;
   json["against"] = mismatch.against;
   json["pattern"] = mismatch.pattern;
+  if (!mismatch.op.empty()) json["op"] = mismatch.op;
   json["first"] = std::move(first);
   return json;
 }

@@ -37,9 +37,18 @@ std::string_view explained(Limit limit) {
   return to_string(limit);
 }
 
-std::string roofline_share(const Figures& figures) {
-  if (figures.cycles == 0) return "-";
-  return fmt::format("{:.0f}%", 100 * share(real(figures.bound_cycles), real(figures.cycles)));
+std::string roofline_share(int64_t bound_cycles, int64_t cycles) {
+  if (cycles == 0) return "-";
+  return fmt::format("{:.0f}%", 100 * share(real(bound_cycles), real(cycles)));
+}
+
+/// The bound of the graph comes first, since that of its kernels hides the cost of what passes between them.
+std::string roofline_text(const Report& run) {
+  const std::string share = roofline_share(run.graph_bound_cycles, run.cycles);
+  if (run.graph_bound_cycles == run.bound_cycles)
+    return fmt::format("{} (no schedule beats {} cycles)", share, grouped(run.bound_cycles));
+  return fmt::format("{} (no cut into kernels beats {} cycles, and no schedule of this cut {})", share,
+                     grouped(run.graph_bound_cycles), grouped(run.bound_cycles));
 }
 
 std::string microseconds(double time_us) { return fmt::format("{:.2f} µs", time_us); }
@@ -82,12 +91,15 @@ std::string kernels_text(const Report& report) {
     table.add({kernel_label(*kernel), kernel->tiles > 0 ? to_string(kernel->tile) : "-",
                kernel->tiles > 0 ? grouped(kernel->tiles) : "-", grouped(kernel->cores), grouped(kernel->buffers),
                byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles), std::string(to_string(kernel->limit)),
-               roofline_share(*kernel)});
+               roofline_share(kernel->bound_cycles, kernel->cycles)});
   }
   std::string text = fmt::format("\n{}", table.text("  "));
   if (report.kernels.size() > max_kernel_rows) {
     text += fmt::format("  These are the {} slowest of {} kernels; --json has them all.\n", max_kernel_rows,
                         grouped(std::ssize(report.kernels)));
+  }
+  for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
+    if (!kernel->why_separate.empty()) text += fmt::format("  {}\n", printable(kernel->why_separate));
   }
   return text;
 }
@@ -141,8 +153,7 @@ std::string case_block(const CaseReport& report) {
     table.add({"count", fmt::format("{}, so {} in all", grouped(report.count), microseconds(total_us({&report, 1})))});
   if (run.cycles > 0) {
     table.add({"limit", std::string(explained(run.limit))});
-    table.add(
-        {"roofline", fmt::format("{} (no schedule beats {} cycles)", roofline_share(run), grouped(run.bound_cycles))});
+    table.add({"roofline", roofline_text(run)});
   }
   table.add({"traffic", fmt::format("{} read, {} written, at {:.{}f} GB/s", byte_size(run.bytes_read),
                                     byte_size(run.bytes_written), run.gb_per_s, run.gb_per_s < 10 ? 2 : 0)});
@@ -178,7 +189,7 @@ std::vector<std::string> suite_row(const CaseReport& report) {
           grouped(kernel.buffers),
           microseconds(run.time_us),
           std::string(to_string(run.limit)),
-          roofline_share(run),
+          roofline_share(run.graph_bound_cycles, run.cycles),
           outcome};
 }
 

@@ -45,7 +45,9 @@ constexpr std::string_view fixed_schema = R"({
       "tile": {"$ref": "#/definitions/sizes"},
       "cores": {"type": "integer", "minimum": 1},
       "buffers": {"type": "integer", "minimum": 1, "maximum": 4},
-      "fuse": {"type": "boolean"}}},
+      "fuse": {"type": "boolean"},
+      "parts": {"type": "object", "additionalProperties": {"$ref": "#/definitions/schedule"},
+        "description": "On an op that is made of others: the schedules of its parts."}}},
     "sweep": {"type": "object", "additionalProperties": false, "properties": {
       "tile": {"type": "array", "items": {"$ref": "#/definitions/sizes"}},
       "tile_grid": {"type": "array", "items": {"$ref": "#/definitions/sizes"}},

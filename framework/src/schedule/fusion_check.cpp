@@ -66,6 +66,8 @@ std::optional<std::string> fusion_objection(const std::shared_ptr<const Group>& 
 
   const MachineModel& machine = program.machine.model();
   const Choice choice = choose_schedule(group, program, program.machine.cores());
+  // A split reduction at the end has few rows, and no other cut would give it more.
+  if (choice.tiling->partials()) return std::nullopt;
   const Workload work = workload_of(*choice.tiling, program, likely_hits(*group, program), Assumption::likely);
   const Distribution distribution = choice.tiling->grid().distribute(choice.cores, group->can_split());
   // The other estimate is the hopeful one, so it must win clearly.

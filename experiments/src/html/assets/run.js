@@ -11,7 +11,7 @@ function showHeadline(run) {
   const microOps = Object.values(run.micro_ops).reduce((sum, count) => sum + count, 0);
   showFigures(byId("figures"), [
     ["Cycles", grouped(run.cycles), `${run.time_us.toFixed(2)} \u00b5s${run.count > 1 ? `, ${grouped(run.count)} times` : ""}`],
-    ["Of the roofline", boundShare(run), `limited by ${run.limit}`],
+    ["Of the roofline", percent(run.graph_bound_cycles / (run.cycles || 1)), `limited by ${run.limit}`],
     ["Bandwidth", `${grouped(run.gb_per_s)} GB/s`, `${grouped(run.bytes_read + run.bytes_written)} bytes`],
     ["Micro-ops", grouped(microOps), `in ${counted(run.kernel_count, "kernel")}`],
     ["Vector lanes used", percent(run.lanes_used), `UB peak: ${grouped(run.ub_peak_bytes)} bytes`],
@@ -29,7 +29,8 @@ function showBreakdown(kernel, run) {
     return { label: pipe, note: `${percent(times.busy / kernel.cycles)} busy`, parts };
   }), kernel.cycles);
   showLegend(byId("breakdown-legend"), breakdownParts.map(([, name, colour]) => [colour, name]));
-  byId("kernel-advice").textContent = kernel.advice === run.advice ? "" : kernel.advice;
+  byId("kernel-advice").textContent =
+    [kernel.advice !== run.advice && kernel.advice, kernel.why_separate].filter(Boolean).join(" ");
 }
 
 function showBounds(run) {
