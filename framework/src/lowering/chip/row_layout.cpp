@@ -105,7 +105,9 @@ class RowPlanner {
   void suit_transfer(const MicroOp& op) {
     const View& view = main_view(op);
     if (is_whole(view)) cut_rows(view.buffer, global_run(op, group_));
-    const bool has_pieces = group_.type_of(op.tensor).layout() == Layout::tile;
+    // Bursts that lie back to back in one row would share blocks, if the row were shifted.
+    const bool has_pieces =
+        group_.type_of(op.tensor).layout() == Layout::tile || global_run(op, group_) < family_of(view.buffer).length;
     if (op.opcode == Opcode::COPY_OUT || !is_whole(view) || has_pieces) family_of(view.buffer).keeps_phase = true;
   }
 
