@@ -24,20 +24,20 @@ TEST(Fusion, KeepsAChainAndItsReductionInOneKernel) {
   EXPECT_EQ(time_program(lower(function)).bytes_written, 8 * 2);
 }
 
-TEST(Fusion, StopsAtSharedResultsOutputsAndConflictingSchedules) {
+TEST(Fusion, KeepsSharedResultsAndOutputsButStopsAtConflictingSchedules) {
   const auto kernels = [](const std::function<Value(Function&, const Value&)>& finish) {
     Function function("two");
     function.output("y", finish(function, neg(function.input("x", {64}, DType::fp32)).scheduled({.buffers = 1})));
     return ops_per_kernel(function);
   };
   EXPECT_THAT(kernels([](Function&, const Value& t) { return mul(t, t); }), ElementsAre(2));
-  EXPECT_THAT(kernels([](Function&, const Value& t) { return add(t, abs(t)); }), ElementsAre(1, 2));
+  EXPECT_THAT(kernels([](Function&, const Value& t) { return add(t, abs(t)); }), ElementsAre(3));
   EXPECT_THAT(kernels([](Function&, const Value& t) { return abs(t).scheduled({.buffers = 2}); }), ElementsAre(1, 1));
   EXPECT_THAT(kernels([](Function& function, const Value& t) {
                 function.output("t", t);
                 return abs(t);
               }),
-              ElementsAre(1, 1));
+              ElementsAre(2));
 }
 
 TEST(Fusion, TakesAtMost32OpsWhichShareOneTemporary) {

@@ -49,7 +49,10 @@ TEST(Storage, BurstsAreTheRunsThatAreContiguousInBothMemories) {
     for_each_index(box.shape, [&](Dims index) {
       const int64_t in_ub = view.offset_of(index) * size;
       for (int axis = 0; axis <= last; ++axis) index[axis] += box.origin[axis];
-      if (next != std::pair(storage.address(index), in_ub)) ++runs;
+      // One band's last row may happen to adjoin the next band's first, but a transfer's strides can't join them.
+      const bool starts_block = type.layout() == Layout::tile && type.padded_shape()[last] > 32 &&
+                                index[last] % 32 == 0 && index[last - 1] % 32 == 0;
+      if (starts_block || next != std::pair(storage.address(index), in_ub)) ++runs;
       next = {storage.address(index) + size, in_ub + size};
     });
     const Bursts bursts = storage.bursts(box, view.strides);

@@ -40,6 +40,12 @@ inline float float_result(Opcode opcode, float a, float b) {
       return static_cast<float>(std::exp(static_cast<double>(a)));
     case Opcode::SQRT:
       return std::sqrt(a);
+    case Opcode::LOG:
+      return static_cast<float>(std::log(static_cast<double>(a)));
+    case Opcode::RSQRT:
+      return 1 / std::sqrt(a);
+    case Opcode::RECIPROCAL:
+      return 1 / a;
     case Opcode::ADD:
       return a + b;
     case Opcode::SUB:
@@ -81,6 +87,24 @@ inline Bits arithmetic(Opcode opcode, DType dtype, Bits a, DType a_dtype, Bits b
   return wrapped(integer_result(opcode, as_integer(a, a_dtype), as_integer(b, b_dtype)), dtype);
 }
 
+template <typename Number>
+bool comparison(Opcode opcode, Number a, Number b) {
+  switch (opcode) {
+    case Opcode::EQUAL:
+      return a == b;
+    case Opcode::NOT_EQUAL:
+      return a != b;
+    case Opcode::LESS:
+      return a < b;
+    case Opcode::LESS_EQUAL:
+      return a <= b;
+    case Opcode::GREATER:
+      return a > b;
+    default:
+      return a >= b;
+  }
+}
+
 inline Bits cast(Bits bits, DType from, DType to) {
   if (is_float(to)) return rounded(as_float(bits, from), to);
   if (!is_float(from)) return wrapped(as_integer(bits, from), to);
@@ -103,6 +127,14 @@ inline Bits any_element(DType dtype, Random& random) {
   return rounded(std::bit_cast<float>(specials[random() % specials.size()]), dtype);
 }
 
+/// The same for every dtype. Many an `int64` differs from another in one half only, and in less than a double shows.
+inline WideBits any_wide_element(DType dtype, Random& random) {
+  if (dtype == DType::boolean) return random() % 2;
+  if (dtype != DType::int64) return any_element(dtype, random);
+  const Bits low = any_element(DType::int32, random);
+  return joined_bits(low, any_element(DType::int32, random));
+}
+
 /// Sums of these are exact in any order.
 inline Bits small_integer(DType dtype, Random& random) {
   return cast(static_cast<Bits>(random() % 200 - 100), DType::int32, dtype);
@@ -122,8 +154,9 @@ struct Array {
 
   std::byte* origin() { return bytes.data() + view.offset * size_of(view.dtype); }
 
-  Bits get(const Dims& index) const {
-    Bits bits = 0;
+  Bits get(const Dims& index) const { return low_bits(get_wide(index)); }
+  WideBits get_wide(const Dims& index) const {
+    WideBits bits = 0;
     std::memcpy(&bits, &bytes[view.offset_of(index) * size_of(view.dtype)], size_of(view.dtype));
     return bits;
   }
@@ -131,7 +164,7 @@ struct Array {
   template <typename Element>
   Array& fill(const Element& element) {
     for_each_index(view.shape, [&](const Dims& index) {
-      const Bits bits = element(index);
+      const WideBits bits = element(index);
       std::memcpy(&bytes[view.offset_of(index) * size_of(view.dtype)], &bits, size_of(view.dtype));
     });
     return *this;
@@ -157,7 +190,7 @@ inline Array any_array(DType dtype, const Shape& shape, Role role, Random& rando
     if (twist == 3 && role == Role::source) strides[axis] = 0;
     stride *= shape[axis];
   }
-  return Array(dtype, shape, strides).fill([&](const Dims&) { return any_element(dtype, random); });
+  return Array(dtype, shape, strides).fill([&](const Dims&) { return any_wide_element(dtype, random); });
 }
 
 }  // namespace tilelab::internal::vector_op_test

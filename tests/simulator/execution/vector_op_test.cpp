@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "simulator/execution/vector_op_oracle.hpp"
+#include "tensor/dtypes.hpp"
 
 namespace tilelab::internal::vector_op_test {
 namespace {
@@ -60,12 +61,14 @@ std::string describe(const View& view) {
 }
 
 /// Compares all of the destination's buffer, gaps included. A null `a` means in place.
-void expect_result(const MicroOp& op, const Array& before, const Array& expected, Array* a, Array* b = nullptr) {
+void expect_result(const MicroOp& op, const Array& before, const Array& expected, Array* a, Array* b = nullptr,
+                   Array* c = nullptr) {
   validate(op);
   for_each_target([&] {
     Array dst = before;
     const VectorOp planned(op);
-    planned(dst.origin(), a != nullptr ? a->origin() : dst.origin(), b != nullptr ? b->origin() : nullptr);
+    planned(dst.origin(), a != nullptr ? a->origin() : dst.origin(), b != nullptr ? b->origin() : nullptr,
+            c != nullptr ? c->origin() : nullptr);
     const auto at = std::ranges::mismatch(dst.bytes, expected.bytes).in1 - dst.bytes.begin();
     EXPECT_EQ(at, std::ssize(dst.bytes)) << to_string(op.opcode) << " of " << describe(op.a) << " to "
                                          << describe(op.dst);
@@ -135,6 +138,70 @@ TEST(VectorOp, EitherOperandMayRepeatAlongTheRow) {
     for (const Opcode opcode : opcodes(Form::binary, dtype)) {
       expect_arithmetic(opcode, dense, dense, &repeated);
       expect_arithmetic(opcode, dense, repeated, &dense);
+    }
+  }
+}
+
+void expect_comparison(Opcode opcode, const Array& dst, Array a, Array* b, WideBits number = 0) {
+  const DType dtype = a.view.dtype;
+  const auto element = [&](const Dims& index) {
+    const WideBits left = a.get_wide(index);
+    const WideBits right = b != nullptr ? b->get_wide(index) : number;
+    if (dtype == DType::int64) return comparison(opcode, static_cast<int64_t>(left), static_cast<int64_t>(right));
+    return comparison(opcode, to_number(left, dtype), to_number(right, b != nullptr ? dtype : arithmetic_dtype(dtype)));
+  };
+  const MicroOp op{.opcode = opcode, .dst = dst.view, .a = a.view, .b = b != nullptr ? b->view : View{}};
+  expect_result(b != nullptr ? op : op.with_number(number), dst, Array(dst).fill(element), &a, b);
+}
+
+TEST(VectorOp, ComparisonsMatchAPlainLoop) {
+  Random random(8);
+  for (const DType dtype : every_dtype) {
+    for (const Shape& shape : shapes()) {
+      const Array dst = any_array(DType::boolean, shape, Role::destination, random);
+      const Array a = any_array(dtype, shape, Role::source, random);
+      Array b = any_array(dtype, shape, Role::source, random);
+      // Ties and near ties are rare by chance.
+      b.fill([&](const Dims& at) {
+        const WideBits last_bit = random() % 2;
+        return random() % 2 == 0 ? b.get_wide(at) : a.get_wide(at) ^ last_bit;
+      });
+      for (const Opcode opcode : opcodes(Form::compare, dtype)) {
+        expect_comparison(opcode, dst, a, &b);
+        expect_comparison(opcode, dst, a, nullptr, any_wide_element(arithmetic_dtype(dtype), random));
+      }
+    }
+  }
+}
+
+TEST(VectorOp, WhereKeepsTheBitsOfTheChosenOperand) {
+  Random random(9);
+  for (const DType dtype : every_dtype) {
+    for (const Shape& shape : shapes()) {
+      const Array dst = any_array(dtype, shape, Role::destination, random);
+      Array a = any_array(dtype, shape, Role::source, random);
+      Array b = any_array(dtype, shape, Role::source, random);
+      Array c = any_array(DType::boolean, shape, Role::source, random);
+      const auto chosen = [&](const Dims& at) { return (c.get(at) != 0 ? a : b).get_wide(at); };
+      expect_result({.opcode = Opcode::WHERE, .dst = dst.view, .a = a.view, .b = b.view, .c = c.view}, dst,
+                    Array(dst).fill(chosen), &a, &b, &c);
+    }
+  }
+}
+
+TEST(VectorOp, SaturatingCastsClampToTheTarget) {
+  Random random(10);
+  for (const DType from : every_dtype) {
+    for (const DType to : every_dtype) {
+      if (is_float(from) || is_float(to) || to == DType::boolean) continue;
+      Array a = any_array(from, {4, 45}, Role::source, random);
+      const Array dst = any_array(to, {4, 45}, Role::destination, random);
+      const auto clamped = [&](const Dims& at) {
+        const int64_t value = from == DType::int64 ? static_cast<int64_t>(a.get_wide(at)) : as_integer(a.get(at), from);
+        return static_cast<WideBits>(std::clamp(value, lowest(to), highest(to)));
+      };
+      expect_result({.opcode = Opcode::CAST, .dst = dst.view, .a = a.view, .saturate = true}, dst,
+                    Array(dst).fill(clamped), &a);
     }
   }
 }
