@@ -86,10 +86,50 @@ function showCase(run, footnote) {
   };
 }
 
-showPage(({ cases, case_count: total, total_us: time, tool_version: version }) => {
+function showOverview({ title, cases }, footnote) {
+  const failures = cases.filter((run) => run.status !== "ok").length;
+  const { machine, cache } = cases.find(hasRun) ?? {};
+  const isShared = machine && cases.filter(hasRun).every((run) => run.machine === machine && run.cache === cache);
+  byId("name").textContent = title || "All cases";
+  byId("setting").textContent = [...(isShared ? [machine, `${cache} cache`] : []), ...footnote,
+    ...(failures ? [`${grouped(failures)} failed`] : [])].join(" \u00b7 ");
+  byId("problems").hidden = byId("report").hidden = true;
+  window.onresize = null;
+}
+
+showPage((data) => {
+  const { cases, case_count: total, total_us: time, tool_version: version } = data;
   const footnote = [`tilelab ${version}`];
   if (total > 1 || cases[0].count > 1) footnote.push(`${counted(total, "case")}, by count: ${time.toFixed(2)} \u00b5s in all`);
-  if (cases.length < total) footnote.push(`the first ${cases.length} of ${grouped(total)} cases; choose others with --case`);
+  if (cases.length < total) footnote.push(`the first ${cases.length} of ${grouped(total)} cases; --json has them all`);
+  const hasOverview = cases.length > 1 || data.findings.length > 0;
+  const links = hasOverview ? fillOverview(data) : [];
+  const pageTitle = data.title || document.title;
+
+  // The fragment alone says what is shown, so links, the selector, Back and a reload agree. The overview is -1.
+  const chosen = () => (hasOverview ? cases.findIndex((_, index) => caseFragment(index) === location.hash) : 0);
+  const selector = byId("case");
   const labels = cases.map((run) => `${run.name} (${run.status === "ok" ? counted(run.cycles, "cycle") : run.status})`);
-  offer(byId("case"), labels, (index) => showCase(cases[index], footnote));
+  selector.replaceChildren(...["Overview", ...labels].map((label) => element("option", "", label)));
+  selector.hidden = !hasOverview;
+  selector.onchange = () => (location.hash = selector.selectedIndex ? caseFragment(selector.selectedIndex - 1) : "#overview");
+
+  let shown = -1;
+  const show = () => {
+    shown = chosen();
+    selector.selectedIndex = shown + 1;
+    byId("summary").hidden = shown >= 0;
+    byId("to-overview").hidden = shown < 0 || !hasOverview;
+    byId("tip").hidden = true;
+    document.title = shown < 0 ? pageTitle : `${cases[shown].name} \u00b7 ${pageTitle}`;
+    if (shown < 0) showOverview(data, footnote);
+    else showCase(cases[shown], footnote);
+  };
+  show();
+  addEventListener("hashchange", () => {
+    const left = shown;
+    const isSelecting = document.activeElement === selector;
+    show();
+    if (!isSelecting) (shown < 0 ? links[left] : byId("name"))?.focus();
+  });
 });
