@@ -1,7 +1,7 @@
 find_package(spdlog REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/onnx/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/onnx/(reader/)?[^/]*$")
 tilelab_library(experiments ${sources})
 tilelab_precompile(tilelab_experiments <nlohmann/json.hpp>)
 file(GLOB assets CONFIGURE_DEPENDS src/html/assets/*)

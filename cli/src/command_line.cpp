@@ -84,19 +84,26 @@ void machine_flags(CLI::App& app, Options& options) {
          into(options.overrides.cache, parse_cache));
 }
 
-/// FILE, and what overrides it.
-void experiment_flags(CLI::App& app, Options& options) {
-  Schedule& schedule = options.overrides.schedule;
-  single(app, "FILE", "", "An experiment or a suite as JSON, or an .onnx model", into(options.file))->required();
-  repeatable(app, "--case", "NAME", "Take only this case", onto(options.overrides.cases));
+void set_flag(CLI::App& app, Options& options) {
+  repeatable(app, "--set", "SYMBOL=N", "Give a symbol its value",
+             [&](Text text) { add_symbol(options.overrides.symbols, text); });
+}
+
+void schedule_flags(CLI::App& app, Schedule& schedule) {
   single(app, "--tile", "SIZES", "The tile's last axes, as 64,128 or 64x128", into(schedule.tile, parse_tile));
   single(app, "--cores", "N", "Use at most this many simulated cores",
          into(schedule.cores, parse_count, 1, internal::max_cores));
   single(app, "--buffers", "N", "1 is serial, 2 is double buffering; up to 4",
          into(schedule.buffers, parse_count, 1, max_buffers));
   toggle(app, "--no-fuse", "Give each op its own kernel", schedule.fuse, false);
-  repeatable(app, "--set", "SYMBOL=N", "Give a symbol its value",
-             [&](Text text) { add_symbol(options.overrides.symbols, text); });
+}
+
+/// FILE, and what overrides it.
+void experiment_flags(CLI::App& app, Options& options) {
+  single(app, "FILE", "", "An experiment or a suite as JSON, or an .onnx model", into(options.file))->required();
+  repeatable(app, "--case", "NAME", "Take only this case", onto(options.overrides.cases));
+  schedule_flags(app, options.overrides.schedule);
+  set_flag(app, options);
   machine_flags(app, options);
   plugin_flag(app, options);
 }
@@ -130,6 +137,26 @@ void execution_flags(CLI::App& app, Options& options) {
 void sweep_output_flags(CLI::App& app, Options& options) {
   single(app, "--csv", "FILE", "Write a row for each point", into(options.csv));
   single(app, "--html", "FILE", "Write a page with a heat map and a table of the points", into(options.run.html));
+}
+
+void model_flags(CLI::App& app, Options& options) {
+  single(app, "MODEL", "", "An .onnx file", into(options.file))->required();
+  set_flag(app, options);
+  single(app, "--dtype", "DTYPE", "Time its floats as fp32, fp16 or bf16", into(options.dtype, parse_dtype));
+  toggle(app, "--tune", "Search for each region's fastest schedule", options.tune);
+  schedule_flags(app, options.overrides.schedule);
+  machine_flags(app, options);
+  threads_flag(app, options.run.threads);
+  single(app, "--save", "FILE", "Write the regions as a suite", into(options.save));
+  single(app, "--csv", "FILE", "Write a row for each region", into(options.csv));
+  single(app, "--html", "FILE", "Write a page with an overview, from which each region opens", into(options.run.html));
+}
+
+void compare_flags(CLI::App& app, Options& options) {
+  single(app, "PROFILE", "", "An op_summary*.csv or kernel_details.csv", into(options.file))->required();
+  single(app, "--machine", "NAME|FILE", "The chip that it was taken on", into_machine(options));
+  threads_flag(app, options.run.threads);
+  single(app, "--csv", "FILE", "Write a row for each kind of kernel", into(options.csv));
 }
 
 void declare_commands(CLI::App& app, Options& options, Command& chosen) {
@@ -178,6 +205,10 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   single(importer, "MODEL", "", "An .onnx file", into(options.file))->required();
   single(importer, "--save", "FILE", "Write the suite here instead of printing it", into(options.save));
   repeatable(importer, "--op", "NAME", "Take only this op", onto(options.ops));
+  set_flag(importer, options);
+
+  model_flags(command("model", model_command, "Time all of an ONNX model's vector work, fused, and rank it"), options);
+  compare_flags(command("compare", compare_command, "Put predictions beside a real chip's profile"), options);
 
   plugin_flag(command("ops", ops_command, "List the operators and their attributes"), options);
   single(command("machines", machines_command, "List the built-in machines, or print one as a machine file"), "NAME",

@@ -23,6 +23,8 @@ struct Options {
   std::filesystem::path baseline;
   std::optional<double> max_regress;
   std::vector<std::string> ops;
+  std::optional<DType> dtype;
+  bool tune = false;
   bool strict = false;
   bool all = false;
   bool check = false;
@@ -43,6 +45,8 @@ ExitStatus sweep_command(const Options& options);
 ExitStatus merge_command(const Options& options);
 ExitStatus calibrate_command(const Options& options);
 ExitStatus import_command(const Options& options);
+ExitStatus model_command(const Options& options);
+ExitStatus compare_command(const Options& options);
 ExitStatus ops_command(const Options& options);
 ExitStatus machines_command(const Options& options);
 ExitStatus schema_command(const Options& options);

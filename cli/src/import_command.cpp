@@ -13,8 +13,8 @@ ExitStatus import_command(const Options& options) {
   files.will_read("the model", options.file);
   files.will_write("save", options.save);
 
-  const internal::ImportedModel model = internal::import_onnx(options.file, options.ops);
-  const bool has_cases = model.imported() > 0;
+  const internal::ImportedModel model = internal::import_onnx(options.file, options.ops, options.overrides.symbols);
+  const bool has_cases = model.imported > 0;
   if (!options.save.empty() && has_cases) internal::write_file(options.save, internal::pretty(model.suite));
   if (options.json) {
     print(internal::import_json(model));

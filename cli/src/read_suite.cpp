@@ -16,12 +16,10 @@ Registry read_operators(const Options& options) {
 
 Suite read_suite(const Options& options) {
   if (!internal::is_onnx_file(options.file)) return Suite::load(options.file, read_operators(options));
-  const internal::ImportedModel model = internal::import_onnx(options.file);
+  const internal::ImportedModel model = internal::import_onnx(options.file, {}, options.overrides.symbols);
   Suite suite = internal::to_suite(model, read_operators(options));
   complain("note", internal::import_headline(model) + (model.left_out.empty() ? "." : ". `tilelab import` says why."));
-  if (options.overrides.symbols.empty()) {
-    for (const std::string& note : model.notes) complain("note", note);
-  }
+  for (const std::string& note : model.notes) complain("note", note);
   return suite;
 }
 

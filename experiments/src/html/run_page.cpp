@@ -94,15 +94,17 @@ void add_drawings(Json& json, const Program& program, const Report& report, int6
 
 }  // namespace
 
-RunPage::RunPage(std::filesystem::path path, std::size_t case_count)
-    : path_(std::move(path)), case_count_(case_count) {}
+RunPage::RunPage(std::filesystem::path path, std::size_t case_count, std::string title,
+                 std::vector<std::string> findings)
+    : path_(std::move(path)), case_count_(case_count), title_(std::move(title)), findings_(std::move(findings)) {}
 
 bool RunPage::has_room() const { return !path_.empty() && cases_.size() < most_page_cases; }
 
-void RunPage::add(const Program& program, const CaseReport& report) {
+void RunPage::add(const Program& program, const CaseReport& report, const std::string& ops) {
   if (!has_room()) return;
   constexpr int64_t summary_bytes = 1500;
   Json json = page_summary(report);
+  json["ops"] = ops;
   for (const char* key : {"memory_gb_per_s", "l2_gb_per_s"}) json[key] = program.machine.get(key).value;
   const auto sharing = static_cast<int64_t>(std::min(case_count_, most_page_cases));
   add_drawings(json, program, report.report, page_budget / sharing - summary_bytes);
@@ -116,10 +118,12 @@ void RunPage::add_failure(const CaseReport& report) {
 void RunPage::save(double total_us) {
   if (path_.empty()) return;
   Json data = document_header();
+  data["title"] = title_;
+  data["findings"] = findings_;
   data["case_count"] = case_count_;
   data["total_us"] = total_us;
   data["cases"] = std::move(cases_);
-  save_page(path_, "tilelab run", {"run.html", "timeline.js", "tile_map.js", "run.js"}, std::move(data));
+  save_page(path_, "tilelab run", {"run.html", "timeline.js", "tile_map.js", "overview.js", "run.js"}, std::move(data));
 }
 
 }  // namespace tilelab::internal

@@ -12,9 +12,12 @@ namespace tilelab::internal {
 /// The page of `--html`. Its cases share one budget of bytes. With an empty path it does nothing.
 class RunPage {
  public:
-  RunPage(std::filesystem::path path, std::size_t case_count);
+  /// `title` and `findings` head the overview of several cases.
+  RunPage(std::filesystem::path path, std::size_t case_count, std::string title = {},
+          std::vector<std::string> findings = {});
 
-  void add(const Program& program, const CaseReport& report);
+  /// `ops` says what a model's region does.
+  void add(const Program& program, const CaseReport& report, const std::string& ops = {});
   void add_failure(const CaseReport& report);
   /// `total_us` is that of all the cases, shown or not.
   void save(double total_us);
@@ -24,6 +27,8 @@ class RunPage {
 
   std::filesystem::path path_;
   std::size_t case_count_;
+  std::string title_;
+  std::vector<std::string> findings_;
   Json::array_t cases_;
 };
 

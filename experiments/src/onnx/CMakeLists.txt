@@ -2,13 +2,12 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/reader.cpp$")
 tilelab_library(onnx ${sources})
 target_link_libraries(tilelab_onnx PUBLIC tilelab::experiments PRIVATE ${CMAKE_DL_LIBS}
   $<BUILD_INTERFACE:tilelab_experiments_internal> $<BUILD_INTERFACE:tilelab_framework_internal>)
 
 # Linking ONNX and protobuf would slow every start of the command, so they sit in a module that an import loads.
-add_library(tilelab_onnx_reader MODULE reader.cpp)
+add_library(tilelab_onnx_reader MODULE reader/reader.cpp reader/functions.cpp)
 tilelab_configure_target(tilelab_onnx_reader)
 target_compile_options(tilelab_onnx_reader PRIVATE -O0)
 target_link_libraries(tilelab_onnx_reader PRIVATE onnx tilelab_framework_internal tilelab_experiments_internal)

@@ -1,9 +1,9 @@
 // Evaluates the small constant subgraphs that exporters write for amounts, axes and shapes.
+#include "onnx/folding.hpp"
 
 #include <cmath>
-#include <set>
 
-#include "onnx/model.hpp"
+#include "onnx/shapes.hpp"
 
 namespace tilelab::internal::model {
 namespace {
@@ -33,9 +33,12 @@ Element element_at(const TensorInfo& tensor, const Dims& index) {
   return tensor.data->at(offset);
 }
 
-TensorInfo with_shape(const Node& node, const Elements& shape) {
-  if (volume(fixed_shape(shape)) != std::ssize(node.data(0, "data"))) decline("the element count changes");
-  return {node.input(0).type, shape, node.input(0).data};
+/// Of any op that keeps its elements in order.
+TensorInfo fold_view(const Node& node) {
+  TensorInfo result = own_inference(node).at(0);
+  if (volume(fixed_shape(*result.shape)) != std::ssize(node.data(0, "data"))) decline("the element count changes");
+  result.data = node.input(0).data;
+  return result;
 }
 
 TensorInfo fold_constant(const Node& node) {
@@ -59,26 +62,30 @@ TensorInfo fold_filled(const Node& node) {
   return generated(value.type, node.data(0, "shape"), [&](const Dims&) { return value.data->front(); });
 }
 
-TensorInfo fold_unsqueeze(const Node& node) {
-  const Integers axes = integers(node.list("axes", 1).value_or(Elements{}));
-  Elements shape = node.shape(0);
-  std::set<std::size_t> places;
-  for (const int64_t axis : axes) places.insert(axis_index(axis, shape.size() + axes.size()));
-  if (places.size() != axes.size()) decline("an axis is listed twice");
-  for (const std::size_t place : places) shape.emplace(shape.begin() + static_cast<int64_t>(place), int64_t{1});
-  return with_shape(node, shape);
+TensorInfo fold_size(const Node& node) {
+  int64_t size = 1;
+  for (const int64_t length : integers(node.shape(0))) size = checked_multiply(size, length);
+  return {int64_code, Elements{}, Elements{size}};
 }
 
-TensorInfo fold_squeeze(const Node& node) {
-  const Elements& before = node.shape(0);
-  std::set<std::size_t> places;
-  for (const int64_t axis : integers(node.list("axes", 1).value_or(Elements{})))
-    places.insert(axis_index(axis, before.size()));
-  Elements shape;
-  for (std::size_t axis = 0; axis < before.size(); ++axis) {
-    if (places.empty() ? before[axis] != Element(int64_t{1}) : !places.contains(axis)) shape.push_back(before[axis]);
-  }
-  return with_shape(node, shape);
+TensorInfo fold_expand(const Node& node) {
+  return generated(node.input(0).type, *own_inference(node).at(0).shape,
+                   [&](const Dims& index) { return element_at(node.input(0), index); });
+}
+
+TensorInfo fold_range(const Node& node) {
+  const auto scalar = [&](std::size_t index) {
+    const Elements& data = node.data(index, "bounds");
+    const Element number = data.size() == 1 ? cast_element(data[0], double_code) : Element();
+    if (number == Element()) decline("unknown bounds");
+    return std::get<double>(number);
+  };
+  const double count = std::max(std::ceil((scalar(1) - scalar(0)) / scalar(2)), 0.0);
+  if (!(count <= max_constant_elements)) decline("too large to fold");
+  const int64_t type = node.input(0).type;
+  return generated(type, {static_cast<int64_t>(count)}, [&](const Dims& index) {
+    return cast_element(scalar(0) + static_cast<double>(index[0]) * scalar(2), type);
+  });
 }
 
 TensorInfo fold_transpose(const Node& node) {
@@ -125,114 +132,90 @@ TensorInfo fold_gather(const Node& node) {
   return {node.input(0).type, shape, picked(node.input(0), axis, places).data};
 }
 
-Integers slice_places(int64_t length, int64_t start, int64_t end, int64_t step) {
-  if (step == 0) decline("a step of 0");
-  if (length == 0) return {};
-  step = std::clamp(step, -length, length);
-  const int64_t last = step > 0 ? length : length - 1;
-  start = std::clamp<int64_t>(start < 0 ? start + length : start, 0, last);
-  end = std::clamp<int64_t>(end < 0 ? end + length : end, step > 0 ? 0 : -1, last);
+Integers steps_from(int64_t first, int64_t count, int64_t step) {
   Integers places;
-  for (int64_t place = start; step > 0 ? place < end : place > end; place += step) places.push_back(place);
+  for (int64_t index = 0; index < count; ++index) places.push_back(first + index * step);
   return places;
 }
 
 TensorInfo fold_slice(const Node& node) {
-  const auto list = [&](const char* name, std::size_t input) {
-    return integers(node.list(name, input).value_or(Elements{}));
-  };
-  const Integers starts = list("starts", 1);
-  const auto entry = [&](const Integers& values, std::size_t index, int64_t fallback) {
-    if (!values.empty() && values.size() != starts.size()) decline("the lists differ in length");
-    return values.empty() ? fallback : values[index];
-  };
   TensorInfo result = node.input(0);
-  for (std::size_t index = 0; index < starts.size(); ++index) {
-    const std::size_t axis =
-        axis_index(entry(list("axes", 3), index, static_cast<int64_t>(index)), node.shape(0).size());
-    const int64_t length = integers(*result.shape)[axis];
-    const int64_t end = entry(list("ends", 2), index, length);
-    result = picked(result, axis, slice_places(length, starts[index], end, entry(list("steps", 4), index, 1)));
+  for (const SlicedAxis& slice : sliced_axes(node)) {
+    const auto [first, count] = slice.within(integers(node.shape(0))[slice.axis]);
+    result = picked(result, slice.axis, steps_from(first, count, slice.step));
   }
   return result;
 }
 
-Element cast_element(const Element& element, int64_t type) {
-  const auto* real = std::get_if<double>(&element);
-  const auto* whole = std::get_if<int64_t>(&element);
-  if (real == nullptr && whole == nullptr) return type == int64_code || type == int32_code ? element : Element();
-  if (type == int64_code && whole != nullptr) return element;
-  const double number = real != nullptr ? *real : static_cast<double>(*whole);
-  const DType dtype = type == int64_code ? DType::int32 : dtype_of(type).value();
-  if (is_float(dtype)) {
-    const auto single = static_cast<float>(number);
-    Bits bits = 0;
-    narrow(dtype, std::span(&single, 1), reinterpret_cast<std::byte*>(&bits));
-    return to_number(bits, dtype);
+std::vector<TensorInfo> fold_split(const Node& node) {
+  std::vector<TensorInfo> parts;
+  int64_t first = 0;
+  for (const int64_t size : split_sizes(node)) {
+    if (size > integers(node.shape(0))[node.axis(0)] - first) decline("the sizes pass the axis");
+    parts.push_back(picked(node.input(0), node.axis(0), steps_from(first, size, 1)));
+    first += size;
   }
-  const bool fits = number >= static_cast<double>(lowest(dtype)) && number <= static_cast<double>(highest(dtype));
-  return fits ? Element(static_cast<int64_t>(number)) : Element();
+  return parts;
 }
 
 TensorInfo fold_cast(const Node& node) {
-  const int64_t type = node.op_type == "CastLike" ? node.input(1).type : node.integer("to", 0);
-  if (type != int64_code && !dtype_of(type)) decline("no such dtype");
-  TensorInfo result{type, node.shape(0), node.data(0, "data")};
-  for (Element& element : *result.data) element = cast_element(element, type);
+  TensorInfo result = own_inference(node).at(0);
+  result.data = node.data(0, "data");
+  for (Element& element : *result.data) element = cast_element(element, result.type);
   return result;
 }
 
-Element combined(const std::string& op, const Element& first, const Element& second) {
-  if (!std::holds_alternative<int64_t>(first) || !std::holds_alternative<int64_t>(second)) return {};
-  const int64_t left = std::get<int64_t>(first);
-  const int64_t right = std::get<int64_t>(second);
-  if (op == "Div") return right > 0 ? Element(left / right) : Element();
-  if (op == "Mul") return checked_multiply(left, right);
-  return checked_add(left, op == "Add" ? right : checked_multiply(right, -1));
+/// Only of all elements to one, as with the product of a shape.
+TensorInfo fold_reduction(const Node& node) {
+  TensorInfo result = own_inference(node).at(0);
+  if (volume(fixed_shape(*result.shape)) != 1 || node.data(0, "data").empty()) decline("not shape arithmetic");
+  const std::string kind = node.op_type.substr(std::string_view("Reduce").size());
+  result.data = {formula_of(kind == "Prod" ? "Mul" : kind)(node, node.data(0, "data"))};
+  return result;
 }
 
-TensorInfo fold_arithmetic(const Node& node) {
-  if (node.input(0).type != int64_code || node.attributes.contains("axis")) decline("not shape arithmetic");
-  const bool left_leads = std::pair(node.data(0, "data").size(), node.shape(0).size()) >=
-                          std::pair(node.data(1, "data").size(), node.shape(1).size());
-  const TensorInfo& large = node.input(left_leads ? 0 : 1);
-  const TensorInfo& small = node.input(left_leads ? 1 : 0);
-  const bool is_number = small.data->size() == 1 && small.shape->size() <= large.shape->size();
-  if (!is_number && small.shape != large.shape) decline("the shapes differ");
-  return generated(int64_code, *large.shape, [&](const Dims& index) {
-    return combined(node.op_type, element_at(node.input(0), index), element_at(node.input(1), index));
+TensorInfo fold_elementwise(const Node& node, const Formula& formula) {
+  if (node.attributes.contains("axis")) decline("not shape arithmetic");
+  Elements shape = node.shape(0);
+  for (std::size_t input = 1; input < node.inputs.size(); ++input) {
+    if (node.has_input(input)) shape = broadcast_lengths(shape, node.shape(input));
+  }
+  Elements operands(node.inputs.size());
+  return generated(formula_type(node), shape, [&](const Dims& index) {
+    for (std::size_t input = 0; input < operands.size(); ++input) {
+      if (node.has_input(input)) operands[input] = element_at(node.input(input), index);
+    }
+    return formula(node, operands);
   });
 }
 
 }  // namespace
 
-std::optional<TensorInfo> fold(const Node& node) {
+std::vector<TensorInfo> fold(const Node& node) {
   static const std::map<std::string, TensorInfo (*)(const Node&)> folders = {
-      {"Constant", fold_constant},
-      {"ConstantOfShape", fold_filled},
-      {"Identity", [](const Node& same) { return same.input(0); }},
-      {"Reshape", [](const Node& reshape) { return with_shape(reshape, reshaped(reshape)); }},
-      {"Unsqueeze", fold_unsqueeze},
-      {"Squeeze", fold_squeeze},
-      {"Transpose", fold_transpose},
-      {"Concat", fold_concat},
-      {"Gather", fold_gather},
-      {"Slice", fold_slice},
-      {"Cast", fold_cast},
-      {"Add", fold_arithmetic},
-      {"Sub", fold_arithmetic},
-      {"Mul", fold_arithmetic},
-      {"Div", fold_arithmetic}};
-  // These two read only the type of an input.
-  if (node.op_type == "Shape") return fold_shape(node);
-  if (node.op_type == "CastLike") return fold_cast(node);
+      {"Constant", fold_constant},    {"ConstantOfShape", fold_filled},
+      {"Range", fold_range},          {"Identity", fold_view},
+      {"Reshape", fold_view},         {"Flatten", fold_view},
+      {"Unsqueeze", fold_view},       {"Squeeze", fold_view},
+      {"Expand", fold_expand},        {"Transpose", fold_transpose},
+      {"Concat", fold_concat},        {"Gather", fold_gather},
+      {"Slice", fold_slice},          {"Cast", fold_cast},
+      {"ReduceProd", fold_reduction}, {"ReduceSum", fold_reduction},
+      {"ReduceMin", fold_reduction},  {"ReduceMax", fold_reduction}};
+  // These read only the type of an input.
+  if (node.op_type == "Shape") return {fold_shape(node)};
+  if (node.op_type == "Size") return {fold_size(node)};
+  if (node.op_type == "CastLike") return {fold_cast(node)};
   for (std::size_t index = 0; index < node.inputs.size(); ++index) {
     if (!node.has_input(index)) continue;
-    if (!node.inputs[index].data) return std::nullopt;
+    if (!node.inputs[index].data) return {};
     fixed_shape(node.shape(index));
   }
+  if (node.op_type == "Split") return fold_split(node);
+  if (const Formula formula = formula_of(node.op_type)) return {fold_elementwise(node, formula)};
   const auto folder = folders.find(node.op_type);
-  return folder != folders.end() ? std::optional(folder->second(node)) : std::nullopt;
+  if (folder == folders.end()) return {};
+  return {folder->second(node)};
 }
 
 }  // namespace tilelab::internal::model

@@ -4,33 +4,32 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <string>
-#include <tilelab/suite.hpp>
+#include <tilelab/model.hpp>
 #include <vector>
 
 #include "support/json.hpp"
 
 namespace tilelab::internal {
 
-struct LeftOutNode {
-  std::string name{};
-  std::string op_type{};
-  std::string reason{};
-};
-
 struct ImportedModel {
   std::filesystem::path path{};
   int64_t opset = 0;
   int64_t nodes = 0;
+  int64_t imported = 0;
+  /// The only ops that were asked for, if any, and the symbols that were given values.
+  std::vector<std::string> ops{};
+  Bindings symbols{};
   /// The content of a suite file. Its `cases` may be empty.
   Json suite{};
-  std::vector<LeftOutNode> left_out{};
+  /// Constants too. With `ops`, only nodes of those.
+  std::vector<ModelNode> left_out{};
   std::vector<std::string> notes{};
-
-  int64_t imported() const { return nodes - std::ssize(left_out); }
 };
 
-/// Makes a case of each supported node; with `ops`, only of those. Throws `Error` if the file is no ONNX model.
-ImportedModel import_onnx(const std::filesystem::path& path, const std::vector<std::string>& ops = {});
+/// Makes a case of each supported node; with `ops`, only of those. Dimensions without a value in `symbols` stay
+/// symbols. Throws `Error` if the file is no ONNX model.
+ImportedModel import_onnx(const std::filesystem::path& path, const std::vector<std::string>& ops = {},
+                          const Bindings& symbols = {});
 
 /// Throws `Error` if no node was imported.
 Suite to_suite(const ImportedModel& model, const Registry& operators = builtin_operators());

@@ -1,8 +1,8 @@
 // Works out the shapes of a model's tensors where the file leaves them open.
+#include "onnx/shapes.hpp"
+
 #include <numeric>
 #include <set>
-
-#include "onnx/model.hpp"
 
 namespace tilelab::internal::model {
 namespace {
@@ -72,6 +72,98 @@ Element quotient(Volume whole, const Volume& part) {
   return whole.symbols.size() == 1 && whole.factor == part.factor ? *whole.symbols.begin() : Element();
 }
 
+Elements reshaped(const Node& node) {
+  Elements shape = reshape_target(node);
+  if (const auto open = std::ranges::find(shape, Element(int64_t{-1})); open != shape.end()) {
+    *open = int64_t{1};
+    *open = node.input(0).shape ? quotient(Volume(node.shape(0)), Volume(shape)) : Element();
+  }
+  for (const Element& length : shape) {
+    const auto* fixed = std::get_if<int64_t>(&length);
+    if (std::holds_alternative<double>(length) || (fixed != nullptr && *fixed < 0)) decline("invalid target shape");
+  }
+  return shape;
+}
+
+Elements flattened(const Node& node) {
+  const Elements& shape = node.shape(0);
+  const int64_t given = node.integer("axis", 1);
+  const auto cut = shape.begin() + (given == std::ssize(shape) ? given : static_cast<int64_t>(node.axis(1)));
+  return {quotient(Volume({shape.begin(), cut}), Volume({})), quotient(Volume({cut, shape.end()}), Volume({}))};
+}
+
+Elements unsqueezed(const Node& node) {
+  Elements shape = node.shape(0);
+  Integers axes = integers(node.list("axes", 1).value_or(Elements{}));
+  axes = distinct_axes(axes, shape.size() + axes.size());
+  std::ranges::sort(axes);
+  for (const int64_t axis : axes) shape.emplace(shape.begin() + axis, int64_t{1});
+  return shape;
+}
+
+Elements squeezed(const Node& node) {
+  const Elements& before = node.shape(0);
+  const Integers axes = distinct_axes(integers(node.list("axes", 1).value_or(Elements{})), before.size());
+  if (axes.empty()) integers(before);  // an open length might be 1
+  Elements shape;
+  for (int64_t axis = 0; axis < std::ssize(before); ++axis) {
+    if (axes.empty() ? before[axis] != Element(int64_t{1}) : std::ranges::count(axes, axis) == 0)
+      shape.push_back(before[axis]);
+  }
+  return shape;
+}
+
+Elements sliced(const Node& node) {
+  Elements shape = node.shape(0);
+  for (const SlicedAxis& slice : sliced_axes(node)) {
+    Element& length = shape[slice.axis];
+    const auto* end = std::get_if<int64_t>(&slice.end);
+    if (slice.start == Element(int64_t{0}) && slice.step == 1 &&
+        (slice.end == length || (end != nullptr && *end >= INT32_MAX && !std::holds_alternative<int64_t>(length))))
+      continue;
+    const bool is_fixed =
+        end != nullptr && std::holds_alternative<int64_t>(length) && std::holds_alternative<int64_t>(slice.start);
+    length = is_fixed ? Element(slice.within(std::get<int64_t>(length)).second) : Element();
+  }
+  return shape;
+}
+
+Elements expanded(const Node& node) { return broadcast_lengths(node.shape(0), node.data(1, "shape")); }
+Elements unchanged(const Node& node) { return node.shape(0); }
+Elements of_both(const Node& node) { return broadcast_lengths(node.shape(0), node.shape(1)); }
+
+/// That of the queries, with the values' head size. With three axes, the heads share the last.
+Elements attended(const Node& node) {
+  Elements shape = node.shape(0);
+  if (shape.empty() || node.shape(2).size() != shape.size()) decline("the ranks differ");
+  const int64_t heads = node.integer("kv_num_heads", 1);
+  shape.back() = node.shape(2).back();
+  if (shape.size() == 3 && heads > 0)
+    shape.back() = checked_multiply(integers({shape.back()})[0] / heads, node.integer("q_num_heads", 1));
+  return shape;
+}
+
+/// Of the ops whose result's type the library gets wrong, or doesn't know, in newer opsets.
+int64_t result_type(const Node& node) {
+  const int64_t asked = node.integer("output_dtype", 0);
+  if (asked != 0) return asked;
+  if (node.op_type == "Cast") return node.integer("to", 0);
+  if (node.op_type == "QuantizeLinear") return node.has_input(2) ? node.input(2).type : int64_t{uint8_code};
+  const bool follows_second =
+      node.op_type == "DequantizeLinear" || node.op_type == "CastLike" || node.op_type == "RMSNormalization";
+  return node.input(follows_second ? 1 : 0).type;
+}
+
+std::vector<TensorInfo> split_results(const Node& node) {
+  std::vector<TensorInfo> results;
+  for (const int64_t size : split_sizes(node)) {
+    Elements shape = node.shape(0);
+    shape[node.axis(0)] = size;
+    results.push_back({node.input(0).type, shape});
+  }
+  return results;
+}
+
 }  // namespace
 
 Integers pad_amounts(const Node& node) {
@@ -99,19 +191,6 @@ Elements reshape_target(const Node& node) {
   return *target;
 }
 
-Elements reshaped(const Node& node) {
-  Elements shape = reshape_target(node);
-  if (const auto open = std::ranges::find(shape, Element(int64_t{-1})); open != shape.end()) {
-    *open = int64_t{1};
-    *open = node.input(0).shape ? quotient(Volume(node.shape(0)), Volume(shape)) : Element();
-  }
-  for (const Element& length : shape) {
-    const auto* fixed = std::get_if<int64_t>(&length);
-    if (std::holds_alternative<double>(length) || (fixed != nullptr && *fixed < 0)) decline("invalid target shape");
-  }
-  return shape;
-}
-
 Integers reduced_axes(const Node& node) {
   const std::size_t rank = node.shape(0).size();
   const Integers axes = integers(node.list("axes", 1).value_or(Elements{}));
@@ -127,13 +206,104 @@ Integers permutation(const Node& node) {
   return axes;
 }
 
-std::optional<TensorInfo> own_inference(const Node& node) {
-  static const std::set<std::string> newer_and_shape_keeping = {"Gelu", "Mish", "Swish", "GroupNormalization"};
-  if (node.op_type == "Pad") return TensorInfo{node.input(0).type, padded(node)};
-  if (node.op_type == "Reshape") return TensorInfo{node.input(0).type, reshaped(node)};
-  if (node.op_type.starts_with("Reduce")) return TensorInfo{node.input(0).type, reduced(node)};
-  if (newer_and_shape_keeping.contains(node.op_type)) return TensorInfo{node.input(0).type, node.shape(0)};
-  return std::nullopt;
+Integers split_sizes(const Node& node) {
+  const int64_t parts = std::ssize(node.output_names);
+  if (const auto given = node.list("split", 1)) {
+    Integers sizes = integers(*given);
+    if (std::ssize(sizes) != parts || std::ranges::any_of(sizes, [](int64_t size) { return size < 0; }))
+      decline("the sizes don't suit its outputs");
+    return sizes;
+  }
+  const int64_t length = integers({node.shape(0)[node.axis(0)]}).front();
+  Integers sizes;
+  for (int64_t left = length; std::ssize(sizes) < parts; left -= sizes.back())
+    sizes.push_back(std::min(left, length / parts + (length % parts != 0 ? 1 : 0)));
+  return sizes;
+}
+
+Elements broadcast_lengths(Elements left, Elements right) {
+  if (left.size() < right.size()) std::swap(left, right);
+  const Element one = int64_t{1};
+  for (std::size_t axis = 0; axis < right.size(); ++axis) {
+    Element& length = left[axis + left.size() - right.size()];
+    const auto* fixed = std::get_if<int64_t>(&right[axis]);
+    if (std::holds_alternative<double>(right[axis]) || (fixed != nullptr && *fixed < 0)) decline("invalid shape");
+    if (right[axis] == one || right[axis] == length) continue;
+    const bool is_fixed = std::holds_alternative<int64_t>(length);
+    if (length == one || (fixed != nullptr && !is_fixed)) {
+      length = right[axis];
+    } else if (fixed != nullptr) {
+      decline("the shapes don't broadcast");
+    } else if (!is_fixed) {
+      length = Element();
+    }
+  }
+  return left;
+}
+
+std::pair<int64_t, int64_t> SlicedAxis::within(int64_t length) const {
+  if (length == 0) return {0, 0};
+  const Integers ends = integers({start, end});
+  const int64_t last = step > 0 ? length : length - 1;
+  const int64_t from = std::clamp<int64_t>(ends[0] < 0 ? ends[0] + length : ends[0], 0, last);
+  const int64_t to = std::clamp<int64_t>(ends[1] < 0 ? ends[1] + length : ends[1], step > 0 ? 0 : -1, last);
+  const int64_t distance = step > 0 ? to - from : from - to;
+  return {from, distance <= 0 ? 0 : (distance - 1) / std::abs(std::clamp(step, -length, length)) + 1};
+}
+
+std::vector<SlicedAxis> sliced_axes(const Node& node) {
+  const Elements starts = node.list("starts", 1).value_or(Elements{});
+  const Elements ends = node.list("ends", 2).value_or(Elements{});
+  const Integers axes =
+      distinct_axes(integers(node.list("axes", 3).value_or(elements(all_axes(starts.size())))), node.shape(0).size());
+  const Integers steps = integers(node.list("steps", 4).value_or(elements(Integers(starts.size(), 1))));
+  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size())
+    decline("the lists differ in length");
+  std::vector<SlicedAxis> slices;
+  for (std::size_t index = 0; index < starts.size(); ++index) {
+    if (steps[index] == 0) decline("a step of 0");
+    slices.push_back({static_cast<std::size_t>(axes[index]), starts[index], ends[index], steps[index]});
+  }
+  return slices;
+}
+
+std::vector<TensorInfo> own_inference(const Node& node) {
+  static const std::map<std::string, Elements (*)(const Node&)> shapes = {{"Pad", padded},
+                                                                          {"Reshape", reshaped},
+                                                                          {"Flatten", flattened},
+                                                                          {"Squeeze", squeezed},
+                                                                          {"Unsqueeze", unsqueezed},
+                                                                          {"Slice", sliced},
+                                                                          {"Expand", expanded},
+                                                                          {"Resize", resized},
+                                                                          {"MaxPool", pooled},
+                                                                          {"AveragePool", pooled},
+                                                                          {"LpPool", pooled},
+                                                                          {"Identity", unchanged},
+                                                                          {"Cast", unchanged},
+                                                                          {"CastLike", unchanged},
+                                                                          {"QuantizeLinear", unchanged},
+                                                                          {"DequantizeLinear", unchanged},
+                                                                          {"Gelu", unchanged},
+                                                                          {"Mish", unchanged},
+                                                                          {"Swish", unchanged},
+                                                                          {"GroupNormalization", unchanged},
+                                                                          {"RMSNormalization", unchanged},
+                                                                          {"RotaryEmbedding", unchanged},
+                                                                          {"TensorScatter", unchanged},
+                                                                          {"CumProd", unchanged},
+                                                                          {"BitwiseNot", unchanged},
+                                                                          {"BitwiseAnd", of_both},
+                                                                          {"BitwiseOr", of_both},
+                                                                          {"BitwiseXor", of_both}};
+  if (node.op_type == "Split") return split_results(node);
+  if (node.op_type == "Attention") return {{node.input(0).type, attended(node)}};
+  if (node.op_type.starts_with("Reduce")) return {{node.input(0).type, reduced(node)}};
+  const auto rule = shapes.find(node.op_type);
+  if (rule == shapes.end()) return {};
+  const Elements shape = rule->second(node);
+  if (node.op_type == "MaxPool") return {{result_type(node), shape}, {int64_code, shape}};
+  return {{result_type(node), shape}};
 }
 
 }  // namespace tilelab::internal::model

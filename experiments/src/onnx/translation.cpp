@@ -4,95 +4,44 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "onnx/case_writer.hpp"
+#include "onnx/shapes.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal::model {
 namespace {
 
-std::string dtype_name(int64_t type) {
-  if (!dtype_of(type)) decline("unsupported dtype " + type_name(type));
-  return type_name(type);
+using List = Json::array_t;
+
+Json axes_from(std::size_t first, std::size_t rank) {
+  List axes;
+  for (std::size_t axis = first; axis < rank; ++axis) axes.emplace_back(axis);
+  return axes;
 }
 
-Json lengths_json(const Elements& lengths, const std::string& tensor) {
-  Json list = Json::array();
-  for (const Element& length : lengths) {
-    if (const auto* symbol = std::get_if<std::string>(&length)) {
-      list.push_back(*symbol);
-    } else if (const auto* fixed = std::get_if<int64_t>(&length)) {
-      list.push_back(*fixed);
-    } else {
-      decline("unknown shape of " + quote(tensor));
-    }
-  }
-  return list;
-}
+void write_unary(CaseWriter& writer) { writer.add_unary(); }
 
-std::optional<Json> number_json(const TensorInfo& constant) {
-  if (!constant.data || constant.data->size() != 1) return std::nullopt;
-  if (const auto* whole = std::get_if<int64_t>(&constant.data->front())) return Json(*whole);
-  const auto* real = std::get_if<double>(&constant.data->front());
-  if (real == nullptr) return std::nullopt;
-  if (std::isnan(*real)) return Json("nan");
-  return std::isinf(*real) ? Json(*real > 0 ? "inf" : "-inf") : Json(*real);
-}
-
-}  // namespace
-
-class CaseWriter {
- public:
-  CaseWriter(const Node& source, const Rule& its_rule) : node(source), rule(its_rule) {}
-
-  /// Declares one of the node's inputs, and returns its name.
-  Json input(std::size_t index) {
-    const Elements& shape = node.shape(index);
-    const std::string& name = node.input_names[index];
-    const std::string dtype = dtype_name(node.input(index).type);
-    json["inputs"][name] = {{"shape", lengths_json(shape, name)}, {"dtype", dtype}};
-    return name;
-  }
-
-  /// Adds an op, and returns its result's name. That is not ONNX's, whose slashes can't name a file.
-  Json add(const std::string& op, Json in, const Json::object_t& attributes = {}, const std::string& suffix = "") {
-    std::string out = "y" + suffix;
-    while (std::ranges::count(node.input_names, out) > 0) out += "_";
-    Json::object_t members = {{"op", op}, {"in", std::move(in)}, {"out", out}};
-    members.insert(attributes.begin(), attributes.end());
-    json["ops"].push_back(std::move(members));
-    return out;
-  }
-
-  void add_unary(const Json::object_t& attributes = {}) { add(rule.op, input(0), attributes); }
-
-  const Node& node;
-  const Rule& rule;
-  Json json;
-};
-
-namespace {
-
-Json pad_value(const Node& node) {
-  if (node.has_input(2) && node.data(2, "value").empty()) return 0;
-  if (!node.has_input(2) && !node.attributes.contains("value")) return 0;
-  const auto number = number_json(node.has_input(2) ? node.input(2) : node.attributes.at("value").tensor);
-  if (!number) decline("the value is not one constant number");
-  return *number;
+void write_view(CaseWriter& writer) {
+  const Json x = writer.input(0);
+  writer.add("reshape", x, {{"shape", writer.result_shape()}});
 }
 
 void write_pad(CaseWriter& writer) {
   const Node& node = writer.node;
-  const std::string mode = node.attributes.contains("mode") ? node.attributes.at("mode").text : "constant";
+  const std::string mode = node.text("mode", "constant");
   if (mode != "constant" && mode != "reflect" && mode != "edge" && mode != "wrap")
     decline("unknown mode " + quote(mode));
   Json::object_t attributes = {{"pads", pad_amounts(node)}, {"convention", "onnx"}, {"mode", mode}};
-  if (mode == "constant") {
-    const Json value = pad_value(node);
-    // Left out, a zero merges with the nodes that don't give one.
-    const bool is_zero = value == 0 && !std::signbit(value.get<double>());
-    if (!is_zero) attributes.push_back({"value", value});
+  const bool has_value = node.has_input(2) ? node.shape(2) != elements({0}) : node.attributes.contains("value");
+  if (mode != "constant" || !has_value) return writer.add_unary(attributes);
+  const auto value = writer.number(node.has_input(2) ? node.input(2) : node.attributes.at("value").tensor);
+  if (!value) {
+    writer.add("pad", List{writer.input(0), writer.input(2)}, attributes);
+    return;
   }
+  // Left out, a zero merges with the nodes that don't give one.
+  if (*value != 0 || std::signbit(value->get<double>())) attributes.push_back({"value", *value});
   writer.add_unary(attributes);
 }
 
@@ -102,52 +51,187 @@ void write_reshape(CaseWriter& writer) {
   writer.add_unary({{"shape", lengths_json(reshape_target(writer.node), writer.node.output_names.front())}});
 }
 
+void write_expand(CaseWriter& writer) {
+  const Node& node = writer.node;
+  writer.add_unary(
+      {{"shape", lengths_json(broadcast_lengths(node.shape(0), node.data(1, "shape")), node.output_names.front())}});
+}
+
+Json add_slice(CaseWriter& writer, const std::vector<SlicedAxis>& slices, const std::string& suffix = "") {
+  Elements starts;
+  Elements ends;
+  List axes;
+  List steps;
+  for (const SlicedAxis& slice : slices) {
+    starts.push_back(slice.start);
+    ends.push_back(slice.end);
+    axes.emplace_back(slice.axis);
+    steps.emplace_back(slice.step);
+  }
+  const std::string& result = writer.node.output_names.front();
+  return writer.add("slice", writer.input(0),
+                    {{"starts", lengths_json(starts, result)},
+                     {"ends", lengths_json(ends, result)},
+                     {"axes", axes},
+                     {"steps", steps}},
+                    suffix);
+}
+
+void write_slice(CaseWriter& writer) { add_slice(writer, sliced_axes(writer.node)); }
+
+void write_split(CaseWriter& writer) {
+  int64_t start = 0;
+  std::size_t part = 0;
+  for (const int64_t size : split_sizes(writer.node)) {
+    const int64_t end = checked_add(start, size);
+    writer.add_output(add_slice(writer, {{writer.node.axis(0), start, end}}, std::to_string(part++)));
+    start = end;
+  }
+}
+
+/// As exporters write x[:, 0].
+void write_gather(CaseWriter& writer) {
+  const Node& node = writer.node;
+  if (!node.input(1).data || node.input(1).data->size() != 1) decline("unsupported op");
+  const int64_t index = integers(*node.input(1).data).front();
+  const Json part =
+      add_slice(writer, {{node.axis(0), index, index == -1 ? INT64_MAX : checked_add(index, 1)}}, ".part");
+  writer.add("reshape", part, {{"shape", writer.result_shape()}});
+}
+
+void write_concat(CaseWriter& writer) {
+  List inputs;
+  for (std::size_t index = 0; index < writer.node.inputs.size(); ++index) inputs.push_back(writer.input(index));
+  writer.add("concat", inputs, {{"axis", writer.node.axis(1)}});
+}
+
 void write_reduction(CaseWriter& writer) {
   const Integers axes = reduced_axes(writer.node);
-  if (axes.empty()) decline("it reduces no axis, so it does nothing");
+  if (axes.empty()) return write_view(writer);
   writer.add_unary({{"axes", axes}, {"keepdims", writer.node.integer("keepdims", 1) != 0}});
 }
 
-Json second_operand(CaseWriter& writer) {
-  const Node& node = writer.node;
-  const auto number = number_json(node.input(1));
-  if (!number || node.inputs.size() > 2 || node.input(1).type != node.input(0).type) return writer.input(1);
-  const bool names_a_tensor = *number == Json(node.input_names[0]);
-  return names_a_tensor || node.shape(1).size() > node.shape(0).size() ? writer.input(1) : *number;
+void write_global_pool(CaseWriter& writer) {
+  writer.add_unary({{"axes", axes_from(2, writer.node.shape(0).size())}, {"keepdims", true}});
 }
 
 void write_binary(CaseWriter& writer) {
   const Node& node = writer.node;
-  if (node.inputs.size() < 2) decline("it has one input, so it does nothing");
+  if (node.inputs.size() < 2) return write_view(writer);
   const int64_t trailing = std::ssize(node.shape(0)) - std::ssize(node.shape(1));
-  if (node.integer("axis", trailing) != trailing && !number_json(node.input(1)))
+  if (node.integer("axis", trailing) != trailing && !writer.number(node.input(1)))
     decline("it broadcasts along an inner axis, as only old opsets do");
-  Json result = writer.input(0);
+  Json result;
   for (std::size_t index = 1; index < node.inputs.size(); ++index) {
-    const Json operand = index == 1 ? second_operand(writer) : writer.input(index);
     const std::string suffix = index + 1 < node.inputs.size() ? fmt::format(".{}", index) : "";
-    result = writer.add(writer.rule.op, Json::array({result, operand}), {}, suffix);
+    result =
+        writer.add(writer.rule.op, index == 1 ? writer.operands(0) : List{result, writer.input(index)}, {}, suffix);
   }
 }
 
-void write_unary(CaseWriter& writer) { writer.add_unary(); }
+void write_where(CaseWriter& writer) {
+  const Json condition = writer.input(0);
+  const List values = writer.operands(1);
+  writer.add("where", List{condition, values[0], values[1]});
+}
 
-void write_cast(CaseWriter& writer) { writer.add_unary({{"dtype", dtype_name(writer.node.integer("to", 0))}}); }
+void write_not(CaseWriter& writer) { writer.add("equal", List{writer.input(0), false}); }
+void write_and(CaseWriter& writer) { writer.add("where", List{writer.input(0), writer.input(1), false}); }
+void write_or(CaseWriter& writer) { writer.add("where", List{writer.input(0), true, writer.input(1)}); }
 
+void write_clip(CaseWriter& writer) {
+  const Node& node = writer.node;
+  const auto limit = [&](const std::string& name, std::size_t index) -> std::optional<Json> {
+    if (node.attributes.contains(name)) return writer.number(node.attributes.at(name).tensor);
+    return node.has_input(index) ? std::optional(writer.operand(index, 0)) : std::nullopt;
+  };
+  Json x = writer.input(0);
+  const auto low = limit("min", 1);
+  const auto high = limit("max", 2);
+  if (low) x = writer.add("maximum", List{x, *low}, {}, high ? ".low" : "");
+  if (high) writer.add("minimum", List{x, *high});
+  if (!low && !high) write_view(writer);
+}
+
+void write_pow(CaseWriter& writer) {
+  const auto exponent = writer.number(writer.node.input(1));
+  if (!exponent) decline("its exponent is not one constant number");
+  const bool adds_axes = writer.node.shape(1).size() > writer.node.shape(0).size();
+  const Json power = writer.add("pow", List{writer.input(0), *exponent}, {}, adds_axes ? ".power" : "");
+  if (adds_axes) writer.add("reshape", power, {{"shape", writer.result_shape()}});
+}
+
+void write_gelu(CaseWriter& writer) { writer.add_unary({{"approximate", writer.node.text("approximate", "none")}}); }
+
+void write_leaky_relu(CaseWriter& writer) {
+  const Json x = writer.input(0);
+  const Json is_negative = writer.add("less", List{x, 0}, {}, ".negative");
+  writer.add("where", List{is_negative, writer.add("mul", List{x, writer.node.real("alpha", 0.01)}, {}, ".leak"), x});
+}
+
+void write_hard_sigmoid(CaseWriter& writer) {
+  const bool is_swish = writer.node.op_type == "HardSwish";
+  const Json x = writer.input(0);
+  Json gate = writer.add("mul", List{x, writer.node.real("alpha", is_swish ? 1.0 / 6 : 0.2)}, {}, ".scaled");
+  gate = writer.add("add", List{gate, writer.node.real("beta", 0.5)}, {}, ".shifted");
+  gate = writer.add("minimum", List{writer.add("relu", gate, {}, ".low"), 1}, {}, is_swish ? ".gate" : "");
+  if (is_swish) writer.add("mul", List{x, gate});
+}
+
+void write_cast(CaseWriter& writer) { writer.add_unary({{"dtype", writer.dtype(writer.node.outputs.front().type)}}); }
+
+/// Before opset 13, it runs over every axis from `axis` on.
 void write_softmax(CaseWriter& writer) {
   const Node& node = writer.node;
-  const bool flattens = node.opset < 13;
-  const std::size_t rank = node.shape(0).size();
-  const std::size_t first = axis_index(node.integer("axis", flattens ? 1 : -1), rank);
-  Json axes;
-  for (std::size_t axis = first; axis < (flattens ? rank : first + 1); ++axis) axes.push_back(axis);
-  const Json::object_t over = {{"axes", axes}, {"keepdims", true}};
+  const Elements& shape = node.shape(0);
+  const std::size_t axis = node.axis(node.opset < 13 ? 1 : -1);
+  if (node.opset >= 13 || axis + 1 == shape.size()) return writer.add_unary({{"axis", axis}});
   const Json x = writer.input(0);
-  const Json peak = writer.add("reduce_max", x, over, ".max");
-  const Json shifted = writer.add("sub", Json::array({x, peak}), {}, ".shifted");
-  const Json powers = writer.add("exp", shifted, {}, ".exp");
-  const Json sum = writer.add("reduce_sum", powers, over, ".sum");
-  writer.add("div", Json::array({powers, sum}));
+  Json rows = lengths_json({shape.begin(), shape.begin() + static_cast<int64_t>(axis)}, node.input_names[0]);
+  rows.push_back(-1);
+  const Json result = writer.add("softmax", writer.add("reshape", x, {{"shape", rows}}, ".rows"), {}, ".flat");
+  writer.add("reshape", result, {{"shape", writer.result_shape()}});
+}
+
+/// The mean and the inverse deviation, which a model that trains asks for.
+void add_statistics(CaseWriter& writer, const Json& axes) {
+  const Json::object_t over = {{"axes", axes}, {"keepdims", true}};
+  const Json::object_t stashed = {{"dtype", writer.dtype(float_code)}};
+  const Json x = writer.add("cast", writer.input(0), {{"dtype", "fp32"}}, ".wide");
+  const Json mean = writer.add("reduce_mean", x, over, ".wide_mean");
+  writer.add_output(writer.add("cast", mean, stashed, ".mean"));
+  if (writer.node.output_names.size() < 3) return;
+  const Json centered = writer.add("sub", List{x, mean}, {}, ".centered");
+  const Json variance =
+      writer.add("reduce_mean", writer.add("mul", List{centered, centered}, {}, ".squares"), over, ".variance");
+  const Json guarded = writer.add("add", List{variance, writer.node.real("epsilon", 1e-5)}, {}, ".guarded");
+  writer.add_output(writer.add("cast", writer.add("rsqrt", guarded, {}, ".wide_scale"), stashed, ".scale"));
+}
+
+void write_norm(CaseWriter& writer) {
+  const Node& node = writer.node;
+  const Json axes = axes_from(node.axis(-1), node.shape(0).size());
+  List inputs = {writer.input(0), writer.input(1)};
+  if (node.has_input(2)) inputs.push_back(writer.input(2));
+  const Json result = writer.add(writer.rule.op, inputs, {{"axes", axes}, {"epsilon", node.real("epsilon", 1e-5)}});
+  if (node.output_names.size() == 1) return;
+  writer.add_output(result);
+  add_statistics(writer, axes);
+}
+
+void write_instance_norm(CaseWriter& writer) {
+  const std::size_t rank = writer.node.shape(0).size();
+  if (rank < 3) decline("it has no axis after the channels");
+  Integers channels(rank - 1, 1);
+  channels[0] = -1;
+  const List inputs = {writer.input(0), writer.add("reshape", writer.input(1), {{"shape", channels}}, ".scale"),
+                       writer.add("reshape", writer.input(2), {{"shape", channels}}, ".shift")};
+  writer.add("layer_norm", inputs, {{"axes", axes_from(2, rank)}, {"epsilon", writer.node.real("epsilon", 1e-5)}});
+}
+
+void write_dropout(CaseWriter& writer) {
+  if (writer.node.has_input(2) && writer.node.input(2).data != elements({0})) decline("it may be training");
+  write_view(writer);
 }
 
 }  // namespace
@@ -155,40 +239,81 @@ void write_softmax(CaseWriter& writer) {
 const std::vector<Rule>& rules() {
   static const std::vector<std::string> reducing = {"axes", "keepdims", "noop_with_empty_axes"};
   static const std::vector<std::string> broadcasting = {"broadcast", "axis"};
-  constexpr std::size_t many = 64;
+  static const std::vector<std::string> norming = {"axis", "epsilon", "stash_type"};
+  constexpr std::size_t many = 1024;
   static const std::vector<Rule> all = {{"Pad", "pad", {"paddings", "pads", "mode", "value"}, 4, write_pad},
                                         {"Transpose", "permute", {"perm"}, 1, write_transpose},
                                         {"Reshape", "reshape", {"shape", "allowzero"}, 2, write_reshape},
+                                        {"Flatten", "reshape", {"axis"}, 1, write_view},
+                                        {"Squeeze", "reshape", {"axes"}, 2, write_view},
+                                        {"Unsqueeze", "reshape", {"axes"}, 2, write_view},
+                                        {"Identity", "reshape", {}, 1, write_view},
+                                        {"Dropout", "reshape", {"ratio", "seed", "is_test"}, 3, write_dropout},
+                                        {"Slice", "slice", {"starts", "ends", "axes"}, 5, write_slice},
+                                        {"Split", "slice", {"axis", "split", "num_outputs"}, 2, write_split},
+                                        {"Gather", "slice", {"axis"}, 2, write_gather},
+                                        {"Concat", "concat", {"axis"}, many, write_concat},
+                                        {"Expand", "broadcast_to", {}, 2, write_expand},
                                         {"ReduceSum", "reduce_sum", reducing, 2, write_reduction},
                                         {"ReduceMean", "reduce_mean", reducing, 2, write_reduction},
                                         {"ReduceMax", "reduce_max", reducing, 2, write_reduction},
                                         {"ReduceMin", "reduce_min", reducing, 2, write_reduction},
+                                        {"GlobalAveragePool", "reduce_mean", {}, 1, write_global_pool},
+                                        {"GlobalMaxPool", "reduce_max", {}, 1, write_global_pool},
                                         {"Add", "add", broadcasting, 2, write_binary},
+                                        {"Sum", "add", {}, many, write_binary},
                                         {"Sub", "sub", broadcasting, 2, write_binary},
                                         {"Mul", "mul", broadcasting, 2, write_binary},
                                         {"Div", "div", broadcasting, 2, write_binary},
                                         {"Max", "maximum", {}, many, write_binary},
                                         {"Min", "minimum", {}, many, write_binary},
+                                        {"Equal", "equal", broadcasting, 2, write_binary},
+                                        {"Less", "less", broadcasting, 2, write_binary},
+                                        {"LessOrEqual", "less_equal", {}, 2, write_binary},
+                                        {"Greater", "greater", broadcasting, 2, write_binary},
+                                        {"GreaterOrEqual", "greater_equal", {}, 2, write_binary},
+                                        {"Where", "where", {}, 3, write_where},
+                                        {"Not", "equal", {}, 1, write_not},
+                                        {"And", "where", {}, 2, write_and},
+                                        {"Or", "where", {}, 2, write_or},
+                                        {"Clip", "clip", {"min", "max"}, 3, write_clip},
+                                        {"Pow", "pow", {}, 2, write_pow},
                                         {"Neg", "neg", {}, 1, write_unary},
                                         {"Abs", "abs", {}, 1, write_unary},
                                         {"Relu", "relu", {}, 1, write_unary},
                                         {"Exp", "exp", {}, 1, write_unary},
+                                        {"Log", "log", {}, 1, write_unary},
                                         {"Sqrt", "sqrt", {}, 1, write_unary},
+                                        {"Reciprocal", "reciprocal", {}, 1, write_unary},
+                                        {"Sigmoid", "sigmoid", {}, 1, write_unary},
+                                        {"Tanh", "tanh", {}, 1, write_unary},
+                                        {"Erf", "erf", {}, 1, write_unary},
+                                        {"Gelu", "gelu", {"approximate"}, 1, write_gelu},
+                                        {"LeakyRelu", "leaky_relu", {"alpha"}, 1, write_leaky_relu},
+                                        {"HardSigmoid", "hard_sigmoid", {"alpha", "beta"}, 1, write_hard_sigmoid},
+                                        {"HardSwish", "hard_swish", {}, 1, write_hard_sigmoid},
                                         {"Cast", "cast", {"to", "saturate", "round_mode"}, 1, write_cast},
-                                        {"Softmax", "softmax", {"axis"}, 1, write_softmax}};
+                                        {"CastLike", "cast", {"saturate", "round_mode"}, 2, write_cast},
+                                        {"Softmax", "softmax", {"axis"}, 1, write_softmax},
+                                        {"LayerNormalization", "layer_norm", norming, 3, write_norm},
+                                        {"RMSNormalization", "rms_norm", norming, 2, write_norm},
+                                        {"InstanceNormalization", "layer_norm", {"epsilon"}, 3, write_instance_norm}};
   return all;
 }
 
-Json translate(const Node& node, const Rule& rule) {
+Json translate(const Node& node, const Rule& rule, std::optional<DType> floats) {
   for (const auto& [name, value] : node.attributes) {
     // consumed_inputs was a hint on memory in the first opsets.
     if (name != "consumed_inputs" && std::ranges::count(rule.attributes, name) == 0)
       decline("unknown attribute " + quote(name));
   }
   if (node.inputs.size() > rule.max_inputs) decline("too many inputs");
-  if (node.output_names.size() != 1) decline("it has not one output");
-  CaseWriter writer(node, rule);
+  if (node.output_names.empty()) decline("it has no output");
+  CaseWriter writer(node, rule, floats);
+  writer.json["inputs"] = Json::object();
   rule.write(writer);
+  if (node.output_names.size() != writer.json.value("outputs", Json::array({0})).size())
+    decline("it has outputs that tilelab doesn't make");
   return std::move(writer.json);
 }
 

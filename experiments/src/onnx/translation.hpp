@@ -1,7 +1,7 @@
 // Translates one ONNX node into tilelab's ops.
 #pragma once
 
-#include "onnx/model.hpp"
+#include "onnx/nodes.hpp"
 #include "support/json.hpp"
 
 namespace tilelab::internal::model {
@@ -20,7 +20,8 @@ struct Rule {
 
 const std::vector<Rule>& rules();
 
-/// The `inputs` and `ops` of the node's case. Throws `Error` with the reason if it has none.
-Json translate(const Node& node, const Rule& rule);
+/// The node as an experiment, with `floats` in place of every float type. Throws `Error` with the reason if it has
+/// none.
+Json translate(const Node& node, const Rule& rule, std::optional<DType> floats);
 
 }  // namespace tilelab::internal::model

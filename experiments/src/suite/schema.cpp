@@ -62,7 +62,7 @@ constexpr std::string_view fixed_schema = R"({
     "integers_or_pairs": {"anyOf": [{"$ref": "#/definitions/integers"},
       {"type": "array", "items": {"allOf": [{"$ref": "#/definitions/integers"}], "minItems": 2, "maxItems": 2}}]},
     "number": {"anyOf": [{"type": "number"}, {"enum": ["zero", "inf", "-inf", "nan", "min", "max"]}]},
-    "operands": {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": ["string", "number"]}}]}
+    "operands": {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": ["string", "number", "boolean"]}}]}
   }
 })";
 

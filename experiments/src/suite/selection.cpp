@@ -35,6 +35,7 @@ void check_symbols_and_inputs(const std::vector<const Case*>& cases, const Overr
   for (const Case* source : cases) {
     // What a broken case declares counts too: its own error says more than a complaint about the option would.
     add_member_names(*source, "symbols", symbols);
+    for (const auto& [name, value] : source->file().bound) symbols.insert(name);
     add_member_names(*source, "inputs", inputs);
     failure_of(*source, [&] {
       for (std::string& symbol : read_graph(*source).function.symbols()) symbols.insert(std::move(symbol));

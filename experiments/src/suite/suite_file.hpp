@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <tilelab/attribute.hpp>
 #include <tilelab/registry.hpp>
 #include <vector>
 
@@ -58,6 +59,8 @@ struct SuiteFile {
   Json document;
   Registry operators;
   std::vector<Case> cases;
+  /// The symbols of a model that were given their values as it was imported.
+  Bindings bound;
 };
 
 }  // namespace tilelab::internal

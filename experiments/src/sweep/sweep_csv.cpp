@@ -3,26 +3,12 @@
 
 #include <set>
 
-#include "support/files.hpp"
+#include "report/csv_writer.hpp"
 #include "support/text.hpp"
 #include "sweep/rerun_command.hpp"
 
 namespace tilelab::internal {
 namespace {
-
-std::string csv_cell(std::string text) {
-  // A spreadsheet would take these for a formula.
-  if (text.find_first_of("=+-@\t\r") == 0 && !parse_integer(text)) text = fmt::format("'{}", text);
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
-void write_csv_row(OutputFile& file, std::vector<std::string> cells) {
-  for (std::string& cell : cells) cell = csv_cell(std::move(cell));
-  file.write(joined(cells, ",") + "\r\n");
-}
 
 std::vector<std::string> point_cells(const SweepCase& swept, const SweepPoint& point,
                                      const std::set<std::string>& symbols) {

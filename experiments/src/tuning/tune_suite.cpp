@@ -61,7 +61,7 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
   for (const internal::Case& source : suite.file().cases) {
     const TunedCase* done = next < cases.size() && cases[next] == &source ? &tuned[next++] : nullptr;
     if (done != nullptr && !done->failure) {
-      saved.push_back(tuned_experiment(source, *done->experiment, done->tuned.tuning, save.parent_path()));
+      saved.push_back(standalone_experiment(source, *done->experiment, done->tuned.tuning, save.parent_path()));
     } else if (done != nullptr || overwrites_suite) {
       saved.push_back(moved_experiment(source, save.parent_path()));
     }

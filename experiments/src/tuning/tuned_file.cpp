@@ -11,8 +11,12 @@
 namespace tilelab::internal {
 namespace {
 
-Json schedule_json(const Schedule& tuned) {
-  return {{"tile", tuned.tile}, {"cores", *tuned.cores}, {"buffers", *tuned.buffers}};
+Json schedule_json(const Schedule& schedule) {
+  Json json = Json::object();
+  if (!schedule.tile.empty()) json["tile"] = schedule.tile;
+  if (schedule.cores) json["cores"] = *schedule.cores;
+  if (schedule.buffers) json["buffers"] = *schedule.buffers;
+  return json;
 }
 
 /// Replaces all but `fuse`.
@@ -23,6 +27,28 @@ void set_schedule(Json& owner, const Schedule* tuned) {
     schedule["fuse"] = given->at("fuse");
   owner.erase("schedule");
   if (!schedule.is_null()) owner["schedule"] = std::move(schedule);
+}
+
+void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning) {
+  // Fused ops take the schedule of their kernel's last op.
+  const std::map<std::string, Schedule> schedules(tuning.schedules.begin(), tuning.schedules.end());
+  const bool one_kernel = schedules.size() == 1;
+  set_schedule(json, one_kernel ? &schedules.begin()->second : nullptr);
+  if (experiment.options.forced.fuse) json["schedule"]["fuse"] = *experiment.options.forced.fuse;
+  std::set<std::string> written;
+  for (const Statement& statement : experiment.graph.statements) written.insert(statement.out);
+  for (Json& op : json["ops"]) {
+    const auto own = schedules.find(op["out"].get<std::string>());
+    if (experiment.options.forced.fuse) op.erase("schedule");
+    set_schedule(op, one_kernel || own == schedules.end() ? nullptr : &own->second);
+    // An op that is made of others may run in several kernels, whose last ops are named after it.
+    const std::string prefix = op["out"].get<std::string>() + ".";
+    for (auto part = schedules.lower_bound(prefix);
+         !one_kernel && part != schedules.end() && part->first.starts_with(prefix); ++part) {
+      if (!written.contains(part->first))
+        op["schedule"]["parts"][part->first.substr(prefix.size())] = schedule_json(part->second);
+    }
+  }
 }
 
 }  // namespace
@@ -49,8 +75,8 @@ Json moved_experiment(const Case& source, const std::filesystem::path& folder) {
   return json;
 }
 
-Json tuned_experiment(const Case& source, const Experiment& experiment, const Tuning& tuning,
-                      const std::filesystem::path& folder) {
+Json standalone_experiment(const Case& source, const Experiment& experiment, const std::optional<Tuning>& tuning,
+                           const std::filesystem::path& folder) {
   Json json = moved_experiment(source, folder);
   json["name"] = source.name();
   json["machine"] = machine_entry(experiment.machine);
@@ -63,24 +89,11 @@ Json tuned_experiment(const Case& source, const Experiment& experiment, const Tu
       input["data"] = std::move(data);
   }
 
-  // Fused ops take the schedule of their kernel's last op.
-  const std::map<std::string, Schedule> schedules(tuning.schedules.begin(), tuning.schedules.end());
-  const bool one_kernel = schedules.size() == 1;
-  set_schedule(json, one_kernel ? &schedules.begin()->second : nullptr);
-  if (experiment.options.forced.fuse) json["schedule"]["fuse"] = *experiment.options.forced.fuse;
-  std::set<std::string> written;
-  for (const Statement& statement : experiment.graph.statements) written.insert(statement.out);
-  for (Json& op : json["ops"]) {
-    const auto own = schedules.find(op["out"].get<std::string>());
-    if (experiment.options.forced.fuse) op.erase("schedule");
-    set_schedule(op, one_kernel || own == schedules.end() ? nullptr : &own->second);
-    // An op that is made of others may run in several kernels, whose last ops are named after it.
-    const std::string prefix = op["out"].get<std::string>() + ".";
-    for (auto part = schedules.lower_bound(prefix);
-         !one_kernel && part != schedules.end() && part->first.starts_with(prefix); ++part) {
-      if (!written.contains(part->first))
-        op["schedule"]["parts"][part->first.substr(prefix.size())] = schedule_json(part->second);
-    }
+  if (tuning) {
+    write_tuning(json, experiment, *tuning);
+  } else if (const Schedule schedule = experiment.options.forced.over(experiment.schedule); schedule != Schedule()) {
+    json["schedule"] = schedule_json(schedule);
+    if (schedule.fuse) json["schedule"]["fuse"] = *schedule.fuse;
   }
   return json;
 }

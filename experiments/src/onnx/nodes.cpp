@@ -1,5 +1,5 @@
 // Helpers on an ONNX model's plain structs, and the loading of the module that reads the file.
-#include "onnx/model.hpp"
+#include "onnx/nodes.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -7,7 +7,9 @@
 #include <limits>
 
 #include "support/files.hpp"
+#include "support/locate.hpp"
 #include "support/text.hpp"
+#include "tensor/dtypes.hpp"
 
 namespace tilelab::internal::model {
 namespace {
@@ -30,10 +32,10 @@ auto* load_reader() {
 
 }  // namespace
 
-Model load_model(const std::filesystem::path& path) {
+ModelFile load_model(const std::filesystem::path& path) {
   const std::string bytes = read_file(path, std::numeric_limits<int>::max());  // protobuf's own limit
-  Model model;
-  if (bytes.empty() || !load_reader()(bytes, model)) {
+  ModelFile model;
+  if (bytes.empty() || !in_file(path, [&] { return load_reader()(bytes, model); })) {
     const char* fault = bytes.empty() ? "the file is empty" : "this is no ONNX model, or it is cut short";
     throw Error("", fmt::format("{}. Give a whole .onnx file, as torch.onnx.export writes.", fault), path.string());
   }
@@ -66,6 +68,21 @@ int64_t Node::integer(const std::string& attribute, int64_t fallback) const {
   return found->second.integers.front();
 }
 
+double Node::real(const std::string& attribute, double fallback) const {
+  const auto found = attributes.find(attribute);
+  if (found == attributes.end()) return fallback;
+  const auto& value = found->second.tensor.data;
+  if (!value || value->size() != 1 || !std::holds_alternative<double>(value->front()))
+    decline(quote(attribute) + " is not one number");
+  return std::get<double>(value->front());
+}
+
+std::string Node::text(const std::string& attribute, const std::string& fallback) const {
+  return attributes.contains(attribute) ? attributes.at(attribute).text : fallback;
+}
+
+std::size_t Node::axis(int64_t fallback) const { return axis_index(integer("axis", fallback), shape(0).size()); }
+
 std::optional<Elements> Node::list(const std::string& attribute, std::size_t index) const {
   if (attributes.contains(attribute)) return elements(attributes.at(attribute).integers);
   return has_input(index) ? std::optional(data(index, attribute)) : std::nullopt;
@@ -91,7 +108,7 @@ std::string type_name(int64_t type) {
 }
 
 std::optional<DType> dtype_of(int64_t type) {
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : every_dtype) {
     if (to_string(dtype) == type_name(type)) return dtype;
   }
   return std::nullopt;

@@ -1,4 +1,4 @@
-// The only source that sees ONNX and protobuf. It is a module of its own, so it uses nothing of model.cpp.
+// Reads an ONNX file into plain structs. This folder is a module of its own, so it uses nothing of nodes.cpp.
 
 #include <google/protobuf/stubs/logging.h>
 #include <onnx/shape_inference/implementation.h>
@@ -7,7 +7,8 @@
 #include <memory>
 #include <set>
 
-#include "onnx/model.hpp"
+#include "onnx/nodes.hpp"
+#include "onnx/reader/functions.hpp"
 
 namespace tilelab::internal::model {
 namespace {
@@ -45,6 +46,7 @@ std::optional<Elements> elements_of(const Proto& tensor) {
       return half_elements(tensor, DType::bf16);
     case Proto::INT8:
       return stored_elements<int8_t, int64_t>(tensor, tensor.int32_data());
+    case Proto::BOOL:
     case Proto::UINT8:
       return stored_elements<uint8_t, int64_t>(tensor, tensor.int32_data());
     case Proto::INT16:
@@ -104,8 +106,6 @@ Property property_of(const onnx::AttributeProto& attribute) {
   return property;
 }
 
-bool is_own_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
 Node node_of(const onnx::NodeProto& proto, int64_t opset) {
   Node node{.name = proto.name(),
             .op_type = proto.op_type(),
@@ -122,18 +122,8 @@ Node node_of(const onnx::NodeProto& proto, int64_t opset) {
 
 /// Whether the library's newest opset gives the node the same shape. Attributes added since then fail `Verify`.
 bool may_clamp(const Node& node) {
-  static const std::set<std::string> changed = {"DFT", "GridSample", "OptionalGetElement", "OptionalHasElement"};
-  const auto ceil_mode = node.attributes.find("ceil_mode");
-  const bool rounds_up = ceil_mode != node.attributes.end() && ceil_mode->second.integers != Integers{0};
-  return !changed.contains(node.op_type) && !(rounds_up && node.opset >= 22);
-}
-
-/// A newer attribute whose value leaves the shape as it was before.
-bool is_neutral(const Node& node, const onnx::AttributeProto& attribute) {
-  const std::string& name = attribute.name();
-  if (name == "dilations") return std::ranges::all_of(attribute.ints(), [](int64_t step) { return step == 1; });
-  if (name == "keep_aspect_ratio_policy") return attribute.s() == "stretch";
-  return name == "antialias" || name == "saturate" || (name == "num_outputs" && node.op_type == "Split");
+  static const std::set<std::string> changed = {"DFT", "OptionalGetElement", "OptionalHasElement"};
+  return !changed.contains(node.op_type) && (node.op_type != "GridSample" || node.inputs.at(0).shape->size() == 4);
 }
 
 /// The library divides by some attributes, and indexes by some ranks, without checking them.
@@ -191,7 +181,8 @@ void add_input(onnx::GraphProto& graph, const std::string& name, const TensorInf
 std::vector<TensorInfo> infer_alone(const onnx::NodeProto& proto, const Node& node) {
   const int opset = static_cast<int>(std::min<int64_t>(node.opset, library_opset));
   const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type, opset);
-  if (schema == nullptr || (node.opset > opset && !may_clamp(node)) || !is_safe_to_infer(node)) return {};
+  if (schema == nullptr || !node.has_input(0) || !is_safe_to_infer(node) || (node.opset > opset && !may_clamp(node)))
+    return {};
 
   onnx::ModelProto model;
   model.set_ir_version(onnx::IR_VERSION);
@@ -199,10 +190,6 @@ std::vector<TensorInfo> infer_alone(const onnx::NodeProto& proto, const Node& no
   onnx::GraphProto& graph = *model.mutable_graph();
   onnx::NodeProto& copy = *graph.add_node() = proto;
   copy.clear_domain();
-  copy.clear_attribute();
-  for (const auto& attribute : proto.attribute()) {
-    if (!is_neutral(node, attribute)) *copy.add_attribute() = attribute;
-  }
   for (std::size_t index = 0; index < node.inputs.size(); ++index) {
     if (node.has_input(index)) add_input(graph, node.input_names[index], node.inputs[index]);
   }
@@ -221,27 +208,26 @@ std::vector<TensorInfo> infer_alone(const onnx::NodeProto& proto, const Node& no
 
 }  // namespace
 
-bool tilelab_read_onnx(const std::string& bytes, Model& model) {
+bool tilelab_read_onnx(const std::string& bytes, ModelFile& model) {
   const google::protobuf::LogSilencer silence;
-  const auto proto = std::make_shared<onnx::ModelProto>();
+  const auto proto = std::make_unique<onnx::ModelProto>();
   if (!proto->ParseFromString(bytes) || !proto->has_graph() || proto->ir_version() < 1) return false;
   // Opsets came with version 3. They follow the graph, so a file without them was cut there.
   if (proto->ir_version() >= 3 && proto->opset_import().empty()) return false;
-  model.opset = 1;
-  for (const auto& opset : proto->opset_import()) {
-    if (is_own_domain(opset.domain())) model.opset = opset.version();
-  }
+  model.opset = opset_of(*proto, 1);
   const onnx::GraphProto& graph = proto->graph();
-  for (const auto& node : graph.node()) model.nodes.push_back(node_of(node, model.opset));
+  const auto nodes = std::make_shared<const std::vector<InlinedNode>>(inlined_nodes(*proto));
+  for (const InlinedNode& node : *nodes) model.nodes.push_back(node_of(node.proto, node.opset));
   for (const auto& tensor : graph.initializer()) model.given[tensor.name()] = facts_of(tensor);
   for (const auto& input : graph.input()) {
     if (model.given.emplace(input.name(), facts_of(input.type())).second) model.input_names.push_back(input.name());
   }
   for (const auto& info : graph.value_info()) model.declared[info.name()] = facts_of(info.type());
-  for (const auto& info : graph.output()) model.declared[info.name()] = facts_of(info.type());
-  model.infer = [proto](std::size_t index, const Node& node) {
-    return infer_alone(proto->graph().node(static_cast<int>(index)), node);
-  };
+  for (const auto& info : graph.output()) {
+    model.declared[info.name()] = facts_of(info.type());
+    model.output_names.push_back(info.name());
+  }
+  model.infer = [nodes](std::size_t index, const Node& node) { return infer_alone((*nodes)[index].proto, node); };
   return true;
 }
 

@@ -1,0 +1,77 @@
+// A model's report as JSON and as CSV.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "model/model_report.hpp"
+#include "report/csv_writer.hpp"
+#include "report/report_json.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+Json model_node_json(const ModelNode& node) {
+  Json json = {{"name", node.name},
+               {"op", node.op},
+               {"dtype", node.dtype.empty() ? Json() : Json(node.dtype)},
+               {"shape", node.shape ? Json(*node.shape) : Json()},
+               {"status", to_string(node.status)}};
+  if (!node.reason.empty()) json["reason"] = node.reason;
+  if (!node.cause.empty()) json["cause"] = node.cause;
+  if (!node.region.empty()) json["region"] = node.region;
+  return json;
+}
+
+Json region_json(const RegionReport& region) {
+  Json json = case_json(region.run);
+  json["total_us"] = region.total_us();
+  json["ops"] = region.ops;
+  json["layout_us"] = region.layout_us;
+  json["mixed_layout_us"] = region.mixed_layout_us;
+  return json;
+}
+
+}  // namespace
+
+void save_regions_csv(const std::filesystem::path& path, const ModelReport& report) {
+  const auto number = [](double value) { return fmt::format("{:.3f}", value); };
+  OutputFile file(path);
+  write_csv_row(file, {"region", "ops", "result", "count", "time_us", "total_us", "layout_us", "mixed_layout_us",
+                       "kernels", "cycles", "graph_bound_cycles", "limit", "legal", "advice"});
+  for (const RegionReport& region : report.regions) {
+    const Report& run = region.run.report;
+    write_csv_row(
+        file, {region.run.name, region.ops, to_string(region.run.outputs.back().type), std::to_string(region.run.count),
+               number(run.time_us), number(region.total_us()), number(region.layout_us), number(region.mixed_layout_us),
+               std::to_string(run.kernels.size()), std::to_string(run.cycles), std::to_string(run.graph_bound_cycles),
+               std::string(to_string(run.limit)), fmt::format("{}", run.legal()), run.advice});
+  }
+  file.commit();
+}
+
+}  // namespace internal
+
+std::string_view to_string(NodeStatus status) {
+  constexpr std::array<std::string_view, 4> names = {"timed", "free", "constant", "left_out"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::string to_json(const ModelReport& report) {
+  using namespace internal;
+  Json::array_t regions;
+  for (const RegionReport& region : report.regions) regions.push_back(region_json(region));
+  Json::array_t nodes;
+  for (const ModelNode& node : report.nodes) nodes.push_back(model_node_json(node));
+  Json document = document_header();
+  document["name"] = report.name;
+  document["total_us"] = report.total_us();
+  document["layout_us"] = summed_us(report, &RegionReport::layout_us);
+  document["mixed_layout_us"] = summed_us(report, &RegionReport::mixed_layout_us);
+  document["notes"] = report.notes;
+  document["regions"] = std::move(regions);
+  document["nodes"] = std::move(nodes);
+  return pretty(std::move(document));
+}
+
+}  // namespace tilelab

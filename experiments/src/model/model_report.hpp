@@ -1,0 +1,23 @@
+// The parts of a model's report that its page, its CSV and `import` share.
+#pragma once
+
+#include <tilelab/model.hpp>
+
+namespace tilelab::internal {
+
+/// A table with a row for each root cause of the nodes that are left out, the commonest first.
+std::string left_out_text(std::span<const ModelNode> nodes);
+
+/// Sentences on the nodes' statuses, the share of layout changes, and no-ops.
+std::vector<std::string> model_findings(const ModelReport& report);
+
+void save_regions_csv(const std::filesystem::path& path, const ModelReport& report);
+
+/// Of all regions, each times its count.
+inline double summed_us(const ModelReport& report, double RegionReport::*part) {
+  double sum = 0;
+  for (const RegionReport& region : report.regions) sum += region.*part * static_cast<double>(region.run.count);
+  return sum;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,174 @@
+// A model's report as one screen of text.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/model_report.hpp"
+#include "report/table.hpp"
+#include "support/arithmetic.hpp"
+#include "support/option_name.hpp"
+#include "support/text.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace {
+
+constexpr std::size_t most_region_rows = 10;
+constexpr std::size_t most_advised = 3;
+constexpr std::size_t most_causes = 8;
+
+using NodeGroup = std::pair<std::string, std::vector<const ModelNode*>>;
+
+/// The largest first. Nodes with an empty key are passed over.
+std::vector<NodeGroup> group_nodes(const std::vector<const ModelNode*>& nodes,
+                                   const std::function<std::string(const ModelNode&)>& key) {
+  std::map<std::string, std::vector<const ModelNode*>> by_key;
+  for (const ModelNode* node : nodes) by_key[key(*node)].push_back(node);
+  by_key.erase("");
+  std::vector<NodeGroup> groups(by_key.begin(), by_key.end());
+  std::ranges::stable_sort(groups, std::greater(), [](const NodeGroup& group) { return group.second.size(); });
+  return groups;
+}
+
+std::vector<const ModelNode*> with_status(std::span<const ModelNode> nodes, NodeStatus status) {
+  std::vector<const ModelNode*> chosen;
+  for (const ModelNode& node : nodes) {
+    if (node.status == status) chosen.push_back(&node);
+  }
+  return chosen;
+}
+
+/// "75 MatMul, 1 Conv"
+std::string op_counts(const std::vector<const ModelNode*>& nodes) {
+  constexpr std::size_t most = 6;
+  const std::vector<NodeGroup> groups = group_nodes(nodes, &ModelNode::op);
+  std::vector<std::string> counts;
+  for (const auto& [op, members] : std::span(groups).first(std::min(most, groups.size())))
+    counts.push_back(fmt::format("{} {}", grouped(std::ssize(members)), shortened(op)));
+  if (groups.size() > most) counts.push_back("and " + counted(std::ssize(groups) - most, "other op"));
+  return joined(counts);
+}
+
+std::string percent_of(double part, double whole) { return fmt::format("{:.0f}%", 100 * share(part, whole)); }
+
+std::string layout_finding(const ModelReport& report) {
+  const double alone = summed_us(report, &RegionReport::layout_us);
+  const double mixed = summed_us(report, &RegionReport::mixed_layout_us);
+  std::string text = fmt::format(
+      "Pads and layout changes: {} of the time ({:.1f} µs) is kernels that do nothing else, and {} is kernels that "
+      "also compute.",
+      percent_of(alone, report.total_us()), alone, percent_of(mixed, report.total_us()));
+  const auto total = [](const RegionReport& region) { return region.layout_us * real(region.run.count); };
+  if (alone > 0) {
+    const RegionReport& dearest = *std::ranges::max_element(report.regions, {}, total);
+    text += fmt::format(" Start with {} ({:.1f} µs).", dearest.run.name, total(dearest));
+  }
+  return text;
+}
+
+/// Names tell most at their ends, and lists of ops at their starts.
+std::string clipped(const std::string& text, bool keeps_end) {
+  constexpr std::size_t width = 36;
+  if (text.size() <= width) return text;
+  return keeps_end ? "..." + text.substr(text.size() + 3 - width)
+                   : text.substr(0, text.rfind(", ", width - 5)) + ", ...";
+}
+
+std::string regions_text(const ModelReport& report) {
+  constexpr auto number = Table::Align::right;
+  Table table({{"", number},
+               {"region"},
+               {"ops"},
+               {"result"},
+               {"count", number},
+               {"total µs", number},
+               {"share", number},
+               {"limit"},
+               {"roofline", number}});
+  std::string advice;
+  double rest_us = report.total_us();
+  for (std::size_t rank = 0; rank < std::min(most_region_rows, report.regions.size()); ++rank) {
+    const RegionReport& region = report.regions[rank];
+    const Report& run = region.run.report;
+    table.add({std::to_string(rank + 1), clipped(region.run.name, true), clipped(region.ops, false),
+               to_string(region.run.outputs.back().type.shape()), grouped(region.run.count),
+               fmt::format("{:.1f}", region.total_us()), percent_of(region.total_us(), report.total_us()),
+               std::string(to_string(run.limit)), percent_of(real(run.graph_bound_cycles), real(run.cycles))});
+    rest_us -= region.total_us();
+    if (rank >= most_advised) continue;
+    const std::string& tip = region.run.tuning ? region.run.tuning->gap_reason : run.advice;
+    if (!tip.empty()) advice += fmt::format("  {}: {}\n", rank + 1, tip);
+    const auto cut =
+        std::ranges::find_if(run.kernels, [](const KernelReport& kernel) { return !kernel.why_separate.empty(); });
+    if (cut != run.kernels.end())
+      advice += fmt::format("     It takes {} kernels. {}\n", run.kernels.size(), cut->why_separate);
+  }
+  std::string text = "\n" + table.text("  ");
+  if (report.regions.size() > most_region_rows) {
+    text += fmt::format("  The other {} take {:.1f} µs; {} has them all.\n",
+                        grouped(std::ssize(report.regions) - most_region_rows), rest_us, option_name("csv"));
+  }
+  return text + "\n" + advice;
+}
+
+}  // namespace
+
+std::string left_out_text(std::span<const ModelNode> nodes) {
+  const std::vector<NodeGroup> causes =
+      group_nodes(with_status(nodes, NodeStatus::left_out),
+                  [](const ModelNode& node) { return node.cause.empty() ? node.reason : node.cause; });
+  if (causes.empty()) return {};
+  Table table({{"left out", Table::Align::right}, {"ops"}, {"cause"}});
+  for (const auto& [cause, members] : std::span(causes).first(std::min(most_causes, causes.size())))
+    table.add({grouped(std::ssize(members)),
+               members.size() == 1 ? fmt::format("{} {}", shortened(members[0]->op), quote(members[0]->name))
+                                   : op_counts(members),
+               cause});
+  std::string text = table.text("  ");
+  if (causes.size() > most_causes)
+    text += fmt::format("  And {}; the JSON report has each node.\n",
+                        counted(std::ssize(causes) - most_causes, "rarer cause"));
+  return text;
+}
+
+std::vector<std::string> model_findings(const ModelReport& report) {
+  const auto count = [&](NodeStatus status) {
+    return grouped(std::ranges::count(report.nodes, status, &ModelNode::status));
+  };
+  std::vector<std::string> findings = {
+      fmt::format("{}: {} timed, {} free, {} constant, and {} left out, whose time is not in the total.",
+                  counted(std::ssize(report.nodes), "node"), count(NodeStatus::timed), count(NodeStatus::free),
+                  count(NodeStatus::constant), count(NodeStatus::left_out))};
+  if (!report.regions.empty()) findings.push_back(layout_finding(report));
+  std::vector<std::string> no_ops;
+  for (const auto& [reason, members] : group_nodes(with_status(report.nodes, NodeStatus::free), &ModelNode::reason))
+    no_ops.push_back(fmt::format("{} ({})", op_counts(members), reason));
+  if (!no_ops.empty()) findings.push_back(fmt::format("No-ops, which could be removed: {}.", joined(no_ops, "; ")));
+  int64_t illegal = 0;
+  for (const RegionReport& region : report.regions) illegal += region.run.report.legal() ? 0 : 1;
+  if (illegal > 0)
+    findings.push_back(fmt::format("The chip couldn't run {} as scheduled.", counted(illegal, "region")));
+  return findings;
+}
+
+}  // namespace internal
+
+std::string to_text(const ModelReport& report) {
+  using namespace internal;
+  std::string text = fmt::format("{}: no node is timed\n", printable(report.name));
+  if (!report.regions.empty()) {
+    int64_t regions = 0;
+    for (const RegionReport& region : report.regions) regions += region.run.count;
+    const CaseReport& any = report.regions.front().run;
+    text = fmt::format("{} on {}, {} cache: {:.1f} µs of vector work in {}, {} distinct\n", printable(report.name),
+                       printable(any.machine), to_string(any.cache), report.total_us(), counted(regions, "region"),
+                       grouped(std::ssize(report.regions)));
+  }
+  for (const std::string& finding : model_findings(report)) text += fmt::format("  {}\n", finding);
+  if (!report.regions.empty()) text += regions_text(report);
+  if (const std::string left_out = left_out_text(report.nodes); !left_out.empty()) text += "\n" + left_out;
+  for (const std::string& note : report.notes) text += fmt::format("note: {}\n", note);
+  return text;
+}
+
+}  // namespace tilelab

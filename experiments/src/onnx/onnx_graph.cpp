@@ -1,0 +1,125 @@
+// Reads an ONNX model as a graph of nodes, each with its experiment or the reason that it has none.
+#include "onnx/onnx_graph.hpp"
+
+#include <fmt/core.h>
+
+#include "model/node_work.hpp"
+#include "onnx/case_writer.hpp"
+#include "onnx/inference.hpp"
+#include "support/option_name.hpp"
+#include "support/text.hpp"
+
+namespace tilelab {
+namespace internal {
+namespace model {
+namespace {
+
+const Rule& rule_for(const Node& node) {
+  static const std::set<std::string> products = {
+      "MatMul",      "MatMulInteger", "QLinearMatMul", "Gemm",      "Einsum", "Conv", "ConvInteger",
+      "QLinearConv", "ConvTranspose", "DeformConv",    "Attention", "RNN",    "GRU",  "LSTM"};
+  if (!node.domain.empty()) decline("other domain " + quote(node.domain));
+  if (node.has_subgraph) decline("it holds a subgraph, whose nodes are not read");
+  if (products.contains(node.op_type)) decline("not timed: matrix products and convolutions run on the cube unit");
+  const auto rule = std::ranges::find(rules(), node.op_type, &Rule::op_type);
+  if (rule == rules().end()) decline("unsupported op");
+  if (node.opset > newest_opset) decline(fmt::format("its meaning after opset {} is not known", newest_opset));
+  return *rule;
+}
+
+bool agrees(const TensorType& type, const TensorInfo& expected, std::optional<DType> floats) {
+  if (expected.type != 0 && deployed_type(expected.type, floats) != to_string(type.dtype())) return false;
+  if (!expected.shape) return true;
+  return std::ranges::equal(*expected.shape, type.shape(), [](const Element& length, int64_t own) {
+    return !std::holds_alternative<int64_t>(length) || std::get<int64_t>(length) == own;
+  });
+}
+
+class NodeReader {
+ public:
+  NodeReader(Inference& inference, const Registry& operators, std::optional<DType> floats)
+      : inference_(inference), operators_(operators), floats_(floats) {}
+
+  ModelNode read(std::size_t index, Node node) {
+    if (node.name.empty()) node.name = fmt::format("{}_{}", node.op_type, index);
+    while (!node.output_names.empty() && node.output_names.back().empty()) node.output_names.pop_back();
+    inference_.visit(index, node);
+    ModelNode result{.name = node.name, .op = node.op_type, .inputs = node.input_names, .outputs = node.output_names};
+    if (!node.outputs.empty() && inference_.is_constant(node.output_names.front())) {
+      result.status = NodeStatus::constant;
+    } else {
+      add_experiment(node, result);
+    }
+    if (node.outputs.empty()) return result;
+    const TensorInfo& first = node.outputs.front();
+    const auto is_fixed = [](const Element& length) { return std::holds_alternative<int64_t>(length); };
+    if (first.type != 0) result.dtype = deployed_type(first.type, floats_);
+    if (first.shape && std::ranges::all_of(*first.shape, is_fixed)) result.shape = integers(*first.shape);
+    return result;
+  }
+
+ private:
+  void add_experiment(Node& node, ModelNode& result) {
+    try {
+      const Json experiment = translate(node, rule_for(node), floats_);
+      check(experiment, node);
+      result.experiment = compact(experiment);
+      result.status = NodeStatus::timed;
+    } catch (const Error& error) {
+      result.reason = error.message();
+      if (result.reason.starts_with("unknown shape") || result.reason.starts_with("non-constant"))
+        result.cause = inference_.root_cause(node);
+    }
+  }
+
+  /// Reads the experiment as `run` will, and compares its results with the model's.
+  void check(const Json& experiment, Node& node) {
+    const WrittenGraph graph = read_node(experiment, operators_);
+    Bindings ones;
+    for (const std::string& symbol : graph.function.symbols()) ones[symbol] = 1;
+    for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
+      const TensorType type =
+          std::ranges::find(graph.statements, graph.outputs[output], &Statement::out)->value.type(ones);
+      if (!agrees(type, node.outputs[output], floats_))
+        decline(fmt::format("its result would be {}, which is not the model's", to_string(type)));
+      if (!ones.empty()) continue;
+      inference_.learn(node.output_names[output], type.shape());
+      node.outputs[output].shape = Elements(type.shape().begin(), type.shape().end());
+    }
+  }
+
+  Inference& inference_;
+  const Registry& operators_;
+  std::optional<DType> floats_;
+};
+
+}  // namespace
+}  // namespace model
+
+OnnxGraph read_onnx_graph(const std::filesystem::path& path, const OnnxOptions& options, bool keeps_open) {
+  if (options.floats && !is_float(*options.floats))
+    throw Error(option_name("dtype"),
+                fmt::format("{} is no float. Use fp32, fp16 or bf16.", to_string(*options.floats)));
+  model::ModelFile file = model::load_model(path);
+  model::Inference inference(file, options.symbols, keeps_open);
+  ModelGraph graph{.name = path.stem().string(), .path = path, .outputs = file.output_names};
+  model::NodeReader reader(inference, graph.operators, options.floats);
+  for (std::size_t index = 0; index < file.nodes.size(); ++index)
+    graph.nodes.push_back(reader.read(index, std::move(file.nodes[index])));
+  return {std::move(graph), file.opset, inference.open_symbols()};
+}
+
+std::string open_symbol_note(const std::string& symbol) {
+  return fmt::format("the dimension {} is set to 1. Change it with {} {}=N.", quote(symbol), option_name("symbols"),
+                     shortened(symbol));
+}
+
+}  // namespace internal
+
+ModelGraph load_onnx(const std::filesystem::path& path, const OnnxOptions& options) {
+  internal::OnnxGraph read = internal::read_onnx_graph(path, options, false);
+  for (const std::string& symbol : read.open_symbols) read.graph.notes.push_back(internal::open_symbol_note(symbol));
+  return std::move(read.graph);
+}
+
+}  // namespace tilelab
