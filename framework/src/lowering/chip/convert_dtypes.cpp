@@ -1,4 +1,5 @@
 // Moves arithmetic into a dtype that the chip has, where the values stay the same. What is left runs as a what-if.
+#include <cmath>
 #include <tilelab/scalar.hpp>
 
 #include "isa/operands.hpp"
@@ -68,7 +69,10 @@ std::optional<DType> working_dtype(const MachineModel& machine, const MicroOp& o
     if ((form == Form::compare || form == Form::select) && machine.has_dtype(op.opcode, wide) && holds(wide, dtype))
       return wide;
   }
-  return std::nullopt;
+  // Rounding keeps the order, and is exact around a small number, as when an int64 mask is compared with 0.
+  const bool meets_small_number =
+      form == Form::compare && op.number && std::abs(to_number(op.wide_number(), dtype)) < 0x1p24;
+  return meets_small_number && machine.has_dtype(op.opcode, DType::fp32) ? std::optional(DType::fp32) : std::nullopt;
 }
 
 class DTypeConverter {
