@@ -128,6 +128,7 @@ bool may_clamp(const Node& node) {
 
 /// The library divides by some attributes, and indexes by some ranks, without checking them.
 bool is_safe_to_infer(const Node& node) {
+  if (node.op_type == "STFT" && !node.attributes.contains("onesided")) return false;  // it takes the wrong default
   for (const char* name : {"strides", "group", "blocksize"}) {
     if (!node.attributes.contains(name)) continue;
     const Integers& values = node.attributes.at(name).integers;
