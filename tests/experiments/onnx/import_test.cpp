@@ -1,88 +1,35 @@
 // Importing small ONNX models that the tests build.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-#include <onnx/onnx_pb.h>
 
 #include <random>
 #include <tilelab/run.hpp>
 
-#include "helpers/support.hpp"
+#include "builder.hpp"
 #include "onnx/onnx_import.hpp"
 
 namespace tilelab::internal {
 namespace {
 
+using test::Builder;
+using test::Numbers;
 using testing::HasSubstr;
-using Names = std::vector<std::string>;
-using Numbers = std::vector<int64_t>;
 
-/// A model with the input "x" of shape [batch, 3, 8, 8].
-class Builder {
- public:
-  explicit Builder(int opset, int type = onnx::TensorProto::FLOAT) {
-    model_.set_ir_version(8);
-    model_.add_opset_import()->set_version(opset);
-    auto& input = *model_.mutable_graph()->add_input();
-    input.set_name("x");
-    auto& tensor = *input.mutable_type()->mutable_tensor_type();
-    tensor.set_elem_type(type);
-    tensor.mutable_shape()->add_dim()->set_dim_param("batch");
-    for (const int length : {3, 8, 8}) tensor.mutable_shape()->add_dim()->set_dim_value(length);
-  }
-
-  Builder& node(const std::string& op, const Names& inputs, const std::string& output) {
-    last_ = model_.mutable_graph()->add_node();
-    last_->set_op_type(op);
-    for (const std::string& input : inputs) last_->add_input(input);
-    last_->add_output(output);
-    return *this;
-  }
-
-  Builder& list(const std::string& name, const Numbers& values) {
-    auto& attribute = *last_->add_attribute();
-    attribute.set_name(name);
-    attribute.set_type(onnx::AttributeProto::INTS);
-    for (const int64_t value : values) attribute.add_ints(value);
-    return *this;
-  }
-
-  Builder& constant(const std::string& name, const Numbers& values) {
-    auto& tensor = initializer(name, onnx::TensorProto::INT64, {std::ssize(values)});
-    for (const int64_t value : values) tensor.add_int64_data(value);
-    return *this;
-  }
-
-  onnx::TensorProto& initializer(const std::string& name, int type, const Numbers& shape) {
-    auto& tensor = *model_.mutable_graph()->add_initializer();
-    tensor.set_name(name);
-    tensor.set_data_type(type);
-    for (const int64_t length : shape) tensor.add_dims(length);
-    return tensor;
-  }
-
-  std::string bytes() const { return model_.SerializeAsString(); }
-  ImportedModel imported(const Names& ops = {}) const { return import_onnx(folder_.write("m.onnx", bytes()), ops); }
-  std::string suite() const {
-    std::string text = compact(imported().suite);
-    std::erase(text, ' ');
-    return text;
-  }
-
- private:
-  onnx::ModelProto model_;
-  onnx::NodeProto* last_ = nullptr;
-  test::TempFolder folder_;
-};
+std::string suite_text(const Builder& model) {
+  std::string text = compact(import_onnx(model.saved()).suite);
+  std::erase(text, ' ');
+  return text;
+}
 
 TEST(Onnx, ReadsPadInEveryOpset) {
   const Numbers pads = {0, 0, 1, -2, 0, 0, 3, 4};
   const auto has_pads = HasSubstr(R"("pads":[0,0,1,-2,0,0,3,4],"convention":"onnx")");
-  EXPECT_THAT(Builder(1).node("Pad", {"x"}, "y").list("paddings", pads).suite(), has_pads);
-  EXPECT_THAT(Builder(2).node("Pad", {"x"}, "y").list("pads", pads).suite(), has_pads);
-  EXPECT_THAT(Builder(11).constant("p", pads).node("Pad", {"x", "p"}, "y").suite(), has_pads);
+  EXPECT_THAT(suite_text(Builder(1).node("Pad", {"x"}, "y").list("paddings", pads)), has_pads);
+  EXPECT_THAT(suite_text(Builder(2).node("Pad", {"x"}, "y").list("pads", pads)), has_pads);
+  EXPECT_THAT(suite_text(Builder(11).constant("p", pads).node("Pad", {"x", "p"}, "y")), has_pads);
   Builder with_axes(19);
   with_axes.constant("p", {-2, 1, 4, 3}).constant("a", {-1, 2}).node("Pad", {"x", "p", "", "a"}, "y");
-  EXPECT_THAT(with_axes.suite(), has_pads);
+  EXPECT_THAT(suite_text(with_axes), has_pads);
 }
 
 TEST(Onnx, FoldsTheAmountsThatPyTorchWrites) {
@@ -95,43 +42,45 @@ TEST(Onnx, FoldsTheAmountsThatPyTorchWrites) {
     model.constant("zero", {0}).node("Reshape", {"p", "pairs"}, "a");
     model.node("Slice", {"a", "last", "end", "zero", "last"}, "b").node("Transpose", {"b"}, "c");
     model.node("Reshape", {"c", "last"}, "d").node("Pad", {"x", "d"}, "y");
-    EXPECT_THAT(model.suite(), HasSubstr(fmt::format("[0,0,{},{},0,0,{},{}]", pads[2], pads[0], pads[3], pads[1])));
-    EXPECT_EQ(model.imported().left_out.at(0).reason, "folded constant");
+    EXPECT_THAT(suite_text(model), HasSubstr(fmt::format("[0,0,{},{},0,0,{},{}]", pads[2], pads[0], pads[3], pads[1])));
+    EXPECT_EQ(import_onnx(model.saved()).left_out.at(0).reason, "folded constant");
   }
 }
 
 TEST(Onnx, InfersThroughOtherNodesAndMergesEqualCases) {
   Builder model(21);
-  model.initializer("w", onnx::TensorProto::FLOAT, {5, 3, 3, 3}).set_data_location(onnx::TensorProto::EXTERNAL);
+  model.weights("w", {5, 3, 3, 3});
   model.node("Conv", {"x", "w"}, "a").node("Relu", {"a"}, "b").node("Relu", {"b"}, "c");
   model.constant("s", {0, -1}).node("Reshape", {"c", "s"}, "d").node("Neg", {"d"}, "e");
-  EXPECT_THAT(model.suite(), HasSubstr(R"("count":2,"inputs":{"a":{"shape":["batch",5,6,6])"));
-  EXPECT_THAT(model.suite(), HasSubstr(R"("d":{"shape":["batch",180])"));
-  EXPECT_THAT(import_text(model.imported()), HasSubstr("imported 4 of 5 nodes as 3 cases; 1 left out"));
-  EXPECT_EQ(run(to_suite(model.imported())).size(), 3U);
-  EXPECT_EQ(model.imported({"relu"}).imported(), 2);
+  EXPECT_THAT(suite_text(model), HasSubstr(R"("count":2,"inputs":{"a":{"shape":["batch",5,6,6])"));
+  EXPECT_THAT(suite_text(model), HasSubstr(R"("d":{"shape":["batch",180])"));
+  EXPECT_THAT(import_text(import_onnx(model.saved())), HasSubstr("imported 4 of 5 nodes as 3 cases; 1 left out"));
+  EXPECT_EQ(run(to_suite(import_onnx(model.saved()))).size(), 3U);
+  EXPECT_EQ(import_onnx(model.saved(), {"relu"}).imported, 2);
 }
 
 TEST(Onnx, SoftmaxFollowsItsOpset) {
-  EXPECT_THAT(Builder(11).node("Softmax", {"x"}, "y").suite(), HasSubstr(R"("axes":[1,2,3])"));
-  EXPECT_THAT(Builder(13).node("Softmax", {"x"}, "y").suite(), HasSubstr(R"("axes":[3])"));
+  EXPECT_THAT(suite_text(Builder(11).node("Softmax", {"x"}, "y")), HasSubstr(R"("shape":["batch",-1])"));
+  EXPECT_THAT(suite_text(Builder(13).node("Softmax", {"x"}, "y")),
+              HasSubstr(R"("ops":[{"op":"softmax","in":"x","out":"y","axis":3}])"));
 }
 
 TEST(Onnx, MakesANumberOnlyOfAConstantThatKeepsTheShape) {
   for (const std::size_t rank : {0, 4, 5}) {
     Builder model(13);
     model.initializer("c", onnx::TensorProto::FLOAT, Numbers(rank, 1)).add_float_data(0.5F);
-    EXPECT_THAT(model.node("Mul", {"x", "c"}, "y").suite(), HasSubstr(rank < 5 ? R"(["x",0.5])" : R"(["x","c"])"));
+    EXPECT_THAT(suite_text(model.node("Mul", {"x", "c"}, "y")), HasSubstr(rank < 5 ? R"(["x",0.5])" : R"(["x","c"])"));
   }
 }
 
 TEST(Onnx, SaysWhyANodeIsLeftOut) {
-  const auto reason = [](const Builder& model) { return model.imported().left_out.at(0).reason; };
-  EXPECT_EQ(reason(Builder(13, onnx::TensorProto::INT64).node("Neg", {"x"}, "y")), "unsupported dtype int64");
+  const auto reason = [](const Builder& model) { return import_onnx(model.saved()).left_out.at(0).reason; };
+  EXPECT_EQ(reason(Builder(13, onnx::TensorProto::DOUBLE).node("Neg", {"x"}, "y")), "unsupported dtype double");
   EXPECT_THAT(reason(Builder(13).node("Pad", {"x", "p"}, "y")), HasSubstr("non-constant pads"));
   EXPECT_THAT(reason(Builder(13).node("Neg", {"z"}, "y")), HasSubstr("unknown shape"));
   EXPECT_THAT(reason(Builder(13).node("Neg", {"x"}, "y").list("new", {1})), HasSubstr("unknown attribute"));
-  EXPECT_THAT(reason(Builder(99).node("Neg", {"x"}, "y")), HasSubstr("after opset"));
+  EXPECT_THAT(reason(Builder(29).node("Neg", {"x"}, "y")), HasSubstr("after opset 28"));
+  EXPECT_EQ(import_onnx(Builder(28).node("Neg", {"x"}, "y").saved()).imported, 1);
 }
 
 TEST(Onnx, RefusesEveryTruncation) {

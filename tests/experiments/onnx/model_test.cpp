@@ -1,0 +1,195 @@
+// Timing whole ONNX models: their shapes, their regions, and what is left out.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "builder.hpp"
+#include "model/regions.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+using test::Builder;
+using test::Names;
+using test::Numbers;
+using testing::HasSubstr;
+
+const ModelNode& node_named(const std::vector<ModelNode>& nodes, const std::string& name) {
+  return nodes.at(std::ranges::find(nodes, name, &ModelNode::name) - nodes.begin());
+}
+
+TEST(OnnxModel, RegionsEndAtAProductAndAResidualDoesNotJoinItsSides) {
+  Builder model(17);
+  model.weights("w", {8, 8}).node("Neg", {"x"}, "a").node("Exp", {"a"}, "b").node("MatMul", {"b", "w"}, "c");
+  const ModelReport report = time_model(model.node("Add", {"c", "b"}, "d").node("Relu", {"d"}, "e").loaded());
+  Names ops;
+  for (const RegionReport& region : report.regions) ops.push_back(region.ops);
+  EXPECT_THAT(ops, testing::UnorderedElementsAre("Neg, Exp", "Add, Relu"));
+  const ModelNode& product = node_named(report.nodes, "c");
+  EXPECT_EQ(product.status, NodeStatus::left_out);
+  EXPECT_THAT(product.reason, HasSubstr("not timed"));
+  EXPECT_EQ(product.region, "");
+}
+
+/// Three equal layers, then a different one.
+ModelGraph repeated_layers() {
+  Builder model(17);
+  model.weights("w", {8, 8});
+  std::string last = "x";
+  for (const std::string layer : {"1", "2", "3", "4"}) {
+    model.node("MatMul", {last, "w"}, "p" + layer).node(layer == "4" ? "Abs" : "Tanh", {"p" + layer}, "a" + layer);
+    last = "b" + layer;
+    model.node("Mul", {"a" + layer, "p" + layer}, last);
+  }
+  return model.loaded();
+}
+
+TEST(OnnxModel, MergesRepeatsAndRanksByTotalTime) {
+  const ModelReport report = time_model(repeated_layers());
+  ASSERT_EQ(report.regions.size(), 2U);
+  const CaseReport& repeated = report.regions[0].run;
+  EXPECT_EQ(repeated.count, 3);
+  EXPECT_EQ(node_named(report.nodes, "a3").region, repeated.name);
+  EXPECT_DOUBLE_EQ(report.total_us(), 3 * repeated.report.time_us + report.regions[1].run.report.time_us);
+}
+
+TEST(OnnxModel, TheSavedSuiteTakesTheSameTime) {
+  const test::TempFolder folder;
+  for (const bool tune : {false, true}) {
+    const ModelOptions options{.tune = tune, .save = folder.path() / "regions.json"};
+    const double time_us = time_model(repeated_layers(), {.cache = Cache::warm}, options).total_us();
+    EXPECT_GT(time_us, 0);
+    EXPECT_DOUBLE_EQ(total_us(run(Suite::load(options.save))), time_us);
+  }
+}
+
+TEST(OnnxModel, OnlyAPadByNothingIsFree) {
+  const auto padded = [](const Numbers& pads) {
+    return time_model(Builder(13).constant("p", pads).node("Pad", {"x", "p"}, "y").loaded());
+  };
+  const ModelReport no_op = padded(Numbers(8));
+  EXPECT_EQ(no_op.nodes.at(0).status, NodeStatus::free);
+  EXPECT_THAT(to_text(no_op), HasSubstr("pads by nothing"));
+  EXPECT_TRUE(no_op.regions.empty());
+  const ModelReport shift = padded({0, 0, 0, 1, 0, 0, 0, -1});
+  EXPECT_EQ(shift.nodes.at(0).status, NodeStatus::timed);
+  EXPECT_DOUBLE_EQ(shift.regions.at(0).layout_us, shift.total_us());
+}
+
+TEST(OnnxModel, TracesAnUnknownShapeToItsRoot) {
+  Builder model(17);
+  model.call("Mystery", {"x"}, "root").node("Relu", {"root"}, "a").node("Neg", {"a"}, "b").node("Abs", {"x"}, "c");
+  const ModelReport report = time_model(model.loaded());
+  EXPECT_THAT(report.nodes.at(0).reason, HasSubstr("other domain"));
+  EXPECT_THAT(report.nodes.at(1).cause, testing::AllOf(HasSubstr("Mystery"), HasSubstr("root")));
+  EXPECT_EQ(report.nodes.at(2).cause, report.nodes.at(1).cause);
+  EXPECT_EQ(report.nodes.at(3).status, NodeStatus::timed);
+}
+
+TEST(OnnxModel, ANarrowerDtypeClampsConstants) {
+  Builder model(17);
+  model.scalar("mask", std::numeric_limits<float>::lowest()).node("Add", {"x", "mask"}, "y");
+  for (const auto& [dtype, limit] : {std::pair(DType::fp16, -65504.0), std::pair(DType::bf16, -0x1.FEp127)}) {
+    const ModelNode node = model.loaded({.floats = dtype}).nodes.at(0);
+    EXPECT_EQ(node.dtype, to_string(dtype));
+    EXPECT_EQ(nlohmann::json::parse(node.experiment).at("ops").at(0).at("in").at(1).get<double>(), limit);
+  }
+  EXPECT_THAT(test::message_of([&] { model.loaded({.floats = DType::int8}); }), HasSubstr("no float"));
+}
+
+TEST(OnnxModel, InlinesLocalFunctions) {
+  Builder model(17);
+  model.call("Outer", {"x"}, "a").list("order", {0, 2, 3, 1}).call("Inner", {"a"}, "b");
+  model.function("Outer").call("Inner", {"in"}, "t").node("Transpose", {"t"}, "out");
+  model.attribute("perm", onnx::AttributeProto::INTS).set_ref_attr_name("order");
+  model.function("Inner").node("Neg", {"in"}, "t").node("Exp", {"t"}, "out");
+  const ModelReport report = time_model(model.loaded({.symbols = {{"batch", 2}}}));
+  ASSERT_EQ(report.nodes.size(), 5U);
+  EXPECT_EQ(report.regions.at(0).ops, "Neg, Exp, Transpose");
+  EXPECT_EQ(report.nodes.back().outputs, Names{"b"});
+  EXPECT_EQ(report.nodes.back().shape, Numbers({2, 8, 8, 3}));
+}
+
+TEST(OnnxModel, RefusesARecursiveFunction) {
+  Builder model(17);
+  model.call("Ping", {"x"}, "y").function("Ping").call("Pong", {"in"}, "out");
+  model.function("Pong").call("Ping", {"in"}, "out");
+  EXPECT_THAT(test::message_of([&] { model.loaded(); }), HasSubstr("calls itself"));
+}
+
+TEST(OnnxModel, InfersResizeAlongSomeAxes) {
+  Builder model(19);
+  model.constant("sizes", {4, 6}).node("Resize", {"x", "", "", "sizes"}, "a").list("axes", {3, 2});
+  model.node("Resize", {"a", "", "", "sizes"}, "b").list("axes", {2, 3});
+  model.attribute("keep_aspect_ratio_policy", onnx::AttributeProto::STRING).set_s("not_smaller");
+  const ModelGraph graph = model.loaded();
+  EXPECT_EQ(graph.nodes.at(0).shape, Numbers({1, 3, 6, 4}));
+  EXPECT_EQ(graph.nodes.at(1).shape, Numbers({1, 3, 9, 6}));
+}
+
+TEST(OnnxModel, CeilModeAddsNoWindowThatStartsPastTheEnd) {
+  for (const int64_t rounds_up : {0, 1}) {
+    Builder model(22);
+    model.node("MaxPool", {"x"}, "y").list("kernel_shape", {3, 1}).list("strides", {2, 4});
+    EXPECT_EQ(model.integer("ceil_mode", rounds_up).loaded().nodes.at(0).shape, Numbers({1, 3, 3 + rounds_up, 2}));
+  }
+}
+
+TEST(OnnxModel, AnUnevenSplitHasAShortLastPart) {
+  Builder model(18);
+  model.node("Split", {"x"}, "a").also_gives("b").also_gives("c").integer("axis", -1).integer("num_outputs", 3);
+  const ModelReport report = time_model(model.node("Neg", {"b"}, "d").node("Neg", {"c"}, "e").loaded());
+  EXPECT_EQ(report.nodes.at(0).status, NodeStatus::timed);
+  EXPECT_EQ(report.nodes.at(1).shape, Numbers({1, 3, 8, 3}));
+  EXPECT_EQ(report.nodes.at(2).shape, Numbers({1, 3, 8, 2}));
+}
+
+/// Each node's output is named by its index.
+ModelGraph random_model(std::mt19937& random) {
+  constexpr std::array statuses = {NodeStatus::timed, NodeStatus::timed, NodeStatus::free, NodeStatus::left_out};
+  ModelGraph model;
+  for (std::size_t index = 0, size = 2 + random() % 24; index < size; ++index) {
+    ModelNode node{.outputs = {std::to_string(index)}, .status = statuses.at(random() % statuses.size())};
+    for (std::size_t inputs = index == 0 ? 0 : random() % 4; inputs > 0; --inputs)
+      node.inputs.push_back(std::to_string(random() % index));
+    model.nodes.push_back(std::move(node));
+  }
+  return model;
+}
+
+void expect_closed(const ModelGraph& model, const Region& region) {
+  const auto is_inside = [&](std::size_t node) { return std::ranges::count(region.nodes, node) > 0; };
+  std::set<std::size_t> downstream;  // outside the region
+  for (std::size_t node = 0; node < model.nodes.size(); ++node) {
+    for (const std::string& input : model.nodes[node].inputs) {
+      const std::size_t maker = std::stoul(input);
+      if (is_inside(node)) {
+        EXPECT_FALSE(downstream.contains(maker)) << "a path comes back at node " << node;
+      } else if (is_inside(maker) || downstream.contains(maker)) {
+        downstream.insert(node);
+        EXPECT_EQ(region.outputs.contains(input), is_inside(maker));
+      }
+    }
+  }
+}
+
+TEST(OnnxModel, NoPathLeavesARegionAndEntersItAgain) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    SCOPED_TRACE(trial);
+    const ModelGraph model = random_model(random);
+    std::vector<int> uses(model.nodes.size());
+    for (const Region& region : cut_regions(model)) {
+      expect_closed(model, region);
+      for (const std::size_t node : region.nodes) ++uses[node];
+    }
+    for (std::size_t node = 0; node < uses.size(); ++node) {
+      EXPECT_GE(uses[node], model.nodes[node].status == NodeStatus::timed ? 1 : 0);
+      EXPECT_LE(uses[node], model.nodes[node].status == NodeStatus::left_out ? 0 : 1);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilelab::internal
