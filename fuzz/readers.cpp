@@ -2,7 +2,11 @@
 // An `Error` or a `Fault` is a right answer; a crash, any other exception or a wrong result is a finding.
 #include <cstdlib>
 #include <fstream>
+#include <tilelab/onnx.hpp>
 #include <tilelab/tilelab.hpp>
+
+#include "onnx/onnx_import.hpp"
+#include "profile/profile.hpp"
 
 namespace {
 
@@ -10,6 +14,11 @@ using namespace tilelab;
 
 /// Keeps each input's run short.
 constexpr int64_t most_bytes = 1 << 16;
+
+const Overrides& small_machine() {
+  static const Overrides small{.machine = Machine().with("memory_bytes", most_bytes).with("cores", 4)};
+  return small;
+}
 
 void fuzz_tensor(const std::filesystem::path& path, std::size_t choice) {
   const std::array<TensorType, 3> types = {TensorType({2, 3}, DType::fp32),
@@ -19,11 +28,10 @@ void fuzz_tensor(const std::filesystem::path& path, std::size_t choice) {
 }
 
 void fuzz_experiment(const std::filesystem::path& path) {
-  static const Overrides small{.machine = Machine().with("memory_bytes", most_bytes).with("cores", 4)};
   const Suite suite = Suite::load(path);
   const auto is_quick = [](const CaseReport& report) { return report.report.cycles < 200'000; };
-  if (!std::ranges::all_of(run(suite, small, {.timing_only = true, .threads = 1}), is_quick)) return;
-  const std::vector<CaseReport> reports = run(suite, small, {.threads = 1});
+  if (!std::ranges::all_of(run(suite, small_machine(), {.timing_only = true, .threads = 1}), is_quick)) return;
+  const std::vector<CaseReport> reports = run(suite, small_machine(), {.threads = 1});
   for (const CaseReport& report : reports) {
     if (report.status == Status::mismatch || report.status == Status::fault) std::abort();
   }
@@ -49,6 +57,21 @@ void fuzz_measurements(const std::filesystem::path& path) {
   check_machine(machine, measurements.rows);
 }
 
+void fuzz_onnx(const std::filesystem::path& path, std::size_t choice) {
+  internal::import_json(internal::import_onnx(path));
+  const OnnxOptions options{.floats = choice % 2 == 0 ? std::nullopt : std::optional(DType::fp16)};
+  const ModelReport report = time_model(load_onnx(path, options), small_machine(), {.threads = 1});
+  to_text(report);
+  to_json(report);
+}
+
+void fuzz_profile(std::string bytes) {
+  const internal::ProfileComparison comparison =
+      internal::compare_profile(internal::read_profile(std::move(bytes)), *small_machine().machine, 1);
+  internal::comparison_text(comparison);
+  internal::comparison_json(comparison);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -63,6 +86,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       fuzz_program(path);
     } else if (path.extension() == ".csv") {
       fuzz_measurements(path);
+    } else if (path.extension() == ".onnx") {
+      fuzz_onnx(path, size);
+    } else if (path.extension() == ".profile") {
+      fuzz_profile(std::string(data, data + size));
     } else {
       fuzz_tensor(path, size);
     }
