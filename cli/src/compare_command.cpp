@@ -1,0 +1,28 @@
+// The compare command: puts predictions beside a real chip's profile.
+#include "console.hpp"
+#include "profile/profile.hpp"
+#include "run/output_paths.hpp"
+#include "support/files.hpp"
+
+namespace tilelab::cli {
+
+ExitStatus compare_command(const Options& options) {
+  internal::FileGuard files = internal::guard_inputs({}, options.overrides);
+  files.will_read("the profile", options.file);
+  files.will_write("csv", options.csv);
+
+  std::vector<internal::ProfileRow> rows;
+  try {
+    rows = internal::read_profile(internal::read_file(options.file, internal::max_profile_bytes));
+  } catch (const Error& error) {
+    throw error.in_file(options.file.string());
+  }
+  const internal::ProfileComparison comparison =
+      internal::compare_profile(rows, options.overrides.machine.value_or(Machine()), options.run.threads);
+  for (const std::string& warning : comparison.warnings) complain("warning", warning);
+  if (!options.csv.empty()) internal::save_comparison_csv(options.csv, comparison);
+  print(options.json ? internal::comparison_json(comparison) : internal::comparison_text(comparison));
+  return ExitStatus::success;
+}
+
+}  // namespace tilelab::cli

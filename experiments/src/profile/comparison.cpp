@@ -1,0 +1,131 @@
+// Merges a profile's rows, times each distinct kernel cold and warm, and ranks them.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <tilelab/operators.hpp>
+
+#include "execution/parallel.hpp"
+#include "profile/profile.hpp"
+#include "run/run_program.hpp"
+#include "suite/experiment.hpp"
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+struct MergedRows {
+  ComparedKernel kernel;
+  std::string reason;
+  std::vector<const ProfileRow*> rows{};
+};
+
+template <typename Items, typename Measure>
+double median_over(const Items& items, const Measure& measure) {
+  std::vector<double> values(items.size());
+  std::ranges::transform(items, values.begin(), measure);
+  std::ranges::sort(values);
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+}
+
+double profile_elements(const std::vector<int64_t>& shape) {
+  return std::accumulate(shape.begin(), shape.end(), 1.0,
+                         [](double all, int64_t length) { return all * real(length); });
+}
+
+std::vector<MergedRows> merge_profile_rows(const std::vector<ProfileRow>& rows) {
+  std::vector<MergedRows> merged;
+  std::map<std::pair<KernelSignature, std::string>, std::size_t> places;
+  for (const ProfileRow& row : rows) {
+    const auto [place, is_new] = places.try_emplace({row.signature, row.reason}, merged.size());
+    if (is_new) merged.push_back({{.signature = row.signature}, row.reason});
+    merged[place->second].rows.push_back(&row);
+  }
+  return merged;
+}
+
+void predict_kernel(ComparedKernel& kernel, const Machine& machine) {
+  const SuiteFile file("kernel", kernel_experiment(kernel.signature, kernel.guessed), builtin_operators());
+  Experiment experiment = read_experiment(file.cases.front(), {.machine = machine});
+  const WrittenGraph& graph = experiment.graph;
+  const TensorType result = std::ranges::find(graph.statements, graph.outputs.back(), &Statement::out)->value.type();
+  if (real(volume(result.shape())) != profile_elements(kernel.signature.outputs.front().shape))
+    throw Error("", "its result's shape doesn't follow from its inputs");
+  const auto time_us = [&](Cache cache) {
+    experiment.options.cache = cache;
+    return run_program(experiment.lowered(), {}, {.timing_only = true, .threads = 1}).report.time_us;
+  };
+  kernel.cold_us = time_us(Cache::cold);
+  kernel.warm_us = time_us(Cache::warm);
+}
+
+MedianErrors median_errors(const std::vector<ComparedKernel>& kernels) {
+  const auto cold = [](const ComparedKernel& kernel) { return std::abs(kernel.cold_us / kernel.measured_us - 1); };
+  const auto warm = [](const ComparedKernel& kernel) { return std::abs(kernel.warm_us / kernel.measured_us - 1); };
+  return {median_over(kernels, cold), median_over(kernels, warm),
+          median_over(kernels, [&](const ComparedKernel& kernel) { return std::min(cold(kernel), warm(kernel)); })};
+}
+
+/// Only large kernels that we compare tell the chip's size: small ones leave cores idle, and Triton's give their grid.
+std::vector<std::string> core_count_warnings(const std::vector<MergedRows>& merged, const Machine& machine) {
+  constexpr double large_elements = 1 << 18;
+  std::map<int64_t, int64_t> votes;
+  for (const MergedRows& group : merged) {
+    if (!group.reason.empty() || profile_elements(group.kernel.signature.outputs[0].shape) < large_elements) continue;
+    for (const ProfileRow* row : group.rows) {
+      if (row->cores > 0) ++votes[row->cores];
+    }
+  }
+  if (votes.empty()) return {};
+  const int64_t cores = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+  if (cores == machine.cores()) return {};
+  std::vector<std::string> suited = Machine::builtin_names();
+  std::erase_if(suited, [&](const std::string& name) { return Machine::named(name).cores() != cores; });
+  suited.emplace_back("a machine file for your chip");
+  return {fmt::format("the profile's large kernels mostly ran on {}, but {} has {}. Give --machine {}.",
+                      counted(cores, "core"), printable(machine.name()), machine.cores(), joined(suited, " or "))};
+}
+
+}  // namespace
+
+double ComparedKernel::saving_us() const { return std::max(measured_us - cold_us, 0.0) * real(count); }
+
+ProfileComparison compare_profile(const std::vector<ProfileRow>& rows, const Machine& machine, int threads) {
+  std::vector<MergedRows> merged = merge_profile_rows(rows);
+  for_each_range(std::ssize(merged), threads, [&](int64_t begin, int64_t end) {
+    for (auto group = merged.begin() + begin; group != merged.begin() + end; ++group) {
+      try {
+        if (group->reason.empty()) predict_kernel(group->kernel, machine);
+      } catch (const Error& error) {
+        group->reason = error.message();
+      }
+    }
+  });
+
+  ProfileComparison comparison{
+      .machine = machine.name(), .rows = std::ssize(rows), .warnings = core_count_warnings(merged, machine)};
+  std::map<std::pair<std::string, std::string>, std::size_t> places;
+  for (MergedRows& group : merged) {
+    if (group.reason.empty()) {
+      group.kernel.count = std::ssize(group.rows);
+      group.kernel.measured_us = median_over(group.rows, [](const ProfileRow* row) { return row->time_us; });
+      comparison.kernels.push_back(std::move(group.kernel));
+      continue;
+    }
+    const std::string& type = group.kernel.signature.type;
+    const auto [place, is_new] = places.try_emplace({type, group.reason}, comparison.left_out.size());
+    if (is_new) comparison.left_out.push_back({type, group.reason});
+    LeftOutKernels& entry = comparison.left_out[place->second];
+    entry.count += std::ssize(group.rows);
+    for (const ProfileRow* row : group.rows) entry.total_us += row->time_us;
+  }
+  std::ranges::stable_sort(comparison.kernels, std::greater(), &ComparedKernel::saving_us);
+  std::ranges::stable_sort(comparison.left_out, std::greater(), &LeftOutKernels::total_us);
+  if (!comparison.kernels.empty()) comparison.errors = median_errors(comparison.kernels);
+  return comparison;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,131 @@
+// Reads the rows of msprof's op_summary and kernel_details files, whose columns differ by version.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tilelab/error.hpp>
+
+#include "profile/profile.hpp"
+#include "support/csv.hpp"
+#include "support/sheet_numbers.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr std::size_t most_profile_rows = 1'000'000;
+
+struct ProfileColumn {
+  ProfileColumn(const CsvRecord& header, std::initializer_list<std::string_view> names) {
+    const auto found = std::ranges::find_if(
+        header.cells, [&](const std::string& heading) { return std::ranges::count(names, column_name(heading)) > 0; });
+    if (found != header.cells.end()) index = static_cast<std::size_t>(found - header.cells.begin());
+  }
+
+  /// Empty for a missing value. Shapes are quoted twice, so their inner quotes go too.
+  std::string_view in(const CsvRecord& record) const {
+    if (!index || *index >= record.cells.size()) return {};
+    std::string_view cell = record.cells[*index];
+    if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"')) cell = cell.substr(1, cell.size() - 2);
+    return cell == "N/A" ? std::string_view() : cell;
+  }
+
+  std::optional<std::size_t> index;
+};
+
+struct TensorColumns {
+  TensorColumns(const CsvRecord& header, const std::string& side)
+      : shapes(header, {side + "_shapes"}),
+        dtypes(header, {side + "_data_types"}),
+        formats(header, {side + "_formats"}) {}
+
+  ProfileColumn shapes;
+  ProfileColumn dtypes;
+  ProfileColumn formats;
+};
+
+std::vector<int64_t> profile_shape(std::string_view text) {
+  std::vector<int64_t> shape;
+  if (trimmed(text).empty()) return shape;
+  for (const std::string_view part : split(text, ",")) {
+    const std::optional<int64_t> length = parse_integer(trimmed(part));
+    if (!length || *length < 0) throw Error("", "a shape isn't a list of lengths");
+    shape.push_back(*length);
+  }
+  return shape;
+}
+
+void require_row_major(std::string_view formats) {
+  constexpr auto plain = std::to_array<std::string_view>({"", "NULL", "ND", "NCL", "NCHW", "NHWC", "NCDHW", "NDHWC"});
+  for (std::string_view format : split(formats, ";")) {
+    format = trimmed(format);
+    if (format.starts_with("FORMAT_")) format = format.substr(format.find('_') + 1);
+    if (std::ranges::count(plain, format) == 0)
+      throw Error("", fmt::format("the format {} isn't row-major", shortened(format)));
+  }
+}
+
+std::vector<ProfileTensor> profile_tensors(const CsvRecord& record, const TensorColumns& columns) {
+  std::vector<ProfileTensor> tensors;
+  if (columns.dtypes.in(record).empty()) return tensors;
+  const std::vector<std::string_view> dtypes = split(columns.dtypes.in(record), ";");
+  const std::vector<std::string_view> shapes = split(columns.shapes.in(record), ";");
+  if (shapes.size() != dtypes.size()) throw Error("", "its shapes and dtypes differ in number");
+  for (std::size_t index = 0; index < dtypes.size(); ++index) {
+    const std::string_view dtype = trimmed(dtypes[index]);
+    if (dtype.empty() || dtype.ends_with("UNDEFINED")) continue;  // an optional tensor that wasn't given
+    tensors.push_back({profile_shape(shapes[index]), std::string(dtype)});
+  }
+  require_row_major(columns.formats.in(record));
+  return tensors;
+}
+
+void require_vector_unit(std::string_view unit) {
+  // AI_CORE may be either unit, so there the type decides.
+  if (unit.empty() || unit == "AI_CORE" || unit == "AI_VECTOR_CORE" || unit.starts_with("MIX_")) return;
+  throw Error("", fmt::format("ran on {}, not on the vector cores", shortened(unit)));
+}
+
+}  // namespace
+
+std::vector<ProfileRow> read_profile(std::string bytes) {
+  std::vector<CsvRecord> records = read_csv(
+      std::move(bytes), {"type", "duration(us)", "input_shapes", "op_type", "task_duration(us)"}, most_profile_rows);
+  const CsvRecord header = std::move(records.front());
+  records.erase(records.begin());
+  const ProfileColumn type(header, {"op_type", "type"});
+  const ProfileColumn time(header, {"task_duration(us)", "duration(us)"});
+  const ProfileColumn cores(header, {"block_dim", "block_num"});
+  const ProfileColumn unit(header, {"task_type", "accelerator_core"});
+  const TensorColumns inputs(header, "input");
+  const TensorColumns outputs(header, "output");
+  if (!type.index) throw Error("", "has no column OP Type or Type. Give an op_summary*.csv or kernel_details.csv.");
+  if (!time.index) throw Error("", "has no column Task Duration(us) or Duration(us). Keep the profiler's columns.");
+  if (records.empty()) throw Error("", "has no rows. Profile a step that runs kernels.");
+  for (const ProfileColumn& column : {inputs.shapes, inputs.dtypes, outputs.shapes, outputs.dtypes}) {
+    const auto is_filled = [&](const CsvRecord& record) { return !column.in(record).empty(); };
+    if (!column.index || (column.index == outputs.dtypes.index && std::ranges::none_of(records, is_filled)))
+      throw Error("", "lacks the shapes and dtypes of inputs and outputs. Profile again at level 1 or higher.");
+  }
+
+  SheetNumbers numbers;
+  for (const CsvRecord& record : records) numbers.learn(time.in(record), false);
+  std::vector<ProfileRow> rows;
+  for (const CsvRecord& record : records) {
+    ProfileRow& row = rows.emplace_back();
+    row.signature.type = type.in(record).empty() ? "N/A" : type.in(record);
+    row.cores = std::max<int64_t>(parse_integer(cores.in(record)).value_or(0), 0);
+    try {
+      const double time_us = time.in(record).empty() ? 0 : numbers.read(time.in(record));
+      if (!(time_us >= 1e-6 && time_us <= 1e12)) throw Error("", "has no usable duration");
+      row.time_us = time_us;
+      require_vector_unit(unit.in(record));
+      row.signature.inputs = profile_tensors(record, inputs);
+      row.signature.outputs = profile_tensors(record, outputs);
+    } catch (const Error& error) {
+      row.reason = error.message();
+    }
+  }
+  return rows;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,141 @@
+// Reading a chip's profile, and comparing its kernels with our predictions.
+#include <gmock/gmock.h>
+
+#include <random>
+#include <tilelab/error.hpp>
+
+#include "profile/profile.hpp"
+
+namespace tilelab::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+struct ProfileLine {
+  std::string type;
+  std::string shapes;
+  std::string dtypes;
+  std::string result;
+  std::string result_dtype = "FLOAT";
+  std::string time = "50";
+  std::string cores = "48";
+  std::string format = "ND";
+};
+
+internal::ProfileComparison compare_lines(const std::vector<ProfileLine>& lines) {
+  std::string text =
+      "OP Type,Task Duration(us),Block Num,Input Shapes,Input Data Types,Input Formats,Output Shapes,Output Data "
+      "Types\n";
+  for (const ProfileLine& line : lines) {
+    text += line.type + "," + line.time + "," + line.cores + R"(,""")" + line.shapes + R"(""",)" + line.dtypes + "," +
+            line.format + R"(,""")" + line.result + R"(""",)" + line.result_dtype + "\n";
+  }
+  return internal::compare_profile(internal::read_profile(text), Machine(), 1);
+}
+
+const std::vector<ProfileLine>& expressible_lines() {
+  static const std::vector<ProfileLine> lines = {
+      {"AddV2", "8,64;64", "FLOAT;DT_BF16", "8,64"},
+      {"Muls", "8,64", "FLOAT", "8,64"},
+      {"RealDiv", ";", "FLOAT;FLOAT", ""},
+      {"Pow", "8,64;", "FLOAT;FLOAT", "8,64"},
+      {"AddN", "8;8;8", "FLOAT;FLOAT;FLOAT", "8"},
+      {"Axpy", "8;8", "FLOAT;FLOAT", "8"},
+      {"ClipByValueV2", "8;;", "FLOAT;FLOAT;FLOAT", "8"},
+      {"Less", "8,64;", "INT64;INT32", "8,64", "BOOL"},
+      {"LogicalAnd", "8;8", "BOOL;BOOL", "8", "BOOL"},
+      {"SelectV2", "8,1;8,64;", "BOOL;FLOAT;FLOAT", "8,64"},
+      {"MaskedFill", "8,64;1,64;", "FLOAT;BOOL;FLOAT", "8,64"},
+      {"TensorMove", "8,64", "FLOAT", "8,64"},
+      {"Fill", "2;", "INT64;FLOAT", "8,64"},
+      {"PadV3", "8,64;4;", "FLOAT;INT32;DT_UNDEFINED", "9,66"},
+      {"StridedSliceD", "8,25", "FLOAT", "8"},
+      {"ConcatV2D", "8,64;8,32", "FLOAT;FLOAT", "8,96"},
+      {"Pack", "8,64;8,64", "FLOAT;FLOAT", "8,2,64"},
+      {"ReduceMean", "4,8,64;1", "FLOAT;INT64", "4,1,64"},
+      {"ReduceMaxD", "8,64", "FLOAT", "1"},
+      {"SoftmaxV2", "8,64", "FLOAT16", "8,64"},
+      {"LayerNormV4", "8,64;1;64;64", "FLOAT16;INT32;FLOAT;FLOAT", "8,64;8,1;8,1", "FLOAT16;FLOAT;FLOAT"},
+      {"RmsNorm", "8,64;64", "DT_BF16;FLOAT", "8,64;8,1", "DT_BF16;FLOAT"},
+      {"AddRmsNorm", "8,64;8,64;64", "FLOAT;FLOAT;FLOAT", "8,64;8,1;8,64", "FLOAT;FLOAT;FLOAT"},
+      {"GeluV2", "8,64", "FLOAT", "8,64"},
+      {"SwiGlu", "8,128", "DT_BF16", "8,64", "DT_BF16"},
+  };
+  return lines;
+}
+
+TEST(CompareProfile, TimesTheUsualTypes) {
+  for (const ProfileLine& line : expressible_lines()) {
+    const auto comparison = compare_lines({line});
+    ASSERT_EQ(comparison.kernels.size(), 1) << line.type << ": " << comparison.left_out.at(0).reason;
+    EXPECT_GT(comparison.kernels[0].warm_us, 0) << line.type;
+    EXPECT_GE(comparison.kernels[0].cold_us, comparison.kernels[0].warm_us) << line.type;
+  }
+}
+
+TEST(CompareProfile, MergesEqualRowsAndRanksByTheSaving) {
+  const auto relu = [](const char* time) { return ProfileLine{"Relu", "64", "FLOAT", "64", "FLOAT", time}; };
+  const auto comparison = compare_lines({{"Abs", "64", "FLOAT", "64"}, relu("900"), relu("30"), relu("40")});
+  ASSERT_EQ(comparison.kernels.size(), 2);
+  const internal::ComparedKernel& first = comparison.kernels[0];
+  EXPECT_EQ(first.count, 3);
+  EXPECT_EQ(first.measured_us, 40);
+  EXPECT_DOUBLE_EQ(first.saving_us(), 3 * (40 - first.cold_us));
+  EXPECT_NEAR(comparison.errors.value().cold, 1 - (first.cold_us / 40 + comparison.kernels[1].cold_us / 50) / 2, 1e-9);
+}
+
+TEST(CompareProfile, MarksWhatItGuesses) {
+  const auto guessed = [](const ProfileLine& line) { return compare_lines({line}).kernels.at(0).guessed; };
+  EXPECT_THAT(guessed({"Transpose", "2,8,8;3", "FLOAT;INT64", "2,8,8"}), ElementsAre("axes=[0, 2, 1]"));
+  EXPECT_THAT(guessed({"ReduceSum", "4,8,16;1", "FLOAT;INT64", "4,16"}), ElementsAre("axes=[1]"));
+  EXPECT_THAT(guessed({"Exp", "8", "FLOAT", "8"}), IsEmpty());
+}
+
+TEST(CompareProfile, SaysWhyARowIsLeftOut) {
+  const auto reason = [](const ProfileLine& line) { return compare_lines({line}).left_out.at(0).reason; };
+  EXPECT_THAT(reason({"Abs", "8", "DOUBLE", "8", "DOUBLE"}), HasSubstr("DOUBLE"));
+  EXPECT_THAT(reason({"Abs", "8", "FLOAT", "8", "FLOAT", "5", "1", "FRACTAL_NZ"}), HasSubstr("FRACTAL_NZ"));
+  EXPECT_THAT(reason({"Abs", "8", "FLOAT", "9"}), HasSubstr("result's shape"));
+  EXPECT_THAT(reason({"Abs", "8", "FLOAT", "8", "FLOAT", "N/A"}), HasSubstr("duration"));
+}
+
+TEST(CompareProfile, WarnsOfAnotherChipsCoreCount) {
+  const auto warnings = [](const char* shape, const char* cores) {
+    return compare_lines({{"Abs", shape, "FLOAT", shape, "FLOAT", "9", cores}}).warnings;
+  };
+  EXPECT_THAT(warnings("1024,1024", "40"), ElementsAre(HasSubstr("ascend910b4")));
+  EXPECT_THAT(warnings("1024,1024", "48"), IsEmpty());
+  EXPECT_THAT(warnings("64", "1"), IsEmpty());
+}
+
+TEST(CompareProfile, RefusesAProfileWithoutShapes) {
+  EXPECT_THAT([] { internal::read_profile("Type,Duration(us)\nAdd,2\n"); },
+              ::testing::ThrowsMessage<Error>(HasSubstr("shapes")));
+}
+
+TEST(CompareProfileProperty, NoRowIsLost) {
+  const std::vector<std::string> junk = {"", "N/A", "0", "-1", "3;", ";;", "7", "MatMul", "99999999999999"};
+  constexpr std::array fields = {&ProfileLine::type,   &ProfileLine::shapes, &ProfileLine::dtypes,
+                                 &ProfileLine::result, &ProfileLine::time,   &ProfileLine::format};
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    std::mt19937_64 random(seed);
+    const auto pick = [&](const auto& items) { return items[random() % items.size()]; };
+    std::vector<ProfileLine> lines(40);
+    for (ProfileLine& line : lines) {
+      line = pick(expressible_lines());
+      const auto field = pick(fields);
+      if (random() % 3 != 0) line.*field = random() % 2 == 0 ? pick(junk) : pick(expressible_lines()).type;
+      if (random() % 3 == 0) line.type = pick(expressible_lines()).type;
+    }
+    const auto comparison = compare_lines(lines);
+    int64_t count = 0;
+    for (const auto& kernel : comparison.kernels) count += kernel.count;
+    for (const auto& entry : comparison.left_out) count += entry.count;
+    EXPECT_EQ(count, std::ssize(lines)) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace tilelab::test
