@@ -47,8 +47,10 @@ std::vector<MergedRows> merge_profile_rows(const std::vector<ProfileRow>& rows) 
   return merged;
 }
 
-void predict_kernel(ComparedKernel& kernel, const Machine& machine) {
-  const SuiteFile file("kernel", kernel_experiment(kernel.signature, kernel.guessed), builtin_operators());
+void predict_kernel(ComparedKernel& kernel, const Machine& machine, bool copies_result) {
+  kernel.guessed.clear();
+  const SuiteFile file("kernel", kernel_experiment(kernel.signature, kernel.guessed, copies_result),
+                       builtin_operators());
   Experiment experiment = read_experiment(file.cases.front(), {.machine = machine});
   const WrittenGraph& graph = experiment.graph;
   const TensorType result = std::ranges::find(graph.statements, graph.outputs.back(), &Statement::out)->value.type();
@@ -98,7 +100,10 @@ ProfileComparison compare_profile(const std::vector<ProfileRow>& rows, const Mac
   for_each_range(std::ssize(merged), threads, [&](int64_t begin, int64_t end) {
     for (auto group = merged.begin() + begin; group != merged.begin() + end; ++group) {
       try {
-        if (group->reason.empty()) predict_kernel(group->kernel, machine);
+        if (!group->reason.empty()) continue;
+        predict_kernel(group->kernel, machine, false);
+        // What is a free view to us was still a kernel on the chip, which wrote its result.
+        if (group->kernel.cold_us == 0) predict_kernel(group->kernel, machine, true);
       } catch (const Error& error) {
         group->reason = error.message();
       }

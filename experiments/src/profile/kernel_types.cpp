@@ -306,13 +306,14 @@ std::string_view base_type(std::string_view type) {
 }  // namespace recipes
 }  // namespace
 
-Json kernel_experiment(const KernelSignature& kernel, std::vector<std::string>& guessed) {
+Json kernel_experiment(const KernelSignature& kernel, std::vector<std::string>& guessed, bool copies_result) {
   const std::string_view type = recipes::base_type(kernel.type);
   for (const recipes::Recipe& recipe : recipes::table) {
     if (std::ranges::count(split(recipe.types, " "), type) == 0) continue;
     KernelGraph graph(kernel, guessed);
     graph.result_shape();  // refuses a result that is absent, empty or huge
-    graph.store(recipe.build(graph, recipe.op));
+    const std::string result = recipe.build(graph, recipe.op);
+    graph.store(copies_result ? graph.add("cast", {result}, {{"dtype", to_string(graph.result_dtype())}}) : result);
     return graph.experiment();
   }
   throw Error("", "no graph of our operators is known for this type");

@@ -44,7 +44,7 @@ std::vector<ProfileRow> read_profile(std::string bytes);
 
 /// The kernel as an experiment, with the attributes that had to be guessed in `guessed`.
 /// Throws `Error`, with the reason, for one that our operators can't express.
-Json kernel_experiment(const KernelSignature& kernel, std::vector<std::string>& guessed);
+Json kernel_experiment(const KernelSignature& kernel, std::vector<std::string>& guessed, bool copies_result);
 
 struct ComparedKernel {
   KernelSignature signature{};
