@@ -5,11 +5,18 @@ project(tilelab VERSION 0.1.0 LANGUAGES CXX
 option(TILELAB_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TILELAB_BENCHMARKS "Build the benchmarks" OFF)
 option(TILELAB_FUZZ "Build the fuzzer, which needs Clang" OFF)
+option(TILELAB_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(TILELAB_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(TILELAB_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+if(SKBUILD)
+  # An active conda environment has its own fmt and protobuf, which Debian's spdlog and ONNX weren't built against.
+  set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
+  set(CMAKE_FIND_USE_CMAKE_ENVIRONMENT_PATH OFF)
 endif()
 
 include(cmake/targets.cmake)
@@ -23,7 +30,10 @@ add_subdirectory(simulator)
 add_subdirectory(experiments)
 add_subdirectory(cli)
 
-if(TILELAB_INSTALL)
+if(TILELAB_PYTHON)
+  add_subdirectory(python)
+endif()
+if(TILELAB_INSTALL AND NOT SKBUILD)
   include(cmake/install.cmake)
 endif()
 if(TILELAB_TESTS)

@@ -15,7 +15,8 @@ function(tilelab_configure_target target)
     target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    target_compile_options(${target} PRIVATE -Wno-restrict)  # GCC 12 raises it for a correct "text" + std::string
+    # GCC 12 raises these for a correct "text" + std::string, and inside fmt's parser.
+    target_compile_options(${target} PRIVATE -Wno-restrict -Wno-stringop-overflow)
   endif()
 endfunction()
 
@@ -32,7 +33,10 @@ function(tilelab_install target folder)
   if(TILELAB_INSTALL)
     file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_${folder}} ${CMAKE_INSTALL_FULL_LIBDIR})
     set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_libraries}")
-    install(TARGETS ${target} EXPORT tilelab LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
+    if(SKBUILD)
+      set(links NAMELINK_SKIP)  # a wheel would hold each link as a second copy
+    endif()
+    install(TARGETS ${target} EXPORT tilelab LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ${links}
       INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   endif()
 endfunction()
@@ -49,7 +53,7 @@ function(tilelab_library name)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   tilelab_install(${target} LIBDIR)
   if(TILELAB_INSTALL AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
     install(DIRECTORY include/ TYPE INCLUDE)

@@ -7,7 +7,7 @@ namespace tilelab::cli {
 
 ExitStatus ops_command(const Options& options) {
   const Registry operators = read_operators(options);
-  print(options.json ? internal::operators_json(operators) : internal::operators_text(operators));
+  print(options.json ? to_json(operators) : internal::operators_text(operators));
   return ExitStatus::success;
 }
 

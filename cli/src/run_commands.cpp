@@ -45,7 +45,7 @@ ExitStatus tune_command(const Options& options) {
 }
 
 ExitStatus lower_command(const Options& options) {
-  const internal::ListingOptions listing{.all = options.all, .json = options.json, .save = options.save};
+  const ListingOptions listing{.all = options.all, .json = options.json, .save = options.save};
   return conclude(internal::list_programs(read_suite(options), options.overrides, listing, print));
 }
 

@@ -9,6 +9,7 @@
 #include <tilelab/program.hpp>
 #include <tilelab/report.hpp>
 #include <tilelab/schedule.hpp>
+#include <tilelab/tensor.hpp>
 #include <vector>
 
 namespace tilelab {
@@ -25,6 +26,8 @@ struct OutputReport {
   std::optional<Mismatch> mismatch{};
   /// The tensor file that it was compared with, if any.
   std::string expected{};
+  /// With `RunOptions::keeps_outputs`.
+  std::optional<Tensor> tensor{};
 };
 
 /// What a search for the fastest schedule did.

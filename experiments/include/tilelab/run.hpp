@@ -49,6 +49,10 @@ struct RunOptions {
   std::map<std::string, std::filesystem::path> expect{};
   Tolerance tolerance{};
   std::vector<ElementName> explain{};
+  /// Data for these inputs, in place of what the experiment says.
+  std::map<std::string, Tensor> tensors{};
+  /// Leaves each output's elements in its report.
+  bool keeps_outputs = false;
 };
 
 /// Lowers, simulates and checks each case. A case that fails says so in its report, and the others go on.

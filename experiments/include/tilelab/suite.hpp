@@ -19,6 +19,12 @@ class Suite {
   /// Throws `Error` for a fault in the file as a whole. A fault in one case shows only when that case is used.
   static Suite load(const std::filesystem::path& path, const Registry& operators = builtin_operators());
 
+  /// The same from the text of such a file. Its paths start from the working folder.
+  static Suite parse(std::string_view json, const Registry& operators = builtin_operators());
+
+  /// Of the first case's graph, with their names. Throws `Error` if it is broken.
+  std::vector<std::pair<std::string, Value>> outputs() const;
+
   /// In the file's order.
   std::vector<std::string> case_names() const;
 
@@ -29,5 +35,8 @@ class Suite {
  private:
   std::shared_ptr<const internal::SuiteFile> file_;
 };
+
+/// The document that `tilelab ops --json` prints.
+std::string to_json(const Registry& operators);
 
 }  // namespace tilelab

@@ -66,3 +66,16 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
 }
 
 }  // namespace tilelab::internal
+
+namespace tilelab {
+
+std::string listing(const Suite& suite, const Overrides& overrides, const ListingOptions& options) {
+  std::string text;
+  for (const CaseReport& report :
+       internal::list_programs(suite, overrides, options, [&](std::string_view piece) { text += piece; })) {
+    if (!report.ran()) throw Error("", report.error);
+  }
+  return text;
+}
+
+}  // namespace tilelab

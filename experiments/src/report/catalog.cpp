@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <tilelab/suite.hpp>
 
 #include "machine/machine_model.hpp"
 #include "report/report_json.hpp"
@@ -88,13 +89,6 @@ std::string operators_text(const Registry& operators) {
   return joined(blocks, "\n");
 }
 
-std::string operators_json(const Registry& operators) {
-  Json document = document_header();
-  document["ops"] = Json::array();
-  for (const auto& op : operators.all()) document["ops"].push_back(operator_json(*op));
-  return pretty(std::move(document));
-}
-
 std::string machines_text() {
   constexpr auto number = Table::Align::right;
   Table table({{"machine"}, {"cores", number}, {"clock", number}, {"UB", number}, {"description"}});
@@ -115,3 +109,15 @@ std::string machines_json() {
 }
 
 }  // namespace tilelab::internal
+
+namespace tilelab {
+
+std::string to_json(const Registry& operators) {
+  using namespace internal;
+  Json document = document_header();
+  document["ops"] = Json::array();
+  for (const auto& op : operators.all()) document["ops"].push_back(operator_json(*op));
+  return pretty(std::move(document));
+}
+
+}  // namespace tilelab

@@ -7,7 +7,6 @@
 namespace tilelab::internal {
 
 std::string operators_text(const Registry& operators);
-std::string operators_json(const Registry& operators);
 
 /// The built-in machines.
 std::string machines_text();

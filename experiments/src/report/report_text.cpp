@@ -95,7 +95,7 @@ std::string kernels_text(const Report& report) {
   }
   std::string text = fmt::format("\n{}", table.text("  "));
   if (report.kernels.size() > max_kernel_rows) {
-    text += fmt::format("  These are the {} slowest of {} kernels; --json has them all.\n", max_kernel_rows,
+    text += fmt::format("  These are the {} slowest of {} kernels; the JSON report has them all.\n", max_kernel_rows,
                         grouped(std::ssize(report.kernels)));
   }
   for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {

@@ -31,7 +31,7 @@ Result simulated(const Program& program, const DataSources& data, const RunOptio
   const SimulateOptions simulation{.verify = options.verify, .threads = options.threads};
   require_host_memory(program, simulation);
   log_step(program.name, "making inputs");
-  const Tensors inputs = make_inputs(program, data, report.warnings);
+  const Tensors inputs = make_inputs(program, data, report.warnings, options.tensors);
   Tensors dumps;
   for (const auto& entry : options.expect) {
     const int tensor = under_key(option_name("expect"), [&] { return program.output_named(entry.first); });
@@ -77,6 +77,7 @@ std::vector<OutputReport> output_reports(const Program& program, const Result& r
     if (const auto cause = causes.find(output.name); cause != causes.end()) report.mismatch = *cause->second;
     if (const auto dump = options.expect.find(output.name); dump != options.expect.end())
       report.expected = dump->second.string();
+    if (options.keeps_outputs && !options.timing_only) report.tensor = result.outputs.at(output.name);
     report.verified = (result.compared || !report.expected.empty()) && !report.mismatch;
     reports.push_back(std::move(report));
   }
@@ -92,7 +93,7 @@ void refuse_contradictions(const Overrides& overrides, const RunOptions& options
                 "a run with " + option_name("timing_only") + " holds no data. Drop one of the two.");
   };
   needs_data("out", !options.out.empty());
-  needs_data("inputs", !overrides.inputs.empty());
+  needs_data("inputs", !overrides.inputs.empty() || !options.tensors.empty());
   needs_data("expect", !options.expect.empty());
   needs_data("explain", !options.explain.empty());
   if (options.padded && options.out.empty()) {

@@ -75,10 +75,11 @@ Json data_entry(const DataSource& source, const std::string& name, const std::fi
   return entry;
 }
 
-Tensors make_inputs(const Program& program, const DataSources& sources, std::vector<std::string>& warnings) {
-  Tensors inputs;
+Tensors make_inputs(const Program& program, const DataSources& sources, std::vector<std::string>& warnings,
+                    Tensors inputs) {
   for (const GlobalTensor& tensor : program.tensors) {
-    if (tensor.is_input) inputs.emplace(tensor.name, make_input(tensor, sources, warnings));
+    if (tensor.is_input && !inputs.contains(tensor.name))
+      inputs.emplace(tensor.name, make_input(tensor, sources, warnings));
   }
   return inputs;
 }

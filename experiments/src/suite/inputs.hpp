@@ -33,7 +33,8 @@ DataSource read_data_source(const Field& input, const std::string& name, const s
 /// The `data` entry that reads back as `source` from a file in `folder`. Null if leaving it out does.
 Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder);
 
-/// A tensor for each input of the program. One without a source is random, seeded by its name.
-Tensors make_inputs(const Program& program, const DataSources& sources, std::vector<std::string>& warnings);
+/// Adds a tensor for each input of the program that `inputs` lacks. One without a source is random, seeded by its name.
+Tensors make_inputs(const Program& program, const DataSources& sources, std::vector<std::string>& warnings,
+                    Tensors inputs = {});
 
 }  // namespace tilelab::internal

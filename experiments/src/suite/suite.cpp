@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "run/log.hpp"
+#include "suite/experiment.hpp"
 #include "suite/suite_file.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
@@ -133,6 +134,19 @@ Suite Suite::load(const std::filesystem::path& path, const Registry& operators) 
       path, [&] { return std::make_shared<const internal::SuiteFile>(path, internal::load_json(path), operators); }));
   internal::log_step(path.string(), "read " + internal::counted(std::ssize(suite.file().cases), "case"));
   return suite;
+}
+
+Suite Suite::parse(std::string_view json, const Registry& operators) {
+  return Suite(std::make_shared<const internal::SuiteFile>("", internal::parse_json(json), operators));
+}
+
+std::vector<std::pair<std::string, Value>> Suite::outputs() const {
+  const internal::WrittenGraph graph = internal::read_graph(file_->cases.front());
+  std::vector<std::pair<std::string, Value>> values;
+  values.reserve(graph.outputs.size());
+  for (const std::string& name : graph.outputs)
+    values.emplace_back(name, std::ranges::find(graph.statements, name, &internal::Statement::out)->value);
+  return values;
 }
 
 std::vector<std::string> Suite::case_names() const {

@@ -1,6 +1,7 @@
 // Walks each core's tiles in runs that share their code.
 #include "lowering/tiled_stream.hpp"
 
+#include <tilelab/interruption.hpp>
 #include <utility>
 
 #include "lowering/tile_classes.hpp"
@@ -36,6 +37,7 @@ class TileCursor {
   /// The next `count` tiles, with or without the ops that begin and finish an accumulator.
   bool take(int64_t count, bool begins, bool finishes) {
     while (count > 0) {
+      Interruption::check();
       run_.count = std::min(count, alike_ahead());
       find_code();
       if (!std::exchange(has_started_, true) && !run_prologue()) return false;

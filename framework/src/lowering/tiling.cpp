@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <tilelab/error.hpp>
+#include <tilelab/interruption.hpp>
 
 #include "lowering/tile_classes.hpp"
 #include "lowering/tile_expander.hpp"
@@ -50,6 +51,7 @@ Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Opti
 }
 
 void Tiling::expand_classes() {
+  Interruption::check();
   TileExpander expander(*this);
   TileCode code;
   bool keep = sampled() || volume(class_counts_) <= most_kept_ops;

@@ -7,6 +7,7 @@
 
 #include <exception>
 #include <mutex>
+#include <tilelab/interruption.hpp>
 
 namespace tilelab::internal {
 
@@ -16,10 +17,12 @@ void for_each_range(std::int64_t count, int threads, const std::function<void(st
   std::mutex mutex;
   std::exception_ptr failure;
   std::int64_t failed_at = count;
+  const std::atomic<bool>* const flag = Interruption::flag();
   const int available = tbb::info::default_concurrency();
   tbb::task_arena(threads > 0 ? std::min(threads, available) : available).execute([&] {
     tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, count), [&](const tbb::blocked_range<std::int64_t>& range) {
       try {
+        const Interruption interruption(flag);
         work(range.begin(), range.end());
       } catch (...) {
         const std::scoped_lock lock(mutex);

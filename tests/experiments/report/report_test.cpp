@@ -20,7 +20,7 @@ const std::string one_wrong_output = R"("inputs": {"x": {"shape": [2, 3], "dtype
     "ops": [{"op": "wrong", "in": "x", "out": "bad"}, {"op": "pad", "in": "x", "out": "good", "pads": [0, 1]}],
     "outputs": ["bad", "good"], "schedule": {"tile": [1, 3], "cores": 1})";
 
-std::string listing_of(const Suite& suite, const internal::ListingOptions& options) {
+std::string listing_of(const Suite& suite, const ListingOptions& options) {
   std::string text;
   internal::list_programs(suite, {}, options, [&](std::string_view piece) { text += piece; });
   return text;

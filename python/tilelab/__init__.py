@@ -1,0 +1,28 @@
+"""Builds tensor graphs, and runs them on a simulated NPU. `tilelab.torch` is the backend of `torch.compile`."""
+
+from . import ops
+from ._core import Error, Fault
+from ._core import version as __version__
+from ._graph import Function, Value
+from ._plugins import load_plugin
+from ._results import Listing, ModelResult, Result
+from ._runs import lower, model, run, sweep, tune
+from .ops import *  # noqa: F403
+
+__all__ = [
+    "Error",
+    "Fault",
+    "Function",
+    "Listing",
+    "ModelResult",
+    "Result",
+    "Value",
+    "__version__",
+    "load_plugin",
+    "lower",
+    "model",
+    "run",
+    "sweep",
+    "tune",
+]
+__all__ += ops.__all__

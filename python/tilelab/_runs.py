@@ -1,0 +1,228 @@
+"""Runs, lowers, sweeps and tunes a function or an experiment file, and times a whole model."""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+from . import _core
+from ._arrays import dtype_name, from_tensor, is_torch, to_tensor
+from ._core import Error, Fault
+from ._graph import Function, Json, plain
+from ._results import Listing, ModelResult, Result
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+class Settings(TypedDict, total=False):
+    """What the command's flags of the same names give. `symbols` is its --set."""
+
+    tile: Sequence[int] | None
+    cores: int | None
+    buffers: int | None
+    fuse: bool | None
+    machine: FilePath | None
+    cache: str | None
+    symbols: Mapping[str, int] | None
+    case: str | None
+
+
+def overrides_of(settings: Settings) -> _core.Overrides:
+    for key in settings.keys() - Settings.__optional_keys__:
+        raise Error(f"unknown argument {key!r}. The settings are: {', '.join(Settings.__annotations__)}.")
+    given = plain(settings)
+    cases = [given["case"]] if "case" in given else []
+    try:
+        return _core.Overrides(
+            given.get("tile"),
+            given.get("cores"),
+            given.get("buffers"),
+            given.get("fuse"),
+            given.get("machine"),
+            given.get("cache"),
+            given.get("symbols", {}),
+            cases,
+        )
+    except TypeError:
+        raise Error(
+            f"{given} has a value of the wrong type. `tile` is a list of integers, `symbols` a dict of them, "
+            "`cores` and `buffers` are integers, `fuse` is a bool, and the rest is text."
+        ) from None
+
+
+def _suite_of(source: Function | FilePath, settings: Settings) -> _core.Suite:
+    if isinstance(source, Function):
+        return _core.Suite.parse(json.dumps(source.experiment()))
+    suite = _core.Suite.load(source)
+    if len(names := suite.case_names()) > 1 and not settings.get("case"):
+        raise Error(f"{os.fspath(source)} has {len(names)} cases. Choose one, as with case={names[0]!r}.")
+    return suite
+
+
+def _only_case(document: str) -> Json:
+    case: Json = json.loads(document)["cases"][0]
+    if "error" in case:
+        raise (Fault if case["status"] == "fault" else Error)(case["error"])
+    return case
+
+
+def _tensors_of(inputs: Mapping[str, Any]) -> dict[str, _core.Tensor]:
+    tensors = {}
+    for name, array in inputs.items():
+        try:
+            tensors[name] = to_tensor(array)
+        except Error as error:
+            raise Error(f"inputs[{name!r}]: {error}") from None
+    return tensors
+
+
+def _symbols_of(function: Function, tensors: dict[str, _core.Tensor]) -> dict[str, int]:
+    """Lengths that disagree are left to the simulator, which names the input and both shapes."""
+    if tensors.keys() != function.inputs.keys():
+        raise Error(
+            f"inputs: {list(tensors)} are given, but {function.name!r} has {list(function.inputs)}. "
+            "Give them all, or none for random data."
+        )
+    return {
+        symbol: length
+        for name, tensor in tensors.items()
+        for symbol, length in zip(function.inputs[name]["shape"], tensor.shape, strict=False)
+        if isinstance(symbol, str)
+    }
+
+
+def _execute(
+    source: Function | FilePath,
+    inputs: Mapping[str, Any] | None,
+    settings: Settings,
+    tunes: bool,
+    flags: tuple[bool, bool, int],
+    files: tuple[FilePath | None, FilePath | None, FilePath | None],
+) -> Result:
+    suite = _suite_of(source, settings)
+    tensors = _tensors_of(inputs or {})
+    if tensors and isinstance(source, Function):
+        settings = {**settings, "symbols": {**_symbols_of(source, tensors), **(settings.get("symbols") or {})}}
+    overrides = overrides_of(settings)
+    document, text, outputs = _core.run(suite, overrides, tunes, tensors, *flags, *files)
+    report = _only_case(document)
+    for warning in report.get("warnings", []):
+        warnings.warn(warning, stacklevel=3)
+    as_torch = any(map(is_torch, (inputs or {}).values()))
+    return Result(
+        report,
+        text,
+        lambda page: _core.run(suite, overrides, tunes, tensors, *flags, None, page, None),
+        {name: from_tensor(outputs[name], as_torch) for name in report["outputs"] if name in outputs},
+    )
+
+
+def run(
+    source: Function | FilePath,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    timing_only: bool = False,
+    verify: bool = True,
+    threads: int = 0,
+    trace: FilePath | None = None,
+    html: FilePath | None = None,
+    **settings: "Unpack[Settings]",
+) -> Result:
+    """Lowers, simulates and checks against the reference.
+
+    `inputs` are NumPy arrays or torch tensors, whose shapes bind the symbols. Without them, the data is random.
+    """
+    return _execute(source, inputs, settings, False, (timing_only, verify, threads), (trace, html, None))
+
+
+def tune(
+    source: Function | FilePath,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    threads: int = 0,
+    save: FilePath | None = None,
+    trace: FilePath | None = None,
+    html: FilePath | None = None,
+    **settings: "Unpack[Settings]",
+) -> Result:
+    """Searches for the fastest schedule, and runs it on `inputs`, or only times it. A setting fixes that part."""
+    return _execute(source, inputs, settings, True, (not inputs, True, threads), (trace, html, save))
+
+
+def lower(
+    source: Function | FilePath, *, all: bool = False, save: FilePath | None = None, **settings: "Unpack[Settings]"
+) -> Listing:
+    """Lists the kernels, with one tile of each kind or `all` micro-ops. `save` writes the program."""
+    suite, overrides = _suite_of(source, settings), overrides_of(settings)
+    return Listing(
+        _only_case(_core.lower(suite, overrides, True, all, save)), _core.lower(suite, overrides, False, all, None)
+    )
+
+
+def sweep(
+    function: Function,
+    *,
+    tile: Sequence[Sequence[int]] | None = None,
+    tile_grid: Sequence[Sequence[int]] | None = None,
+    cores: Sequence[int] | None = None,
+    buffers: Sequence[int] | None = None,
+    machine: Sequence[FilePath] | None = None,
+    symbols: Mapping[str, Sequence[int] | int] | None = None,
+    fuse: bool | None = None,
+    cache: str | None = None,
+    verify: bool = False,
+    threads: int = 0,
+) -> list[Json]:
+    """Times every combination of the lists, and gives a dict for each, as `pandas.DataFrame` takes them."""
+    swept = {name: [values] if isinstance(values, int) else values for name, values in (symbols or {}).items()}
+    grid = plain(
+        {
+            "tile": tile,
+            "tile_grid": tile_grid,
+            "cores": cores,
+            "buffers": buffers,
+            "machine": machine,
+            "symbols": swept or None,
+        }
+    )
+    suite = _core.Suite.parse(json.dumps({**function.experiment(), "sweep": grid or None}))
+    return list(_only_case(_core.sweep(suite, overrides_of({"fuse": fuse, "cache": cache}), verify, threads))["points"])
+
+
+def time_graph(
+    graph: _core.ModelGraph,
+    settings: Settings,
+    tunes: bool = False,
+    threads: int = 0,
+    save: FilePath | None = None,
+    csv: FilePath | None = None,
+    html: FilePath | None = None,
+) -> ModelResult:
+    overrides = overrides_of(settings)
+    document, text = _core.time_model(graph, overrides, tunes, threads, save, csv, html)
+    return ModelResult(
+        json.loads(document), text, lambda page: _core.time_model(graph, overrides, tunes, threads, None, None, page)
+    )
+
+
+def model(
+    path: FilePath,
+    *,
+    dtype: Any = None,
+    tune: bool = False,
+    threads: int = 0,
+    save: FilePath | None = None,
+    csv: FilePath | None = None,
+    html: FilePath | None = None,
+    **settings: "Unpack[Settings]",
+) -> ModelResult:
+    """Times all of an ONNX model's vector work, fused, and ranks it. `dtype` is for its floats."""
+    overrides_of(settings)  # refuses bad ones before the file is read
+    graph = _core.ModelGraph.load_onnx(
+        path, plain(settings).get("symbols", {}), None if dtype is None else dtype_name(dtype)
+    )
+    return time_graph(graph, settings, tune, threads, save, csv, html)
