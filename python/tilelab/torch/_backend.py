@@ -1,0 +1,210 @@
+"""Cuts forward and backward graphs into regions that run on the simulator, and leaves the rest to PyTorch."""
+
+import copy
+import operator
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch._decomp import core_aten_decompositions, get_decompositions
+from torch._dynamo.backends.common import aot_autograd
+from torch.fx import GraphModule, Node
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.fx.passes.infra.partitioner import CapabilityBasedPartitioner
+from torch.fx.passes.operator_support import create_op_support
+
+from .._core import Error, Fault
+from .._runs import run
+from ._aten import TRANSLATIONS, aten
+from ._recording import Step, active_recordings
+from ._translation import example, is_static, results_of, translate
+
+_CUBE_OPS = {aten.mm, aten.addmm, aten.bmm, aten.convolution, aten.convolution_backward}
+_STORAGE_OPS = {aten.as_strided, aten.as_strided_scatter}
+
+
+@cache
+def _decompositions() -> dict[Any, Any]:
+    """PyTorch's own, down to its core ops and past some of those, but for the ops that have a translation."""
+    further = get_decompositions(
+        [
+            aten._log_softmax,
+            aten._native_batch_norm_legit,
+            aten._native_batch_norm_legit_functional,
+            aten._native_batch_norm_legit_no_training,
+            aten.leaky_relu,
+            aten.native_batch_norm,
+            aten.native_batch_norm_backward,
+            aten.native_group_norm,
+            aten.native_group_norm_backward,
+            aten.native_layer_norm_backward,
+        ]
+    )
+    # The rule for fused attention doesn't give the logsumexp that its backward op reads, so gradients would be wrong.
+    whole = {*TRANSLATIONS, aten._scaled_dot_product_flash_attention_for_cpu.default}
+    return {op: rule for op, rule in {**core_aten_decompositions(), **further}.items() if op not in whole}
+
+
+def _is_view(node: Node) -> bool:
+    if node.target is operator.getitem:
+        return _is_view(node.all_input_nodes[0])
+    return bool(getattr(node.target, "is_view", False))
+
+
+def _packet(node: Node) -> Any:
+    return getattr(node.target, "overloadpacket", None)
+
+
+def _shows_its_storage(node: Node) -> bool:
+    return any(_packet(user) in _STORAGE_OPS or (_is_view(user) and _shows_its_storage(user)) for user in node.users)
+
+
+def _step_of(node: Node) -> Step:
+    if _packet(node) in _CUBE_OPS:
+        return Step.of(node, reason="not timed: matrix products and convolutions run on the cube unit")
+    if node.target not in TRANSLATIONS:
+        return Step.of(node, reason="tilelab has no such op")
+    if _is_view(node) and _shows_its_storage(node):
+        return Step.of(node, reason="as_strided reads the storage behind this view")
+    try:
+        return Step.of(node, experiment=translate(node.name, [node], results_of(node)).function.experiment())
+    except Error as error:
+        return Step.of(node, reason=str(error))
+
+
+def _steps_of(module: GraphModule, arguments: Sequence[Any]) -> dict[str, Step]:
+    """A view of a weight counts as a constant, since a compiler would store the weight that way round."""
+    weights = {
+        node
+        for node, argument in zip(module.graph.find_nodes(op="placeholder"), arguments, strict=True)
+        if isinstance(argument, torch.nn.Parameter) or isinstance(getattr(argument, "_base", None), torch.nn.Parameter)
+    }
+    steps = {}
+    for node in module.graph.nodes:
+        if _is_view(node) and node.all_input_nodes[0] in weights:
+            weights.add(node)
+        if node.op == "call_function" and node.target is not operator.getitem:
+            steps[node.name] = Step.of(node) if node in weights else _step_of(node)
+    return steps
+
+
+def _laid_out(values: torch.Tensor, like: torch.Tensor, storages: dict[int, torch.UntypedStorage]) -> torch.Tensor:
+    """The values with the strides that were traced, on which later views rely. Views of one tensor share storage."""
+    traced = like.untyped_storage()
+    if traced._cdata not in storages:
+        storages[traced._cdata] = torch.empty(traced.nbytes(), dtype=torch.uint8).untyped_storage()
+    result = torch.empty(0, dtype=like.dtype)
+    result.set_(storages[traced._cdata], like.storage_offset(), like.shape, like.stride())
+    distinct = tuple(slice(None) if stride else slice(1) for stride in like.stride())  # an expanded axis is stored once
+    result[distinct].copy_(values[distinct])
+    return result
+
+
+class _Region(torch.nn.Module):
+    """Stands in for one partition of a graph."""
+
+    def __init__(self, partition: GraphModule, names: list[str], steps: dict[str, Step]) -> None:
+        super().__init__()
+        self.partition, self.names, self.steps = partition, names, steps
+        self.is_refused = False
+        graph = partition.graph
+        self.inputs = [node.name for node in graph.find_nodes(op="placeholder")]
+        returned: Any = graph.output_node().args[0]
+        self.is_single = isinstance(returned, Node)
+        self.results = [returned] if self.is_single else list(returned)
+        nodes = [node for node in graph.nodes if node.op == "call_function"]
+        self.translated = translate(names[-1], nodes, self.results)
+
+    def forward(self, *arguments: torch.Tensor) -> Any:
+        if self.is_refused:
+            return self.partition(*arguments)
+        translated = self.translated
+        tensors = dict(zip(self.inputs, arguments, strict=True))
+        try:
+            result = run(translated.function, {**tensors, **translated.constants})
+        except Error as error:
+            self._refuse(f"its region can't be run: {error}")
+            return self.partition(*arguments)
+        if not result.verified:
+            for recording in active_recordings():
+                recording.verified = False
+            raise Fault(f"the region that ends in {self.names[-1]} differs from its reference:\n{result}")
+        storages: dict[int, torch.UntypedStorage] = {}
+        outputs = tuple(
+            _laid_out(result.outputs[name], example(node), storages)
+            for name, node in zip(translated.outputs, self.results, strict=True)
+        )
+        return outputs[0] if self.is_single else outputs
+
+    def _refuse(self, reason: str) -> None:
+        warnings.warn(f"tilelab leaves {self.names[-1]} to PyTorch, as {reason}", stacklevel=2)
+        self.is_refused = True
+        for name in self.names:
+            self.steps[name].experiment, self.steps[name].reason = None, reason
+
+
+class _Plan:
+    """A graph whose shapes are all known, with its regions in place."""
+
+    def __init__(self, module: GraphModule, arguments: Sequence[Any]) -> None:
+        self.steps = _steps_of(module, arguments)
+        self.outputs = [node.name for node in module.graph.output_node().all_input_nodes]
+
+        def is_supported(_: Mapping[str, torch.nn.Module], node: Node) -> bool:
+            step = self.steps.get((node.all_input_nodes[0] if node.target is operator.getitem else node).name)
+            return step is not None and step.experiment is not None
+
+        partitioner = CapabilityBasedPartitioner(
+            module, create_op_support(is_supported), allows_single_node_partition=True, skip_horizontal_fusion=True
+        )
+        partitions = partitioner.propose_partitions()
+        members = [[node.name for node in partition.nodes if node.name in self.steps] for partition in partitions]
+        self.module = partitioner.fuse_partitions(partitions, prefix="region_")
+        for index, names in enumerate(members):
+            partition = getattr(self.module, f"region_{index}")
+            setattr(self.module, f"region_{index}", _Region(partition, names, self.steps))
+        self.module.recompile()
+
+
+def _signature(argument: Any) -> Any:
+    if is_static(argument):
+        return argument.shape, argument.stride(), argument.storage_offset()
+    return argument if isinstance(argument, int | float) else None
+
+
+def _compile(kind: str, module: GraphModule, _: Sequence[Any]) -> Callable[[list[Any]], Any]:
+    is_dynamic = not all(is_static(example(node)) for node in module.graph.find_nodes(op="placeholder"))
+    plans: dict[tuple[Any, ...], _Plan] = {}
+
+    def specialized(arguments: list[Any]) -> GraphModule:
+        if not is_dynamic:
+            return GraphModule(module, copy.deepcopy(module.graph))
+        traced = make_fx(module, tracing_mode="fake", _allow_non_fake_inputs=True)(*arguments)
+        traced.graph.eliminate_dead_code()
+        return traced
+
+    def execute(arguments: list[Any]) -> Any:
+        key = tuple(map(_signature, arguments)) if is_dynamic else ()
+        with torch.no_grad():
+            if key not in plans:
+                plans[key] = _Plan(specialized(arguments), arguments)
+            plan = plans[key]
+            results = plan.module(*arguments)
+        for recording in active_recordings():
+            recording._add_run(kind, plan.steps.values(), plan.outputs)
+        return results
+
+    execute._boxed_call = True  # type: ignore[attr-defined]  # AOTAutograd then passes the arguments as one list
+    return execute
+
+
+def backend(module: GraphModule, example_inputs: Sequence[Any]) -> Callable[..., Any]:
+    """Runs a model's vector work on the simulator. A result that differs from its reference raises `Fault`."""
+    compiler = aot_autograd(
+        fw_compiler=partial(_compile, "forward"),
+        bw_compiler=partial(_compile, "backward"),
+        decompositions=_decompositions(),
+    )
+    return compiler(module, example_inputs)

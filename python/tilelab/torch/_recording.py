@@ -1,0 +1,136 @@
+"""Collects the graphs that the backend runs, and reports them as `tilelab model` does."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from torch.fx import Node
+
+from .. import _core
+from .._arrays import dtype_name
+from .._graph import Json
+from .._results import ModelResult
+from .._runs import FilePath, Settings, overrides_of, time_graph
+from ._translation import first_result, is_static, results_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass
+class Step:
+    """A node of a graph. It is timed if it has an experiment, left out if it has a reason, and else constant."""
+
+    name: str
+    op: str
+    inputs: list[str]
+    outputs: list[str]
+    dtype: str
+    shape: list[int] | None
+    experiment: Json | None
+    reason: str
+
+    @staticmethod
+    def of(node: Node, experiment: Json | None = None, reason: str = "") -> Step:
+        result, dtype = first_result(node), ""
+        if hasattr(result, "dtype"):
+            dtype = str(result.dtype).removeprefix("torch.")
+            with suppress(_core.Error):
+                dtype = dtype_name(result.dtype)
+        return Step(
+            node.name,
+            str(node.target) if hasattr(node.target, "overloadpacket") else getattr(node.target, "__name__", node.name),
+            list(experiment["inputs"]) if experiment else [source.name for source in node.all_input_nodes],
+            [holder.name for holder in results_of(node)],
+            dtype,
+            list(result.shape) if is_static(result) else None,
+            experiment,
+            reason,
+        )
+
+
+def _with_prefix(experiment: Json, prefix: str) -> Json:
+    names = {name: prefix + name for name in (*experiment["inputs"], *(op["out"] for op in experiment["ops"]))}
+    return {
+        "inputs": {names[name]: declaration for name, declaration in experiment["inputs"].items()},
+        "ops": [{**op, "in": [names.get(x, x) for x in op["in"]], "out": names[op["out"]]} for op in experiment["ops"]],
+        "outputs": [names[name] for name in experiment["outputs"]],
+    }
+
+
+class Recording:
+    """What ran under `record`. It prints as the text of `tilelab model`, and shows its page in a notebook."""
+
+    def __init__(self, settings: Settings) -> None:
+        overrides_of(settings)  # refuses bad ones before the model runs
+        self.verified = True
+        """Whether each region that ran matched its reference."""
+        self._settings = settings
+        self._graph = _core.ModelGraph("torch")
+        self._runs = 0
+        self._result: ModelResult | None = None
+
+    def _add_run(self, kind: str, steps: Iterable[Step], outputs: list[str]) -> None:
+        self._runs += 1
+        self._result = None
+        prefix = f"{kind}{self._runs}_"
+        for step in steps:
+            self._graph.add_node(
+                prefix + step.name,
+                step.op,
+                [prefix + name for name in step.inputs],
+                [prefix + name for name in step.outputs],
+                step.dtype,
+                step.shape,
+                json.dumps(_with_prefix(step.experiment, prefix)) if step.experiment else "",
+                step.reason,
+            )
+        for name in outputs:
+            self._graph.add_output(prefix + name)
+
+    def _timed(self) -> ModelResult:
+        if self._result is None:
+            self._result = time_graph(self._graph, self._settings)
+        return self._result
+
+    @property
+    def report(self) -> Json:
+        """The JSON of `tilelab model`. A graph counts as often as it ran."""
+        return self._timed().report
+
+    def save(self, path: FilePath) -> None:
+        """Writes the regions as a suite, which `tilelab tune` takes."""
+        self._result = time_graph(self._graph, self._settings, save=path)
+
+    def page(self) -> str:
+        """The self-contained HTML page."""
+        return self._timed().page()
+
+    def __repr__(self) -> str:
+        return repr(self._timed())
+
+    def _repr_html_(self) -> str | None:
+        return self._timed()._repr_html_() if self.report["total_us"] else None
+
+
+# For the whole process, since autograd may run a backward graph on a thread of its own.
+_active: list[Recording] = []
+
+
+def active_recordings() -> list[Recording]:
+    return list(_active)
+
+
+@contextmanager
+def record(**settings: Unpack[Settings]) -> Iterator[Recording]:
+    """Records the compiled graphs that run inside it. The settings, such as `machine`, are for the report's times."""
+    recording = Recording(settings)
+    _active.append(recording)
+    try:
+        yield recording
+    finally:
+        _active.remove(recording)

@@ -1,0 +1,99 @@
+"""Builds a function from fx nodes: from one, to learn whether the simulator takes it, or from a region."""
+
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.fx import Node
+from torch.fx.node import map_arg
+
+from .._arrays import dtype_name
+from .._core import Error
+from .._graph import Function, Value
+from ._aten import TRANSLATIONS, Site, op
+
+
+def example(node: Node) -> Any:
+    """What the node gave when it was traced: tensors with a shape, strides and a dtype, but no elements."""
+    return node.meta.get("val")
+
+
+def is_static(tensor: Any) -> bool:
+    return (
+        isinstance(tensor, torch.Tensor)
+        and tensor.layout == torch.strided
+        and all(isinstance(number, int) for number in (*tensor.shape, *tensor.stride(), tensor.storage_offset()))
+    )
+
+
+def first_result(node: Node) -> Any:
+    result = example(node)
+    return result[0] if isinstance(result, list | tuple) and result else result
+
+
+def results_of(node: Node) -> list[Node]:
+    """The nodes that stand for its tensors: itself, or those that pick one of its several results."""
+    if isinstance(example(node), list | tuple):
+        return [user for user in node.users if user.target is operator.getitem]
+    return [node]
+
+
+def _type_of(tensor: Any) -> tuple[str, tuple[int, ...]]:
+    if not is_static(tensor):
+        raise Error("it needs a number or a shape that is known only when it runs")
+    if tensor.device.type != "cpu":
+        raise Error(f"its tensors are on {tensor.device}, and only the CPU's are simulated")
+    try:
+        return dtype_name(tensor.dtype), tuple(tensor.shape)
+    except Error:
+        raise Error(f"the simulator has no {tensor.dtype}") from None
+
+
+@dataclass
+class Translated:
+    """A function, and for each of its inputs the node or the constant that gives it."""
+
+    function: Function
+    sources: dict[str, Node]
+    constants: dict[str, torch.Tensor]
+    outputs: list[str]
+
+
+def translate(name: str, nodes: list[Node], outputs: list[Node]) -> Translated:
+    """Raises `Error`, with the reason, if the simulator doesn't take one of the nodes."""
+    function = Function(name)
+    translated = Translated(function, {}, {}, [f"out-{node.name}" for node in outputs])
+    values: dict[Node, Value] = {}
+
+    def value_of(node: Node) -> Any:
+        if node not in values:
+            dtype, shape = _type_of(example(node))
+            values[node] = function.input(node.name, shape, dtype)
+            translated.sources[node.name] = node
+        return values[node]
+
+    def feed(constant: torch.Tensor) -> Value:
+        key = f"{name}-constant{len(translated.constants)}"
+        translated.constants[key] = constant
+        return function.input(key, tuple(constant.shape), constant.dtype)
+
+    for node in nodes:
+        if node.target is operator.getitem:
+            continue
+        site = Site(*_type_of(first_result(node)), feed)
+        result = TRANSLATIONS[node.target](site, *map_arg(node.args, value_of), **map_arg(node.kwargs, value_of))
+        for holder in results_of(node):
+            value = result if isinstance(result, Value) else result[int(str(holder.args[1]))]()
+            dtype, shape = _type_of(example(holder))
+            if value.shape != shape:
+                raise Error(f"PyTorch gives it the shape {list(shape)}, and tilelab {list(value.shape)}")
+            values[holder] = value if value.dtype == dtype else op("cast", value, dtype=dtype)
+
+    taken = {values[source] for source in translated.sources.values()}
+    for key, node in zip(translated.outputs, outputs, strict=True):
+        value = values[node]
+        # A tensor has one name, and a reshape gives it another for free.
+        function.output(key, op("reshape", value, shape=value.shape) if value in taken else value)
+        taken.add(value)
+    return translated
