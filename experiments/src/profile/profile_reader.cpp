@@ -55,11 +55,11 @@ std::vector<int64_t> profile_shape(std::string_view text) {
 }
 
 void require_row_major(std::string_view formats) {
-  constexpr auto plain = std::to_array<std::string_view>({"", "NULL", "ND", "NCL", "NCHW", "NHWC", "NCDHW", "NDHWC"});
+  constexpr auto plain = std::to_array<std::string_view>({"", "null", "nd", "ncl", "nchw", "nhwc", "ncdhw", "ndhwc"});
   for (std::string_view format : split(formats, ";")) {
     format = trimmed(format);
-    if (format.starts_with("FORMAT_")) format = format.substr(format.find('_') + 1);
-    if (std::ranges::count(plain, format) == 0)
+    if (lower_case(format).starts_with("format_")) format = format.substr(format.find('_') + 1);
+    if (std::ranges::count(plain, lower_case(format)) == 0)
       throw Error("", fmt::format("the format {} isn't row-major", shortened(format)));
   }
 }
