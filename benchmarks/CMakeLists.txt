@@ -8,6 +8,7 @@ tilelab_configure_target(tilelab_bench)
 target_compile_definitions(tilelab_bench PRIVATE
   TILELAB_COMMAND="$<TARGET_FILE:tilelab>"
   TILELAB_CONFIGS="${PROJECT_SOURCE_DIR}/configs"
+  TILELAB_HARD_TO_TUNE="${CMAKE_CURRENT_SOURCE_DIR}/hard_to_tune.json"
   TILELAB_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}"
   TILELAB_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads.json")
 target_include_directories(tilelab_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -28,6 +28,20 @@ void tune_efficientnet(benchmark::State& state) {
 }
 BENCHMARK(tune_efficientnet)->UseRealTime()->Unit(benchmark::kSecond)->Iterations(1);
 
+/// Each is to take under 2 s, with a default within 1.15 of the tuned cycles.
+void tune_hard_case(benchmark::State& state) {
+  const Suite suite = Suite::load(TILELAB_HARD_TO_TUNE);
+  const std::string name = suite.case_names().at(state.range());
+  state.SetLabel(name);
+  while (state.KeepRunning()) {
+    const CaseReport report = tune(suite, {.cases = {name}}, {.timing_only = true}).front();
+    state.counters["default_over_tuned"] =
+        static_cast<double>(report.tuning.value().default_cycles) / static_cast<double>(report.report.cycles);
+    state.counters["complete"] = report.tuning.value().complete ? 1 : 0;
+  }
+}
+BENCHMARK(tune_hard_case)->DenseRange(0, 7)->UseRealTime()->Unit(benchmark::kSecond)->Iterations(1);
+
 /// One op of each kind in turn, on up to 4 million elements.
 Value random_op(Trial& trial, int64_t kind) {
   Shape shape;

@@ -115,12 +115,13 @@ BENCHMARK_CAPTURE(memory_over_allowance, pad_1x1_timing_only, "--timing-only --t
 BENCHMARK_CAPTURE(memory_over_allowance, pad_8x16_trace, "--timing-only --tile 8x16 --trace /dev/null", 0)->Apply(once);
 
 BENCHMARK_CAPTURE(over_memcpy, pad_64x128, "pad", "--no-verify --tile 64x128", padded_bytes, 2.2)->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, pad_8x16, "pad", "--no-verify --tile 8x16", padded_bytes, 5)->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, pad_8x16_timing_only, "pad", "--timing-only --tile 8x16", padded_bytes, 1.5)
+BENCHMARK_CAPTURE(over_memcpy, pad_8x16, "pad", "--no-verify --tile 8x16", padded_bytes, 4)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, pad_8x16_timing_only, "pad", "--timing-only --tile 8x16", padded_bytes, 1)
     ->Apply(repeated);
 BENCHMARK_CAPTURE(over_memcpy, transpose, "transpose", "--no-verify", input_bytes, 4)->Apply(repeated);
 BENCHMARK_CAPTURE(over_memcpy, mul_relu, "mul_relu", "--no-verify", input_bytes, 4)->Apply(repeated);
 BENCHMARK_CAPTURE(over_memcpy, reduce_sum, "reduce_sum", "--no-verify", input_bytes, 3)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, softmax, "softmax", "--no-verify", input_bytes, 8)->Apply(repeated);
 
 BENCHMARK_CAPTURE(one_thread_over_two, exp, "exp")->Apply(repeated);
 

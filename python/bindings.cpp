@@ -89,15 +89,16 @@ Overrides overrides_of(std::optional<Lengths> tile, std::optional<int> cores, st
 using Ran = std::tuple<std::string, std::string, Tensors>;
 
 Ran run_or_tune(const Suite& suite, const Overrides& overrides, bool tunes, Tensors tensors, bool timing_only,
-                bool verify, int threads, const std::optional<Path>& trace, const std::optional<Path>& html,
-                const std::optional<Path>& save) {
+                bool verify, int threads, std::optional<double> budget, const std::optional<Path>& trace,
+                const std::optional<Path>& html, const std::optional<Path>& save) {
   const RunOptions options{.timing_only = timing_only,
                            .verify = verify,
                            .threads = threads,
                            .trace = trace.value_or(""),
                            .html = html.value_or(""),
                            .tensors = std::move(tensors),
-                           .keeps_outputs = true};
+                           .keeps_outputs = true,
+                           .search = {.seconds = budget}};
   return interruptibly([&] {
     const std::vector<CaseReport> reports =
         tunes ? tune(suite, overrides, options, save.value_or("")) : run(suite, overrides, options);
@@ -134,7 +135,7 @@ void bind_runs(nb::module_& module) {
   nb::class_<Overrides>(module, "Overrides")
       .def(nb::new_(&overrides_of), optional, optional, optional, optional, optional, optional, nb::arg(), nb::arg());
   module.def("run", &run_or_tune, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), optional,
-             optional, optional);
+             optional, optional, optional);
   module.def(
       "lower",
       [](const Suite& suite, const Overrides& overrides, bool as_json, bool all, const std::optional<Path>& save) {
@@ -194,6 +195,7 @@ void bind_models(nb::module_& module) {
 NB_MODULE(_core, module) {
   const nb::exception<tilelab::Error> error(module, "Error", PyExc_ValueError);
   const nb::exception<tilelab::Fault> fault(module, "Fault", PyExc_RuntimeError);
+  nb::set_leak_warnings(false);  // PyTorch's caches keep compiled graphs until after the module has gone
   module.attr("version") = tilelab::version();
   tilelab::bind_graphs(module);
   tilelab::bind_runs(module);

@@ -139,11 +139,17 @@ void sweep_output_flags(CLI::App& app, Options& options) {
   single(app, "--html", "FILE", "Write a page with a heat map and a table of the points", into(options.run.html));
 }
 
+void budget_flag(CLI::App& app, Options& options) {
+  single(app, "--budget", "SECONDS", "Search for at most this long, and keep the best so far",
+         into(options.run.search.seconds, parse_amount));
+}
+
 void model_flags(CLI::App& app, Options& options) {
   single(app, "MODEL", "", "An .onnx file", into(options.file))->required();
   set_flag(app, options);
   single(app, "--dtype", "DTYPE", "Time its floats as fp32, fp16 or bf16", into(options.dtype, parse_dtype));
   toggle(app, "--tune", "Search for each region's fastest schedule", options.tune);
+  budget_flag(app, options);
   schedule_flags(app, options.overrides.schedule);
   machine_flags(app, options);
   threads_flag(app, options.run.threads);
@@ -193,6 +199,7 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
       command("tune", tune_command, "Search for the fastest schedule, and run it. A schedule flag fixes that part");
   experiment_flags(tune, options);
   single(tune, "--save", "FILE", "Write the experiment with the tuned schedule", into(options.save));
+  budget_flag(tune, options);
   execution_flags(tune, options);
 
   CLI::App& calibrate = command("calibrate", calibrate_command, "Fit a machine's costs to measured cycles");

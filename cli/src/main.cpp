@@ -2,9 +2,11 @@
 #include <csignal>
 #include <new>
 #include <tilelab/error.hpp>
+#include <tilelab/interruption.hpp>
 
 #include "command_line.hpp"
 #include "console.hpp"
+#include "interrupts.hpp"
 #include "run/log.hpp"
 #include "support/option_name.hpp"
 
@@ -13,10 +15,12 @@ namespace {
 
 ExitStatus dispatch(const std::vector<std::string>& words) {
   internal::spell_options(flag_for);
+  const Interruption interruption(catch_interrupts());
   Options options;
   const Command command = parse_command_line(words, options);
   if (options.verbose) internal::enable_logging();
   const ExitStatus status = command != nullptr ? command(options) : ExitStatus::success;
+  Interruption::check();
   flush_output();
   return status;
 }
@@ -27,6 +31,8 @@ ExitStatus dispatch_and_catch(const std::vector<std::string>& words) {
   } catch (const Error& error) {
     complain("error", error.what());
     return ExitStatus::bad_input;
+  } catch (const Interrupted&) {
+    end_by_interrupt();
   } catch (const std::bad_alloc&) {
     complain("error", "the host ran out of memory.");
     return ExitStatus::bad_input;

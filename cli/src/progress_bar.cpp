@@ -1,12 +1,11 @@
-// A sweep's progress on a terminal.
+// Progress on a terminal.
 #include "progress_bar.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
-
-#include "support/text.hpp"
 
 namespace tilelab::cli {
 
@@ -19,13 +18,13 @@ ProgressBar::~ProgressBar() {
   std::fputc('\r', stderr);
 }
 
-void ProgressBar::show(std::int64_t done, std::int64_t total) {
+void ProgressBar::show(double done, const std::string& caption) {
   constexpr double seconds_between_draws = 0.1;
-  constexpr std::int64_t cells = 30;
+  constexpr std::size_t cells = 30;
   if (!on_terminal_ || stopwatch_.seconds() < drawn_at_ + seconds_between_draws) return;
   drawn_at_ = stopwatch_.seconds();
-  const std::string line = fmt::format("\r[{:<{}}] {} of {} points", std::string(cells * done / total, '#'), cells,
-                                       internal::grouped(done), internal::grouped(total));
+  const std::string line = fmt::format("\r[{:<{}}] {:<{}}", std::string(static_cast<std::size_t>(cells * done), '#'),
+                                       cells, caption, std::max<std::size_t>(width_, cells + 4) - cells - 4);
   width_ = line.size();
   std::fputs(line.c_str(), stderr);
 }

@@ -1,9 +1,9 @@
-// A sweep's progress on a terminal.
+// Progress on a terminal.
 #pragma once
 
-#include <cstdint>
+#include <string>
 
-#include "run/run_program.hpp"
+#include "support/stopwatch.hpp"
 
 namespace tilelab::cli {
 
@@ -15,7 +15,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  void show(std::int64_t done, std::int64_t total);
+  /// `done` runs from 0 to 1.
+  void show(double done, const std::string& caption);
 
  private:
   bool on_terminal_;

@@ -37,7 +37,10 @@ void claim_sweep_outputs(internal::FileGuard& files, const Options& options) {
 SweepReport sweep_with_progress(const Suite& suite, const Options& options) {
   ProgressBar bar;
   SweepOptions own = options.sweep;
-  own.progress = [&](int64_t done, int64_t total) { bar.show(done, total); };
+  own.progress = [&](int64_t done, int64_t total) {
+    bar.show(static_cast<double>(done) / static_cast<double>(total),
+             fmt::format("{} of {} points", internal::grouped(done), internal::grouped(total)));
+  };
   for (const auto& plugin : options.plugins) own.flags.insert(own.flags.end(), {"--plugin", plugin.string()});
   if (!options.machine.empty()) own.flags.insert(own.flags.end(), {"--machine", options.machine});
   return sweep(suite, options.overrides, own);

@@ -121,19 +121,28 @@ class Gather {
   const View& gathered_;
 };
 
+/// In each block, the input's outermost axis follows the result's. Tiles that lie whole slices of both apart are alike.
+Access outer_access(const std::vector<Block>& blocks, const Shape& input, const Shape& result) {
+  const Dims ones = Dims::filled(input.rank(), 1);
+  Access access{.axes = Dims::filled(input.rank(), Access::fixed), .scale = ones, .divisor = ones};
+  for (const Block& block : blocks) {
+    const auto outer = static_cast<int>(block.input_axes[0]);
+    access.axes[outer] = block.result_axes[0];
+    access.scale[outer] = volume(picked(result, block.result_axes).with(0, 1));
+    access.divisor[outer] = volume(picked(input, block.input_axes).with(0, 1));
+  }
+  return access;
+}
+
 /// With the inner axes of each block whole, a tile is a range of each block's outermost axis, and so one box of the
 /// input. The box is rounded out to whole slices of the input's outermost axis.
 std::shared_ptr<const Operation> as_one_box(const Operation& gathering, const std::vector<Block>& blocks,
                                             const Shape& input) {
   auto operation = std::make_shared<Operation>(gathering);
   const Shape shape = operation->result.shape();
-  const Dims ones = Dims::filled(input.rank(), 1);
-  Access access{.axes = Dims::filled(input.rank(), Access::fixed), .one_box = true, .scale = ones, .divisor = ones};
+  Access access = outer_access(blocks, input, shape);
+  access.one_box = true;
   for (const Block& block : blocks) {
-    const auto outer = static_cast<int>(block.input_axes[0]);
-    access.axes[outer] = block.result_axes[0];
-    access.scale[outer] = volume(picked(shape, block.result_axes).with(0, 1));
-    access.divisor[outer] = volume(picked(input, block.input_axes).with(0, 1));
     for (int inner = 1; inner < block.result_axes.rank(); ++inner) operation->whole_axes.set(block.result_axes[inner]);
   }
   operation->access = {access};
@@ -180,16 +189,14 @@ Operation bind_reshape(const Call& call) {
             return gathered;
           },
       .reference = [](std::span<const Tensor> inputs, Tensor& result) { result = inputs[0].viewed_as(result.type()); },
-      .access = {{.axes = Dims::filled(input.rank(), Access::fixed)}},
+      .access = {outer_access(blocks, input, shape)},
       .cuts = std::vector<Cuts>(shape.rank()),
       .is_view = true,
   };
   for (const Block& block : blocks) {
-    if (block.input_axes.rank() == 1 && block.result_axes.rank() == 1) {
-      operation.access[0].axes[static_cast<int>(block.input_axes[0])] = block.result_axes[0];
-    } else {
-      for (const int64_t axis : block.result_axes)
-        operation.cuts[axis].irregular = {{0, shape[static_cast<int>(axis)]}};
+    for (int inner = 1; inner < block.result_axes.rank(); ++inner) {
+      const auto axis = static_cast<int>(block.result_axes[inner]);
+      operation.cuts[axis].irregular = {{0, shape[axis]}};
     }
   }
   if (volume(shape) > 0) operation.fused_form = as_one_box(operation, blocks, input);

@@ -68,6 +68,20 @@ def test_an_output_may_take_a_name_that_an_op_was_given_automatically():
     assert tl.run(function, {"x": np.ones(2, np.float32)}).outputs[name].tolist() == [0, 0]
 
 
+def test_equality_compares_elements():
+    function = tl.Function("f")
+    x = function.input("x", (3,), "fp32")
+    function.output("y", tl.where(x != 0, x, 7))
+    function.output("z", x == 2)
+    outputs = tl.run(function, {"x": np.array([0, 1, 2], np.float32)}).outputs
+    assert outputs["y"].tolist() == [7, 1, 2] and outputs["z"].tolist() == [False, False, True]
+
+
+def test_a_search_without_time_keeps_the_default():
+    report = tl.tune(padded_rows(), symbols={"h": 300}, budget=0).report
+    assert report["cycles"] == report["tuning"]["default_cycles"] and not report["tuning"]["complete"]
+
+
 def test_the_stubs_are_those_of_the_registry():
     assert (Path(tl.__file__).parent / "ops.pyi").read_text() == _builders.stubs()
     assert "reflect" in tl.pad.__doc__
@@ -101,6 +115,8 @@ def test_a_model_is_ranked_and_shows_its_page():
         (lambda: tl.run(padded_rows(), {"x": np.ones((2, 40))}), "float64"),
         (lambda: tl.run(padded_rows(), {"x": np.ones((2, 40), np.float16)}, timing_only=True), "timing_only"),
         (lambda: tl.run(tl.Function("empty")), "no output"),
+        (lambda: tl.run("net.onnx"), "`model`"),
+        (lambda: tl.Function("f").input("inf", (1,), "fp32"), "another name"),
         (lambda: tl.relu(np.ones(3)), "Function.input"),
         (lambda: tl.pad(tl.Function("f").input("x", (4,), "fp32"), pad=(1, 1)), "pads, "),
         (lambda: tl.exp(tl.Function("f").input("x", (4,), "int8")), "^exp"),

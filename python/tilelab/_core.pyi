@@ -71,6 +71,7 @@ def run(
     timing_only: bool,
     verify: bool,
     threads: int,
+    budget: float | None,
     trace: _Path | None,
     html: _Path | None,
     save: _Path | None,

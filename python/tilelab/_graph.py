@@ -129,6 +129,15 @@ class Value:
     def __ge__(self, other: Operand) -> Value:
         return call("greater_equal", [self, other], {})
 
+    def __eq__(self, other: Operand) -> Value:  # type: ignore[override]
+        return call("equal", [self, other], {})
+
+    def __ne__(self, other: Operand) -> Value:  # type: ignore[override]
+        return call("not_equal", [self, other], {})
+
+    def __hash__(self) -> int:
+        return id(self)
+
     def __neg__(self) -> Value:
         return call("neg", [self], {})
 
@@ -141,7 +150,7 @@ class Function:
         self.inputs: dict[str, Json] = {}
         self._values: dict[str, Value] = {}
         self._results: list[Value] = []
-        self._outputs: list[Value] = []
+        self._outputs: dict[Value, None] = {}  # in order; a list would compare values with ==
         self._automatic: set[Value] = set()
 
     def input(
@@ -162,7 +171,7 @@ class Function:
             raise Error(f"output {name!r}: {value!r} is no value of the function {self.name!r}.")
         if value._op is None or value in self._outputs:
             value = call("slice", [value], {"starts": [], "ends": []})  # a copy, as a tensor has one name
-        self._outputs.append(value.named(name))
+        self._outputs[value.named(name)] = None
 
     def experiment(self) -> Json:
         """The content of its experiment file."""
@@ -170,7 +179,7 @@ class Function:
             raise Error(f"the function {self.name!r} has no output. Name one with its method `output`.")
         ops = [{**(value._op or {}), "out": value} for value in self._results]
         return dict(
-            plain({"version": 1, "name": self.name, "inputs": self.inputs, "ops": ops, "outputs": self._outputs})
+            plain({"version": 1, "name": self.name, "inputs": self.inputs, "ops": ops, "outputs": list(self._outputs)})
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -188,6 +197,8 @@ class Function:
         return name
 
     def _claim(self, name: str, value: Value) -> None:
+        if name in ("inf", "-inf", "nan"):
+            raise Error(f"{name!r} stands for a number in an experiment. Give the tensor another name.")
         holder = self._values.get(name, value)
         if holder is not value:
             if holder not in self._automatic:

@@ -57,6 +57,8 @@ def overrides_of(settings: Settings) -> _core.Overrides:
 def _suite_of(source: Function | FilePath, settings: Settings) -> _core.Suite:
     if isinstance(source, Function):
         return _core.Suite.parse(json.dumps(source.experiment()))
+    if os.fspath(source).lower().endswith(".onnx"):
+        raise Error(f"{os.fspath(source)} is a model. Give it to `model`, whose `save` writes a suite that runs here.")
     suite = _core.Suite.load(source)
     if len(names := suite.case_names()) > 1 and not settings.get("case"):
         raise Error(f"{os.fspath(source)} has {len(names)} cases. Choose one, as with case={names[0]!r}.")
@@ -100,7 +102,7 @@ def _execute(
     inputs: Mapping[str, Any] | None,
     settings: Settings,
     tunes: bool,
-    flags: tuple[bool, bool, int],
+    flags: tuple[bool, bool, int, float | None],
     files: tuple[FilePath | None, FilePath | None, FilePath | None],
 ) -> Result:
     suite = _suite_of(source, settings)
@@ -136,21 +138,25 @@ def run(
 
     `inputs` are NumPy arrays or torch tensors, whose shapes bind the symbols. Without them, the data is random.
     """
-    return _execute(source, inputs, settings, False, (timing_only, verify, threads), (trace, html, None))
+    return _execute(source, inputs, settings, False, (timing_only, verify, threads, None), (trace, html, None))
 
 
 def tune(
     source: Function | FilePath,
     inputs: Mapping[str, Any] | None = None,
     *,
+    budget: float | None = None,
     threads: int = 0,
     save: FilePath | None = None,
     trace: FilePath | None = None,
     html: FilePath | None = None,
     **settings: "Unpack[Settings]",
 ) -> Result:
-    """Searches for the fastest schedule, and runs it on `inputs`, or only times it. A setting fixes that part."""
-    return _execute(source, inputs, settings, True, (not inputs, True, threads), (trace, html, save))
+    """Searches for the fastest schedule, and runs it on `inputs`, or only times it.
+
+    A setting fixes that part, and `budget` limits the search to so many seconds.
+    """
+    return _execute(source, inputs, settings, True, (not inputs, True, threads, budget), (trace, html, save))
 
 
 def lower(

@@ -41,6 +41,8 @@ struct Tuning {
   /// Why the result stays above `bound_cycles`.
   std::string gap_reason{};
   double search_seconds = 0;
+  /// False if a limit ended the search before every schedule was ruled out.
+  bool complete = true;
 };
 
 /// What came of one case. After an error or a fault, only `name`, `status`, `error` and `count` are set.

@@ -50,6 +50,8 @@ struct ModelOptions {
   std::filesystem::path save{};
   std::filesystem::path csv{};
   std::filesystem::path html{};
+  /// Its `progress` is called without `tune` too.
+  SearchLimits search{};
 };
 
 /// A connected set of timed and free nodes that no path leaves and enters again. Equal ones are merged.

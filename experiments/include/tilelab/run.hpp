@@ -1,7 +1,9 @@
 // Runs the cases of a suite, with overrides for what the file says.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -31,6 +33,16 @@ struct ElementName {
   Dims index{};
 };
 
+/// Bounds on a search for schedules. One that is cut short gives the best so far.
+struct SearchLimits {
+  /// For all of it. Without this, each kernel gets a fixed amount of work, so the result is the same on any host.
+  std::optional<double> seconds{};
+  /// Another thread, or a signal handler, may set it.
+  const std::atomic<bool>* stop = nullptr;
+  /// Called with the share that is done, from 0 to 1, by one thread at a time.
+  std::function<void(double)> progress{};
+};
+
 struct RunOptions {
   /// Holds no data, so it gives no outputs and verifies nothing.
   bool timing_only = false;
@@ -53,6 +65,10 @@ struct RunOptions {
   std::map<std::string, Tensor> tensors{};
   /// Leaves each output's elements in its report.
   bool keeps_outputs = false;
+  /// For `tune`.
+  SearchLimits search{};
+  /// Given every report, it returns a failure for the `html` page to open with, such as a baseline's, or nothing.
+  std::function<std::string(std::span<const CaseReport>)> html_failure{};
 };
 
 /// Lowers, simulates and checks each case. A case that fails says so in its report, and the others go on.

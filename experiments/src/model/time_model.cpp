@@ -76,16 +76,18 @@ void add_layout_times(const WrittenGraph& graph, RegionReport& region) {
   }
 }
 
-void time_region(const Case& source, const Overrides& overrides, bool tunes, TimedRegion& region) {
+void time_region(const Case& source, const Overrides& overrides, bool tunes, Allowance allowance, TimedRegion& region) {
   CaseReport& run = region.report.run;
   try {
     const Experiment& experiment = region.experiment.emplace(read_experiment(source, overrides));
     log_step(source.name(), tunes ? "tuning" : "lowering");
     std::optional<Tuned> tuned;
     if (tunes)
-      tuned = tune_graph(experiment.graph.function, experiment.schedule, experiment.machine, experiment.options);
+      tuned =
+          tune_graph(experiment.graph.function, experiment.schedule, experiment.machine, experiment.options, allowance);
     region.program = tuned ? tuned->program : experiment.lowered();
     run = run_program(region.program, {}, {.timing_only = true, .threads = 1});
+    if (!tunes) allowance.reach(1);
     run.count = source.count();
     if (tuned) run.tuning = tuned->tuning;
     add_layout_times(experiment.graph, region.report);
@@ -135,9 +137,12 @@ ModelReport time_model(ModelGraph model, const Overrides& overrides, const Model
   Json document = merge_regions(model, regions);
   if (regions.empty()) document = Json::object();  // a suite can't be empty
   const SuiteFile suite(model.path, std::move(document), model.operators);
+  const Allowance allowance(options.search);
+  std::atomic<int64_t> left = std::ssize(regions);
   for_each_range(std::ssize(regions), options.threads, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index)
-      time_region(suite.cases[index], overrides, options.tune, regions[index]);
+      time_region(suite.cases[index], overrides, options.tune, allowance.part(left--, std::ssize(regions)),
+                  regions[index]);
   });
 
   ModelReport report{.name = model.name, .nodes = std::move(model.nodes), .notes = std::move(model.notes)};
@@ -155,6 +160,8 @@ ModelReport time_model(ModelGraph model, const Overrides& overrides, const Model
       }
     }
   }
+  if (ranking.empty() && !regions.empty())
+    throw Error("", "no region can be lowered: " + regions.front().report.run.error, model.path.string());
   std::ranges::stable_sort(ranking, std::greater(),
                            [&](std::size_t index) { return regions[index].report.total_us(); });
   for (const std::size_t index : ranking) report.regions.push_back(regions[index].report);

@@ -163,6 +163,7 @@ Json case_json(const CaseReport& report) {
     json["tuning"] = {{"default_cycles", tuning->default_cycles},
                       {"candidates", tuning->candidates},
                       {"timed", tuning->timed},
+                      {"complete", tuning->complete},
                       {"gap_reason", tuning->gap_reason}};
   }
   return json;

@@ -11,6 +11,7 @@
 #include "report/legality.hpp"
 #include "report/table.hpp"
 #include "support/arithmetic.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -128,6 +129,15 @@ std::string breakdown_text(const Report& report) {
   return fmt::format("\n  Cycles of the core that finishes last:\n{}", table.text("  "));
 }
 
+std::string cut_short_text(std::span<const CaseReport> reports) {
+  const int64_t count =
+      std::ranges::count_if(reports, [](const CaseReport& one) { return one.tuning && !one.tuning->complete; });
+  if (count == 0) return {};
+  return fmt::format("{} ended before every schedule was ruled out. To search for longer, give {} in seconds.\n",
+                     reports.size() == 1 ? "  The search" : "The search of " + counted(count, "case"),
+                     option_name("budget"));
+}
+
 /// After tuning, advice on the schedule would suggest what the search has already tried.
 std::string conclusion(const CaseReport& report) {
   const Report& run = report.report;
@@ -135,10 +145,11 @@ std::string conclusion(const CaseReport& report) {
   if (const auto& tuning = report.tuning) {
     return fmt::format(
         "\n  The best of {} ({} timed). The default schedule takes {} cycles.\n"
-        "  It is {} ({:.0f}%) above the roofline. {}\n",
+        "  It is {} ({:.0f}%) above the roofline. {}\n{}",
         counted(tuning->candidates, "schedule"), grouped(tuning->timed), grouped(tuning->default_cycles),
         counted(run.cycles - run.bound_cycles, "cycle"),
-        100 * share(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason);
+        100 * share(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason,
+        cut_short_text({&report, 1}));
   }
   const std::string subject =
       run.kernels.size() > 1 ? kernel_label(*shown_kernels(run, 1).front()) + ", the slowest kernel: " : "";
@@ -250,7 +261,7 @@ std::string suite_table(std::span<const CaseReport> reports) {
     table.add(row);
     findings += violations_text(shortened(report.name), report.report, max_violations_in_suite) + findings_text(report);
   }
-  return table.text() + findings + "\n" + closing_line(reports) + tuning_line(reports);
+  return table.text() + findings + "\n" + closing_line(reports) + tuning_line(reports) + cut_short_text(reports);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ std::string gap_reason(const Report& report) {
 }  // namespace
 
 Tuned tune_graph(const Function& function, const Schedule& schedule, const Machine& machine,
-                 const LowerOptions& options) {
+                 const LowerOptions& options, const Allowance& allowance) {
   const Plan plan = plan_of(function, schedule, machine, options, GivenSchedules::only_fuse);
   // What a kernel finds in L2 hardly depends on any schedule, so the default ones tell it, and kernels are tuned apart.
   std::vector<std::size_t> first_kernels;
@@ -63,7 +63,9 @@ Tuned tune_graph(const Function& function, const Schedule& schedule, const Machi
       found.entries.insert(found.entries.end(), residency[kernel].entries.begin(), residency[kernel].entries.end());
     std::erase_if(found.entries,
                   [&](const L2Hits::Entry& entry) { return entry.tensor >= std::ssize(plan.program.tensors); });
-    Choice choice = search_schedule(group, program, found, tuned.tuning);
+    Choice choice = search_schedule(
+        group, program, found, tuned.tuning,
+        allowance.part(std::ssize(first_kernels) - static_cast<int64_t>(index), std::ssize(first_kernels)));
     const Shape& tile = choice.tiling->grid().tile();
     tuned.tuning.schedules.emplace_back(group->root().name,
                                         Schedule{{tile.begin(), tile.end()}, choice.cores, choice.buffers});

@@ -3,10 +3,12 @@
 
 #include <tilelab/tune.hpp>
 
+#include "tuning/allowance.hpp"
+
 namespace tilelab::internal {
 
 /// As `tune`, for a graph that comes with a schedule. Only its `fuse` counts.
 Tuned tune_graph(const Function& function, const Schedule& schedule, const Machine& machine,
-                 const LowerOptions& options);
+                 const LowerOptions& options, const Allowance& allowance = Allowance());
 
 }  // namespace tilelab::internal

@@ -21,14 +21,14 @@ struct TunedCase {
   std::exception_ptr failure;
 };
 
-TunedCase tune_case(const internal::Case& source, const Overrides& overrides) {
+TunedCase tune_case(const internal::Case& source, const Overrides& overrides, const internal::Allowance& allowance) {
   TunedCase result;
   try {
     const internal::Experiment& experiment = result.experiment.emplace(internal::read_experiment(source, overrides));
     internal::log_step(source.name(), "tuning for " + experiment.machine.name());
     const internal::Stopwatch stopwatch;
-    result.tuned =
-        internal::tune_graph(experiment.graph.function, experiment.schedule, experiment.machine, experiment.options);
+    result.tuned = internal::tune_graph(experiment.graph.function, experiment.schedule, experiment.machine,
+                                        experiment.options, allowance);
     result.tuned.tuning.search_seconds = stopwatch.seconds();
   } catch (...) {
     result.failure = std::current_exception();  // it is the case's own, when its turn comes
@@ -42,8 +42,11 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
                              const std::filesystem::path& save) {
   const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options, save);
   std::vector<TunedCase> tuned(cases.size());
+  const internal::Allowance allowance(options.search);
+  std::atomic<int64_t> left = std::ssize(cases);
   internal::for_each_range(std::ssize(cases), options.threads, [&](int64_t begin, int64_t end) {
-    for (int64_t index = begin; index < end; ++index) tuned[index] = tune_case(*cases[index], overrides);
+    for (int64_t index = begin; index < end; ++index)
+      tuned[index] = tune_case(*cases[index], overrides, allowance.part(left--, std::ssize(cases)));
   });
 
   std::vector<CaseReport> reports = internal::run_cases(cases, options, [&](std::size_t index) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cmath>
 #include <tilelab/error.hpp>
 #include <tilelab/interruption.hpp>
 
@@ -86,10 +87,15 @@ Tiling::Members Tiling::members_of(const Dims& class_index) const {
 }
 
 Dims Tiling::sample_index(int64_t sample) const {
-  // Steps of the golden ratio spread evenly, and fall in with no period of the grid.
-  constexpr double golden = 0.6180339887498949;
-  const double turns = real(sample) * golden;
-  return grid_.index(static_cast<int64_t>((turns - real(static_cast<int64_t>(turns))) * real(grid_.tiles())));
+  // Steps that are roots of primes spread evenly, and fall in with no period of the grid. With one for each axis, all
+  // tile shapes are sampled at about the same places, so none wins by luck.
+  constexpr std::array<double, max_rank> primes = {5, 2, 3, 7, 11, 13, 17, 19};
+  Dims index = grid_.counts();
+  for (int axis = 0; axis < index.rank(); ++axis) {
+    const double turns = (real(sample) + 0.5) * (std::sqrt(primes[axis]) + 1) / 2;
+    index[axis] = static_cast<int64_t>((turns - std::floor(turns)) * real(index[axis]));
+  }
+  return index;
 }
 
 std::optional<Shape> Tiling::lanes() const {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t sampled_tiles = 24;
 /// The search ends after expanding so many micro-ops, which takes a few milliseconds.
-constexpr int64_t search_budget = 20'000;
+constexpr int64_t search_budget = 30'000;
 
 struct Rating {
   /// Of the cores that the user asked for. Using them comes before speed.
@@ -146,6 +146,10 @@ class ScheduleChooser {
     for (int axis = 0; axis < kept.rank(); ++axis) kept[axis] = group_->reduced()[axis] ? 1 : kept[axis];
     std::vector leaders = {best_of(tile_of_rows, space_), best_of(tile_of_block, space_)};
     if (kept != space_) leaders.push_back(best_of(tile_of_rows, kept));
+    // A block within one image loads the rows that a pad repeats only once.
+    Shape image = space_;
+    for (int axis = 0; axis + 2 < image.rank(); ++axis) image[axis] = 1;
+    if (image != space_) leaders.push_back(best_of(tile_of_block, image));
     std::ranges::stable_sort(leaders, std::less(), &Leader::rating);
     for (Leader& leader : leaders) {
       for (bool improved = leader.rating.fits() && leader.rating.cycles <= within_reach * leaders[0].rating.cycles;

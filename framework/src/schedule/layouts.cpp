@@ -16,12 +16,13 @@ double pipe_load(const Tiling& tiling, const Program& program) {
 }  // namespace
 
 std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
-                                   int64_t sample) {
+                                   int64_t sample, int64_t* expanded_ops) {
   const auto laid_out = [&](RowLayout layout) {
     return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .sample = sample});
   };
   std::vector tilings = {laid_out(RowLayout::on_blocks)};
   if (tilings[0]->has_gaps()) tilings.push_back(laid_out(RowLayout::packed));
+  if (expanded_ops != nullptr) *expanded_ops = tilings[0]->expanded_ops() * std::ssize(tilings);
   std::erase_if(tilings, [](const auto& tiling) { return !tiling->fits(1); });
   if (tilings.size() == 2 && pipe_load(*tilings[1], program) < pipe_load(*tilings[0], program))
     std::swap(tilings[0], tilings[1]);

@@ -119,7 +119,7 @@ std::vector<CsvRecord> read_csv(std::string bytes, const std::vector<std::string
     const bool blank = std::ranges::all_of(record.cells, &std::string::empty);
     if (blank || record.cells == records.front().cells) continue;
     if (records.size() > most_rows) {
-      throw Error("", fmt::format("has more than {} rows. Average the repeated ones.", most_rows));
+      throw Error("", fmt::format("has more than {} rows. Keep fewer, or split the file.", most_rows));
     }
     records.push_back(std::move(record));
   }

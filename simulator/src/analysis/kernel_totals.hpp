@@ -43,6 +43,6 @@ int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTo
 
 /// A kernel's cycles, launch included. Gives up with nothing once they are sure to pass `deadline`.
 std::optional<int64_t> kernel_cycles(const Program& program, const Kernel& kernel, const KernelTotals& totals,
-                                     const L2Hits& residency, int64_t deadline = INT64_MAX);
+                                     const L2Hits& residency, int64_t deadline = INT64_MAX, int64_t* effort = nullptr);
 
 }  // namespace tilelab::internal

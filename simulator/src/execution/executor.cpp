@@ -161,19 +161,27 @@ void Executor::check_reads(const TileRun& run, Code& code) {
   }
 }
 
+inline void Executor::copy_rows(const Action& action, std::byte* dst, const std::byte* source) {
+  if (!action.copy.has_long_rows()) return action.copy(dst, source);
+  action.copy.row_by_row(dst, source, [this](int64_t bytes) {
+    loads_ahead_.step(bytes);
+    stores_ahead_.step(bytes);
+  });
+}
+
 inline void Executor::run_action(const TileRun& run, int64_t tile, int slot, Action& action) {
-  const auto box_in = [&](std::byte* tensor) {
+  const auto box_in = [&](std::byte* tensor, BandPrefetch& band) {
     std::byte* const box = tensor + action.address + tile * action.address_stride;
-    action.prefetch.fetch(box);
+    action.prefetch.fetch(box, band);
     return box;
   };
   switch (action.kind) {
     case Action::Kind::load:
-      return action.copy(action.dst[slot], box_in(action.a[slot]));
+      return copy_rows(action, action.dst[slot], box_in(action.a[slot], loads_ahead_));
     case Action::Kind::store:
-      return action.copy(box_in(action.dst[slot]), action.a[slot]);
+      return copy_rows(action, box_in(action.dst[slot], stores_ahead_), action.a[slot]);
     case Action::Kind::copy:
-      return action.copy(action.dst[slot], action.a[slot]);
+      return copy_rows(action, action.dst[slot], action.a[slot]);
     case Action::Kind::fill:
       return action.copy(action.dst[slot], reinterpret_cast<const std::byte*>(&action.value));
     case Action::Kind::compute:

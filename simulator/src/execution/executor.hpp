@@ -67,7 +67,8 @@ class Executor final : public RunReader {
   void check_reads(const TileRun& run, Code& code);
   void check_ub(const Instruction& instruction);
   void check_global(const Instruction& instruction);
-  static void run_action(const TileRun& run, int64_t tile, int slot, Action& action);
+  void copy_rows(const Action& action, std::byte* dst, const std::byte* source);
+  void run_action(const TileRun& run, int64_t tile, int slot, Action& action);
 
   const Program& program_;
   int kernel_index_;
@@ -78,6 +79,8 @@ class Executor final : public RunReader {
   std::vector<UnifiedBuffer> ubs_;
   UnifiedBuffer* ub_ = nullptr;
   CodeCache<Code> cache_;
+  BandPrefetch loads_ahead_;
+  BandPrefetch stores_ahead_;
 };
 
 }  // namespace tilelab::internal

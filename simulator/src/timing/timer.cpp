@@ -86,6 +86,7 @@ void Timer::follow_box(const TileRun& run, int64_t tile, int op, PricedOp& price
   const Dims origin = moved(micro_op.box.origin, run.code->offset_maps[op], run.offset_of(tile));
   priced.address = priced.storage.address(origin);
   if (priced.storage.phase(origin) == priced.phase) return;
+  effort_ += 30;
   book(priced);
   price_transfer(micro_op, {origin, micro_op.box.shape}, priced);
 }
@@ -125,6 +126,7 @@ template <bool Observed>
 void Timer::time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>& ops) {
   CoreClock& clock = timing_.clocks[run.core];
   const int slots = timing_.kernel.stream->slots();
+  effort_ += count * (run.end_op - run.first_op);
   int slot = run.slot;
   for (int64_t tile = 0; tile < count; ++tile) {
     for (int op = run.first_op; op < run.end_op; ++op) {
@@ -213,6 +215,7 @@ void Timer::time_in_stretches(const TileRun& run, Code& code) {
   const auto ops = std::span(code.ops).subspan(run.first_op, run.end_op - run.first_op);
   for (int64_t left = run.count; left > 0; left -= longest) {
     const int64_t count = std::min(left, longest);
+    effort_ += 20;
     int64_t advance = count;
     clock.forget_the_past();
     code.memo.repeat_or_run(Stretch{clock, code, ops, count, run.slot}, [&] {
@@ -226,7 +229,11 @@ void Timer::time_in_stretches(const TileRun& run, Code& code) {
 bool Timer::read(const TileRun& run) {
   if (run.core != core_ || run.code_id < 0) book_work();
   core_ = run.core;
-  Code& code = cache_.find(run, [&](Code& entry) { derive(*run.code, entry.ops); });
+  Code& code = cache_.find(run, [&](Code& entry) {
+    derive(*run.code, entry.ops);
+    effort_ += std::ssize(entry.ops) * (run.code_id < 0 ? 170 : 50);  // one without an id was expanded too
+  });
+  effort_ += 5;
   for (int op = run.first_op; op < run.end_op; ++op) {
     PricedOp& priced = code.ops[op];
     if (!is_transfer(priced.pipe)) continue;

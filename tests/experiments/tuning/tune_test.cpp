@@ -1,6 +1,8 @@
 // The tuner against an exhaustive search, and the files that it saves.
 #include <gmock/gmock.h>
 
+#include <tilelab/interruption.hpp>
+
 #include "helpers/evaluate.hpp"
 #include "helpers/support.hpp"
 
@@ -18,6 +20,25 @@ int64_t fastest_power_of_two(const Function& function, const Machine& machine, c
     }
   }
   return best;
+}
+
+TEST(Tune, KeepsTheDefaultIfItIsStoppedAtOnce) {
+  const Suite suite = Suite::parse(R"({"inputs": {"x": {"shape": [672, 14, 14], "dtype": "bf16"}},
+      "ops": [{"op": "pad", "in": "x", "out": "y", "pads": [1, 2, 1, 2]}]})");
+  const std::atomic<bool> stop = true;
+  for (const SearchLimits& limits : {SearchLimits{.seconds = 0}, SearchLimits{.stop = &stop}}) {
+    const CaseReport report = tune(suite, {}, {.timing_only = true, .search = limits}).front();
+    EXPECT_FALSE(report.tuning.value().complete);
+    EXPECT_EQ(report.report.cycles, report.tuning.value().default_cycles);
+  }
+  std::vector<double> shares;
+  const SearchLimits watched{.progress = [&](double share) { shares.push_back(share); }};
+  EXPECT_TRUE(tune(suite, {}, {.timing_only = true, .search = watched}).front().tuning.value().complete);
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_NEAR(shares.at(shares.size() - 1), 1, 1e-9);
+
+  const Interruption interruption(&stop);
+  EXPECT_THROW(tune(suite), Interrupted);
 }
 
 TEST(TuneProperty, IsNeverSlowerThanAnExhaustiveSearchOfPowersOfTwo) {

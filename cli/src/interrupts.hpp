@@ -1,0 +1,20 @@
+// What Ctrl-C does: it ends a search with its best so far, or else ends the command without leaving a file half
+// written.
+#pragma once
+
+#include <atomic>
+#include <tilelab/run.hpp>
+
+#include "progress_bar.hpp"
+
+namespace tilelab::cli {
+
+/// Returns the flag for an `Interruption`.
+const std::atomic<bool>* catch_interrupts();
+/// Ends the process as an uncaught Ctrl-C would, which is how a shell knows to stop a script.
+[[noreturn]] void end_by_interrupt();
+
+/// `limits`, with its progress on `bar`. If it `searches`, the first Ctrl-C until it is done only ends that.
+SearchLimits watched(SearchLimits limits, bool searches, ProgressBar& bar);
+
+}  // namespace tilelab::cli

@@ -1,0 +1,40 @@
+// Shares a search's time among its cases and kernels, and adds up their progress.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <tilelab/run.hpp>
+
+namespace tilelab::internal {
+
+class Allowance {
+ public:
+  /// Throws `Error` for a time that is negative.
+  explicit Allowance(const SearchLimits& limits = {});
+
+  /// For one of `parts`, of which `left` are not yet begun. It gets its share of the time that remains.
+  Allowance part(int64_t left, int64_t parts) const;
+  /// From 0 to 1, where it is used up. `effort` counts unless there is a time, in units of about 10 ns.
+  double used(int64_t effort) const;
+  /// Tells the caller that this much of the part is done.
+  void reach(double share);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Whole {
+    SearchLimits limits;
+    std::mutex mutex{};
+    double done = 0;
+  };
+
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  std::shared_ptr<Whole> whole_;
+  Clock::time_point start_ = Clock::now();
+  std::optional<double> seconds_;
+  double weight_ = 1;
+  double reached_ = 0;
+};
+
+}  // namespace tilelab::internal
