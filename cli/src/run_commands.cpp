@@ -4,26 +4,42 @@
 #include <tilelab/tune.hpp>
 
 #include "console.hpp"
+#include "interrupts.hpp"
 #include "listing/listing.hpp"
 
 namespace tilelab::cli {
 namespace {
 
+using Work = std::function<std::vector<CaseReport>(const RunOptions&)>;
+
+/// For the page: the comparison without the cases that stayed the same, or nothing if it passes.
+std::string failure_text(BaselineComparison comparison) {
+  if (!comparison.failed()) return {};
+  std::erase_if(comparison.changes, [](const CycleChange& change) { return change.before == change.after; });
+  return "The comparison with the baseline fails:\n" + to_text(comparison);
+}
+
 /// Reads the baseline first, so that a bad one stops the command before it runs anything.
-ExitStatus report_cases(const Options& options, const std::function<std::vector<CaseReport>()>& work) {
+ExitStatus report_cases(const Options& options, const Work& work) {
   if (options.baseline.empty()) {
     if (options.max_regress || options.strict) {
       throw Error(options.strict ? "--strict" : "--max-regress",
                   "it needs cycles to compare with. Add --baseline REPORT.");
     }
-    const std::vector<CaseReport> reports = work();
+    const std::vector<CaseReport> reports = work(options.run);
     print(options.json ? to_json(reports) : to_text(reports));
     return conclude(reports);
   }
   const Baseline baseline = Baseline::load(options.baseline);
-  const std::vector<CaseReport> reports = work();
-  BaselineComparison comparison = baseline.compare(reports, options.max_regress.value_or(0), options.overrides.cases);
-  comparison.strict = options.strict;
+  const auto compare = [&](std::span<const CaseReport> reports) {
+    BaselineComparison made = baseline.compare(reports, options.max_regress.value_or(0), options.overrides.cases);
+    made.strict = options.strict;
+    return made;
+  };
+  RunOptions own = options.run;
+  own.html_failure = [&](std::span<const CaseReport> reports) { return failure_text(compare(reports)); };
+  const std::vector<CaseReport> reports = work(own);
+  const BaselineComparison comparison = compare(reports);
   print(options.json ? to_json(reports, comparison) : to_text(reports) + "\n" + to_text(comparison));
   if (options.json && comparison.failed())
     complain("error", "the comparison with the baseline fails:\n" + to_text(comparison));
@@ -33,15 +49,21 @@ ExitStatus report_cases(const Options& options, const std::function<std::vector<
 }  // namespace
 
 ExitStatus run_command(const Options& options) {
-  return report_cases(options, [&] { return run(read_suite(options), options.overrides, options.run); });
+  return report_cases(options, [&](const RunOptions& own) { return run(read_suite(options), options.overrides, own); });
 }
 
 ExitStatus replay_command(const Options& options) {
-  return report_cases(options, [&] { return std::vector{replay(options.file, options.overrides, options.run)}; });
+  return report_cases(options,
+                      [&](const RunOptions& own) { return std::vector{replay(options.file, options.overrides, own)}; });
 }
 
 ExitStatus tune_command(const Options& options) {
-  return report_cases(options, [&] { return tune(read_suite(options), options.overrides, options.run, options.save); });
+  return report_cases(options, [&](RunOptions own) {
+    const Suite suite = read_suite(options);
+    ProgressBar bar;
+    own.search = watched(own.search, true, bar);
+    return tune(suite, options.overrides, own, options.save);
+  });
 }
 
 ExitStatus lower_command(const Options& options) {

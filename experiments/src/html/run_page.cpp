@@ -20,10 +20,18 @@ namespace {
 constexpr int64_t page_budget = 850'000;
 constexpr std::size_t most_page_cases = 150;
 
+/// The whole lines of a part of the text report that fit in `bytes`.
+std::string first_lines(const std::string& text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  return text.substr(0, text.rfind('\n', bytes) + 1) + "The text report has the rest.";
+}
+
 /// The figures of `--json`, without the lists that have no bound.
 Json page_summary(CaseReport report) {
   constexpr std::size_t most_name_bytes = 200;
   constexpr std::size_t most_sentences = 3;
+  constexpr std::size_t most_mismatch_bytes = 2000;
+  const std::string mismatches = report.status == Status::mismatch ? findings_text(report) : "";
   const std::size_t kernels = std::exchange(report.report.kernels, {}).size();
   const bool verified = std::ranges::all_of(std::exchange(report.outputs, {}), &OutputReport::verified);
   report.name = report.name.substr(0, most_name_bytes);
@@ -35,6 +43,7 @@ Json page_summary(CaseReport report) {
   json["kernel_count"] = kernels;
   json["violation_count"] = violations;
   json["verified"] = verified;
+  json["mismatch_text"] = first_lines(mismatches, most_mismatch_bytes);
   return json;
 }
 
@@ -102,8 +111,8 @@ bool RunPage::has_room() const { return !path_.empty() && cases_.size() < most_p
 
 void RunPage::add(const Program& program, const CaseReport& report, const std::string& ops) {
   if (!has_room()) return;
-  constexpr int64_t summary_bytes = 1500;
   Json json = page_summary(report);
+  const int64_t summary_bytes = 1500 + std::ssize(json["mismatch_text"].get_ref<const std::string&>());
   json["ops"] = ops;
   for (const char* key : {"memory_gb_per_s", "l2_gb_per_s"}) json[key] = program.machine.get(key).value;
   const auto sharing = static_cast<int64_t>(std::min(case_count_, most_page_cases));
@@ -115,15 +124,18 @@ void RunPage::add_failure(const CaseReport& report) {
   if (has_room()) cases_.push_back(page_summary(report));
 }
 
-void RunPage::save(double total_us) {
+void RunPage::save(double total_us, const std::string& failure) {
+  constexpr std::size_t most_failure_bytes = 20'000;
   if (path_.empty()) return;
   Json data = document_header();
   data["title"] = title_;
   data["findings"] = findings_;
+  data["failure"] = first_lines(failure, most_failure_bytes);
   data["case_count"] = case_count_;
   data["total_us"] = total_us;
   data["cases"] = std::move(cases_);
-  save_page(path_, "tilelab run", {"run.html", "timeline.js", "tile_map.js", "overview.js", "run.js"}, std::move(data));
+  save_page(path_, "tilelab run", {"run.html", "drawing.js", "timeline.js", "tile_map.js", "overview.js", "run.js"},
+            std::move(data));
 }
 
 }  // namespace tilelab::internal

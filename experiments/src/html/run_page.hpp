@@ -19,8 +19,8 @@ class RunPage {
   /// `ops` says what a model's region does.
   void add(const Program& program, const CaseReport& report, const std::string& ops = {});
   void add_failure(const CaseReport& report);
-  /// `total_us` is that of all the cases, shown or not.
-  void save(double total_us);
+  /// `total_us` is that of all the cases, shown or not. `failure` heads every view.
+  void save(double total_us, const std::string& failure = {});
 
  private:
   bool has_room() const;

@@ -44,9 +44,8 @@ void TileMap::place(const Visit& visit) {
   int64_t index = 0;
   for (int axis = 0; axis < grid_.rank(); ++axis)
     index = index * grid_[axis] + visit.origin[axis] / tile_[axis] / block_[axis];
-  const int64_t count = ++counts_[visit.kind];
-  Cell& cell = cells_[index];
-  if (cell.core < 0 || count < counts_[cell.kind]) cell = {visit.kind, visit.core};
+  ++counts_[visit.kind];
+  cells_[index].try_emplace(visit.kind, visit.core);
 }
 
 Json TileMap::finish() {
@@ -60,8 +59,9 @@ Json TileMap::finish() {
   std::string cell_kinds;
   std::string cell_cores;
   for (const Cell& cell : cells_) {
-    pack(cell_kinds, cell.core < 0 ? 0 : numbers.at(cell.kind), 2);
-    pack(cell_cores, std::max(cell.core, 0), 2);
+    const auto rarest = std::ranges::min_element(cell, {}, [&](const auto& entry) { return counts_.at(entry.first); });
+    pack(cell_kinds, cell.empty() ? 0 : numbers.at(rarest->first), 2);
+    pack(cell_cores, cell.empty() ? 0 : rarest->second, 2);
   }
   return {{"space", space_}, {"block", block_},     {"grid", grid_},
           {"kinds", kinds},  {"cells", cell_kinds}, {"cores", cell_cores}};

@@ -10,7 +10,8 @@
 namespace tilelab::internal {
 
 /// A kernel's tiles by kind, which is the set of vector opcodes that a tile uses. If the tiles outnumber the cells,
-/// a cell stands for a block of them, and shows the kind that was rarest so far, so that edges stay visible.
+/// a cell stands for a block of them, and shows the kind among them that is rarest in the kernel, so that edges stay
+/// visible.
 class TileMap {
  public:
   TileMap(const Shape& space, const Shape& tile, int64_t most_cells);
@@ -25,10 +26,7 @@ class TileMap {
     Kind kind{};
     int core = 0;
   };
-  struct Cell {
-    Kind kind{};
-    int core = -1;  // while no tile has come
-  };
+  using Cell = std::map<Kind, int>;  // each kind in it, and a core that had it
 
   void place(const Visit& visit);
 

@@ -34,16 +34,21 @@ void Timeline::add(const Event& event) {
                    .source = instruction.op.source,
                    .opcode = instruction.op.opcode,
                    .tile = instruction.tile};
+  bin(added);
   if (std::ssize(kept_) > event_bytes_ / least_event_bytes) {
-    if (!(added < kept_.top())) return bin(added);
-    bin(kept_.top());
+    if (!(added < kept_.top())) return drop(added);
+    drop(kept_.top());
     kept_.pop();
   }
   kept_.push(added);
 }
 
+void Timeline::drop(const Kept& event) {
+  ++dropped_;
+  inexact_cores_.insert(event.core);
+}
+
 void Timeline::bin(const Kept& event) {
-  ++binned_;
   std::vector<int64_t>& busy = busy_[event.core][info(event.opcode).pipe];
   busy.resize(bins_);
   for_each_bin(event.start, event.start + event.cycles, bin_cycles_, [&](int64_t index, int64_t cycles) {
@@ -62,7 +67,7 @@ void Timeline::list_events(Json& json) {
   int64_t spent = 0;
   for (const Kept& event : events) {
     if (spent > event_bytes_) {
-      bin(event);
+      drop(event);
       continue;
     }
     const std::vector<std::string>& ops = program_.kernels[event.kernel].ops;
@@ -101,15 +106,15 @@ Json Timeline::band(const std::vector<int>& cores) const {
 
 Json Timeline::bands() const {
   const int64_t most_bands = std::max<int64_t>(1, bin_bytes_ / (bins_ * std::ssize(all_pipes)));
-  const int64_t cores_per_band = ceil_div(std::ssize(busy_), most_bands);
+  const int64_t cores_per_band = ceil_div(std::ssize(inexact_cores_), most_bands);
   Json::array_t list;
   std::vector<int> cores;
-  for (const auto& entry : busy_) {
-    if (entry.first == lead_) {
+  for (const int core : inexact_cores_) {
+    if (core == lead_) {
       list.push_back(band({lead_}));
       continue;
     }
-    cores.push_back(entry.first);
+    cores.push_back(core);
     if (std::ssize(cores) == cores_per_band) list.push_back(band(std::exchange(cores, {})));
   }
   if (!cores.empty()) list.push_back(band(cores));
@@ -119,7 +124,7 @@ Json Timeline::bands() const {
 Json Timeline::finish() {
   Json json = {{"cores", cores_}, {"lead", lead_}, {"bin_cycles", bin_cycles_}};
   list_events(json);
-  json["binned"] = binned_;
+  json["binned"] = dropped_;
   json["bands"] = bands();
   return json;
 }

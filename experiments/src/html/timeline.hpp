@@ -2,6 +2,7 @@
 #pragma once
 
 #include <queue>
+#include <set>
 #include <tilelab/report.hpp>
 #include <tilelab/trace.hpp>
 
@@ -10,7 +11,7 @@
 namespace tilelab::internal {
 
 /// A run's events in about `bytes` of JSON. Those of each kernel's critical core are kept first, then the other
-/// cores' one by one. What doesn't fit only adds to its pipe's occupancy in a bin of time.
+/// cores' one by one. A core that loses some gets its pipes' occupancy in bins of time, which counts every event.
 class Timeline {
  public:
   /// `lead` is the core whose bins are never averaged with another's.
@@ -34,6 +35,7 @@ class Timeline {
     bool operator<(const Kept& other) const { return std::pair(rank, start) < std::pair(other.rank, other.start); }
   };
 
+  void drop(const Kept& event);
   void bin(const Kept& event);
   void list_events(Json& json);
   Json band(const std::vector<int>& cores) const;
@@ -47,7 +49,8 @@ class Timeline {
   int cores_ = 1;
   int64_t bin_cycles_ = 1;
   int64_t bins_ = 1;
-  int64_t binned_ = 0;
+  int64_t dropped_ = 0;
+  std::set<int> inexact_cores_;
   std::priority_queue<Kept> kept_;  // the first to give way is on top
   std::map<int, PerPipe<std::vector<int64_t>>> busy_;
 };

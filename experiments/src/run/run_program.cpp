@@ -122,9 +122,10 @@ CaseReport run_program(const Program& program, const DataSources& data, const Ru
   report.outputs = output_reports(program, result, options);
   report.report = std::move(result.report);
   report.simulate_seconds = result.host_seconds;
+  if (options.html.empty()) return report;
   RunPage page(options.html, 1);
   page.add(program, report);
-  page.save(report.report.time_us);
+  page.save(report.report.time_us, options.html_failure ? options.html_failure({&report, 1}) : "");
   return report;
 }
 

@@ -51,6 +51,16 @@ TEST_F(HtmlTest, EveryMicroOpAndTileIsCountedWithinTheBudget) {
   }
 }
 
+TEST_F(HtmlTest, ARingOfRareTilesSurvivesDownsampling) {
+  const Json page = page_of(R"("inputs": {"x": {"shape": [1000, 1000], "dtype": "fp32"}},
+      "ops": [{"op": "pad", "in": "x", "out": "y", "pads": [100, 100, 100, 100]}], "schedule": {"tile": [8, 8]})");
+  const Json& map = page.at("kernels").at(0).at("map");
+  ASSERT_EQ(internal::compact(map.at("kinds").at(2).at("opcodes")), R"(["PAD"])");
+  ASSERT_EQ(map.at("grid").at(0).get<int>(), 75);
+  // Tiles 12 and 137 of each axis cross the edge, so the ring is 63 cells high and 126 wide.
+  EXPECT_EQ(std::ranges::count(map.at("cells").get<std::string>(), '3'), 2 * 126 + 2 * 61);
+}
+
 TEST_F(HtmlTest, AFailedCaseShowsItsError) {
   const Json page = page_of(replaced(small_pad, "\"pad\"", "\"pda\""));
   EXPECT_THAT(page.at("error").get<std::string>(), ::testing::HasSubstr("pda"));

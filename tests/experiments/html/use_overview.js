@@ -1,16 +1,7 @@
-// Sorts the overview of overview.json, opens its cases and goes back. The verdict is the root's data-used.
+// Sorts the overview of overview.json, opens its cases and goes back.
 "use strict";
 
-document.currentScript.remove(); // the check looks for markup in the page, and this text holds some
-
-async function useOverview() {
-  const same = (got, expected) => {
-    if (got !== expected) throw new Error(`got ${got}, expected ${expected}`);
-  };
-  const navigate = (action) => new Promise((done) => {
-    addEventListener("hashchange", done, { once: true });
-    action();
-  });
+act(async () => {
   const links = () => [...byId("case-rows").querySelectorAll("a")];
   const order = () => links().map((link) => link.textContent).join();
   const sort = (name) => [...document.querySelectorAll("th button")].find((button) => button.textContent.startsWith(name)).click();
@@ -35,14 +26,10 @@ async function useOverview() {
   same(view(), "summary,0,<img src=t>");
   same(document.activeElement, links()[1]);
 
-  await navigate(() => Object.assign(byId("case"), { selectedIndex: 2 }).dispatchEvent(new Event("change")));
+  await choose("case", 2);
   same(`${location.hash},${view()}`, "#case-2,,2,refused \u00b7 <img src=t>");
   same(byId("problems").hidden, false);
   await navigate(() => (location.hash = "#case-99"));
   same(view(), "summary,0,<img src=t>");
   same(byId("problems").hidden, true);
-}
-
-// Until the page has loaded, a navigation replaces its entry in the history.
-addEventListener("load", () => setTimeout(() => useOverview().then(() => "yes", (error) => error.message)
-  .then((verdict) => (document.documentElement.dataset.used = verdict))));
+});

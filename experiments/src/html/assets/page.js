@@ -2,7 +2,10 @@
 "use strict";
 
 const palette = ["#2f6fde", "#f08c2e", "#2aa876", "#d6457a", "#8a63d2", "#1fa9c4", "#c9a400", "#a5623c", "#6b8e23"];
-const shades = { ink: "#1c2430", muted: "#5f6b7a", line: "#dfe4ea", paper: "#f4f6f9", neutral: "#b4bdc9" };
+// The theme's colours, for canvases. Scripts read them once, so a change of theme loads the page again.
+const shades = Object.fromEntries(["ink", "muted", "line", "paper", "card", "neutral"].map((name) =>
+  [name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()]));
+matchMedia("(prefers-color-scheme: dark)").onchange = () => matchMedia("print").matches || location.reload();
 
 const byId = (id) => document.getElementById(id);
 const grouped = (number) => Math.round(number).toLocaleString("en-US");

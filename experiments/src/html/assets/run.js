@@ -1,3 +1,4 @@
+// The page of a run: a case's figures, and which case and kernel the address chooses.
 "use strict";
 
 const breakdownParts = [
@@ -16,10 +17,9 @@ function showHeadline(run) {
     ["Micro-ops", grouped(microOps), `in ${counted(run.kernel_count, "kernel")}`],
     ["Vector lanes used", percent(run.lanes_used), `UB peak: ${grouped(run.ub_peak_bytes)} bytes`],
     ["Assumed parameters", percent(run.assumed_share), "of the cycles"]]);
-  Object.assign(byId("advice"), { textContent: run.advice, hidden: !run.advice });
 }
 
-function showBreakdown(kernel, run) {
+function showBreakdown(kernel) {
   byId("breakdown-note").textContent = `Kernel ${kernelName(kernel)}. ${grouped(kernel.cycles)} cycles on core ` +
     `${kernel.critical_core}, the last of ${kernel.cores} to finish.`;
   showBars(byId("breakdown"), pipes.map((pipe) => {
@@ -29,8 +29,7 @@ function showBreakdown(kernel, run) {
     return { label: pipe, note: `${percent(times.busy / kernel.cycles)} busy`, parts };
   }), kernel.cycles);
   showLegend(byId("breakdown-legend"), breakdownParts.map(([, name, colour]) => [colour, name]));
-  byId("kernel-advice").textContent =
-    [kernel.advice !== run.advice && kernel.advice, kernel.why_separate].filter(Boolean).join(" ");
+  byId("why-separate").textContent = kernel.why_separate ?? "";
 }
 
 function showBounds(run) {
@@ -54,36 +53,43 @@ function showRates(kernel, run) {
   Math.max(...rates.map(([, rate]) => rate)));
 }
 
+/** Shows a text in its card, or hides the card if there is none. */
+function showText(id, text) {
+  Object.assign(byId(id), { textContent: text, hidden: !text });
+}
+
+function showKernel(run, position) {
+  const kernel = run.kernels[position];
+  byId("kernel").selectedIndex = position;
+  byId("advice").replaceChildren(element("b", "", `Kernel ${kernelName(kernel)}. `), kernel.advice);
+  showBreakdown(kernel);
+  showRates(kernel, run);
+  showTileMap(kernel);
+}
+
+/** Shows all but the chosen kernel, and returns the timeline if the case ran. */
 function showCase(run, footnote) {
   const failed = run.status === "error";
-  const mismatch = run.status === "mismatch";
   const { warnings = [], violations = [] } = run;
   const unlisted = run.violation_count - violations.length;
-  const problems = [run.error, mismatch && "An output differs from the reference or its dump.", ...warnings,
+  const problems = [run.error, ...warnings,
     ...violations.map((violation) => `\u2022 ${violation}`),
     unlisted > 0 && `And ${grouped(unlisted)} more; --json has them all.`].filter(Boolean);
   const setting = failed ? [] :
     [run.machine, `${run.cache} cache`, run.verified ? "verified" : "not verified", run.legal ? "legal" : "illegal"];
   byId("name").textContent = run.name;
   byId("setting").textContent = [...setting, ...footnote].join(" \u00b7 ");
-  Object.assign(byId("problems"), { textContent: problems.join("\n"), hidden: !problems.length });
+  showText("problems", problems.join("\n"));
+  showText("mismatches", run.mismatch_text.replace(/^\n+/, ""));
   byId("report").hidden = failed;
-  window.onresize = null;
-  if (failed) return;
+  if (failed) return null;
 
   showHeadline(run);
   showBounds(run);
-  byId("kernel-cards").hidden = !run.kernels.length;
-  offer(byId("kernel"), run.kernels.map((kernel) => `kernel ${kernelName(kernel)}`), (index) => {
-    showBreakdown(run.kernels[index], run);
-    showRates(run.kernels[index], run);
-    showTileMap(run.kernels[index]);
-  });
-  const timeline = new Timeline(run);
-  window.onresize = () => {
-    timeline.draw();
-    if (run.kernels.length) byId("kernel").onchange();
-  };
+  byId("kernel-cards").hidden = byId("advice-card").hidden = !run.kernels.length;
+  byId("kernel").replaceChildren(...run.kernels.map((kernel) => element("option", "", `kernel ${kernelName(kernel)}`)));
+  byId("kernel").hidden = run.kernels.length < 2;
+  return new Timeline(run);
 }
 
 function showOverview({ title, cases }, footnote) {
@@ -93,8 +99,7 @@ function showOverview({ title, cases }, footnote) {
   byId("name").textContent = title || "All cases";
   byId("setting").textContent = [...(isShared ? [machine, `${cache} cache`] : []), ...footnote,
     ...(failures ? [`${grouped(failures)} failed`] : [])].join(" \u00b7 ");
-  byId("problems").hidden = byId("report").hidden = true;
-  window.onresize = null;
+  byId("problems").hidden = byId("mismatches").hidden = byId("report").hidden = true;
 }
 
 showPage((data) => {
@@ -105,9 +110,12 @@ showPage((data) => {
   const hasOverview = cases.length > 1 || data.findings.length > 0;
   const links = hasOverview ? fillOverview(data) : [];
   const pageTitle = data.title || document.title;
+  assignKindColours(cases);
+  showText("failure", data.failure);
 
   // The fragment alone says what is shown, so links, the selector, Back and a reload agree. The overview is -1.
-  const chosen = () => (hasOverview ? cases.findIndex((_, index) => caseFragment(index) === location.hash) : 0);
+  const chosen = () => (hasOverview ? cases.findIndex((_, index) => caseFragment(index) === location.hash.split("/")[0]) : 0);
+  const kernelFragment = (index, kernel) => `${caseFragment(index)}/kernel-${kernel.index}`;
   const selector = byId("case");
   const labels = cases.map((run) => `${run.name} (${run.status === "ok" ? counted(run.cycles, "cycle") : run.status})`);
   selector.replaceChildren(...["Overview", ...labels].map((label) => element("option", "", label)));
@@ -115,6 +123,13 @@ showPage((data) => {
   selector.onchange = () => (location.hash = selector.selectedIndex ? caseFragment(selector.selectedIndex - 1) : "#overview");
 
   let shown = -1;
+  let timeline = null;
+  byId("kernel").onchange = () => (location.hash = kernelFragment(shown, cases[shown].kernels[byId("kernel").selectedIndex]));
+  const showChosenKernel = () => {
+    const kernels = timeline ? cases[shown].kernels : [];
+    const position = kernels.findIndex((kernel) => kernelFragment(shown, kernel) === location.hash);
+    if (kernels.length) showKernel(cases[shown], Math.max(position, 0));
+  };
   const show = () => {
     shown = chosen();
     selector.selectedIndex = shown + 1;
@@ -123,10 +138,16 @@ showPage((data) => {
     byId("tip").hidden = true;
     document.title = shown < 0 ? pageTitle : `${cases[shown].name} \u00b7 ${pageTitle}`;
     if (shown < 0) showOverview(data, footnote);
-    else showCase(cases[shown], footnote);
+    timeline = shown < 0 ? null : showCase(cases[shown], footnote);
+    showChosenKernel();
   };
   show();
+  addEventListener("resize", () => {
+    timeline?.draw();
+    showChosenKernel();
+  });
   addEventListener("hashchange", () => {
+    if (chosen() === shown) return showChosenKernel();
     const left = shown;
     const isSelecting = document.activeElement === selector;
     show();

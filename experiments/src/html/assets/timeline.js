@@ -1,9 +1,10 @@
+// The pipe timeline of a run.
 "use strict";
 
-const pipes = ["MTE2", "V", "MTE3"];
 const pipeColours = [palette[0], palette[1], palette[2]];
 const launchColour = shades.neutral;
 const memoryWaitColour = palette[3];
+const eventColour = (opcode, pipe) => kindColours.get(opcode) ?? pipeColours[pipe];
 
 /** One row for each core and pipe, under a ruler with the kernels. */
 class Timeline {
@@ -29,9 +30,10 @@ class Timeline {
     this.spans = run.spans.map(([first, count, name, start, cycles, launch, core]) => (
       { name: count > 1 ? `kernels ${first} to ${first + count - 1}` : `kernel ${first}: ${name}`,
         start, cycles, launch, core, merged: count > 1 }));
+    this.cursor = null; // the keyboard's: a row, counted from the top, and one of its stops
     this.listen();
     this.explain();
-    this.show(0, run.cycles);
+    this.reset();
   }
 
   get plotWidth() { return byId("timeline").clientWidth - Timeline.gutter; }
@@ -44,42 +46,84 @@ class Timeline {
     this.draw();
   }
 
-  zoom(factor, about = this.from + this.length / 2) {
-    const length = Math.max(20, this.length * factor);
+  reset() { this.show(0, this.run.cycles); }
+
+  pan(dx, dy) {
+    byId("timeline-frame").scrollTop += dy;
+    this.show(this.from + dx / this.scale, this.length);
+  }
+
+  /** Without a pixel to hold still, it closes in on work, and not on a launch or a gap. */
+  zoom(factor, x) {
+    const length = Math.max(20, this.length / factor);
+    if (x === undefined) return this.show((this.focus()?.start ?? this.from + this.length / 2) - length / 2, length);
+    const about = this.cycleAt(x);
     this.show(about - ((about - this.from) * length) / this.length, length);
   }
 
+  placeOf(row) { return [this.order[Math.floor(row / pipes.length)], row % pipes.length]; }
+  topOf(row) { return Math.floor(row / pipes.length) * Timeline.coreHeight + (row % pipes.length) * Timeline.rowHeight; }
+  isInView({ start, cycles }) { return start + cycles > this.from && start < this.from + this.length; }
+
+  /** What the cursor can rest on in a row: its micro-ops, and the busy bins in which none starts. */
+  stops(row) {
+    const [core, pipe] = this.placeOf(row);
+    const { events, levels } = this.rows[core][pipe];
+    const cycles = this.data.bin_cycles;
+    const exact = new Set(events.map(({ start }) => Math.floor(start / cycles)));
+    const bins = [...Array(levels.length).keys()].filter((bin) => unpack(levels, bin) && !exact.has(bin));
+    return [...events, ...bins.map((bin) => ({ start: bin * cycles, cycles }))].sort((left, right) => left.start - right.start);
+  }
+
+  nearest(rows, cycle) {
+    const distance = (stop) => Math.abs(stop.start - cycle);
+    return rows.flatMap((row) => this.stops(row))
+      .reduce((best, stop) => (best && distance(best) <= distance(stop) ? best : stop), null);
+  }
+
+  /** The cursor's stop if it is in view, or else the lead core's work nearest to the middle. */
+  focus() {
+    if (this.cursor?.stop && this.isInView(this.cursor.stop)) return this.cursor.stop;
+    return this.nearest([...pipes.keys()], this.from + this.length / 2);
+  }
+
+  step(across, down) {
+    const row = this.cursor ? clamp(this.cursor.row + down, 0, this.order.length * pipes.length - 1) : 0;
+    const stops = this.stops(row);
+    const last = this.cursor?.stop;
+    const isOnScreen = last && this.isInView(last);
+    let stop = this.nearest([row], isOnScreen ? last.start : this.from);
+    if (isOnScreen && across) stop = stops[stops.findIndex(({ start }) => start === last.start) + across] ?? last;
+    this.cursor = { row, stop };
+    const [core, pipe] = this.placeOf(row);
+    showReading(byId("timeline-reading"), stop ? this.describe(core, pipe, stop.start) : [`core ${core}, ${pipes[pipe]}`, "idle"]);
+    const frame = byId("timeline-frame");
+    frame.scrollTop = clamp(frame.scrollTop, this.topOf(row) + Timeline.rowHeight - frame.clientHeight, this.topOf(row));
+    this.show(stop && !this.isInView(stop) ? stop.start - this.length / 2 : this.from, this.length);
+  }
+
   listen() {
-    byId("zoom-in").onclick = () => this.zoom(0.5);
-    byId("zoom-out").onclick = () => this.zoom(2);
-    byId("zoom-all").onclick = () => this.show(0, this.run.cycles);
-    for (const canvas of [byId("ruler"), byId("timeline")]) {
-      canvas.onwheel = (event) => {
-        if (event.offsetX < Timeline.gutter) return; // over the labels, the wheel scrolls
-        event.preventDefault();
-        this.zoom(1.25 ** Math.sign(event.deltaY), this.cycleAt(event.offsetX));
-      };
-      canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-      canvas.onpointermove = (event) => {
-        if (event.buttons) this.show(this.from - (event.movementX * this.length) / this.plotWidth, this.length);
-      };
-    }
+    control(this, [byId("timeline"), byId("ruler")], Timeline.gutter);
     onHover(byId("ruler"), (x) => this.describeKernel(this.cycleAt(x)));
-    onHover(byId("timeline"), (x, y) => x >= Timeline.gutter && this.describeRow(this.cycleAt(x), y));
-    byId("timeline").parentNode.onscroll = () => this.draw();
+    onHover(byId("timeline"), (x, y) => x >= Timeline.gutter && this.describe(this.order[Math.floor(y / Timeline.coreHeight)],
+      Math.floor((y % Timeline.coreHeight) / Timeline.rowHeight), this.cycleAt(x)));
+    byId("timeline-frame").onscroll = () => this.draw();
+    showReading(byId("timeline-reading"), []);
   }
 
   explain() {
-    const { events, binned, bin_cycles: binCycles, bands } = this.data;
+    const { labels, events, binned, bin_cycles: binCycles, bands } = this.data;
     const widest = Math.max(...bands.map((band) => band.cores.length));
     const detail = !binned ? "Every micro-op is exact." :
       `${counted(events.length, "micro-op")} are exact, the critical cores' first. The other ${grouped(binned)} are ` +
       `binned: pale bars give a pipe's occupancy over ${counted(binCycles, "cycle")}` +
       (widest > 1 ? `, averaged over up to ${widest} cores.` : ".");
     byId("timeline-note").textContent =
-      `${detail} Wheel to zoom, drag to pan. \u2605 marks the critical core of the slowest kernel.`;
-    showLegend(byId("timeline-legend"), [[launchColour, "launch"], [pipeColours[0], "MTE2: load"],
-      [pipeColours[1], "V: vector"], [pipeColours[2], "MTE3: store"], [memoryWaitColour, "share waiting for memory"]]);
+      `${detail} \u2605 marks the critical core of the slowest kernel.`;
+    const opcodes = new Set(labels.map(([opcode]) => opcode).filter((opcode) => kindColours.has(opcode)));
+    showLegend(byId("timeline-legend"), [[launchColour, "launch"], [pipeColours[0], "MTE2: load"], [pipeColours[2], "MTE3: store"],
+      ...[...opcodes].map((opcode) => [kindColours.get(opcode), `V: ${opcode}`]),
+      ...(binned ? [[pipeColours[1], "V: binned"]] : []), [memoryWaitColour, "share waiting for memory"]]);
   }
 
   describeKernel(cycle) {
@@ -88,9 +132,7 @@ class Timeline {
       !span.merged && `launch ${grouped(span.launch)}, critical core ${span.core}`];
   }
 
-  describeRow(cycle, y) {
-    const core = this.order[Math.floor(y / Timeline.coreHeight)];
-    const pipe = Math.floor((y % Timeline.coreHeight) / Timeline.rowHeight);
+  describe(core, pipe, cycle) {
     const row = this.rows[core]?.[pipe];
     if (!row) return null;
     const place = `core ${core}, ${pipes[pipe]}`;
@@ -104,7 +146,7 @@ class Timeline {
     }
     const level = unpack(row.levels, Math.floor(cycle / this.data.bin_cycles));
     return level > 0 && [place, `binned: ${percent(level / 63)} occupied`,
-      row.band.cores.length > 1 && `mean of ${row.band.cores.length} cores`];
+      row.band.cores.length > 1 && `mean of cores ${row.band.cores.join(", ")}`];
   }
 
   /** The visible pixels of a stretch of time, as [left, width], or null. */
@@ -126,7 +168,13 @@ class Timeline {
       paper.write(shades.ink, `core ${core}${core === this.data.lead ? " \u2605" : ""}`, 0, top + 7);
       pipes.forEach((_, pipe) => (drawn += this.drawRow(paper, core, pipe, top + pipe * Timeline.rowHeight)));
     });
+    const marked = this.cursor?.stop && this.pixels(this.cursor.stop.start, this.cursor.stop.cycles);
+    if (marked) outline(paper.pen, marked[0], this.topOf(this.cursor.row), marked[1], Timeline.rowHeight - 1);
     canvas.dataset.cells = drawn;
+    const { scrollTop, clientHeight } = canvas.parentNode;
+    const below = this.order.length - Math.floor((scrollTop + clientHeight + 5) / Timeline.coreHeight);
+    byId("timeline-cores").textContent =
+      counted(this.order.length, "core") + (below > 0 ? `: scroll down for ${grouped(below)} more` : "");
   }
 
   drawRuler() {
@@ -155,6 +203,7 @@ class Timeline {
   drawRow({ pen, box, write }, core, pipe, top) {
     const { events, levels } = this.rows[core][pipe];
     const height = Timeline.rowHeight - 1;
+    const labelColour = pipes[pipe] === "V" ? "black" : "white";
     let drawn = 0;
     write(shades.muted, pipes[pipe], Timeline.gutter - 40, top + 7);
     box(shades.paper, Timeline.gutter, top, this.plotWidth, height);
@@ -172,16 +221,18 @@ class Timeline {
       const at = this.pixels(event.start, event.cycles);
       if (!at) continue;
       ++drawn;
+      const colour = eventColour(event.opcode, pipe);
       if (at[1] < 1) {
-        covered.set(Math.floor(at[0]), (covered.get(Math.floor(at[0])) ?? 0) + at[1]);
+        const x = Math.floor(at[0]);
+        covered.set(x, { share: (covered.get(x)?.share ?? 0) + at[1], colour });
         continue;
       }
       const width = at[1] > 4 ? at[1] - 1 : at[1];
-      box(pipeColours[pipe], at[0], top, width, height);
+      box(colour, at[0], top, width, height);
       box(memoryWaitColour, at[0], top + height - 3, (width * event.wait) / event.cycles, 3);
-      if (width > 30 && pen.measureText(event.opcode).width + 6 < width) write("white", event.opcode, at[0] + 3, top + 6.5);
+      if (width > 30 && pen.measureText(event.opcode).width + 6 < width) write(labelColour, event.opcode, at[0] + 3, top + 6.5);
     }
-    for (const [x, share] of covered) box(pipeColours[pipe], x, top + height, 1, -clamp(share * height, 1, height));
+    for (const [x, { share, colour }] of covered) box(colour, x, top + height, 1, -clamp(share * height, 1, height));
     return drawn;
   }
 }

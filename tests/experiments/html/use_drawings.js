@@ -1,0 +1,46 @@
+// Reads the timelines and tile maps of drawings.json, by their pixels and by keyboard, and chooses a kernel.
+"use strict";
+
+act(async () => {
+  const press = (id, key, shiftKey = false) => {
+    byId(id).focus();
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey }));
+    return byId(`${id}-reading`).textContent;
+  };
+  const has = (text, part) => same(text.includes(part) ? part : text, part);
+  const mapColour = (x, y) => `#${[...byId("map").getContext("2d").getImageData(x, y, 1, 1).data.slice(0, 3)]
+    .map((level) => level.toString(16).padStart(2, "0")).join("")}`;
+  const drawn = (id) => Number(byId(id).dataset.cells);
+
+  // The first and last of 1,001 rows of tiles are PAD, in far fewer pixels.
+  await choose("case", 1);
+  const { height } = byId("map");
+  same([0, height / 2, height - 1].map((y) => mapColour(5, y)).join(), ["PAD", "COPY", "PAD"].map((kind) => kindColours.get(kind)).join());
+  has(press("map", "ArrowDown"), "PAD \u00b7 tile at [0, 0]");
+  has(press("map", "ArrowDown"), "COPY \u00b7 tile at [4, 0]");
+  press("map", "+");
+  same(drawn("map") < 0.6 * 4004, true);
+  press("map", "0");
+  same(drawn("map"), 4004);
+  has(byId("timeline-cores").textContent, "48 cores: scroll down for 40 more");
+
+  await choose("case", 2);
+  has(press("timeline", "ArrowRight"), "COPY_IN for y \u00b7 core 0, MTE2 \u00b7 tile at [0, 0]");
+  has(press("timeline", "ArrowRight"), "tile at [0, 16]");
+  has(press("timeline", "ArrowDown"), "core 0, V");
+  press("timeline", "+");
+  const ruler = byId("ruler").toDataURL();
+  press("timeline", "ArrowRight", true);
+  same(byId("ruler").toDataURL() === ruler, false);
+
+  const kernel = () => [location.hash, byId("kernel").selectedIndex, byId("advice").firstChild.textContent].join();
+  await choose("kernel", 1);
+  same(kernel(), "#case-2/kernel-1,1,Kernel 1: z. ");
+  await choose("case", 3);
+  for (let times = 0; times < 6; ++times) document.querySelector("[data-key='+']").click();
+  same(drawn("timeline") > 0, true);
+  await navigate(() => history.back());
+  same(kernel(), "#case-2/kernel-1,1,Kernel 1: z. ");
+  await navigate(() => history.back());
+  same(kernel(), "#case-2,0,Kernel 0: y. ");
+});
