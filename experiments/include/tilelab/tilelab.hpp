@@ -1,4 +1,5 @@
-// All of tilelab's public interface.
+// tilelab's public interface. Include model.hpp, onnx.hpp, listing.hpp and interruption.hpp by name: they came later,
+// and their names may be taken in a program that uses this namespace.
 #pragma once
 
 #include <tilelab/attribute.hpp>

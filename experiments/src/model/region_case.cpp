@@ -72,6 +72,24 @@ class RegionWriter {
   Json::array_t outputs_;
 };
 
+std::string fingerprint(const Json& experiment) {
+  Renaming numbers;
+  const auto number = [&](const std::string& name) { numbers.emplace(name, fmt::format("#{}", numbers.size())); };
+  Json::array_t parts;
+  for (const auto& [name, type] : experiment.at("inputs").items()) {
+    number(name);
+    parts.push_back(type);
+  }
+  for (Json op : experiment.at("ops")) {
+    rename_operands(op["in"], numbers);
+    number(op["out"]);
+    op.erase("out");
+    parts.push_back(std::move(op));
+  }
+  rename_operands(parts.emplace_back(experiment.value("outputs", Json::array())), numbers);
+  return compact(std::move(parts));
+}
+
 }  // namespace
 
 std::string safe_name(std::string_view text) {
@@ -100,22 +118,12 @@ Json region_case(const ModelGraph& model, const Region& region) {
   return std::move(writer).finish();
 }
 
-std::string fingerprint(const Json& experiment) {
-  Renaming numbers;
-  const auto number = [&](const std::string& name) { numbers.emplace(name, fmt::format("#{}", numbers.size())); };
-  Json::array_t parts;
-  for (const auto& [name, type] : experiment.at("inputs").items()) {
-    number(name);
-    parts.push_back(type);
-  }
-  for (Json op : experiment.at("ops")) {
-    rename_operands(op["in"], numbers);
-    number(op["out"]);
-    op.erase("out");
-    parts.push_back(std::move(op));
-  }
-  rename_operands(parts.emplace_back(experiment.value("outputs", Json::array())), numbers);
-  return compact(std::move(parts));
+std::size_t MergedCases::add(const Json& experiment, std::string_view name, std::string_view fallback) {
+  const auto [place, is_new] = places_.emplace(fingerprint(experiment), cases.size());
+  if (is_new) cases.emplace_back(Json{{"name", names_.next(name, fallback)}, {"count", 0}}).update(experiment);
+  Json& count = cases[place->second]["count"];
+  count = count.get<int64_t>() + 1;
+  return place->second;
 }
 
 }  // namespace tilelab::internal

@@ -1,6 +1,8 @@
 // Joins the experiments of a region's nodes into one.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "model/regions.hpp"
 #include "support/json.hpp"
 
@@ -22,7 +24,17 @@ std::string safe_name(std::string_view text);
 /// Its `inputs`, `ops` and `outputs`. Results are named after their nodes.
 Json region_case(const ModelGraph& model, const Region& region);
 
-/// A text that is equal for experiments that differ only in their tensors' names.
-std::string fingerprint(const Json& experiment);
+/// The cases of a suite, in which experiments that differ only in their tensors' names are one, with a `count`.
+class MergedCases {
+ public:
+  /// Returns the index of the experiment's case. A new one is named after `name`, or else `fallback`.
+  std::size_t add(const Json& experiment, std::string_view name, std::string_view fallback);
+
+  Json::array_t cases;
+
+ private:
+  SafeNames names_;
+  std::map<std::string, std::size_t> places_;
+};
 
 }  // namespace tilelab::internal

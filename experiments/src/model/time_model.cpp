@@ -40,24 +40,15 @@ std::string distinct_ops(const ModelGraph& model, const Region& region) {
 
 /// A suite with a case for each distinct region, which is named after its last timed node.
 Json merge_regions(const ModelGraph& model, std::vector<TimedRegion>& distinct) {
-  Json::array_t cases;
-  std::unordered_map<std::string, std::size_t> places;
-  SafeNames names;
+  MergedCases merged;
   for (const Region& region : cut_regions(model)) {
-    Json graph = region_case(model, region);
-    const auto [place, is_new] = places.emplace(fingerprint(graph), cases.size());
-    if (is_new) {
-      const auto last = std::find_if(region.nodes.rbegin(), region.nodes.rend(),
-                                     [&](std::size_t node) { return model.nodes[node].status == NodeStatus::timed; });
-      Json& added = cases.emplace_back(Json{{"name", names.next(model.nodes[*last].name, "region")}, {"count", 0}});
-      added.update(graph);
-      distinct.push_back({{.ops = distinct_ops(model, region)}, {}});
-    }
-    Json& count = cases[place->second]["count"];
-    count = count.get<int64_t>() + 1;
-    std::ranges::copy(region.nodes, std::back_inserter(distinct[place->second].nodes));
+    const auto is_timed = [&](std::size_t node) { return model.nodes[node].status == NodeStatus::timed; };
+    const ModelNode& last = model.nodes[*std::find_if(region.nodes.rbegin(), region.nodes.rend(), is_timed)];
+    const std::size_t place = merged.add(region_case(model, region), last.name, "region");
+    if (place == distinct.size()) distinct.push_back({{.ops = distinct_ops(model, region)}, {}});
+    std::ranges::copy(region.nodes, std::back_inserter(distinct[place].nodes));
   }
-  return {{"cases", std::move(cases)}};
+  return {{"cases", std::move(merged.cases)}};
 }
 
 void add_layout_times(const WrittenGraph& graph, RegionReport& region) {

@@ -39,10 +39,7 @@ ImportedModel import_onnx(const std::filesystem::path& path, const std::vector<s
   result.opset = read.opset;
   result.nodes = std::ssize(read.graph.nodes);
 
-  Json::array_t cases;
-  std::map<std::string, std::size_t> places;
-  std::set<std::string> used_symbols;
-  SafeNames names;
+  MergedCases merged;
   for (ModelNode& node : read.graph.nodes) {
     if (!ops.empty() && std::ranges::count(result.ops, node.op) == 0) continue;
     if (node.status != NodeStatus::timed) {
@@ -52,23 +49,20 @@ ImportedModel import_onnx(const std::filesystem::path& path, const std::vector<s
       continue;
     }
     ++result.imported;
-    const Json experiment = parse_json(node.experiment);
-    const auto [place, is_new] = places.emplace(fingerprint(experiment), cases.size());
-    if (is_new) {
-      cases.emplace_back(Json{{"name", names.next(node.name, node.op)}, {"count", 0}}).update(experiment);
-      for (const std::string& symbol : read_node(experiment, read.graph.operators).function.symbols())
-        used_symbols.insert(symbol);
-    }
-    Json& count = cases[place->second]["count"];
-    count = count.get<int64_t>() + 1;
+    merged.add(parse_json(node.experiment), node.name, node.op);
   }
 
+  std::set<std::string> used_symbols;
+  for (const Json& experiment : merged.cases) {
+    for (const std::string& symbol : read_node(experiment, read.graph.operators).function.symbols())
+      used_symbols.insert(symbol);
+  }
   result.suite["name"] = read.graph.name;
   for (const std::string& symbol : used_symbols) {
     result.suite["symbols"][symbol] = 1;
     result.notes.push_back(open_symbol_note(symbol));
   }
-  result.suite["cases"] = std::move(cases);
+  result.suite["cases"] = std::move(merged.cases);
   return result;
 }
 

@@ -1,13 +1,8 @@
-// Helpers on an ONNX model's plain structs, and the loading of the module that reads the file.
+// Helpers on an ONNX model's plain structs.
 #include "onnx/nodes.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <limits>
-
-#include "support/files.hpp"
-#include "support/locate.hpp"
 #include "support/text.hpp"
 #include "tensor/dtypes.hpp"
 
@@ -19,28 +14,7 @@ constexpr std::array<std::string_view, 17> type_names = {
     "unknown", "fp32", "uint8",  "int8",   "uint16", "int16",     "int32",      "int64", "string",
     "bool",    "fp16", "double", "uint32", "uint64", "complex64", "complex128", "bf16"};
 
-/// The module lies beside this library, and stays loaded.
-auto* load_reader() {
-  Dl_info library{};
-  dladdr(&type_names, &library);
-  const auto path = std::filesystem::path(library.dli_fname).replace_filename(TILELAB_ONNX_READER);
-  void* module = dlopen(path.c_str(), RTLD_LAZY);
-  void* entry = module != nullptr ? dlsym(module, "tilelab_read_onnx") : nullptr;
-  if (entry == nullptr) throw Error("", fmt::format("the ONNX reader can't be loaded: {}.", dlerror()));
-  return reinterpret_cast<decltype(&tilelab_read_onnx)>(entry);
-}
-
 }  // namespace
-
-ModelFile load_model(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path, std::numeric_limits<int>::max());  // protobuf's own limit
-  ModelFile model;
-  if (bytes.empty() || !in_file(path, [&] { return load_reader()(bytes, model); })) {
-    const char* fault = bytes.empty() ? "the file is empty" : "this is no ONNX model, or it is cut short";
-    throw Error("", fmt::format("{}. Give a whole .onnx file, as torch.onnx.export writes.", fault), path.string());
-  }
-  return model;
-}
 
 void decline(std::string reason) { throw Error("", std::move(reason)); }
 

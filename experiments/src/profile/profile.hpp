@@ -18,7 +18,7 @@ struct ProfileTensor {
   /// As the file spells it.
   std::string dtype{};
 
-  auto operator<=>(const ProfileTensor&) const = default;
+  auto operator<=>(const ProfileTensor&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// Rows with equal signatures are runs of one kernel.
@@ -27,7 +27,7 @@ struct KernelSignature {
   std::vector<ProfileTensor> inputs{};
   std::vector<ProfileTensor> outputs{};
 
-  auto operator<=>(const KernelSignature&) const = default;
+  auto operator<=>(const KernelSignature&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 struct ProfileRow {

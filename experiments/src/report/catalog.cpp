@@ -42,7 +42,7 @@ std::string presence(const AttributeSchema& schema) {
 
 std::string inputs_text(const Operator& op) {
   if (op.most_inputs > op.inputs) return fmt::format("{} to {} inputs", op.inputs, grouped(op.most_inputs));
-  const std::string count = counted(op.inputs, "input");
+  std::string count = counted(op.inputs, "input");
   if (!op.takes_number) return count;
   if (op.number_places.empty()) return count + ", the last may be a number";
   return count + (op.inputs == 2 ? ", either may be a number" : ", one of the values may be a number");

@@ -55,8 +55,8 @@ TEST(TurnTaking, StaysCloseToAnEventQueue) {
   double total_error = 0;
   constexpr int trials = 60;
   for (int trial = 0; trial < trials; ++trial) {
-    const auto rows = static_cast<int64_t>(8 << random() % 4);
-    const auto bytes_per_cycle = static_cast<int64_t>(8 << random() % 4);
+    const auto rows = int64_t{8} << random() % 4;
+    const auto bytes_per_cycle = int64_t{8} << random() % 4;
     const int buffers = 1 + static_cast<int>(random() % 4);
     const Machine machine =
         test::round_machine().with("memory_gb_per_s", static_cast<double>(bytes_per_cycle)).with("l2_bytes", 0);

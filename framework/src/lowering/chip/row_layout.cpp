@@ -1,5 +1,6 @@
 // Chooses where each buffer's rows lie. Buffers that elementwise work joins are a family with one layout, so that the
 // work stays in phase. A family's rows are as long as its transfers' bursts allow, or as its last axis.
+#include <algorithm>
 #include <numeric>
 
 #include "isa/operands.hpp"
@@ -32,7 +33,7 @@ class RowPlanner {
     }
     for (const MicroOp& op : ops_) for_each_view(op, [&](const View& view) { suit_view(view); });
     // Backwards, so that a copy's target has its phase before its source takes one from it.
-    for (auto op = ops_.rbegin(); op != ops_.rend(); ++op) match_phase(*op);
+    std::for_each(ops_.rbegin(), ops_.rend(), [&](const MicroOp& op) { match_phase(op); });
 
     for (MicroOp& op : ops_) for_each_view(op, [&](View& view) { view = rows_of(view.buffer).place(view).value(); });
     for (int buffer = 0; buffer < std::ssize(allocations_); ++buffer) {
