@@ -8,6 +8,7 @@
 #include "report/legality.hpp"
 #include "report/report_text.hpp"
 #include "report/table.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -68,7 +69,8 @@ class TextListing final : public ListingWriter {
 
   void note_rest(std::size_t count, std::string_view noun) const {
     if (shown(count) == count) return;
-    sink_(fmt::format("  ... and {}; --all lists them.\n", counted(static_cast<int64_t>(count - shown(count)), noun)));
+    sink_(fmt::format("  ... and {}; {} lists them.\n", counted(static_cast<int64_t>(count - shown(count)), noun),
+                      option_name("all")));
   }
 
   void write_graph(const LoweredCase& lowered) const {
@@ -91,10 +93,11 @@ class TextListing final : public ListingWriter {
     const Omissions omitted =
         list_tiles(kernel, lowered.program, all_, [&](const ListedTile& tile) { write_tile(tile); });
     if (omitted.kinds > 0)
-      sink_(fmt::format("\n  ... and {} of tile; --all lists them.\n", counted(omitted.kinds, "more kind")));
+      sink_(fmt::format("\n  ... and {} of tile; {} lists them.\n", counted(omitted.kinds, "more kind"),
+                        option_name("all")));
     if (omitted.looked_at) {
-      sink_(fmt::format("\n  These kinds are of the first {} tiles; --all lists every tile.\n",
-                        grouped(*omitted.looked_at)));
+      sink_(fmt::format("\n  These kinds are of the first {} tiles; {} lists every tile.\n",
+                        grouped(*omitted.looked_at), option_name("all")));
     }
   }
 

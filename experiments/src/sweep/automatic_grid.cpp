@@ -9,7 +9,8 @@
 namespace tilelab::internal {
 namespace {
 
-constexpr std::size_t automatic_points = 1500;
+/// The default schedule makes it 1,500.
+constexpr std::size_t automatic_points = 1499;
 /// Timing takes longer the more tiles there are.
 constexpr int64_t automatic_tile_count = 4096;
 

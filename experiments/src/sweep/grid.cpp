@@ -93,10 +93,11 @@ int64_t SweepGrid::size() const {
   for (const auto& sizes : tile_axes) multiply(sizes);
   multiply(cores);
   multiply(buffers);
-  return count;
+  return default_schedule ? count + 1 : count;
 }
 
 SweepSetting SweepGrid::at(int64_t index) const {
+  const bool is_default = default_schedule && index == size() - 1;
   const auto take = [&](const auto& list) -> const auto& {
     const int64_t place = index % std::ssize(list);
     index /= std::ssize(list);
@@ -109,6 +110,7 @@ SweepSetting SweepGrid::at(int64_t index) const {
   schedule.tile.resize(tile_axes.size());
   for (std::size_t axis = tile_axes.size(); axis-- > 0;) schedule.tile[axis] = take(tile_axes[axis]);
   if (!tiles.empty()) schedule.tile = take(tiles);
+  if (is_default) schedule = *default_schedule;
   std::for_each(symbols.rbegin(), symbols.rend(),
                 [&](const auto& symbol) { setting.symbols[symbol.first] = take(symbol.second); });
   setting.machine = &take(machines);
@@ -119,6 +121,9 @@ SweepGrid read_sweep_grid(const Case& source, const Experiment& experiment, cons
   const auto sweep = source.find("sweep");
   SweepGrid grid = sweep ? written_grid(*sweep, source, experiment) : automatic_grid(experiment);
   replace_overridden_lists(grid, experiment, overrides);
+  const Schedule& forced = overrides.schedule;
+  const bool chooses = (!grid.tiles.empty() && forced.tile.empty()) || (!grid.cores.empty() && !forced.cores);
+  if (!sweep && chooses) grid.default_schedule = forced;
   return grid;
 }
 

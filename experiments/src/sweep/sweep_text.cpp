@@ -5,6 +5,7 @@
 
 #include "report/table.hpp"
 #include "support/arithmetic.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 #include "sweep/ranking.hpp"
 #include "sweep/rerun_command.hpp"
@@ -103,7 +104,8 @@ std::string swept_case_text(const SweepReport& report, const SweepCase& swept) {
   for (const SweepPoints problem : std::span(problems).first(std::min(problems.size(), shown_problems)))
     text += problem_ranking(swept, problem, problems.size() == 1 ? shown_schedules : shown_of_several_problems);
   if (problems.size() > shown_problems)
-    text += fmt::format("\nAnd {} more; --csv, --html and --json have them all.\n", problems.size() - shown_problems);
+    text += fmt::format("\nAnd {} more; {}, {} and {} have them all.\n", problems.size() - shown_problems,
+                        option_name("csv"), option_name("html"), option_name("json"));
   text += fmt::format("\n{}{}", unfit_summary(swept), illegal_summary(swept));
   if (!swept.best) return text;
   if (swept.default_point && !swept.default_point->ok())
@@ -126,7 +128,8 @@ std::string swept_suite_text(const SweepReport& report) {
             : fmt::format("{}, rank {}", against_best(*swept.default_point, best), swept.default_rank);
     table.add(schedule_row(shortened(swept.name), best, chosen));
   }
-  return table.text() + "\nEach row is its case's best point. --case NAME ranks the others.\n";
+  return table.text() + fmt::format("\nEach row is its case's best point. Pick one with {} to rank its others.\n",
+                                    option_name("cases"));
 }
 
 }  // namespace

@@ -62,10 +62,32 @@ TEST_F(SweepTest, RanksEachProblemAloneAndCountsClampedTilesOnce) {
 
 TEST_F(SweepTest, ChoosesWholeRankTilesWithoutASweepKey) {
   const SweepCase swept = sweep_one(small_pad);
-  // Tiles of {1, 2} by {1, 2, 4}, on 8 core counts.
-  ASSERT_EQ(swept.points.size(), 2 * 3 * 8);
-  EXPECT_EQ(swept.points.back().tile, (std::vector<int64_t>{2, 4}));
-  EXPECT_EQ(swept.points.back().cores, Machine().cores());
+  // Tiles of {1, 2} by {1, 2, 4}, on 8 core counts, and then the default.
+  ASSERT_EQ(swept.points.size(), 2 * 3 * 8 + 1);
+  EXPECT_EQ(swept.points[47].tile, (std::vector<int64_t>{2, 4}));
+  EXPECT_EQ(swept.points[47].cores, Machine().cores());
+  EXPECT_EQ(sweep_one(small_pad, {.schedule = {.tile = {1, 2}, .cores = 2}}).points.size(), 1);
+}
+
+TEST_F(SweepTest, ItsOwnGridIsNeverSlowerThanTheDefault) {
+  const std::string two_kernels = R"("symbols": {"h": 9}, "inputs": {"x": {"shape": ["h", 700], "dtype": "fp32"}},
+      "ops": [{"op": "transpose", "in": "x", "out": "t", "perm": [1, 0]},
+              {"op": "pad", "in": "t", "out": "y", "pads": [0, 1]}], "schedule": {"fuse": false})";
+  for (const Overrides& overrides : {Overrides(), Overrides{.schedule = {.cores = 3}, .symbols = {{"h", 7}}}}) {
+    const SweepReport whole = sweep(load(two_kernels), overrides);
+    const SweepCase& swept = whole.cases.at(0);
+    const Report ran = run_one(two_kernels, overrides, {.timing_only = true}).report;
+    ASSERT_EQ(ran.kernels.size(), 2);
+    EXPECT_FALSE(swept.points.back().fixes_tile);
+    EXPECT_EQ(swept.points.back().fixes_cores, overrides.schedule.cores.has_value());
+    EXPECT_EQ(swept.points.back().cycles, ran.cycles);
+    EXPECT_LE(swept.points.at(swept.best.value()).cycles, ran.cycles);
+
+    const std::vector paths = {at("first.json"), at("second.json")};
+    for (const int index : {1, 2})
+      internal::write_file(paths[index - 1], to_json(sweep(load(two_kernels), overrides, {.shard = {index, 2}})));
+    EXPECT_EQ(to_json(merge(paths)), to_json(whole));
+  }
 }
 
 TEST_F(SweepTest, RefusesBadKeys) {
