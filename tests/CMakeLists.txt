@@ -26,6 +26,7 @@ tilelab_test(experiments tilelab_experiments_internal tilelab::onnx onnx_proto)
 tilelab_test(cli tilelab::operators)
 add_test(NAME shards COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/shards $<TARGET_FILE:tilelab>)
 add_test(NAME pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/experiments/html/browser_check $<TARGET_FILE:tilelab>)
+add_test(NAME sweep_page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/experiments/html/sweep_check $<TARGET_FILE:tilelab>)
 
 target_compile_definitions(cli_test PRIVATE TILELAB_COMMAND="$<TARGET_FILE:tilelab>")
 add_dependencies(cli_test tilelab roll)

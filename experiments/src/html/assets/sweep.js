@@ -1,6 +1,9 @@
+// The page of a sweep: its figures, its selectors and the chosen point.
 "use strict";
 
-function showSweepFigures(swept, points, best) {
+/** The figures of one problem. Only the problem of the sweep's best point has a default and advice. */
+function showSweepFigures(swept, { points, best }) {
+  const leads = best?.index === swept.best;
   const fitting = points.filter((point) => point.cycles !== null);
   const illegal = fitting.filter((point) => point.illegal).length;
   const figures = [["Points", grouped(points.length),
@@ -10,12 +13,12 @@ function showSweepFigures(swept, points, best) {
     const slowest = fitting.reduce((most, point) => Math.max(most, point.cycles), 0);
     figures.unshift(["Best", outcomeText(best), [scheduleText(best), problemText(best, swept)].filter(Boolean).join("; ")],
       ["Of the roofline", percent(best.bound / (best.cycles || 1)), best.outcome],
-      ...(swept.default ? [["Default schedule", outcomeText(swept.default),
+      ...(leads && swept.default ? [["Default schedule", outcomeText(swept.default),
         `${times(swept.default.cycles)}, rank ${grouped(swept.default.rank)}`]] : []),
       ["Slowest", `${grouped(slowest)} cycles`, times(slowest)]);
   }
   showFigures(byId("figures"), figures);
-  Object.assign(byId("advice"), { textContent: swept.advice, hidden: !swept.advice });
+  Object.assign(byId("advice"), { textContent: swept.advice, hidden: !leads || !swept.advice });
 }
 
 /** One case: which axes the map shows, what the others are held at, and the chosen point. */
@@ -24,14 +27,13 @@ class SweepView {
     const points = readPoints(swept);
     const best = points[swept.best];
     const axes = findAxes(points);
-    Object.assign(this, { swept, points, best, axes });
+    Object.assign(this, { swept, points, axes });
     // Another machine or size is another problem, so the map starts at the best point's.
     for (const axis of axes) axis.only = axis.setsProblem ? axis.places[best?.index ?? 0] : null;
     const richest = [...axes].sort((left, right) => right.labels.length - left.labels.length).slice(0, 2);
     const shown = axes.filter((axis) => richest.includes(axis));
     this.sides = { across: shown.at(-1), down: shown.at(-2) };
-    this.table = new PointTable(tableColumns(swept, best), (point) => this.choose(point));
-    showSweepFigures(swept, points, best);
+    this.table = new PointTable(tableColumns(swept), (point) => this.choose(point));
     byId("follow").onchange = () => this.listPoints();
     window.onresize = () => this.drawMap();
     this.showSelectors();
@@ -44,8 +46,21 @@ class SweepView {
   }
 
   get allowedPoints() {
-    const held = this.otherAxes.filter((axis) => axis.only !== null);
+    return this.pointsAlong(this.otherAxes);
+  }
+
+  /** The points at the values that `axes` are held at. */
+  pointsAlong(axes) {
+    const held = axes.filter((axis) => axis.only !== null);
     return this.points.filter((point) => held.every((axis) => axis.places[point.index] === axis.only));
+  }
+
+  /** Holding a machine or a symbol moves to that problem's best point. */
+  hold(axis, place) {
+    axis.only = place;
+    if (!axis.setsProblem) return;
+    const points = this.pointsAlong(this.axes.filter((other) => other.setsProblem));
+    if (points.length) this.choose(bestOf(points) ?? points[0]);
   }
 
   showSelectors() {
@@ -64,12 +79,14 @@ class SweepView {
         if (this.sides[other] === this.axes[place]) this.sides[other] = this.sides[side];
         this.sides[side] = this.axes[place];
         this.showSelectors();
+        this.choose(this.chosen);
       });
     }
     byId("selectors").replaceChildren(...this.otherAxes.map((axis) => {
       const label = element("label", "", axis.name);
-      label.append(fill(element("select"), ["best of all", ...axis.labels], (axis.only ?? -1) + 1,
-        (place) => (axis.only = place ? place - 1 : null)));
+      axis.select = fill(element("select"), ["best of all", ...axis.labels], (axis.only ?? -1) + 1,
+        (place) => this.hold(axis, place ? place - 1 : null));
+      label.append(axis.select);
       return label;
     }));
   }
@@ -79,15 +96,22 @@ class SweepView {
   }
 
   drawMap() {
-    drawHeatMap({ points: this.allowedPoints, axes: this.sides, best: this.best, chosen: this.chosen,
+    drawHeatMap({ points: this.allowedPoints, axes: this.sides, chosen: this.chosen,
       choose: (point) => this.choose(point),
       describe: (point) =>
         [outcomeText(point), scheduleText(point), problemText(point, this.swept), point.reason || point.outcome] });
   }
 
+  /** The figures are of the chosen point's problem, and the selectors move to it. */
   choose(point) {
+    if (point.problem !== this.chosen?.problem) showSweepFigures(this.swept, point.problem);
     this.chosen = point;
-    byId("chosen").textContent = `${point === this.best ? "The best point" : "This point"}: ${outcomeText(point)}`;
+    for (const axis of this.axes.filter(({ setsProblem, only }) => setsProblem && only !== null)) {
+      axis.only = axis.places[point.index];
+      if (axis.select) axis.select.selectedIndex = axis.only + 1;
+    }
+    byId("copy").textContent = "Copy";
+    byId("chosen").textContent = `${isBest(point) ? "The best point" : "This point"}: ${outcomeText(point)}`;
     byId("command").textContent = commandFor(this.swept, point);
     Object.assign(byId("reason"), { textContent: point.reason, hidden: !point.reason });
     this.table.mark(point);
@@ -95,18 +119,36 @@ class SweepView {
   }
 }
 
-showPage((sweep) => {
+/** Where the browser refuses to copy, the command stays selected. */
+function copyCommand() {
+  getSelection().selectAllChildren(byId("command"));
+  byId("copy").textContent = document.execCommand("copy") ? "Copied" : "Selected: press Ctrl+C";
+}
+
+/** Shows the case that the address names: #case-1 is the first. */
+function showSweptCase(sweep) {
+  const index = clamp(Number(location.hash.match(/^#case-(\d+)$/)?.[1] ?? 1), 1, sweep.cases.length) - 1;
+  const swept = sweep.cases[index];
+  const empty = swept.cycles.length === 0;
+  const machine = swept.machine.values.length === 1 ? ` on ${swept.machine.values[0]}` : "";
   const shard = sweep.shard_count > 1 ? `, shard ${sweep.shard_index} of ${sweep.shard_count}` : "";
-  const label = (swept) =>
-    `${swept.name} (${swept.best === null ? "no result" : `${grouped(swept.cycles[swept.best])} cycles`})`;
-  offer(byId("case"), sweep.cases.map(label), (index) => {
-    const swept = sweep.cases[index];
-    const empty = swept.cycles.length === 0;
-    const machine = swept.machine.values.length === 1 ? ` on ${swept.machine.values[0]}` : "";
-    byId("name").textContent = swept.name;
-    byId("setting").textContent = `A sweep of ${sweep.file}${machine}, ${swept.cache} cache${shard}`;
-    Object.assign(byId("problems"), { textContent: swept.error || "No point of this case is here.", hidden: !empty });
-    byId("report").hidden = empty;
-    if (!empty) new SweepView(swept);
-  });
+  document.title = `${swept.name} \u2013 tilelab sweep`;
+  byId("case").selectedIndex = index;
+  byId("name").textContent = swept.name;
+  byId("setting").textContent = `A sweep of ${sweep.file}${machine}, ${swept.cache} cache${shard}`;
+  Object.assign(byId("problems"), { textContent: swept.error || "No point of this case is here.", hidden: !empty });
+  byId("report").hidden = empty;
+  if (!empty) new SweepView(swept);
+}
+
+showPage((sweep) => {
+  const select = byId("case");
+  select.replaceChildren(...sweep.cases.map(({ name, best, cycles }) =>
+    element("option", "", `${name} (${best === null ? "no result" : `${grouped(cycles[best])} cycles`})`)));
+  select.hidden = sweep.cases.length < 2;
+  select.onchange = () => (location.hash = `case-${select.selectedIndex + 1}`);
+  byId("copy").onclick = copyCommand;
+  if (sweep.cases.length === 0) return;
+  window.onhashchange = () => showSweptCase(sweep);
+  showSweptCase(sweep);
 });

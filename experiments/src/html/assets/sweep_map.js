@@ -1,10 +1,13 @@
 // The heat map of a sweep.
 "use strict";
 
-const heatStops = [[253, 240, 170], [134, 208, 150], [42, 157, 170], [47, 90, 168], [44, 32, 92]];
-const unfitColour = "#d5d9df";
+const heatStops = [[253, 240, 170], [134, 208, 150], [42, 157, 170], [47, 90, 168], [74, 48, 140]];
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+const unfitColour = () => (darkScheme.matches ? "#454c57" : "#d5d9df");
 const illegalColour = "#f3c1bd";
-const bestColour = palette[3];
+const bestColour = "#d6457a";
+// Cells that hold text have the same colours in both themes, so their text does too.
+const cellInk = "#1c2430";
 const mostCells = { across: 256, down: 128 };
 
 function heatColour(share) {
@@ -35,7 +38,7 @@ function fillCells(points, across, down) {
 
 function showHeatLegend(low, high, binned, anyIllegal) {
   const legend = byId("heat-legend");
-  showLegend(legend, [[bestColour, "\u2605 the best point"], [shades.ink, "chosen"], [unfitColour, "doesn't fit"],
+  showLegend(legend, [[bestColour, "\u2605 the best point"], [shades.ink, "chosen"], [unfitColour(), "doesn't fit"],
     ...(anyIllegal ? [[illegalColour, "illegal"]] : [])]);
   for (const { style } of [...legend.querySelectorAll("i")].slice(0, 2))
     Object.assign(style, { border: `2px solid ${style.backgroundColor}`, background: "none" });
@@ -64,14 +67,26 @@ function drawSides({ pen, write }, { left, top, cellWidth, cellHeight }, across,
   });
 }
 
+/** The nearest cell to `from`, a column and a row, in the direction of an arrow key. */
+function cellToward(key, from, cells, columns) {
+  const [right, below] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[key] ?? [0, 0];
+  let nearest;
+  cells.forEach((cell, place) => {
+    const [x, y] = [(place % columns) - from[0], Math.floor(place / columns) - from[1]];
+    const distance = [Math.abs(x * below + y * right), x * right + y * below];
+    if (distance[1] > 0 && (!nearest || compare(distance, nearest.distance) < 0)) nearest = { cell, distance };
+  });
+  return nearest?.cell;
+}
+
 /** Draws `points` over two axes, either of which may be missing. `describe` gives the lines for a point's tip. */
-function drawHeatMap({ points, axes, best, chosen, choose, describe }) {
+function drawHeatMap({ points, axes, chosen, choose, describe }) {
   const [across, down] = ["across", "down"].map((side) => mapSide(axes[side], mostCells[side]));
   const [columns, rows] = [across.labels.length, down.labels.length];
   const cells = fillCells(points, across, down);
   const times = cells.map((cell) => cell.point.cycles).filter((cycles) => cycles !== null);
   // Where nothing is legal, the what-if cycles keep their colours.
-  const flagged = (point) => point.illegal && !best.illegal;
+  const flagged = (point) => point.illegal && !point.problem.best.illegal;
   const low = times.reduce((least, cycles) => Math.min(least, cycles), Infinity);
   const high = times.reduce((most, cycles) => Math.max(most, cycles), 0);
 
@@ -92,12 +107,12 @@ function drawHeatMap({ points, axes, best, chosen, choose, describe }) {
     const fits = point.cycles !== null;
     const share = fits ? Math.log((point.cycles + 1) / (low + 1)) / (Math.log((high + 1) / (low + 1)) || 1) : 0;
     const colour = flagged(point) ? illegalColour : heatColour(share);
-    box(fits ? colour : unfitColour, Math.round(x + gap / 2), y + gap / 2,
+    box(fits ? colour : unfitColour(), Math.round(x + gap / 2), y + gap / 2,
       Math.round(x + cellWidth) - Math.round(x) - gap, cellHeight - gap);
-    const text = `${point === best ? "\u2605 " : ""}${fits && labelled ? grouped(point.cycles) : ""}`;
-    write(share > 0.5 && !flagged(point) ? "white" : shades.ink, text.trim(), x + cellWidth / 2, y + cellHeight / 2);
+    const text = `${isBest(point) ? "\u2605 " : ""}${fits && labelled ? grouped(point.cycles) : ""}`;
+    write(share > 0.5 && !flagged(point) ? "white" : cellInk, text.trim(), x + cellWidth / 2, y + cellHeight / 2);
   });
-  for (const [point, strokeStyle] of [[chosen, shades.ink], [best, bestColour]]) {
+  for (const [point, strokeStyle] of [[chosen, shades.ink], [chosen.problem.best, bestColour]]) {
     if (!points.includes(point)) continue;
     Object.assign(pen, { strokeStyle, lineWidth: 2.5 }).strokeRect(...corner(point), cellWidth, cellHeight);
   }
@@ -113,6 +128,12 @@ function drawHeatMap({ points, axes, best, chosen, choose, describe }) {
   });
   canvas.onclick = (event) => {
     const cell = cellAt(event.offsetX, event.offsetY);
+    if (cell) choose(cell.point);
+  };
+  canvas.onkeydown = (event) => {
+    if (!event.key.startsWith("Arrow") || event.altKey) return;
+    event.preventDefault();
+    const cell = cellToward(event.key, [across.place(chosen), down.place(chosen)], cells, columns);
     if (cell) choose(cell.point);
   };
   Object.assign(canvas.dataset, { cells: Object.keys(cells).length, fitting: times.length });

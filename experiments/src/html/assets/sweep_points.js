@@ -20,11 +20,32 @@ function readPoints(swept) {
     const runs = numbers(index).split(" ");
     return pattern(index).replace(/0/g, () => runs.shift());
   };
-  return swept.cycles.map((cycles, index) => ({
+  const points = swept.cycles.map((cycles, index) => ({
     index, cycles, tile: tile(index), cores: cores(index), buffers: buffers(index), machine: machine(index),
     symbols: symbols.map(([name, read]) => [name, read(index)]), bound: bound(index), outcome: outcome(index),
     illegal: illegal(index), reason: reason(index) }));
+  groupByProblem(points);
+  return points;
 }
+
+/** Another machine or size is another problem. Each point gets its `problem`: the points, and their best if any fits. */
+function groupByProblem(points) {
+  const problems = new Map();
+  for (const point of points) {
+    const key = JSON.stringify([point.machine, point.symbols]);
+    if (!problems.has(key)) problems.set(key, { points: [] });
+    point.problem = problems.get(key);
+    point.problem.points.push(point);
+  }
+  for (const problem of problems.values()) problem.best = bestOf(problem.points);
+}
+
+function bestOf(points) {
+  return points.filter((point) => point.cycles !== null)
+    .reduce((best, point) => (!best || compare(standing(point), standing(best)) < 0 ? point : best), undefined);
+}
+
+const isBest = (point) => point === point.problem.best;
 
 /** The key that ranks points: legal ones first, then by cycles. */
 const standing = (point) => (point.cycles === null ? null : [point.illegal, point.cycles]);

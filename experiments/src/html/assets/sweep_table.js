@@ -4,14 +4,14 @@
 const rowsPerPage = 25;
 
 /** A column is a heading, a point's key for sorting, and its text. */
-function tableColumns(swept, best) {
+function tableColumns(swept) {
   const setting = (key) => [key, (point) => point[key][0], (point) => settingText(point[key])];
   const plain = (heading, of) => [heading, of, (point) => of(point) ?? ""];
   const timed = (heading, of, format) => [heading, (point) => (point.cycles === null ? null : of(point)),
     (point) => (point.cycles === null ? "" : format(of(point)))];
   return [
     timed("cycles", standing, ([illegal, cycles]) => `${illegal ? "illegal: " : ""}${grouped(cycles)}`),
-    timed("of the best", (point) => point.cycles / (best.cycles || 1), (ratio) => `${ratio.toFixed(2)}\u00d7`),
+    timed("of the best", (point) => point.cycles / (point.problem.best.cycles || 1), (ratio) => `${ratio.toFixed(2)}\u00d7`),
     timed("of the roofline", (point) => point.bound / (point.cycles || 1), percent),
     setting("tile"), setting("cores"), setting("buffers"),
     ...(swept.sweeps_machine ? [plain("machine", (point) => point.machine)] : []),
@@ -48,19 +48,34 @@ class PointTable {
 
   mark(point) {
     this.chosen = point;
-    this.turnTo(this.first);
+    const rows = [...byId("rows").children];
+    rows.forEach((row, place) => row.classList.toggle("chosen", this.points[this.first + place] === point));
+    // Tab stops at one row, and the arrows reach the others.
+    const stop = byId("rows").querySelector(".chosen") ?? rows[0];
+    for (const row of rows) row.tabIndex = row === stop ? 0 : -1;
+  }
+
+  /** Enter and Space choose the row at `place`, and the arrows its neighbours, on whichever page. */
+  press(event, place) {
+    const target = place + { Enter: 0, " ": 0, ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!this.points[target] || event.altKey) return;
+    event.preventDefault();
+    this.choose(this.points[target]);
+    this.turnTo(target - (target % rowsPerPage));
+    byId("rows").children[target % rowsPerPage]?.focus();
   }
 
   turnTo(first) {
     this.first = first;
     const shown = this.points.slice(first, first + rowsPerPage);
-    byId("rows").replaceChildren(...shown.map((point) => {
+    byId("rows").replaceChildren(...shown.map((point, place) => {
       const row = element("tr", point.cycles === null ? "unfit" : "");
       row.classList.toggle("illegal", point.illegal);
-      row.classList.toggle("chosen", point === this.chosen);
       row.append(...this.columns.map(([, , text]) => element("td", "", text(point))));
-      return Object.assign(row, { title: point.reason, onclick: () => this.choose(point) });
+      return Object.assign(row, { title: point.reason, onclick: () => this.choose(point),
+        onkeydown: (event) => this.press(event, first + place) });
     }));
+    this.mark(this.chosen);
     const end = first + shown.length;
     byId("range").textContent = end ? `${grouped(first + 1)}\u2013${grouped(end)} of ${grouped(this.points.length)}` : "none";
     byId("previous").disabled = first === 0;
