@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tilelab VERSION 0.1.0 LANGUAGES CXX
+project(tilelab VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "A tile framework and a cycle-approximate simulator of NPU vector cores")
 
 option(TILELAB_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tilelab)
 # No public header includes a third party's, so the exported targets are the whole package.
 install(EXPORT tilelab NAMESPACE tilelab:: FILE tilelab-targets.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(tilelab-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tilelab-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/tilelab-config.cmake ${PROJECT_BINARY_DIR}/tilelab-config-version.cmake DESTINATION ${package_dir})
 
 set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/tilelab)

@@ -7,6 +7,7 @@ namespace tilelab::test {
 namespace {
 
 const std::filesystem::path version_1 = TILELAB_SOURCE_DIR "/tests/stored/v1";
+const std::filesystem::path release_0_2 = TILELAB_SOURCE_DIR "/tests/stored/v0.2";
 
 TEST(StoredFiles, Version1StillOpens) {
   EXPECT_EQ(Machine::load(version_1 / "machine.json").cores(), 8);
@@ -18,6 +19,23 @@ TEST(StoredFiles, Version1StillOpens) {
   EXPECT_EQ(replay(version_1 / "program.jsonl", {}, expecting).status, Status::ok);
   EXPECT_TRUE(Baseline::load(version_1 / "report.json").compare(ran).changes.at(0).before);
   EXPECT_EQ(merge(std::vector{version_1 / "shard.json"}).cases.at(0).points.size(), 2);
+}
+
+TEST(StoredFiles, ThoseOfRelease02StillOpen) {
+  EXPECT_EQ(Machine::load(release_0_2 / "machine.json").cores(), 48);
+  EXPECT_THAT(load_tensor(release_0_2 / "mask.npy", {{2, 3}, DType::boolean}).values(),
+              testing::ElementsAre(0, 0, 0, 1, 1, 1));
+
+  const RunOptions expecting{.expect = {{"mask", release_0_2 / "mask.npy"}, {"wide", release_0_2 / "wide.npy"}}};
+  const std::vector<CaseReport> ran = run(Suite::load(release_0_2 / "experiment.json"), {}, expecting);
+  EXPECT_EQ(ran.at(0).status, Status::ok) << ran.at(0).error;
+  EXPECT_EQ(replay(release_0_2 / "program.jsonl", {}, expecting).status, Status::ok);
+  EXPECT_TRUE(Baseline::load(release_0_2 / "report.json").compare(ran).changes.at(0).before);
+  EXPECT_EQ(merge(std::vector{release_0_2 / "shard.json"}).cases.at(0).points.size(), 2);
+
+  const std::vector<CaseReport> regions = run(Suite::load(release_0_2 / "suite.json"));
+  EXPECT_THAT(regions, testing::Not(testing::IsEmpty()));
+  for (const CaseReport& region : regions) EXPECT_EQ(region.status, Status::ok) << region.error;
 }
 
 }  // namespace
