@@ -27,6 +27,12 @@ find_package(nlohmann_json REQUIRED)
 add_subdirectory(framework)
 add_subdirectory(operators)
 add_subdirectory(simulator)
+
+# From here on, most of a compile goes to the templates of JSON or GoogleTest, which a batch of files shares.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+endif()
 add_subdirectory(experiments)
 add_subdirectory(cli)
 

@@ -70,7 +70,7 @@ std::string layout_finding(const ModelReport& report) {
 std::string clipped(const std::string& text, bool keeps_end) {
   constexpr std::size_t width = 36;
   if (text.size() <= width) return text;
-  return keeps_end ? "..." + text.substr(text.size() + 3 - width)
+  return keeps_end ? fmt::format("...{}", std::string_view(text).substr(text.size() + 3 - width))
                    : text.substr(0, text.rfind(", ", width - 5)) + ", ...";
 }
 
