@@ -71,7 +71,7 @@ TEST_F(SweepTest, ChoosesWholeRankTilesWithoutASweepKey) {
 
 TEST_F(SweepTest, ItsOwnGridIsNeverSlowerThanTheDefault) {
   const std::string two_kernels = R"("symbols": {"h": 9}, "inputs": {"x": {"shape": ["h", 700], "dtype": "fp32"}},
-      "ops": [{"op": "transpose", "in": "x", "out": "t", "perm": [1, 0]},
+      "ops": [{"op": "transpose", "in": "x", "out": "t", "axes": [1, 0]},
               {"op": "pad", "in": "t", "out": "y", "pads": [0, 1]}], "schedule": {"fuse": false})";
   for (const Overrides& overrides : {Overrides(), Overrides{.schedule = {.cores = 3}, .symbols = {{"h", 7}}}}) {
     const SweepReport whole = sweep(load(two_kernels), overrides);
