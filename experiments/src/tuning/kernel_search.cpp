@@ -49,8 +49,7 @@ class KernelSearch {
  private:
   static constexpr std::size_t all = SIZE_MAX;
   static constexpr int64_t glanced_tiles = 12;
-  /// Effort for each micro-op, beside 1 for timing it.
-  static constexpr int64_t expanding = 120;
+  /// The effort of pricing a micro-op, where timing it takes 1.
   static constexpr int64_t pricing = 30;
 
   /// What a few of its tiles say of a tile shape's best schedule.
@@ -133,13 +132,16 @@ class KernelSearch {
   std::vector<LaidOut> laid_out(const Shape& tile, int64_t sample = INT64_MAX) {
     int64_t expanded_ops = 0;
     std::vector<LaidOut> layouts = legal_layouts(group_, program_, tile, sample, &expanded_ops);
-    effort_ += expanding * expanded_ops;
+    effort_ += effort_of_expanding(expanded_ops);
     return layouts;
   }
 
+  /// Long code falls out of the host's caches.
+  static int64_t effort_of_expanding(int64_t ops) { return ops * (ops > 4096 ? 280 : 120); }
+
   /// Of one more pass over the tiling's classes.
   static int64_t effort_of_a_pass(const Tiling& tiling) {
-    return tiling.expanded_ops() * (pricing + (tiling.codes().empty() ? expanding : 0));
+    return tiling.expanded_ops() * pricing + (tiling.codes().empty() ? effort_of_expanding(tiling.expanded_ops()) : 0);
   }
 
   /// Each result tile takes a store, whose buffer waits out its latency, so too many of them lose before anything is

@@ -8,10 +8,8 @@
 namespace tilelab {
 namespace {
 
-/// The input index that a result index reads on one axis, or nothing for the constant.
-std::optional<int64_t> source_index(int64_t index, int64_t size, const Padding& padding, int axis) {
-  const int64_t position = index - padding.before[axis];
-  if (position >= 0 && position < size) return position;
+/// The input index that a position outside the input reads on one axis, or -1 for the constant.
+int64_t source_outside(int64_t position, int64_t size, const Padding& padding, int axis) {
   const int64_t low = padding.crops_first ? std::max<int64_t>(0, -padding.before[axis]) : 0;
   const int64_t high = (padding.crops_first ? std::min(size, size + padding.after[axis]) : size) - 1;
   // Count how far the position is beyond the nearer end, and walk that far back and forth from there.
@@ -22,7 +20,7 @@ std::optional<int64_t> source_index(int64_t index, int64_t size, const Padding& 
   const int64_t count = high - low + 1;
   switch (padding.mode) {
     case PadMode::constant:
-      return std::nullopt;
+      return -1;
     case PadMode::replicate:
       return from_end(true, 0);
     case PadMode::circular:
@@ -42,10 +40,12 @@ void pad_reference(std::span<const Tensor> inputs, const Padding& padding, Tenso
   const Shape& shape = input.shape();
   const Dims strides = dense_strides(shape);
   const auto offset_on = [&](int axis, int64_t index) {
-    const std::optional<int64_t> source = source_index(index, padding.spread[axis], padding, axis);
+    const int64_t size = padding.spread[axis];
+    const int64_t position = index - padding.before[axis];
+    const int64_t source = position >= 0 && position < size ? position : source_outside(position, size, padding, axis);
     const int64_t spacing = padding.spacing[axis];
-    if (!source || (spacing > 1 && *source % spacing != 0)) return std::optional<int64_t>();
-    return std::optional((spacing > 1 ? *source / spacing : *source) * strides[axis]);
+    if (source < 0 || (spacing > 1 && source % spacing != 0)) return std::optional<int64_t>();
+    return std::optional((spacing > 1 ? source / spacing : source) * strides[axis]);
   };
   gather(input, offset_on,
          inputs.size() > 1 ? inputs[1].wide_bits(Box::whole(inputs[1].shape()).origin) : padding.value, result);
