@@ -52,7 +52,7 @@ void settle(ModelNode& node, const Registry& operators) {
     if (experiment.at("ops").size() != 1) return;
     const Statement& only = graph.statements.back();
     const std::string& input = only.in.front();
-    const auto reason = no_op_reason(only, std::ranges::find(graph.statements, input, &Statement::out)->value.type());
+    const auto reason = no_op_reason(only, graph.value_of(input).type());
     if (!reason) return;
     const Shape shape = only.value.type().shape();
     Json view;

@@ -78,8 +78,7 @@ class NodeReader {
     Bindings ones;
     for (const std::string& symbol : graph.function.symbols()) ones[symbol] = 1;
     for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
-      const TensorType type =
-          std::ranges::find(graph.statements, graph.outputs[output], &Statement::out)->value.type(ones);
+      const TensorType type = graph.value_of(graph.outputs[output]).type(ones);
       if (!agrees(type, node.outputs[output], floats_))
         decline(fmt::format("its result would be {}, which is not the model's", to_string(type)));
       if (!ones.empty()) continue;

@@ -53,7 +53,7 @@ void predict_kernel(ComparedKernel& kernel, const Machine& machine, bool copies_
                        builtin_operators());
   Experiment experiment = read_experiment(file.cases.front(), {.machine = machine});
   const WrittenGraph& graph = experiment.graph;
-  const TensorType result = std::ranges::find(graph.statements, graph.outputs.back(), &Statement::out)->value.type();
+  const TensorType result = graph.value_of(graph.outputs.back()).type();
   if (real(volume(result.shape())) != profile_elements(kernel.signature.outputs.front().shape))
     throw Error("", "its result's shape doesn't follow from its inputs");
   const auto time_us = [&](Cache cache) {

@@ -33,6 +33,9 @@ struct WrittenGraph {
   std::vector<std::string> outputs{};
   /// One for each input.
   DataSources data{};
+
+  /// Of an input or a result that the graph has.
+  const Value& value_of(std::string_view name) const;
 };
 
 /// Reads `inputs`, `ops` and `outputs`.

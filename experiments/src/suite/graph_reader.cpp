@@ -1,6 +1,7 @@
 // Reads a case's inputs, ops and outputs into a function.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -149,6 +150,12 @@ class GraphReader {
 };
 
 }  // namespace
+
+const Value& WrittenGraph::value_of(std::string_view name) const {
+  const auto found = std::ranges::find(statements, name, &Statement::out);
+  if (found == statements.end()) throw InternalError("the graph has no tensor " + quote(name));
+  return found->value;
+}
 
 WrittenGraph read_graph(const Case& source) { return GraphReader(source).read(); }
 

@@ -144,8 +144,7 @@ std::vector<std::pair<std::string, Value>> Suite::outputs() const {
   const internal::WrittenGraph graph = internal::read_graph(file_->cases.front());
   std::vector<std::pair<std::string, Value>> values;
   values.reserve(graph.outputs.size());
-  for (const std::string& name : graph.outputs)
-    values.emplace_back(name, std::ranges::find(graph.statements, name, &internal::Statement::out)->value);
+  for (const std::string& name : graph.outputs) values.emplace_back(name, graph.value_of(name));
   return values;
 }
 
