@@ -124,7 +124,7 @@ void bind_graphs(nb::module_& module) {
       .def_static("load", [](const Path& path) { return Suite::load(path, known_operators()); })
       .def("case_names", &Suite::case_names)
       .def("result_type", [](const Suite& suite) {
-        const TensorType type = suite.outputs().back().second.type();
+        const TensorType type = suite.result_type();
         return std::tuple(lengths_of(type.shape()), lengths_of(type.padded_shape()), to_string(type.dtype()),
                           to_string(type.layout()));
       });

@@ -22,15 +22,14 @@ class Suite {
   /// The same from the text of such a file. Its paths start from the working folder.
   static Suite parse(std::string_view json, const Registry& operators = builtin_operators());
 
-  /// Of the first case's graph, with their names. Throws `Error` if it is broken.
-  std::vector<std::pair<std::string, Value>> outputs() const;
-
   /// In the file's order.
   std::vector<std::string> case_names() const;
 
   /// For tilelab's own libraries: not part of the interface.
   explicit Suite(std::shared_ptr<const internal::SuiteFile> file) : file_(std::move(file)) {}
   const internal::SuiteFile& file() const { return *file_; }
+  /// Likewise, for the Python package: the type of the first case's last output. Throws `Error` if its graph is broken.
+  TensorType result_type() const;
 
  private:
   std::shared_ptr<const internal::SuiteFile> file_;

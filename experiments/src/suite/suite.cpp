@@ -140,12 +140,9 @@ Suite Suite::parse(std::string_view json, const Registry& operators) {
   return Suite(std::make_shared<const internal::SuiteFile>("", internal::parse_json(json), operators));
 }
 
-std::vector<std::pair<std::string, Value>> Suite::outputs() const {
+TensorType Suite::result_type() const {
   const internal::WrittenGraph graph = internal::read_graph(file_->cases.front());
-  std::vector<std::pair<std::string, Value>> values;
-  values.reserve(graph.outputs.size());
-  for (const std::string& name : graph.outputs) values.emplace_back(name, graph.value_of(name));
-  return values;
+  return graph.value_of(graph.outputs.back()).type();
 }
 
 std::vector<std::string> Suite::case_names() const {
