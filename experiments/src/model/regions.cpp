@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <unordered_map>
+
+#include "support/disjoint_sets.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -17,8 +18,7 @@ class RegionCutter {
         outputs_(model.outputs.begin(), model.outputs.end()),
         levels_(nodes_.size()),
         readers_(nodes_.size()),
-        parents_(nodes_.size()) {
-    std::iota(parents_.begin(), parents_.end(), 0);
+        sets_(nodes_.size()) {
     std::unordered_map<std::string, std::size_t> makers;
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       if (nodes_[node].status == NodeStatus::constant) continue;
@@ -61,18 +61,10 @@ class RegionCutter {
     return nodes_[node].status == NodeStatus::timed || nodes_[node].status == NodeStatus::free;
   }
 
-  std::size_t root_of(std::size_t node) {
-    while (parents_[node] != node) node = parents_[node] = parents_[parents_[node]];
-    return node;
-  }
-
   void join_neighbours() {
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       for (const Read& read : readers_[node]) {
-        if (!runs(node) || !runs(read.node) || levels_[node] != levels_[read.node]) continue;
-        const std::size_t one = root_of(node);
-        const std::size_t other = root_of(read.node);
-        parents_[std::max(one, other)] = std::min(one, other);
+        if (runs(node) && runs(read.node) && levels_[node] == levels_[read.node]) sets_.join(node, read.node);
       }
     }
   }
@@ -80,7 +72,7 @@ class RegionCutter {
   std::vector<std::vector<std::size_t>> connected_sets() {
     std::map<std::size_t, std::vector<std::size_t>> by_root;
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
-      if (runs(node)) by_root[root_of(node)].push_back(node);
+      if (runs(node)) by_root[sets_.root_of(node)].push_back(node);
     }
     std::vector<std::vector<std::size_t>> sets;
     sets.reserve(by_root.size());
@@ -94,7 +86,7 @@ class RegionCutter {
     for (const std::size_t node : members) {
       for (const Read& read : readers_[node]) {
         if (!runs(read.node)) return;
-        if (root_of(read.node) != root_of(node)) later.insert(levels_[read.node]);
+        if (!sets_.are_joined(read.node, node)) later.insert(levels_[read.node]);
       }
     }
     if (later.size() != 1) return;
@@ -105,7 +97,7 @@ class RegionCutter {
     std::set<std::string> outputs;
     for (const std::size_t node : members) {
       for (const Read& read : readers_[node]) {
-        if (root_of(read.node) != root_of(node)) outputs.insert(*read.tensor);
+        if (!sets_.are_joined(read.node, node)) outputs.insert(*read.tensor);
       }
       for (const std::string& tensor : nodes_[node].outputs) {
         if (outputs_.contains(tensor) || readers_[node].empty()) outputs.insert(tensor);
@@ -118,8 +110,7 @@ class RegionCutter {
   std::set<std::string> outputs_;
   std::vector<int> levels_;
   std::vector<std::vector<Read>> readers_;
-  /// A forest whose trees are the connected sets.
-  std::vector<std::size_t> parents_;
+  DisjointSets sets_;
 };
 
 }  // namespace

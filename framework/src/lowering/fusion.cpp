@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "lowering/tiling.hpp"
+#include "support/disjoint_sets.hpp"
 #include "support/text.hpp"
 #include "tensor/storage.hpp"
 
@@ -30,13 +30,12 @@ class Fuser {
         readers_(nodes_.size()),
         is_output_(nodes_.size()),
         places_(nodes_.size()),
-        parents_(nodes_.size()) {
-    std::iota(parents_.begin(), parents_.end(), 0);
+        connected_(nodes_.size()) {
     for (const auto& output : graph.outputs) is_output_[output.second] = true;
     for (int node = 0; node < std::ssize(nodes_); ++node) {
       for (std::size_t input = 0; input < nodes_[node].inputs.size(); ++input) {
         readers_[nodes_[node].inputs[input]].push_back({node, input});
-        parents_[component_of(nodes_[node].inputs[input])] = component_of(node);
+        connected_.join(nodes_[node].inputs[input], node);
       }
     }
   }
@@ -68,11 +67,6 @@ class Fuser {
   /// Nothing once the node has joined. Otherwise why it can't, which is empty if that is no news to anyone.
   using Obstacle = std::optional<std::string>;
 
-  int component_of(int node) {
-    while (parents_[node] != node) node = parents_[node] = parents_[parents_[node]];
-    return node;
-  }
-
   const Shape& space_of(int node) const {
     return nodes_[nodes_[node].operation->reduction ? nodes_[node].inputs[0] : node].type.shape();
   }
@@ -91,7 +85,7 @@ class Fuser {
     if (groups_.empty()) return "";
     const int root = groups_.back().ops[0].node;
     const Operation& operation = *nodes_[node].operation;
-    if (component_of(root) != component_of(node) || groups_.back().is_alias || nodes_[root].operation->reduction ||
+    if (!connected_.are_joined(root, node) || groups_.back().is_alias || nodes_[root].operation->reduction ||
         operation.reduction || operation.is_view || nodes_[node].type.shape() != space_of(root) ||
         volume(space_of(root)) == 0) {
       return "";
@@ -230,8 +224,7 @@ class Fuser {
   std::vector<std::vector<Reader>> readers_;
   std::vector<bool> is_output_;
   std::vector<Place> places_;
-  /// A forest whose trees are the connected parts of the graph.
-  std::vector<int> parents_;
+  DisjointSets connected_;
   std::vector<FusedNodes> groups_;
   /// By group, the user's ops in it.
   std::vector<std::set<int>> owners_;
