@@ -49,8 +49,6 @@ std::string op_counts(const std::vector<const ModelNode*>& nodes) {
   return joined(counts);
 }
 
-std::string percent_of(double part, double whole) { return fmt::format("{:.0f}%", 100 * share(part, whole)); }
-
 std::string layout_finding(const ModelReport& report) {
   const double alone = summed_us(report, &RegionReport::layout_us);
   const double mixed = summed_us(report, &RegionReport::mixed_layout_us);

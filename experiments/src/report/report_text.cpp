@@ -39,8 +39,7 @@ std::string_view explained(Limit limit) {
 }
 
 std::string roofline_share(int64_t bound_cycles, int64_t cycles) {
-  if (cycles == 0) return "-";
-  return fmt::format("{:.0f}%", 100 * share(real(bound_cycles), real(cycles)));
+  return cycles == 0 ? "-" : percent_of(real(bound_cycles), real(cycles));
 }
 
 /// The bound of the graph comes first, since that of its kernels hides the cost of what passes between them.
@@ -145,10 +144,10 @@ std::string conclusion(const CaseReport& report) {
   if (const auto& tuning = report.tuning) {
     return fmt::format(
         "\n  The best of {} ({} timed). The default schedule takes {} cycles.\n"
-        "  It is {} ({:.0f}%) above the roofline. {}\n{}",
+        "  It is {} ({}) above the roofline. {}\n{}",
         counted(tuning->candidates, "schedule"), grouped(tuning->timed), grouped(tuning->default_cycles),
         counted(run.cycles - run.bound_cycles, "cycle"),
-        100 * share(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason,
+        percent_of(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason,
         cut_short_text({&report, 1}));
   }
   const std::string subject =
@@ -168,10 +167,9 @@ std::string case_block(const CaseReport& report) {
   }
   table.add({"traffic", fmt::format("{} read, {} written, at {:.{}f} GB/s", byte_size(run.bytes_read),
                                     byte_size(run.bytes_written), run.gb_per_s, run.gb_per_s < 10 ? 2 : 0)});
-  if (run.busy_cycles[Pipe::V] > 0)
-    table.add({"vector", fmt::format("{:.0f}% of the lanes used", 100 * run.lanes_used)});
+  if (run.busy_cycles[Pipe::V] > 0) table.add({"vector", percent_of(run.lanes_used) + " of the lanes used"});
   if (run.cycles > 0)
-    table.add({"assumed", fmt::format("{:.0f}% of the cycles rest on assumed parameters", 100 * run.assumed_share)});
+    table.add({"assumed", percent_of(run.assumed_share) + " of the cycles rest on assumed parameters"});
   table.add({"micro-ops", micro_op_counts(run)});
   table.add({"chip", std::string(legality(run))});
   for (const OutputReport& output : report.outputs) {

@@ -42,7 +42,7 @@ std::vector<std::string> schedule_row(const std::string& first, const SweepPoint
           std::to_string(point.cores),
           std::to_string(point.buffers),
           grouped(point.cycles),
-          fmt::format("{:.0f}%", 100 * share(real(point.bound_cycles), real(point.cycles))),
+          percent_of(real(point.bound_cycles), real(point.cycles)),
           std::string(to_string(point.limit)),
           last,
           legality_of(point)};

@@ -115,6 +115,8 @@ std::string grouped(std::int64_t number) {
   return text;
 }
 
+std::string percent_of(double part, double whole) { return fmt::format("{:.0f}%", 100 * share(part, whole)); }
+
 std::string byte_size(std::int64_t bytes) {
   if (bytes < 1024) return counted(bytes, "byte");
   constexpr std::array units = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

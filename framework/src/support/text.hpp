@@ -31,6 +31,8 @@ std::string element_text(WideBits bits, DType dtype);
 std::string hex_bits(WideBits bits, DType dtype);
 /// "196,608"
 std::string grouped(std::int64_t number);
+/// "37%", or "0%" of nothing.
+std::string percent_of(double part, double whole = 1);
 /// "192 KiB"
 std::string byte_size(std::int64_t bytes);
 /// "1 core", "48 cores"
