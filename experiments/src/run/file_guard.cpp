@@ -14,19 +14,11 @@
 namespace tilelab::internal {
 namespace {
 
-/// Absolute and without links. The file need not exist, nor need the target of a link to it.
-std::filesystem::path resolved_path(const std::filesystem::path& given) {
-  constexpr int max_hops = 40;
-  std::error_code ignored;
-  std::filesystem::path path = std::filesystem::absolute(given, ignored);
-  for (int hop = 0; hop < max_hops && std::filesystem::is_symlink(path, ignored); ++hop)
-    path = path.parent_path() / std::filesystem::read_symlink(path, ignored);
-  return std::filesystem::weakly_canonical(path, ignored);
-}
-
 /// The inode, which hard links share, or the path of a file that isn't there yet.
 std::string file_identity(const std::filesystem::path& path) {
-  const std::filesystem::path place = resolved_path(path);
+  std::error_code ignored;
+  const std::filesystem::path target = link_target(std::filesystem::absolute(path, ignored));
+  const std::filesystem::path place = target.empty() ? path : std::filesystem::weakly_canonical(target, ignored);
   struct stat status {};
   if (stat(place.c_str(), &status) == 0) return fmt::format("{}:{}", status.st_dev, status.st_ino);
   return place.empty() ? path.string() : place.string();

@@ -42,6 +42,9 @@ class InputFile {
 /// A whole file. One longer than `limit` is an error.
 std::string read_file(const std::filesystem::path& path, std::int64_t limit = max_text_bytes);
 
+/// The file that `path` leads to, which need not exist. Empty for an open descriptor, such as /dev/stdout.
+std::filesystem::path link_target(std::filesystem::path path);
+
 /// A file that appears whole on `commit`, or not at all: until then an earlier file of its name is untouched.
 /// Missing folders are made. A device or a pipe is written directly.
 class OutputFile {

@@ -15,18 +15,6 @@
 namespace tilelab::internal {
 namespace {
 
-constexpr int max_link_hops = 40;
-
-/// The file that `path` leads to, which need not exist. Empty for an open descriptor, such as /dev/stdout.
-std::filesystem::path link_target(std::filesystem::path path) {
-  std::error_code ignored;
-  for (int hop = 0; hop < max_link_hops && std::filesystem::is_symlink(path, ignored); ++hop) {
-    if (std::filesystem::canonical(path.parent_path(), ignored).string().starts_with("/proc/")) return {};
-    path = path.parent_path() / std::filesystem::read_symlink(path, ignored);
-  }
-  return path;
-}
-
 std::string hidden_file_name() {
   static std::atomic<int> files_named = 0;
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
@@ -34,6 +22,16 @@ std::string hidden_file_name() {
 }
 
 }  // namespace
+
+std::filesystem::path link_target(std::filesystem::path path) {
+  constexpr int max_hops = 40;
+  std::error_code ignored;
+  for (int hop = 0; hop < max_hops && std::filesystem::is_symlink(path, ignored); ++hop) {
+    if (std::filesystem::canonical(path.parent_path(), ignored).string().starts_with("/proc/")) return {};
+    path = path.parent_path() / std::filesystem::read_symlink(path, ignored);
+  }
+  return path;
+}
 
 OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string()), target_(link_target(path)) {
   if (name_.empty()) throw Error("", "the name of a file to write is empty.");
