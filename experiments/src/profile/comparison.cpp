@@ -31,11 +31,6 @@ double median_over(const Items& items, const Measure& measure) {
   return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
-double profile_elements(const std::vector<int64_t>& shape) {
-  return std::accumulate(shape.begin(), shape.end(), 1.0,
-                         [](double all, int64_t length) { return all * real(length); });
-}
-
 std::vector<MergedRows> merge_profile_rows(const std::vector<ProfileRow>& rows) {
   std::vector<MergedRows> merged;
   std::map<std::pair<KernelSignature, std::string>, std::size_t> places;
@@ -54,7 +49,7 @@ void predict_kernel(ComparedKernel& kernel, const Machine& machine, bool copies_
   Experiment experiment = read_experiment(file.cases.front(), {.machine = machine});
   const WrittenGraph& graph = experiment.graph;
   const TensorType result = graph.value_of(graph.outputs.back()).type();
-  if (real(volume(result.shape())) != profile_elements(kernel.signature.outputs.front().shape))
+  if (real(volume(result.shape())) != kernel.signature.outputs.front().elements())
     throw Error("", "its result's shape doesn't follow from its inputs");
   const auto time_us = [&](Cache cache) {
     experiment.options.cache = cache;
@@ -76,7 +71,7 @@ std::vector<std::string> core_count_warnings(const std::vector<MergedRows>& merg
   constexpr double large_elements = 1 << 18;
   std::map<int64_t, int64_t> votes;
   for (const MergedRows& group : merged) {
-    if (!group.reason.empty() || profile_elements(group.kernel.signature.outputs[0].shape) < large_elements) continue;
+    if (!group.reason.empty() || group.kernel.signature.outputs[0].elements() < large_elements) continue;
     for (const ProfileRow* row : group.rows) {
       if (row->cores > 0) ++votes[row->cores];
     }

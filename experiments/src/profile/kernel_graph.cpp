@@ -3,24 +3,21 @@
 
 #include <fmt/core.h>
 
+#include <tilelab/dims.hpp>
 #include <tilelab/error.hpp>
 
-#include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
 
 const ProfileTensor& usable_tensor(const std::vector<ProfileTensor>& tensors, std::size_t index) {
-  constexpr std::size_t highest_rank = 8;
   constexpr double most_elements = 1e10;
   if (index >= tensors.size()) throw Error("", "the shape of an input or of the result isn't recorded");
   const ProfileTensor& tensor = tensors[index];
-  if (tensor.shape.size() > highest_rank) throw Error("", "a tensor has more than 8 axes");
-  double elements = 1;
-  for (const int64_t length : tensor.shape) elements *= real(length);
-  if (elements == 0) throw Error("", "a tensor is empty");
-  if (elements > most_elements) throw Error("", "a tensor has more than 10 billion elements");
+  if (std::ssize(tensor.shape) > max_rank) throw Error("", fmt::format("a tensor has more than {} axes", max_rank));
+  if (tensor.elements() == 0) throw Error("", "a tensor is empty");
+  if (tensor.elements() > most_elements) throw Error("", "a tensor has more than 10 billion elements");
   return tensor;
 }
 

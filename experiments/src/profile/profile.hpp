@@ -18,6 +18,9 @@ struct ProfileTensor {
   /// As the file spells it.
   std::string dtype{};
 
+  /// A real number, since a file's lengths may overflow any integer.
+  double elements() const;
+
   auto operator<=>(const ProfileTensor&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 

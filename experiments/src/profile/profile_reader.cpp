@@ -5,6 +5,7 @@
 #include <tilelab/error.hpp>
 
 #include "profile/profile.hpp"
+#include "support/arithmetic.hpp"
 #include "support/csv.hpp"
 #include "support/sheet_numbers.hpp"
 #include "support/text.hpp"
@@ -86,6 +87,12 @@ void require_vector_unit(std::string_view unit) {
 }
 
 }  // namespace
+
+double ProfileTensor::elements() const {
+  double count = 1;
+  for (const int64_t length : shape) count *= real(length);
+  return count;
+}
 
 std::vector<ProfileRow> read_profile(std::string bytes) {
   std::vector<CsvRecord> records = read_csv(
