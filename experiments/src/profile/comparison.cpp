@@ -12,6 +12,7 @@
 #include "run/run_program.hpp"
 #include "suite/experiment.hpp"
 #include "support/arithmetic.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -82,8 +83,9 @@ std::vector<std::string> core_count_warnings(const std::vector<MergedRows>& merg
   std::vector<std::string> suited = Machine::builtin_names();
   std::erase_if(suited, [&](const std::string& name) { return Machine::named(name).cores() != cores; });
   suited.emplace_back("a machine file for your chip");
-  return {fmt::format("the profile's large kernels mostly ran on {}, but {} has {}. Give --machine {}.",
-                      counted(cores, "core"), printable(machine.name()), machine.cores(), joined(suited, " or "))};
+  return {fmt::format("the profile's large kernels mostly ran on {}, but {} has {}. Give {} {}.",
+                      counted(cores, "core"), printable(machine.name()), machine.cores(), option_name("machine"),
+                      joined(suited, " or "))};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "report/csv_writer.hpp"
 #include "report/report_json.hpp"
 #include "report/table.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -37,7 +38,8 @@ void add_profile_tensors(Json& json, const std::string& side, const std::vector<
 
 std::string unlisted_text(std::size_t count) {
   if (count <= most_listed_kernels) return {};
-  return fmt::format("  and {} more, which --csv and --json list\n", count - most_listed_kernels);
+  return fmt::format("  and {} more, which {} and {} list\n", count - most_listed_kernels, option_name("csv"),
+                     option_name("json"));
 }
 
 std::string compared_kernels_text(const std::vector<ComparedKernel>& kernels) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -18,7 +19,8 @@ std::string violations_text(std::string_view subject, const Figures& figures, st
   std::string text = fmt::format("\n{} breaks the chip's rules:\n", subject);
   for (const std::string& violation : all.first(std::min(most, all.size())))
     text += fmt::format("  - {}\n", printable(violation));
-  if (all.size() > most) text += fmt::format("  ... and {} more; --json has them all.\n", all.size() - most);
+  if (all.size() > most)
+    text += fmt::format("  ... and {} more; {} has them all.\n", all.size() - most, option_name("json"));
   return text;
 }
 
