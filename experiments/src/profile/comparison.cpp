@@ -6,10 +6,10 @@
 #include <map>
 #include <numeric>
 #include <tilelab/operators.hpp>
+#include <tilelab/simulate.hpp>
 
 #include "execution/parallel.hpp"
 #include "profile/profile.hpp"
-#include "run/run_program.hpp"
 #include "suite/experiment.hpp"
 #include "support/arithmetic.hpp"
 #include "support/option_name.hpp"
@@ -43,21 +43,31 @@ std::vector<MergedRows> merge_profile_rows(const std::vector<ProfileRow>& rows) 
   return merged;
 }
 
-void predict_kernel(ComparedKernel& kernel, const Machine& machine, bool copies_result) {
+Experiment read_kernel(ComparedKernel& kernel, const Machine& machine, bool copies_result) {
   kernel.guessed.clear();
   const SuiteFile file("kernel", kernel_experiment(kernel.signature, kernel.guessed, copies_result),
                        builtin_operators());
-  Experiment experiment = read_experiment(file.cases.front(), {.machine = machine});
+  Experiment experiment = read_experiment(file.cases.front(), {.machine = machine, .cache = Cache::cold});
   const WrittenGraph& graph = experiment.graph;
   const TensorType result = graph.value_of(graph.outputs.back()).type();
   if (real(volume(result.shape())) != kernel.signature.outputs.front().elements())
     throw Error("", "its result's shape doesn't follow from its inputs");
-  const auto time_us = [&](Cache cache) {
-    experiment.options.cache = cache;
-    return run_program(experiment.lowered(), {}, {.timing_only = true, .threads = 1}).report.time_us;
-  };
-  kernel.cold_us = time_us(Cache::cold);
-  kernel.warm_us = time_us(Cache::warm);
+  return experiment;
+}
+
+void predict_kernel(ComparedKernel& kernel, const Machine& machine) {
+  Experiment experiment = read_kernel(kernel, machine, false);
+  Program program = experiment.lowered();
+  if (program.kernels.empty()) {
+    // What is a free view to us was still a kernel on the chip, which wrote its result.
+    experiment = read_kernel(kernel, machine, true);
+    program = experiment.lowered();
+  }
+  const Report cold = time_program(program, 1);
+  experiment.options.cache = Cache::warm;
+  const Report warm = time_program(experiment.lowered(), 1);
+  kernel.cold_us = cold.time_us;
+  kernel.warm_us = warm.time_us;
 }
 
 MedianErrors median_errors(const std::vector<ComparedKernel>& kernels) {
@@ -97,10 +107,7 @@ ProfileComparison compare_profile(const std::vector<ProfileRow>& rows, const Mac
   for_each_range(std::ssize(merged), threads, [&](int64_t begin, int64_t end) {
     for (auto group = merged.begin() + begin; group != merged.begin() + end; ++group) {
       try {
-        if (!group->reason.empty()) continue;
-        predict_kernel(group->kernel, machine, false);
-        // What is a free view to us was still a kernel on the chip, which wrote its result.
-        if (group->kernel.cold_us == 0) predict_kernel(group->kernel, machine, true);
+        if (group->reason.empty()) predict_kernel(group->kernel, machine);
       } catch (const Error& error) {
         group->reason = error.message();
       }
