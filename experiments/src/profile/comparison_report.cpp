@@ -21,7 +21,7 @@ std::string profile_tensors_text(const std::vector<ProfileTensor>& tensors) {
   std::vector<std::string> parts;
   parts.reserve(tensors.size());
   for (const ProfileTensor& tensor : tensors)
-    parts.push_back(fmt::format("{}[{}]", lower_case(tensor.dtype), fmt::join(tensor.shape, ",")));
+    parts.push_back(fmt::format("{}[{}]", tensor.dtype, fmt::join(tensor.shape, ",")));
   return joined(parts, " ");
 }
 

@@ -15,7 +15,7 @@ inline constexpr int64_t max_profile_bytes = int64_t{256} << 20;
 
 struct ProfileTensor {
   std::vector<int64_t> shape{};
-  /// As the file spells it.
+  /// In one spelling, however the file has it: tilelab's name, or else capitals without "DT_".
   std::string dtype{};
 
   /// A real number, since a file's lengths may overflow any integer.

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <tilelab/error.hpp>
 
 #include "profile/profile.hpp"
@@ -65,16 +66,35 @@ void require_row_major(std::string_view formats) {
   }
 }
 
-std::vector<ProfileTensor> profile_tensors(const CsvRecord& record, const TensorColumns& columns) {
+/// One profile may have both FLOAT16 and DT_FLOAT16. It repeats few spellings many times, so each is parsed once.
+class DTypeSpellings {
+ public:
+  const std::string& name_of(std::string_view spelling) {
+    const auto [entry, is_new] = names_.try_emplace(upper_case(spelling));
+    if (!is_new) return entry->second;
+    try {
+      entry->second = to_string(parse_dtype(spelling));
+    } catch (const Error&) {
+      entry->second = entry->first.substr(entry->first.starts_with("DT_") ? 3 : 0);
+    }
+    return entry->second;
+  }
+
+ private:
+  std::map<std::string, std::string> names_;
+};
+
+std::vector<ProfileTensor> profile_tensors(const CsvRecord& record, const TensorColumns& columns,
+                                           DTypeSpellings& spellings) {
   std::vector<ProfileTensor> tensors;
   if (columns.dtypes.in(record).empty()) return tensors;
   const std::vector<std::string_view> dtypes = split(columns.dtypes.in(record), ";");
   const std::vector<std::string_view> shapes = split(columns.shapes.in(record), ";");
   if (shapes.size() != dtypes.size()) throw Error("", "its shapes and dtypes differ in number");
   for (std::size_t index = 0; index < dtypes.size(); ++index) {
-    const std::string_view dtype = trimmed(dtypes[index]);
+    const std::string& dtype = spellings.name_of(trimmed(dtypes[index]));
     if (dtype.empty() || dtype.ends_with("UNDEFINED")) continue;  // an optional tensor that wasn't given
-    tensors.push_back({profile_shape(shapes[index]), std::string(dtype)});
+    tensors.push_back({profile_shape(shapes[index]), dtype});
   }
   require_row_major(columns.formats.in(record));
   return tensors;
@@ -116,6 +136,7 @@ std::vector<ProfileRow> read_profile(std::string bytes) {
 
   SheetNumbers numbers;
   for (const CsvRecord& record : records) numbers.learn(time.in(record), false);
+  DTypeSpellings spellings;
   std::vector<ProfileRow> rows;
   for (const CsvRecord& record : records) {
     ProfileRow& row = rows.emplace_back();
@@ -126,8 +147,8 @@ std::vector<ProfileRow> read_profile(std::string bytes) {
       if (!(time_us >= 1e-6 && time_us <= 1e12)) throw Error("", "has no usable duration");
       row.time_us = time_us;
       require_vector_unit(unit.in(record));
-      row.signature.inputs = profile_tensors(record, inputs);
-      row.signature.outputs = profile_tensors(record, outputs);
+      row.signature.inputs = profile_tensors(record, inputs, spellings);
+      row.signature.outputs = profile_tensors(record, outputs, spellings);
     } catch (const Error& error) {
       row.reason = error.message();
     }

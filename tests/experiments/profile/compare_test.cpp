@@ -12,6 +12,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Pair;
 
 struct ProfileLine {
   std::string type;
@@ -87,6 +88,18 @@ TEST(CompareProfile, MergesEqualRowsAndRanksByTheSaving) {
   EXPECT_EQ(first.measured_us, 40);
   EXPECT_DOUBLE_EQ(first.saving_us(), 3 * (40 - first.cold_us));
   EXPECT_NEAR(comparison.errors.value().cold, 1 - (first.cold_us / 40 + comparison.kernels[1].cold_us / 50) / 2, 1e-9);
+}
+
+TEST(CompareProfile, MergesTheSpellingsOfADType) {
+  std::vector<ProfileLine> lines;
+  for (const char* dtype : {"FLOAT16", "DT_FLOAT16", "float16", "DT_BF16", "BFLOAT16", "DOUBLE", "DT_DOUBLE"})
+    lines.push_back({"Abs", "64", dtype, "64", dtype});
+  const auto comparison = compare_lines(lines);
+  std::vector<std::pair<std::string, int64_t>> counts;
+  for (const auto& kernel : comparison.kernels) counts.emplace_back(kernel.signature.inputs.at(0).dtype, kernel.count);
+  EXPECT_THAT(counts, ElementsAre(Pair("fp16", 3), Pair("bf16", 2)));
+  ASSERT_EQ(comparison.left_out.size(), 1);
+  EXPECT_EQ(comparison.left_out[0].count, 2);
 }
 
 TEST(CompareProfile, MarksWhatItGuesses) {
