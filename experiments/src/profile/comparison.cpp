@@ -68,6 +68,7 @@ void predict_kernel(ComparedKernel& kernel, const Machine& machine) {
   const Report warm = time_program(experiment.lowered(), 1);
   kernel.cold_us = cold.time_us;
   kernel.warm_us = warm.time_us;
+  kernel.violations = cold.legal() ? warm.violations : cold.violations;
 }
 
 MedianErrors median_errors(const std::vector<ComparedKernel>& kernels) {

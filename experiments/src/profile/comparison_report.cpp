@@ -1,6 +1,7 @@
 // A profile's comparison as text, JSON and CSV.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "profile/profile.hpp"
@@ -42,6 +43,15 @@ std::string unlisted_text(std::size_t count) {
                      option_name("json"));
 }
 
+std::string illegal_kernels_text(const std::vector<ComparedKernel>& kernels) {
+  const auto is_illegal = [](const ComparedKernel& kernel) { return !kernel.violations.empty(); };
+  const auto first = std::ranges::find_if(kernels, is_illegal);
+  if (first == kernels.end()) return {};
+  return fmt::format("  The chip couldn't run our program for {}, so those times are a what-if. The first, {}: {}\n",
+                     counted(std::ranges::count_if(kernels, is_illegal), "kernel"), first->signature.type,
+                     printable(first->violations.front()));
+}
+
 std::string compared_kernels_text(const std::vector<ComparedKernel>& kernels) {
   constexpr Table::Align right = Table::Align::right;
   Table table({{"type"},
@@ -50,15 +60,17 @@ std::string compared_kernels_text(const std::vector<ComparedKernel>& kernels) {
                {"cold", right},
                {"warm", right},
                {"saving", right},
+               {"chip"},
                {"inputs"},
                {"guessed"}});
   for (const ComparedKernel& kernel : std::span(kernels).first(std::min(kernels.size(), most_listed_kernels))) {
     table.add({kernel.signature.type, grouped(kernel.count), profile_time(kernel.measured_us),
                profile_time(kernel.cold_us), profile_time(kernel.warm_us), profile_time(kernel.saving_us()),
+               kernel.violations.empty() ? "legal" : "ILLEGAL",
                shortened(profile_tensors_text(kernel.signature.inputs)), joined(kernel.guessed, " ")});
   }
   return "\nTimes in µs. The saving is over all runs, if each took our cold time.\n" + table.text("  ") +
-         unlisted_text(kernels.size());
+         unlisted_text(kernels.size()) + illegal_kernels_text(kernels);
 }
 
 std::string left_out_kernels_text(const std::vector<LeftOutKernels>& entries) {
@@ -96,7 +108,9 @@ std::string comparison_json(const ProfileComparison& comparison) {
                      {"cold_us", kernel.cold_us},
                      {"warm_us", kernel.warm_us},
                      {"saving_us", kernel.saving_us()},
-                     {"guessed", kernel.guessed}});
+                     {"guessed", kernel.guessed},
+                     {"legal", kernel.violations.empty()},
+                     {"violations", kernel.violations}});
   }
   Json::array_t left_out;
   for (const LeftOutKernels& entry : comparison.left_out)
@@ -117,15 +131,16 @@ std::string comparison_json(const ProfileComparison& comparison) {
 void save_comparison_csv(const std::filesystem::path& path, const ProfileComparison& comparison) {
   OutputFile file(path);
   write_csv_row(file, {"type", "inputs", "outputs", "count", "measured_us", "cold_us", "warm_us", "saving_us",
-                       "guessed", "left_out"});
+                       "guessed", "left_out", "legal"});
   for (const ComparedKernel& kernel : comparison.kernels) {
     write_csv_row(file, {kernel.signature.type, profile_tensors_text(kernel.signature.inputs),
                          profile_tensors_text(kernel.signature.outputs), std::to_string(kernel.count),
                          profile_time(kernel.measured_us), profile_time(kernel.cold_us), profile_time(kernel.warm_us),
-                         profile_time(kernel.saving_us()), joined(kernel.guessed, " "), ""});
+                         profile_time(kernel.saving_us()), joined(kernel.guessed, " "), "",
+                         fmt::format("{}", kernel.violations.empty())});
   }
   for (const LeftOutKernels& entry : comparison.left_out)
-    write_csv_row(file, {entry.type, "", "", std::to_string(entry.count), "", "", "", "", "", entry.reason});
+    write_csv_row(file, {entry.type, "", "", std::to_string(entry.count), "", "", "", "", "", entry.reason, ""});
   file.commit();
 }
 

@@ -57,6 +57,8 @@ struct ComparedKernel {
   double measured_us = 0;
   double cold_us = 0;
   double warm_us = 0;
+  /// The chip's rules that our program for it breaks. With any, our times are a what-if.
+  std::vector<std::string> violations{};
 
   /// Over all its runs, if each took our cold time.
   double saving_us() const;

@@ -4,6 +4,7 @@
 #include <random>
 #include <tilelab/error.hpp>
 
+#include "helpers/support.hpp"
 #include "profile/profile.hpp"
 
 namespace tilelab::test {
@@ -107,6 +108,20 @@ TEST(CompareProfile, MarksWhatItGuesses) {
   EXPECT_THAT(guessed({"Transpose", "2,8,8;3", "FLOAT;INT64", "2,8,8"}), ElementsAre("axes=[0, 2, 1]"));
   EXPECT_THAT(guessed({"ReduceSum", "4,8,16;1", "FLOAT;INT64", "4,16"}), ElementsAre("axes=[1]"));
   EXPECT_THAT(guessed({"Exp", "8", "FLOAT", "8"}), IsEmpty());
+}
+
+TEST(CompareProfile, MarksAPredictionThatTheChipCouldNotRun) {
+  const auto comparison =
+      compare_lines({{"Add", "64;64", "INT8;INT8", "64", "INT8", "90"}, {"Mul", "64;64", "FLOAT;FLOAT", "64"}});
+  EXPECT_THAT(comparison.kernels.at(0).violations, ElementsAre(HasSubstr("no ADD in int8")));
+  EXPECT_THAT(comparison.kernels.at(1).violations, IsEmpty());
+  EXPECT_THAT(internal::comparison_text(comparison),
+              testing::ContainsRegex("ILLEGAL +int8.* legal +fp32.*for 1 kernel.*no ADD in int8"));
+  EXPECT_THAT(internal::comparison_json(comparison), testing::ContainsRegex(R"("legal": false.*"legal": true)"));
+
+  const TempFolder folder;
+  internal::save_comparison_csv(folder.path() / "compared.csv", comparison);
+  EXPECT_THAT(folder.read("compared.csv"), testing::ContainsRegex(",legal\\s+Add,.*,false\\s+Mul,.*,true"));
 }
 
 TEST(CompareProfile, SaysWhyARowIsLeftOut) {
