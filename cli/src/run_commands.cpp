@@ -6,18 +6,12 @@
 #include "console.hpp"
 #include "interrupts.hpp"
 #include "listing/listing.hpp"
+#include "report/baseline_text.hpp"
 
 namespace tilelab::cli {
 namespace {
 
 using Work = std::function<std::vector<CaseReport>(const RunOptions&)>;
-
-/// For the page: the comparison without the cases that stayed the same, or nothing if it passes.
-std::string failure_text(BaselineComparison comparison) {
-  if (!comparison.failed()) return {};
-  std::erase_if(comparison.changes, [](const CycleChange& change) { return change.before == change.after; });
-  return "The comparison with the baseline fails:\n" + to_text(comparison);
-}
 
 /// Reads the baseline first, so that a bad one stops the command before it runs anything.
 ExitStatus report_cases(const Options& options, const Work& work) {
@@ -37,7 +31,7 @@ ExitStatus report_cases(const Options& options, const Work& work) {
     return made;
   };
   RunOptions own = options.run;
-  own.html_failure = [&](std::span<const CaseReport> reports) { return failure_text(compare(reports)); };
+  own.html_failure = [&](std::span<const CaseReport> reports) { return internal::failure_text(compare(reports)); };
   const std::vector<CaseReport> reports = work(own);
   const BaselineComparison comparison = compare(reports);
   print(options.json ? to_json(reports, comparison) : to_text(reports) + "\n" + to_text(comparison));

@@ -7,6 +7,7 @@
 #include <tilelab/baseline.hpp>
 #include <tilelab/version.hpp>
 
+#include "report/baseline_text.hpp"
 #include "report/report_json.hpp"
 #include "report/table.hpp"
 #include "support/arithmetic.hpp"
@@ -30,6 +31,38 @@ std::string change_text(const CycleChange& change) {
 }
 
 bool is_one_sided(const CycleChange& change) { return !change.before || !change.after; }
+
+std::string changes_table(const std::vector<CycleChange>& changes) {
+  using internal::Table;
+  const auto cycles = [](const std::optional<int64_t>& value) { return value ? internal::grouped(*value) : "-"; };
+  Table table({{"case"},
+               {"baseline", Table::Align::right},
+               {"now", Table::Align::right},
+               {"change", Table::Align::right},
+               {""}});
+  for (const CycleChange& change : changes) {
+    table.add({internal::shortened(change.name), cycles(change.before), cycles(change.after), change_text(change),
+               std::string(verdict_of(change))});
+  }
+  return table.text();
+}
+
+std::string baseline_conclusion(const BaselineComparison& comparison) {
+  std::string text;
+  for (const std::string& note : comparison.notes) text += fmt::format("Note: {}\n", note);
+  const int64_t unmatched = std::ranges::count_if(comparison.changes, is_one_sided);
+  if (unmatched > 0) {
+    text += fmt::format(
+        "Only one side has {}, which {}.\n", internal::counted(unmatched, "case"),
+        comparison.strict ? "fails a strict comparison" : "fails only with " + internal::option_name("strict"));
+  }
+  if (unmatched == std::ssize(comparison.changes)) return text + "No case was compared: none ran both then and now.\n";
+  const int64_t regressed = std::ranges::count(comparison.changes, true, &CycleChange::regressed);
+  return text + fmt::format("{} more than {}% slower than the baseline.\n",
+                            regressed == 0 ? "No case is"
+                                           : internal::counted(regressed, "case") + (regressed == 1 ? " is" : " are"),
+                            comparison.max_regress_percent);
+}
 
 }  // namespace
 
@@ -97,29 +130,14 @@ BaselineComparison Baseline::compare(std::span<const CaseReport> reports, double
 }
 
 std::string to_text(const BaselineComparison& comparison) {
-  using internal::Table;
-  const auto cycles = [](const std::optional<int64_t>& value) { return value ? internal::grouped(*value) : "-"; };
-  Table table({{"case"},
-               {"baseline", Table::Align::right},
-               {"now", Table::Align::right},
-               {"change", Table::Align::right},
-               {""}});
-  for (const CycleChange& change : comparison.changes) {
-    table.add({internal::shortened(change.name), cycles(change.before), cycles(change.after), change_text(change),
-               std::string(verdict_of(change))});
-  }
-  std::string text = table.text();
-  for (const std::string& note : comparison.notes) text += fmt::format("Note: {}\n", note);
-  if (const int64_t unmatched = std::ranges::count_if(comparison.changes, is_one_sided); unmatched > 0) {
-    text += fmt::format(
-        "Only one side has {}, which {}.\n", internal::counted(unmatched, "case"),
-        comparison.strict ? "fails a strict comparison" : "fails only with " + internal::option_name("strict"));
-  }
-  const int64_t regressed = std::ranges::count(comparison.changes, true, &CycleChange::regressed);
-  return text + fmt::format("{} more than {}% slower than the baseline.\n",
-                            regressed == 0 ? "No case is"
-                                           : internal::counted(regressed, "case") + (regressed == 1 ? " is" : " are"),
-                            comparison.max_regress_percent);
+  return changes_table(comparison.changes) + baseline_conclusion(comparison);
+}
+
+std::string internal::failure_text(const BaselineComparison& comparison) {
+  if (!comparison.failed()) return {};
+  std::vector<CycleChange> changed = comparison.changes;
+  std::erase_if(changed, [](const CycleChange& change) { return change.before == change.after; });
+  return "The comparison with the baseline fails:\n" + changes_table(changed) + baseline_conclusion(comparison);
 }
 
 std::string to_json(std::span<const CaseReport> reports, const BaselineComparison& comparison) {

@@ -5,6 +5,7 @@
 
 #include "helpers/evaluate.hpp"
 #include "helpers/support.hpp"
+#include "report/baseline_text.hpp"
 
 namespace tilelab::test {
 namespace {
@@ -121,6 +122,17 @@ TEST(Baseline, FailsOnlyPastTheAllowedRegression) {
                                      testing::ContainsRegex("gone.* missing")));
   EXPECT_THAT(message_of([&] { Baseline::load(folder.write("other.json", R"({"cases": []})")); }),
               HasSubstr("is no report"));
+}
+
+TEST(Baseline, SaysWhenNoCaseWasCompared) {
+  BaselineComparison comparison{.changes = {{"added", {}, 7}, {"gone", 5, {}}}, .notes = {}, .strict = true};
+  EXPECT_THAT(to_text(comparison), AllOf(HasSubstr("No case was compared"), testing::Not(HasSubstr("slower"))));
+  EXPECT_THAT(to_text(BaselineComparison()), HasSubstr("No case was compared"));
+
+  // The page leaves out this row, but the case was compared.
+  comparison.changes.push_back({"kept", 9, 9});
+  EXPECT_THAT(internal::failure_text(comparison),
+              AllOf(HasSubstr("No case is more than 0% slower"), testing::Not(HasSubstr("kept"))));
 }
 
 }  // namespace
