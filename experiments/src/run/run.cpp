@@ -39,7 +39,7 @@ std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const R
     });
     if (failure) page.add_failure(reports.emplace_back(std::move(*failure)));
   }
-  page.save(total_us(reports), options.html_failure ? options.html_failure(reports) : "");
+  if (!options.html.empty()) page.save(total_us(reports), options.html_failure ? options.html_failure(reports) : "");
   return reports;
 }
 

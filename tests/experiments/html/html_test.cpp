@@ -66,5 +66,15 @@ TEST_F(HtmlTest, AFailedCaseShowsItsError) {
   EXPECT_THAT(page.at("error").get<std::string>(), ::testing::HasSubstr("pda"));
 }
 
+TEST_F(HtmlTest, OnlyAPageAsksForItsFailure) {
+  int calls = 0;
+  RunOptions options{.html_failure = [&](auto) { return "failure " + std::to_string(++calls); }};
+  run_one(small_pad, {}, options);
+  EXPECT_EQ(calls, 0);
+  options.html = at("page.html");
+  run_one(small_pad, {}, options);
+  EXPECT_THAT(folder.read("page.html"), ::testing::HasSubstr("failure 1"));
+}
+
 }  // namespace
 }  // namespace tilelab::test
