@@ -21,7 +21,7 @@ Json lengths_json(const Elements& lengths, const std::string& tensor) {
     } else if (const auto* fixed = std::get_if<int64_t>(&length)) {
       list.push_back(*fixed);
     } else {
-      decline("unknown shape of " + quote(tensor));
+      throw NotKnown("unknown shape of " + quote(tensor));
     }
   }
   return list;

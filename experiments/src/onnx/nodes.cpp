@@ -25,13 +25,13 @@ const TensorInfo& Node::input(std::size_t index) const {
 
 const Elements& Node::shape(std::size_t index) const {
   const auto& known = input(index).shape;
-  if (!known) decline("unknown shape of " + quote(input_names[index]));
+  if (!known) throw NotKnown("unknown shape of " + quote(input_names[index]));
   return *known;
 }
 
 const Elements& Node::data(std::size_t index, std::string_view role) const {
   const auto& known = input(index).data;
-  if (!known) decline(fmt::format("non-constant {}: {}", role, quote(input_names[index])));
+  if (!known) throw NotKnown(fmt::format("non-constant {}: {}", role, quote(input_names[index])));
   return *known;
 }
 
@@ -65,7 +65,7 @@ std::optional<Elements> Node::list(const std::string& attribute, std::size_t ind
 Integers integers(const Elements& elements) {
   Integers values;
   for (const Element& element : elements) {
-    if (!std::holds_alternative<int64_t>(element)) decline("non-constant amounts: an entry is no fixed integer");
+    if (!std::holds_alternative<int64_t>(element)) throw NotKnown("non-constant amounts: an entry is no fixed integer");
     values.push_back(std::get<int64_t>(element));
   }
   return values;

@@ -100,6 +100,10 @@ ModelFile load_model(const std::filesystem::path& path);
 
 /// Gives up on a node, for this reason.
 [[noreturn]] void decline(std::string reason);
+/// Gives up for want of a shape or a constant, which an earlier node may be to blame for.
+struct NotKnown : Error {
+  explicit NotKnown(std::string reason) : Error("", std::move(reason)) {}
+};
 Integers integers(const Elements& elements);
 inline Elements elements(const Integers& values) { return {values.begin(), values.end()}; }
 /// Counts a negative axis from the end.

@@ -65,10 +65,11 @@ class NodeReader {
       check(experiment, node);
       result.experiment = compact(experiment);
       result.status = NodeStatus::timed;
+    } catch (const NotKnown& error) {
+      result.reason = error.message();
+      result.cause = inference_.root_cause(node);
     } catch (const Error& error) {
       result.reason = error.message();
-      if (result.reason.starts_with("unknown shape") || result.reason.starts_with("non-constant"))
-        result.cause = inference_.root_cause(node);
     }
   }
 
