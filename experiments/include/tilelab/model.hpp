@@ -27,8 +27,6 @@ struct ModelNode {
   /// For a timed node, the JSON of an experiment that does its work. Its inputs are among the node's, under the same
   /// names, and its `outputs` stand for the node's, in order.
   std::string experiment{};
-  /// In a report, the region that it is timed in.
-  std::string region{};
 };
 
 struct ModelGraph {
@@ -62,6 +60,8 @@ struct RegionReport {
   /// Of one occurrence: the kernels that only pad or move data, and those that do so beside their arithmetic.
   double layout_us = 0;
   double mixed_layout_us = 0;
+  /// Those of all its occurrences, as indices into `ModelReport::nodes`.
+  std::vector<std::size_t> nodes{};
 
   double total_us() const { return run.report.time_us * static_cast<double>(run.count); }
 };
@@ -70,6 +70,7 @@ struct ModelReport {
   std::string name{};
   /// The largest total first.
   std::vector<RegionReport> regions{};
+  /// The model's own, in order. One given as timed may have turned out free, or been left out.
   std::vector<ModelNode> nodes{};
   std::vector<std::string> notes{};
 

@@ -19,7 +19,6 @@ Json model_node_json(const ModelNode& node) {
                {"status", to_string(node.status)}};
   if (!node.reason.empty()) json["reason"] = node.reason;
   if (!node.cause.empty()) json["cause"] = node.cause;
-  if (!node.region.empty()) json["region"] = node.region;
   return json;
 }
 
@@ -63,6 +62,9 @@ std::string to_json(const ModelReport& report) {
   for (const RegionReport& region : report.regions) regions.push_back(region_json(region));
   Json::array_t nodes;
   for (const ModelNode& node : report.nodes) nodes.push_back(model_node_json(node));
+  for (const RegionReport& region : report.regions) {
+    for (const std::size_t node : region.nodes) nodes.at(node)["region"] = region.run.name;
+  }
   Json document = document_header();
   document["name"] = report.name;
   document["total_us"] = report.total_us();

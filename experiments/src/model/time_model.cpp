@@ -23,8 +23,6 @@ namespace {
 
 struct TimedRegion {
   RegionReport report;
-  /// Those of all its occurrences.
-  std::vector<std::size_t> nodes;
   std::optional<Experiment> experiment{};
   Program program{};
 };
@@ -45,8 +43,8 @@ Json merge_regions(const ModelGraph& model, std::vector<TimedRegion>& distinct) 
     const auto is_timed = [&](std::size_t node) { return model.nodes[node].status == NodeStatus::timed; };
     const ModelNode& last = model.nodes[*std::find_if(region.nodes.rbegin(), region.nodes.rend(), is_timed)];
     const std::size_t place = merged.add(region_case(model, region), last.name, "region");
-    if (place == distinct.size()) distinct.push_back({{.ops = distinct_ops(model, region)}, {}});
-    std::ranges::copy(region.nodes, std::back_inserter(distinct[place].nodes));
+    if (place == distinct.size()) distinct.push_back({{.ops = distinct_ops(model, region)}});
+    std::ranges::copy(region.nodes, std::back_inserter(distinct[place].report.nodes));
   }
   return {{"cases", std::move(merged.cases)}};
 }
@@ -140,15 +138,15 @@ ModelReport time_model(ModelGraph model, const Overrides& overrides, const Model
   std::vector<std::size_t> ranking;
   for (std::size_t index = 0; index < regions.size(); ++index) {
     const CaseReport& run = regions[index].report.run;
-    if (run.ran()) ranking.push_back(index);
-    for (const std::size_t member : regions[index].nodes) {
+    if (run.ran()) {
+      ranking.push_back(index);
+      continue;
+    }
+    for (const std::size_t member : regions[index].report.nodes) {
       ModelNode& node = report.nodes[member];
-      if (run.ran()) {
-        node.region = run.name;
-      } else if (node.status == NodeStatus::timed) {
-        node.status = NodeStatus::left_out;
-        node.reason = "its region can't be lowered: " + run.error;
-      }
+      if (node.status != NodeStatus::timed) continue;
+      node.status = NodeStatus::left_out;
+      node.reason = "its region can't be lowered: " + run.error;
     }
   }
   if (ranking.empty() && !regions.empty())

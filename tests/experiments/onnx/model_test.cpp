@@ -29,7 +29,7 @@ TEST(OnnxModel, RegionsEndAtAProductAndAResidualDoesNotJoinItsSides) {
   const ModelNode& product = node_named(report.nodes, "c");
   EXPECT_EQ(product.status, NodeStatus::left_out);
   EXPECT_THAT(product.reason, HasSubstr("not timed"));
-  EXPECT_EQ(product.region, "");
+  EXPECT_FALSE(nlohmann::json::parse(to_json(report)).at("nodes").at(2).contains("region"));
 }
 
 /// Three equal layers, then a different one.
@@ -50,7 +50,8 @@ TEST(OnnxModel, MergesRepeatsAndRanksByTotalTime) {
   ASSERT_EQ(report.regions.size(), 2U);
   const CaseReport& repeated = report.regions[0].run;
   EXPECT_EQ(repeated.count, 3);
-  EXPECT_EQ(node_named(report.nodes, "a3").region, repeated.name);
+  EXPECT_THAT(report.regions[0].nodes, testing::ElementsAre(1, 2, 4, 5, 7, 8));
+  EXPECT_EQ(nlohmann::json::parse(to_json(report)).at("nodes").at(7).at("region").get<std::string>(), repeated.name);
   EXPECT_DOUBLE_EQ(report.total_us(), 3 * repeated.report.time_us + report.regions[1].run.report.time_us);
 }
 
