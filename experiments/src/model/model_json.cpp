@@ -1,10 +1,7 @@
-// A model's report as JSON and as CSV.
-#include <fmt/core.h>
-
+// A model's report as JSON.
 #include <nlohmann/json.hpp>
 
 #include "model/model_report.hpp"
-#include "report/csv_writer.hpp"
 #include "report/report_json.hpp"
 
 namespace tilelab {
@@ -32,23 +29,6 @@ Json region_json(const RegionReport& region) {
 }
 
 }  // namespace
-
-void save_regions_csv(const std::filesystem::path& path, const ModelReport& report) {
-  const auto number = [](double value) { return fmt::format("{:.3f}", value); };
-  OutputFile file(path);
-  write_csv_row(file, {"region", "ops", "result", "count", "time_us", "total_us", "layout_us", "mixed_layout_us",
-                       "kernels", "cycles", "graph_bound_cycles", "limit", "legal", "advice"});
-  for (const RegionReport& region : report.regions) {
-    const Report& run = region.run.report;
-    write_csv_row(
-        file, {region.run.name, region.ops, to_string(region.run.outputs.back().type), std::to_string(region.run.count),
-               number(run.time_us), number(region.total_us()), number(region.layout_us), number(region.mixed_layout_us),
-               std::to_string(run.kernels.size()), std::to_string(run.cycles), std::to_string(run.graph_bound_cycles),
-               std::string(to_string(run.limit)), fmt::format("{}", run.legal()), run.advice});
-  }
-  file.commit();
-}
-
 }  // namespace internal
 
 std::string_view to_string(NodeStatus status) {

@@ -1,4 +1,4 @@
-// The parts of a model's report that its page, its CSV and `import` share.
+// The parts of a model's report that its text, its JSON, its page and `import` share.
 #pragma once
 
 #include <tilelab/model.hpp>
@@ -10,8 +10,6 @@ std::string left_out_text(std::span<const ModelNode> nodes);
 
 /// Sentences on the nodes' statuses, the share of layout changes, and no-ops.
 std::vector<std::string> model_findings(const ModelReport& report);
-
-void save_regions_csv(const std::filesystem::path& path, const ModelReport& report);
 
 /// Of all regions, each times its count.
 inline double summed_us(const ModelReport& report, double RegionReport::*part) {
