@@ -61,8 +61,10 @@ ExitStatus tune_command(const Options& options) {
 }
 
 ExitStatus lower_command(const Options& options) {
-  const ListingOptions listing{.all = options.all, .json = options.json, .save = options.save};
-  return conclude(internal::list_programs(read_suite(options), options.overrides, listing, print));
+  const ListingOptions listing{.all = options.all, .save = options.save};
+  internal::ListingSinks sinks;
+  (options.json ? sinks.json : sinks.text) = print;
+  return conclude(internal::list_programs(read_suite(options), options.overrides, listing, sinks));
 }
 
 }  // namespace tilelab::cli

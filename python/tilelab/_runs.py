@@ -163,10 +163,8 @@ def lower(
     source: Function | FilePath, *, all: bool = False, save: FilePath | None = None, **settings: "Unpack[Settings]"
 ) -> Listing:
     """Lists the kernels, with one tile of each kind or `all` micro-ops. `save` writes the program."""
-    suite, overrides = _suite_of(source, settings), overrides_of(settings)
-    return Listing(
-        _only_case(_core.lower(suite, overrides, True, all, save)), _core.lower(suite, overrides, False, all, None)
-    )
+    document, text = _core.lower(_suite_of(source, settings), overrides_of(settings), all, save)
+    return Listing(_only_case(document), text)
 
 
 def sweep(

@@ -8,12 +8,17 @@ namespace tilelab {
 struct ListingOptions {
   /// Every op and micro-op, instead of one tile of each kind.
   bool all = false;
-  bool json = false;
   /// A program file. With several cases, each case's name goes before the extension.
   std::filesystem::path save{};
 };
 
+/// What the command prints, without and with `--json`.
+struct Listing {
+  std::string text{};
+  std::string json{};
+};
+
 /// Throws `Error` if a case can't be lowered.
-std::string listing(const Suite& suite, const Overrides& overrides = {}, const ListingOptions& options = {});
+Listing listing(const Suite& suite, const Overrides& overrides = {}, const ListingOptions& options = {});
 
 }  // namespace tilelab

@@ -41,11 +41,13 @@ void save_lowered(const LoweredCase& lowered, const std::filesystem::path& path)
 }  // namespace
 
 std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overrides, const ListingOptions& options,
-                                      const Sink& sink) {
+                                      const ListingSinks& sinks) {
   const std::vector<const Case*> cases = select_cases(suite, overrides);
   FileGuard files = guard_inputs(cases, overrides);
   for (const Case* source : cases) files.will_write("save", path_for_case(options.save, *source, cases.size(), "save"));
-  const auto writer = options.json ? json_listing(sink, options.all) : text_listing(sink, options.all);
+  std::vector<std::unique_ptr<ListingWriter>> writers;
+  if (sinks.text) writers.push_back(text_listing(sinks.text, options.all));
+  if (sinks.json) writers.push_back(json_listing(sinks.json, options.all));
   std::vector<CaseReport> reports;
   for (const Case* source : cases) {
     std::optional<LoweredCase> lowered;
@@ -54,14 +56,14 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
       if (!options.save.empty()) save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "save"));
     });
     if (failure) {
-      writer->add_failure(*failure);
+      for (const auto& writer : writers) writer->add_failure(*failure);
       reports.push_back(std::move(*failure));
     } else {
-      writer->add(*lowered);
+      for (const auto& writer : writers) writer->add(*lowered);
       reports.push_back({.name = source->name(), .warnings = lowered->program.warnings});
     }
   }
-  writer->finish();
+  for (const auto& writer : writers) writer->finish();
   return reports;
 }
 
@@ -69,13 +71,14 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
 
 namespace tilelab {
 
-std::string listing(const Suite& suite, const Overrides& overrides, const ListingOptions& options) {
-  std::string text;
-  for (const CaseReport& report :
-       internal::list_programs(suite, overrides, options, [&](std::string_view piece) { text += piece; })) {
+Listing listing(const Suite& suite, const Overrides& overrides, const ListingOptions& options) {
+  Listing both;
+  const internal::ListingSinks sinks{.text = [&](std::string_view piece) { both.text += piece; },
+                                     .json = [&](std::string_view piece) { both.json += piece; }};
+  for (const CaseReport& report : internal::list_programs(suite, overrides, options, sinks)) {
     if (!report.ran()) throw Error("", report.error);
   }
-  return text;
+  return both;
 }
 
 }  // namespace tilelab

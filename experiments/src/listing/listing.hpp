@@ -11,8 +11,14 @@ namespace tilelab::internal {
 /// Takes a long text piece by piece.
 using Sink = std::function<void(std::string_view)>;
 
+/// A form without a sink is not written.
+struct ListingSinks {
+  Sink text{};
+  Sink json{};
+};
+
 /// Streams each case's graph, kernels and micro-ops. The reports hold only names, statuses, errors and warnings.
 std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overrides, const ListingOptions& options,
-                                      const Sink& sink);
+                                      const ListingSinks& sinks);
 
 }  // namespace tilelab::internal

@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 #include <random>
+#include <tilelab/listing.hpp>
 
 #include "experiments/fixture.hpp"
-#include "listing/listing.hpp"
 #include "support/json_reader.hpp"
 
 namespace tilelab::test {
@@ -23,9 +23,8 @@ class Geometry : public ExperimentTest {
         "ops": [{{"op": "neg", "in": "x", "out": "y"}}], "schedule": {{"tile": {}, "cores": 1, "buffers": 1}},
         "machine": {{"base": "ascend910b", "max_bursts": 40}})",
                                          to_string(shape), layout, to_string(tile));
-    std::string text;
-    internal::list_programs(load(keys), {}, {.json = json}, [&](std::string_view piece) { text += piece; });
-    return text;
+    const Listing both = listing(load(keys));
+    return json ? both.json : both.text;
   }
 
   Json first_tile(const Shape& shape, const Shape& tile, const std::string& layout = "row_major") {

@@ -48,13 +48,11 @@ TEST_F(Legality, ASuiteCountsItsLegalCases) {
 }
 
 TEST_F(Legality, AListingHasTheViolationsAndTheWarning) {
-  for (const bool json : {false, true}) {
-    std::string text;
-    const auto reports = internal::list_programs(load(int8_arithmetic), {}, {.json = json},
-                                                 [&](std::string_view piece) { text += piece; });
-    EXPECT_THAT(text, AllOf(HasSubstr(json ? R"("legal": false)" : "1 kernel, ILLEGAL"), HasSubstr("no MUL in int8")));
-    EXPECT_THAT(reports.at(0).warnings, ElementsAre(HasSubstr("what-if")));
-  }
+  const Suite suite = load(int8_arithmetic);
+  const Listing both = listing(suite);
+  EXPECT_THAT(both.text, AllOf(HasSubstr("1 kernel, ILLEGAL"), HasSubstr("no MUL in int8")));
+  EXPECT_THAT(both.json, AllOf(HasSubstr(R"("legal": false)"), HasSubstr("no MUL in int8")));
+  EXPECT_THAT(internal::list_programs(suite, {}, {}, {}).at(0).warnings, ElementsAre(HasSubstr("what-if")));
 }
 
 TEST_F(Legality, ASweepPassesOverAFasterIllegalPoint) {

@@ -20,10 +20,13 @@ const std::string one_wrong_output = R"("inputs": {"x": {"shape": [2, 3], "dtype
     "ops": [{"op": "wrong", "in": "x", "out": "bad"}, {"op": "pad", "in": "x", "out": "good", "pads": [0, 1]}],
     "outputs": ["bad", "good"], "schedule": {"tile": [1, 3], "cores": 1})";
 
-std::string listing_of(const Suite& suite, const ListingOptions& options) {
-  std::string text;
-  internal::list_programs(suite, {}, options, [&](std::string_view piece) { text += piece; });
-  return text;
+/// Unlike `listing`, it goes on past a case that fails.
+Listing listing_of(const Suite& suite, const ListingOptions& options) {
+  Listing both;
+  internal::list_programs(suite, {}, options,
+                          {.text = [&](std::string_view piece) { both.text += piece; },
+                           .json = [&](std::string_view piece) { both.json += piece; }});
+  return both;
 }
 
 TEST_F(Reports, JsonHoldsTheFigures) {
@@ -76,10 +79,10 @@ TEST_F(Reports, OneCaseShowsOnlyItsSlowestKernels) {
 
 TEST_F(Reports, AListingShowsEachKindOfTileOnceOrEveryTile) {
   const Suite suite = load(small_pad + R"(, "schedule": {"tile": [1, 3]}, "cases": [{}, {"ops": []}])");
-  EXPECT_THAT(listing_of(suite, {}),
+  EXPECT_THAT(listing_of(suite, {}).text,
               AllOf(HasSubstr("pad(x, "), HasSubstr("4 tiles of [1, 3]"), HasSubstr("1 more like it")));
   for (const bool all : {false, true}) {
-    const Json document = internal::parse_json(listing_of(suite, {.all = all, .json = true}));
+    const Json document = internal::parse_json(listing_of(suite, {.all = all}).json);
     const auto cases = Field(document)["cases"].items();
     const auto tiles = cases.at(0)["kernels"].items().at(0)["listing"].items();
     EXPECT_EQ(tiles.size(), all ? 4U : 2U);
