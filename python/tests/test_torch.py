@@ -231,6 +231,13 @@ def test_pytorch_gets_the_strides_and_the_storage_that_it_expects(simulated):
     assert "float64" in left_out(recording)["aten._to_copy.default"]
 
 
+def test_a_name_says_once_which_run_it_is_from():
+    with record() as recording:
+        torch.compile(lambda x: torch.add(x, x, alpha=2), backend="tilelab")(torch.ones(64))
+    (kernel,) = recording.report["regions"][0]["kernels"]
+    assert [name.count("forward1") for name in kernel["ops"]] == [1, 1]
+
+
 def test_a_mismatch_raises(monkeypatch):
     monkeypatch.setattr(tl.Result, "verified", False)
     with record() as recording, pytest.raises(tl.Fault, match="differs from its reference"):

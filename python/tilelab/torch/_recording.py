@@ -54,11 +54,12 @@ class Step:
 
 
 def _with_prefix(experiment: Json, prefix: str) -> Json:
-    names = {name: prefix + name for name in (*experiment["inputs"], *(op["out"] for op in experiment["ops"]))}
+    """Only its inputs are tensors of the model. A region names the other tensors after the node."""
+    names = {name: prefix + name for name in experiment["inputs"]}
     return {
         "inputs": {names[name]: declaration for name, declaration in experiment["inputs"].items()},
-        "ops": [{**op, "in": [names.get(x, x) for x in op["in"]], "out": names[op["out"]]} for op in experiment["ops"]],
-        "outputs": [names[name] for name in experiment["outputs"]],
+        "ops": [{**op, "in": [names.get(x, x) for x in op["in"]]} for op in experiment["ops"]],
+        "outputs": experiment["outputs"],
     }
 
 
