@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "model/model_report.hpp"
+#include "report/report_text.hpp"
 #include "report/table.hpp"
 #include "support/arithmetic.hpp"
 #include "support/option_name.hpp"
@@ -72,6 +73,14 @@ std::string clipped(const std::string& text, bool keeps_end) {
                    : text.substr(0, text.rfind(", ", width - 5)) + ", ...";
 }
 
+std::string tuned_advice(const Report& run, const Tuning& tuning) {
+  if (run.bound_cycles == run.graph_bound_cycles) return tuning.gap_reason;
+  return fmt::format("It is at {} of its kernels' roofline (the {} is of the graph's).{}{}",
+                     percent_of(real(run.bound_cycles), real(run.cycles)),
+                     percent_of(real(run.graph_bound_cycles), real(run.cycles)), tuning.gap_reason.empty() ? "" : " ",
+                     tuning.gap_reason);
+}
+
 std::string regions_text(const ModelReport& report) {
   constexpr auto number = Table::Align::right;
   Table table({{"", number},
@@ -94,7 +103,7 @@ std::string regions_text(const ModelReport& report) {
                std::string(to_string(run.limit)), percent_of(real(run.graph_bound_cycles), real(run.cycles))});
     rest_us -= region.total_us();
     if (rank >= most_advised) continue;
-    const std::string& tip = region.run.tuning ? region.run.tuning->gap_reason : run.advice;
+    const std::string tip = region.run.tuning ? tuned_advice(run, *region.run.tuning) : advice_text(run);
     if (!tip.empty()) advice += fmt::format("  {}: {}\n", rank + 1, tip);
     const auto cut =
         std::ranges::find_if(run.kernels, [](const KernelReport& kernel) { return !kernel.why_separate.empty(); });

@@ -47,8 +47,9 @@ std::string roofline_text(const Report& run) {
   const std::string share = roofline_share(run.graph_bound_cycles, run.cycles);
   if (run.graph_bound_cycles == run.bound_cycles)
     return fmt::format("{} (no schedule beats {} cycles)", share, grouped(run.bound_cycles));
-  return fmt::format("{} (no cut into kernels beats {} cycles, and no schedule of this cut {})", share,
-                     grouped(run.graph_bound_cycles), grouped(run.bound_cycles));
+  return fmt::format(
+      "{} of the graph's (no cut into kernels beats {} cycles), {} of its kernels' (no schedule beats {})", share,
+      grouped(run.graph_bound_cycles), roofline_share(run.bound_cycles, run.cycles), grouped(run.bound_cycles));
 }
 
 std::string microseconds(double time_us) { return fmt::format("{:.2f} µs", time_us); }
@@ -144,15 +145,14 @@ std::string conclusion(const CaseReport& report) {
   if (const auto& tuning = report.tuning) {
     return fmt::format(
         "\n  The best of {} ({} timed). The default schedule takes {} cycles.\n"
-        "  It is {} ({}) above the roofline. {}\n{}",
+        "  It is {} ({}) above {}. {}\n{}",
         counted(tuning->candidates, "schedule"), grouped(tuning->timed), grouped(tuning->default_cycles),
         counted(run.cycles - run.bound_cycles, "cycle"),
-        percent_of(real(run.cycles - run.bound_cycles), real(run.bound_cycles)), tuning->gap_reason,
+        percent_of(real(run.cycles - run.bound_cycles), real(run.bound_cycles)),
+        run.bound_cycles == run.graph_bound_cycles ? "the roofline" : "the roofline of its kernels", tuning->gap_reason,
         cut_short_text({&report, 1}));
   }
-  const std::string subject =
-      run.kernels.size() > 1 ? kernel_label(*shown_kernels(run, 1).front()) + ", the slowest kernel: " : "";
-  return fmt::format("\n  {}{}\n", subject, run.advice);
+  return fmt::format("\n  {}\n", advice_text(run));
 }
 
 std::string case_block(const CaseReport& report) {
@@ -276,6 +276,18 @@ std::vector<int> slowest_kernels(const Report& report, int64_t most) {
   std::ranges::stable_sort(order, std::greater{}, [&](int index) { return report.kernels[index].cycles; });
   order.resize(std::min(std::ssize(order), most));
   return order;
+}
+
+std::string advice_text(const Report& run) {
+  if (run.kernels.empty()) return {};
+  const KernelReport& kernel = *shown_kernels(run, 1).front();
+  const bool is_alone = run.kernels.size() == 1;
+  const std::string own = roofline_share(kernel.bound_cycles, kernel.cycles);
+  const std::string whole = roofline_share(run.graph_bound_cycles, run.cycles);
+  if (own == whole)
+    return is_alone ? run.advice : fmt::format("{}, the slowest kernel: {}", kernel_label(kernel), run.advice);
+  return fmt::format("{} is at {} of its own roofline (the {} is of the graph's). {}",
+                     is_alone ? "The kernel" : kernel_label(kernel) + ", the slowest kernel,", own, whole, run.advice);
 }
 
 std::string micro_op_counts(const Figures& figures) {

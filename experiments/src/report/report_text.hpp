@@ -12,6 +12,9 @@ std::string kernel_label(const KernelReport& kernel);
 /// Indices into `Report::kernels`, the slowest first.
 std::vector<int> slowest_kernels(const Report& report, int64_t most);
 
+/// The run's advice, and the kernel that it is about. That kernel's own roofline may be far from the graph's.
+std::string advice_text(const Report& run);
+
 /// A case's mismatches and explained elements, each after a blank line.
 std::string findings_text(const CaseReport& report);
 

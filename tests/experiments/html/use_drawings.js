@@ -36,6 +36,8 @@ act(async () => {
   const kernel = () => [location.hash, byId("kernel").selectedIndex, byId("advice").firstChild.textContent].join();
   await choose("kernel", 1);
   same(kernel(), "#case-2/kernel-1,1,Kernel 1: z. ");
+  const [bound, cycles] = byId("bounds").lastChild.textContent.replaceAll(",", "").split(" of ");
+  has(byId("advice").textContent, `It is at ${percent(bound / cycles)} of its own roofline.`);
   await choose("case", 3);
   for (let times = 0; times < 6; ++times) document.querySelector("[data-key='+']").click();
   same(drawn("timeline") > 0, true);

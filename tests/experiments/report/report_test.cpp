@@ -1,5 +1,6 @@
 // Reports, listings and tables, as text and as JSON.
 #include <nlohmann/json.hpp>
+#include <tilelab/model.hpp>
 
 #include "experiments/fixture.hpp"
 #include "listing/listing.hpp"
@@ -75,6 +76,24 @@ TEST_F(Reports, OneCaseShowsOnlyItsSlowestKernels) {
     kernel.cycles = index;
   }
   EXPECT_THAT(to_text({&report, 1}), AllOf(HasSubstr("op8."), Not(HasSubstr("op7.")), HasSubstr("12 slowest of 20")));
+}
+
+TEST_F(Reports, AdviceSaysWhichRooflineItIsMeasuredAgainst) {
+  CaseReport report{.name = "softmax"};
+  Report& whole = report.report;
+  KernelReport& kernel = whole.kernels.emplace_back();
+  kernel.ops = {"y"};
+  whole.cycles = kernel.cycles = 1000;
+  whole.bound_cycles = kernel.bound_cycles = whole.graph_bound_cycles = 950;
+  whole.advice = "No schedule can save more than 5%.";
+  EXPECT_THAT(to_text({&report, 1}), AllOf(HasSubstr("\n  No schedule can"), Not(HasSubstr("graph's"))));
+
+  whole.graph_bound_cycles = 360;
+  const auto tells_them_apart = HasSubstr("is at 95% of its own roofline (the 36% is of the graph's). No schedule can");
+  EXPECT_THAT(to_text({&report, 1}),
+              AllOf(HasSubstr("36% of the graph's ("), HasSubstr("95% of its kernels' ("), tells_them_apart));
+  report.outputs.emplace_back();
+  EXPECT_THAT(to_text(ModelReport{.regions = {{.run = report}}}), tells_them_apart);
 }
 
 TEST_F(Reports, AListingShowsEachKindOfTileOnceOrEveryTile) {

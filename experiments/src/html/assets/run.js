@@ -12,7 +12,7 @@ function showHeadline(run) {
   const microOps = Object.values(run.micro_ops).reduce((sum, count) => sum + count, 0);
   showFigures(byId("figures"), [
     ["Cycles", grouped(run.cycles), `${run.time_us.toFixed(2)} \u00b5s${run.count > 1 ? `, ${grouped(run.count)} times` : ""}`],
-    ["Of the roofline", percent(run.graph_bound_cycles / (run.cycles || 1)), `limited by ${run.limit}`],
+    ["Of the graph's roofline", percent(run.graph_bound_cycles / (run.cycles || 1)), `limited by ${run.limit}`],
     ["Bandwidth", `${grouped(run.gb_per_s)} GB/s`, `${grouped(run.bytes_read + run.bytes_written)} bytes`],
     ["Micro-ops", grouped(microOps), `in ${counted(run.kernel_count, "kernel")}`],
     ["Vector lanes used", percent(run.lanes_used), `UB peak: ${grouped(run.ub_peak_bytes)} bytes`],
@@ -61,7 +61,8 @@ function showText(id, text) {
 function showKernel(run, position) {
   const kernel = run.kernels[position];
   byId("kernel").selectedIndex = position;
-  byId("advice").replaceChildren(element("b", "", `Kernel ${kernelName(kernel)}. `), kernel.advice);
+  byId("advice").replaceChildren(element("b", "", `Kernel ${kernelName(kernel)}. `),
+    `It is at ${boundShare(kernel)} of its own roofline. ${kernel.advice}`);
   showBreakdown(kernel);
   showRates(kernel, run);
   showTileMap(kernel);
