@@ -1,10 +1,10 @@
 // What all pages share. Text reaches the document only through textContent.
 "use strict";
 
-const palette = ["#2f6fde", "#f08c2e", "#2aa876", "#d6457a", "#8a63d2", "#1fa9c4", "#c9a400", "#a5623c", "#6b8e23"];
+const palette = ["#2f6fde", "#f08c2e", "#2aa876"];
 // The theme's colours, for canvases. Scripts read them once, so a change of theme loads the page again.
-const shades = Object.fromEntries(["ink", "muted", "line", "paper", "card", "neutral"].map((name) =>
-  [name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim()]));
+const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const shades = Object.fromEntries(["ink", "muted", "line", "paper", "card", "neutral"].map((name) => [name, themeColour(name)]));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => matchMedia("print").matches || location.reload();
 
 const byId = (id) => document.getElementById(id);

@@ -3,7 +3,7 @@
 
 const breakdownParts = [
   ["launch", "launch", launchColour], ["busy", "busy", palette[0]],
-  ["wait_data", "waiting for data", palette[6]], ["wait_buffer", "waiting for a buffer", palette[4]],
+  ["wait_data", "waiting for data", themeColour("wait-data")], ["wait_buffer", "waiting for a buffer", themeColour("wait-buffer")],
   ["wait_memory", "waiting for memory", memoryWaitColour], ["idle", "idle", shades.line]];
 const kernelName = (kernel) => `${kernel.index}: ${kernel.name}`;
 const boundShare = (figures) => percent(figures.bound_cycles / (figures.cycles || 1));

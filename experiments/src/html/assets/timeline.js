@@ -3,7 +3,7 @@
 
 const pipeColours = [palette[0], palette[1], palette[2]];
 const launchColour = shades.neutral;
-const memoryWaitColour = palette[3];
+const memoryWaitColour = themeColour("wait-memory");
 const eventColour = (opcode, pipe) => kindColours.get(opcode) ?? pipeColours[pipe];
 
 /** One row for each core and pipe, under a ruler with the kernels. */
