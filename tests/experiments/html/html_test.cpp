@@ -1,7 +1,11 @@
 // The data that the HTML pages carry.
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "experiments/fixture.hpp"
+#include "html/timeline.hpp"
+#include "isa/opcodes.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 
@@ -49,6 +53,69 @@ TEST_F(HtmlTest, EveryMicroOpAndTileIsCountedWithinTheBudget) {
     EXPECT_EQ(kinds[1].at("count").get<int64_t>(), rows);
     EXPECT_LT(text.size(), 1'000'000U);
   }
+}
+
+/// How much of a bin of time a core's pipe is busy, by core, pipe and bin.
+using Occupancy = std::map<std::tuple<int, Pipe, int64_t>, double>;
+
+Occupancy occupancy_of(const Program& program, int64_t bin_cycles) {
+  Occupancy shares;
+  for_each_event(program, [&](const Event& event) {
+    const Pipe pipe = internal::info(event.instruction.op.opcode).pipe;
+    for (int64_t cycle = event.start_cycle; cycle < event.start_cycle + event.cycles; ++cycle)
+      shares[{event.instruction.core, pipe, cycle / bin_cycles}] += 1.0 / static_cast<double>(bin_cycles);
+  });
+  return shares;
+}
+
+/// A band's level is the mean over its cores, in 63rds and rounded up. Returns the highest.
+double expect_band_matches(const Json& band, Occupancy& shares) {
+  constexpr std::string_view digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
+  const auto cores = band.at("cores").get<std::vector<int>>();
+  double highest = 0;
+  for (const Pipe pipe : all_pipes) {
+    const auto levels = band.at("pipes").at(static_cast<std::size_t>(pipe)).get<std::string>();
+    for (int64_t bin = 0; bin < std::ssize(levels); ++bin) {
+      double mean = 0;
+      for (const int core : cores) mean += shares[{core, pipe, bin}] / static_cast<double>(cores.size());
+      const double shown = static_cast<double>(digits.find(levels[bin])) / 63;
+      EXPECT_NEAR(shown, mean + 0.5 / 63, 0.501 / 63)
+          << "core " << cores[0] << ", " << to_string(pipe) << ", bin " << bin;
+      highest = std::max(highest, shown);
+    }
+  }
+  return highest;
+}
+
+TEST(HtmlTimeline, BinsShowAllOfAPipesWorkHoweverFewMicroOpsAreExact) {
+  Function function("crop");
+  function.output("y", pad(function.input("x", {12, 96, 191}, DType::fp32), {0, -1, 0, -1}));
+  const Program program = lower(function, {.tile = {16, 190}, .cores = 12, .buffers = 2});
+  const Report report = time_program(program);
+  std::set<int> lost_some;
+  for (const int64_t bytes : {2'000, 4'000, 7'000}) {
+    internal::Timeline timeline(program, report, report.kernels.at(0).critical_core, bytes);
+    std::map<int, int64_t> missing;
+    for_each_event(program, [&](const Event& event) {
+      timeline.add(event);
+      ++missing[event.instruction.core];
+    });
+    const Json json = timeline.finish();
+    const std::map<int, int64_t> all = missing;
+    for (const Json& event : json.at("events")) --missing[event.at(0).get<int>()];
+    std::erase_if(missing, [](const auto& core) { return core.second == 0; });
+
+    Occupancy shares = occupancy_of(program, json.at("bin_cycles").get<int64_t>());
+    for (const Json& band : json.at("bands")) {
+      EXPECT_GT(expect_band_matches(band, shares), 0.9);
+      for (const int core : band.at("cores").get<std::vector<int>>()) {
+        if (band.at("cores").size() > 1 && missing[core] < all.at(core)) lost_some.insert(core);
+        EXPECT_GT(std::exchange(missing[core], 0), 0) << "core " << core << " needs no band, or has two";
+      }
+    }
+    EXPECT_THAT(missing, ::testing::Each(::testing::Pair(::testing::_, 0)));
+  }
+  EXPECT_FALSE(lost_some.empty()) << "no band mixes a core that has some exact micro-ops with others";
 }
 
 TEST_F(HtmlTest, ARingOfRareTilesSurvivesDownsampling) {
