@@ -7,15 +7,12 @@ act(async () => {
     document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey }));
     return byId(`${id}-reading`).textContent;
   };
-  const has = (text, part) => same(text.includes(part) ? part : text, part);
-  const mapColour = (x, y) => `#${[...byId("map").getContext("2d").getImageData(x, y, 1, 1).data.slice(0, 3)]
-    .map((level) => level.toString(16).padStart(2, "0")).join("")}`;
   const drawn = (id) => Number(byId(id).dataset.cells);
 
   // The first and last of 1,001 rows of tiles are PAD, in far fewer pixels.
   await choose("case", 1);
   const { height } = byId("map");
-  same([0, height / 2, height - 1].map((y) => mapColour(5, y)).join(), ["PAD", "COPY", "PAD"].map((kind) => kindColours.get(kind)).join());
+  same([0, height / 2, height - 1].map((y) => colourAt("map", 5, y)).join(), ["PAD", "COPY", "PAD"].map((kind) => kindColours.get(kind)).join());
   has(press("map", "ArrowDown"), "PAD \u00b7 tile at [0, 0]");
   has(press("map", "ArrowDown"), "COPY \u00b7 tile at [4, 0]");
   press("map", "+");
