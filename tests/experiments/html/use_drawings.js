@@ -2,9 +2,9 @@
 "use strict";
 
 act(async () => {
-  const press = (id, key, shiftKey = false) => {
+  const pressIn = (id, ...key) => {
     byId(id).focus();
-    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey }));
+    press(...key);
     return byId(`${id}-reading`).textContent;
   };
   const drawn = (id) => Number(byId(id).dataset.cells);
@@ -13,21 +13,21 @@ act(async () => {
   await choose("case", 1);
   const { height } = byId("map");
   same([0, height / 2, height - 1].map((y) => colourAt("map", 5, y)).join(), ["PAD", "COPY", "PAD"].map((kind) => kindColours.get(kind)).join());
-  has(press("map", "ArrowDown"), "PAD \u00b7 tile at [0, 0]");
-  has(press("map", "ArrowDown"), "COPY \u00b7 tile at [4, 0]");
-  press("map", "+");
+  has(pressIn("map", "ArrowDown"), "PAD \u00b7 tile at [0, 0]");
+  has(pressIn("map", "ArrowDown"), "COPY \u00b7 tile at [4, 0]");
+  pressIn("map", "+");
   same(drawn("map") < 0.6 * 4004, true);
-  press("map", "0");
+  pressIn("map", "0");
   same(drawn("map"), 4004);
   has(byId("timeline-cores").textContent, "48 cores: scroll down for 40 more");
 
   await choose("case", 2);
-  has(press("timeline", "ArrowRight"), "COPY_IN for y \u00b7 core 0, MTE2 \u00b7 tile at [0, 0]");
-  has(press("timeline", "ArrowRight"), "tile at [0, 16]");
-  has(press("timeline", "ArrowDown"), "core 0, V");
-  press("timeline", "+");
+  has(pressIn("timeline", "ArrowRight"), "COPY_IN for y \u00b7 core 0, MTE2 \u00b7 tile at [0, 0]");
+  has(pressIn("timeline", "ArrowRight"), "tile at [0, 16]");
+  has(pressIn("timeline", "ArrowDown"), "core 0, V");
+  pressIn("timeline", "+");
   const ruler = byId("ruler").toDataURL();
-  press("timeline", "ArrowRight", true);
+  pressIn("timeline", "ArrowRight", true);
   same(byId("ruler").toDataURL() === ruler, false);
 
   const kernel = () => [location.hash, byId("kernel").selectedIndex, byId("advice").firstChild.textContent].join();

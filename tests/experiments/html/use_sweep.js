@@ -1,22 +1,13 @@
-// Uses the page that sweep_check writes: its cases, a held symbol and the keyboard. The verdict is the root's data-used.
+// Uses the page of a sweep over sizes: its cases, a held symbol and the keyboard.
 "use strict";
 
-async function useSweep() {
-  const same = (got, expected) => {
-    if (got !== expected) throw new Error(`got ${got}, expected ${expected}`);
-  };
-  const navigate = (action) => new Promise((done) => {
-    addEventListener("hashchange", done, { once: true });
-    action();
-  });
-  const pick = (select, selectedIndex) => Object.assign(select, { selectedIndex }).dispatchEvent(new Event("change"));
-  const press = (key) => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+act(async () => {
   const view = () => [byId("case").selectedIndex, byId("name").textContent, document.title].join();
   const command = () => byId("command").textContent;
   const cell = (row, column) => byId("rows").rows[row].cells[column].textContent;
 
   same(view(), "1,<i>second,<i>second \u2013 tilelab sweep");
-  await navigate(() => pick(byId("case"), 0));
+  await choose("case", 0);
   same(view(), "0,first,first \u2013 tilelab sweep");
   await navigate(() => history.back());
   same(view(), "1,<i>second,<i>second \u2013 tilelab sweep");
@@ -50,8 +41,4 @@ async function useSweep() {
   byId("copy").click();
   same(getSelection().toString().trim(), command());
   same(darkScheme.matches, true);
-}
-
-// Before the page has loaded, a new address would replace the old one in the history.
-addEventListener("load", () => setTimeout(() => useSweep().then(() => "yes", (error) => error.stack.replace(/\s+/g, " "))
-  .then((verdict) => (document.documentElement.dataset.used = verdict))));
+});

@@ -29,7 +29,9 @@ const navigate = (action) => new Promise((done) => {
   addEventListener("hashchange", done, { once: true });
   action();
 });
-const choose = (id, selectedIndex) => navigate(() => Object.assign(byId(id), { selectedIndex }).dispatchEvent(new Event("change")));
+const pick = (select, selectedIndex) => Object.assign(select, { selectedIndex }).dispatchEvent(new Event("change"));
+const choose = (id, selectedIndex) => navigate(() => pick(byId(id), selectedIndex));
+const press = (key, shiftKey = false) => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey, bubbles: true }));
 
 // Until the page has loaded, a navigation replaces its entry in the history.
 const act = (user) => addEventListener("load", () => setTimeout(() => user().then(() => "yes", (error) => error.message)
