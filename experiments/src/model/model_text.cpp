@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "model/model_report.hpp"
 #include "report/report_text.hpp"
@@ -65,12 +66,24 @@ std::string layout_finding(const ModelReport& report) {
   return text;
 }
 
-/// Names tell most at their ends, and lists of ops at their starts.
-std::string clipped(const std::string& text, bool keeps_end) {
+/// A name tells most at its end. It is cut before a word, since a piece of one or a bare number says nothing.
+std::string clipped_name(const std::string& name) {
+  constexpr std::size_t width = 48;
+  if (name.size() <= width) return name;
+  const std::size_t first = name.size() + 3 - width;
+  for (std::size_t start = first; start < name.size(); ++start) {
+    if (name[start - 1] == '_' && std::isalpha(static_cast<unsigned char>(name[start])) != 0)
+      return "..." + name.substr(start);
+  }
+  return "..." + name.substr(first);
+}
+
+/// The first ops that fit, and at least one.
+std::string clipped_ops(const std::string& ops) {
   constexpr std::size_t width = 36;
-  if (text.size() <= width) return text;
-  return keeps_end ? fmt::format("...{}", std::string_view(text).substr(text.size() + 3 - width))
-                   : text.substr(0, text.rfind(", ", width - 5)) + ", ...";
+  const std::size_t first_end = ops.find(", ");
+  if (ops.size() <= width || first_end == std::string::npos) return ops;
+  return ops.substr(0, ops.rfind(", ", std::max(first_end, width - 5))) + ", ...";
 }
 
 std::string tuned_advice(const Report& run, const Tuning& tuning) {
@@ -97,7 +110,7 @@ std::string regions_text(const ModelReport& report) {
   for (std::size_t rank = 0; rank < std::min(most_region_rows, report.regions.size()); ++rank) {
     const RegionReport& region = report.regions[rank];
     const Report& run = region.run.report;
-    table.add({std::to_string(rank + 1), clipped(region.run.name, true), clipped(region.ops, false),
+    table.add({std::to_string(rank + 1), clipped_name(region.run.name), clipped_ops(region.ops),
                to_string(region.run.outputs.back().type.shape()), grouped(region.run.count),
                fmt::format("{:.1f}", region.total_us()), percent_of(region.total_us(), report.total_us()),
                std::string(to_string(run.limit)), percent_of(real(run.graph_bound_cycles), real(run.cycles))});

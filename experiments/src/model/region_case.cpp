@@ -30,6 +30,7 @@ class RegionWriter {
 
   void add(const ModelNode& node, const std::set<std::string>& stored) {
     Json experiment = parse_json(node.experiment);
+    const std::string stem = without_repeated_scopes(node.name);
     Renaming local;
     for (const auto& [tensor, type] : experiment["inputs"].items()) {
       const auto [entry, is_new] = renamed_.try_emplace(tensor);
@@ -49,7 +50,7 @@ class RegionWriter {
         continue;
       }
       const bool is_only_result = results.size() == 1 && results[0] == out;
-      op["out"] = local[out] = names_.next(is_only_result ? node.name : node.name + "." + out, "y");
+      op["out"] = local[out] = names_.next(is_only_result ? stem : stem + "." + out, "y");
       ops_.push_back(std::move(op));
     }
     for (std::size_t index = 0; index < results.size(); ++index) {
@@ -103,6 +104,15 @@ std::string safe_name(std::string_view text) {
     }
   }
   return name;
+}
+
+std::string without_repeated_scopes(std::string_view node_name) {
+  std::vector<std::string> scopes;
+  for (const std::string_view scope : split(node_name, "/")) {
+    if (!scopes.empty() && scope.starts_with(scopes.back() + ".")) scopes.pop_back();
+    scopes.emplace_back(scope);
+  }
+  return joined(scopes, "/");
 }
 
 std::string SafeNames::next(std::string_view text, std::string_view fallback) {

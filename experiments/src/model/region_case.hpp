@@ -21,6 +21,9 @@ class SafeNames {
 /// Letters and digits, with one underscore for each run of anything else.
 std::string safe_name(std::string_view text);
 
+/// PyTorch's exporter names a module after its parent too. Of "/blocks/blocks.5/Pad", this keeps "/blocks.5/Pad".
+std::string without_repeated_scopes(std::string_view node_name);
+
 /// Its `inputs`, `ops` and `outputs`. Results are named after their nodes.
 Json region_case(const ModelGraph& model, const Region& region);
 

@@ -28,7 +28,7 @@ Json merge_regions(const ModelGraph& model, std::vector<TimedRegion>& distinct) 
   for (const Region& region : cut_regions(model)) {
     const auto is_timed = [&](std::size_t node) { return model.nodes[node].status == NodeStatus::timed; };
     const ModelNode& last = model.nodes[*std::find_if(region.nodes.rbegin(), region.nodes.rend(), is_timed)];
-    const std::size_t place = merged.add(region_case(model, region), last.name, "region");
+    const std::size_t place = merged.add(region_case(model, region), without_repeated_scopes(last.name), "region");
     if (place == distinct.size()) distinct.push_back({{.ops = distinct_ops(model, region)}});
     std::ranges::copy(region.nodes, std::back_inserter(distinct[place].report.nodes));
   }

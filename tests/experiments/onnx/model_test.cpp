@@ -55,6 +55,16 @@ TEST(OnnxModel, MergesRepeatsAndRanksByTotalTime) {
   EXPECT_DOUBLE_EQ(report.total_us(), 3 * repeated.report.time_us + report.regions[1].run.report.time_us);
 }
 
+TEST(OnnxModel, ARegionsNameSaysEachScopeOnceAndIsCutBeforeAWord) {
+  const auto named = [](const std::string& name) { return time_model(Builder(17).node("Relu", {"x"}, name).loaded()); };
+  const ModelReport nested = named("/features/features.5/features.5.0/mlp/mlp.1/Relu");
+  EXPECT_EQ(nested.regions.at(0).run.name, "features_5_0_mlp_1_Relu");
+  EXPECT_EQ(nested.regions.at(0).run.report.kernels.at(0).ops, Names{"features_5_0_mlp_1_Relu"});
+  EXPECT_EQ(named("/conv/conv2/Relu").regions.at(0).run.name, "conv_conv2_Relu");
+  EXPECT_THAT(to_text(named("/language_model/decoder/layers.10/post_attention_layernorm/activation/Relu")),
+              HasSubstr("1  ...post_attention_layernorm_activation_Relu  Relu"));
+}
+
 TEST(OnnxModel, TheSavedSuiteTakesTheSameTime) {
   const test::TempFolder folder;
   for (const bool tune : {false, true}) {
