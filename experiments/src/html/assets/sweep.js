@@ -49,10 +49,10 @@ class SweepView {
     return this.pointsAlong(this.otherAxes);
   }
 
-  /** The points at the values that `axes` are held at. */
+  /** The points at the values that `axes` are held at, and the default schedule to compare them with. */
   pointsAlong(axes) {
     const held = axes.filter((axis) => axis.only !== null);
-    return this.points.filter((point) => held.every((axis) => axis.places[point.index] === axis.only));
+    return this.points.filter((point) => point.isDefault || held.every((axis) => axis.places[point.index] === axis.only));
   }
 
   /** Holding a machine or a symbol moves to that problem's best point. */

@@ -25,6 +25,12 @@ function mapSide(axis, most) {
     place: (point) => Math.floor(axis.places[point.index] / step) };
 }
 
+/** The default schedule lies on no axis, so it gets a row of its own under the others. */
+function withDefaultRow(down, points) {
+  if (!points.some((point) => point.isDefault)) return down;
+  return { ...down, labels: [...down.labels, ""], place: (point) => (point.isDefault ? down.labels.length : down.place(point)) };
+}
+
 /** A cell has its best point and the count of all. The array has holes where no point was swept. */
 function fillCells(points, across, down) {
   const cells = [];
@@ -81,7 +87,8 @@ function cellToward(key, from, cells, columns) {
 
 /** Draws `points` over two axes, either of which may be missing. `describe` gives the lines for a point's tip. */
 function drawHeatMap({ points, axes, chosen, choose, describe }) {
-  const [across, down] = ["across", "down"].map((side) => mapSide(axes[side], mostCells[side]));
+  const across = mapSide(axes.across, mostCells.across);
+  const down = withDefaultRow(mapSide(axes.down, mostCells.down), points);
   const [columns, rows] = [across.labels.length, down.labels.length];
   const cells = fillCells(points, across, down);
   const times = cells.map((cell) => cell.point.cycles).filter((cycles) => cycles !== null);
@@ -99,27 +106,33 @@ function drawHeatMap({ points, axes, chosen, choose, describe }) {
   drawSides(surface, { left, top, cellWidth, cellHeight }, across, down);
 
   const gap = Math.min(cellWidth, cellHeight) > 10 ? 2 : 0;
-  const corner = (point) => [left + across.place(point) * cellWidth, top + down.place(point) * cellHeight];
+  const frameOf = (point) => {
+    const [x, y] = [left + across.place(point) * cellWidth, top + down.place(point) * cellHeight];
+    return point.isDefault ? [x, y + cellHeight / 4, columns * cellWidth, 0.75 * cellHeight] : [x, y, cellWidth, cellHeight];
+  };
   const labelled = cellHeight >= 14 && cellWidth > pen.measureText(`\u2605 ${grouped(high)}`).width + 4;
   pen.textAlign = "center";
   cells.forEach(({ point }) => {
-    const [x, y] = corner(point);
+    const [x, y, wide, tall] = frameOf(point);
     const fits = point.cycles !== null;
     const share = fits ? Math.log((point.cycles + 1) / (low + 1)) / (Math.log((high + 1) / (low + 1)) || 1) : 0;
     const colour = flagged(point) ? illegalColour : heatColour(share);
     box(fits ? colour : unfitColour(), Math.round(x + gap / 2), y + gap / 2,
-      Math.round(x + cellWidth) - Math.round(x) - gap, cellHeight - gap);
-    const text = `${isBest(point) ? "\u2605 " : ""}${fits && labelled ? grouped(point.cycles) : ""}`;
-    write(share > 0.5 && !flagged(point) ? "white" : cellInk, text.trim(), x + cellWidth / 2, y + cellHeight / 2);
+      Math.round(x + wide) - Math.round(x) - gap, tall - gap);
+    const figure = fits && labelled ? grouped(point.cycles) : "";
+    const text = `${isBest(point) ? "\u2605 " : ""}${point.isDefault ? `the default schedule: ${outcomeText(point)}` : figure}`;
+    write(share > 0.5 && !flagged(point) ? "white" : cellInk, text.trim(), x + wide / 2, y + tall / 2);
   });
   for (const [point, strokeStyle] of [[chosen, shades.ink], [chosen.problem.best, bestColour]]) {
     if (!points.includes(point)) continue;
-    Object.assign(pen, { strokeStyle, lineWidth: 2.5 }).strokeRect(...corner(point), cellWidth, cellHeight);
+    Object.assign(pen, { strokeStyle, lineWidth: 2.5 }).strokeRect(...frameOf(point));
   }
 
   const cellAt = (x, y) => {
     const column = Math.floor((x - left) / cellWidth);
-    return column >= 0 && column < columns ? cells[Math.floor((y - top) / cellHeight) * columns + column] : undefined;
+    if (column < 0 || column >= columns) return undefined;
+    const first = Math.floor((y - top) / cellHeight) * columns;
+    return cells[first]?.point.isDefault ? cells[first] : cells[first + column];
   };
   onHover(canvas, (x, y) => {
     const cell = cellAt(x, y);

@@ -24,6 +24,8 @@ function readPoints(swept) {
     index, cycles, tile: tile(index), cores: cores(index), buffers: buffers(index), machine: machine(index),
     symbols: symbols.map(([name, read]) => [name, read(index)]), bound: bound(index), outcome: outcome(index),
     illegal: illegal(index), reason: reason(index) }));
+  // A grid that tilelab chose ends with the default schedule, which alone leaves the tile or the cores open.
+  points.at(-1).isDefault = ["tile", "cores"].some((key) => fixedValue(points[0][key]) && !fixedValue(points.at(-1)[key]));
   groupByProblem(points);
   return points;
 }
@@ -60,10 +62,11 @@ function settingText([value, fixed]) {
 }
 
 function scheduleText(point) {
-  return `tile ${settingText(point.tile)}, cores ${settingText(point.cores)}, buffers ${settingText(point.buffers)}`;
+  return `${point.isDefault ? "the default schedule: " : ""}tile ${settingText(point.tile)}, ` +
+    `cores ${settingText(point.cores)}, buffers ${settingText(point.buffers)}`;
 }
 
-/** What varies between the points. An axis has sorted `values`, and each point's place among them. */
+/** What varies between the points. An axis has sorted `labels`, and each point's place. The default has no place. */
 function findAxes(points) {
   const rank = points.reduce((most, point) => Math.max(most, fixedValue(point.tile)?.length ?? 0), 0);
   const tileAxis = (_, axis) =>
@@ -75,7 +78,7 @@ function findAxes(points) {
     { name: "machine", setsProblem: true, of: (point) => point.machine },
     ...points[0].symbols.map(([name], place) => ({ name, setsProblem: true, of: (point) => point.symbols[place][1] }))];
   return candidates.map((axis) => {
-    const values = [...new Set(points.map(axis.of))].sort(compare);
+    const values = [...new Set(points.filter((point) => !point.isDefault).map(axis.of))].sort(compare);
     const placeOf = new Map(values.map((value, place) => [value, place]));
     return { ...axis, labels: values.map((value) => `${value ?? "auto"}`), only: null,
       places: Uint32Array.from(points, (point) => placeOf.get(axis.of(point))) };
