@@ -36,11 +36,14 @@ Ragged read_ragged(const Call& call, const Dims& axes) {
   return ragged;
 }
 
-/// Cuts the tile where the length changes, and visits each slab with the constant fill that holds in it.
+/// Cuts the tile where its valid part changes, and visits each slab with the constant fill that holds in it.
 template <typename Visit>
 void for_each_slab(const Box& tile, const Ragged& ragged, ConstantFill fill, const Visit& visit) {
+  const auto valid_end = [&](int64_t entry) {
+    return std::clamp(ragged.lengths[entry], tile.origin[ragged.axis], tile.end(ragged.axis));
+  };
   for (int64_t from = tile.origin[0], to = from; from < tile.end(0); from = to) {
-    while (to < tile.end(0) && ragged.lengths[to] == ragged.lengths[from]) ++to;
+    while (to < tile.end(0) && valid_end(to) == valid_end(from)) ++to;
     fill.placed.shape[ragged.axis] = ragged.lengths[from];
     const Box slab = tile.with(0, from, to);
     visit(slab, fill.source_of(slab), fill);
@@ -49,15 +52,13 @@ void for_each_slab(const Box& tile, const Ragged& ragged, ConstantFill fill, con
 
 View expand_ragged(Tile& tile, const Ragged& ragged, const ConstantFill& whole) {
   const Box box = tile.box();
-  const std::span lengths = std::span(ragged.lengths).subspan(box.origin[0], box.shape[0]);
-  if (std::ranges::count(lengths, lengths[0]) == box.shape[0]) {
-    ConstantFill fill = whole;
-    fill.placed.shape[ragged.axis] = lengths[0];
-    return fill.expand(tile);
-  }
   int64_t elements = 0;
-  for_each_slab(box, ragged, whole,
-                [&](const Box&, const Box& source, const ConstantFill&) { elements += volume(source.shape); });
+  std::optional<ConstantFill> only_fill;
+  for_each_slab(box, ragged, whole, [&](const Box& slab, const Box& source, const ConstantFill& fill) {
+    elements += volume(source.shape);
+    if (slab == box) only_fill = fill;
+  });
+  if (only_fill) return only_fill->expand(tile);
   const View loaded = tile.allocate({elements}, whole.dtype);
   const View result = tile.allocate(box.shape, whole.dtype);
   // The slabs share a buffer, so all loads go first: each would otherwise wait for the slab before it.
@@ -73,12 +74,23 @@ View expand_ragged(Tile& tile, const Ragged& ragged, const ConstantFill& whole) 
   return result;
 }
 
+/// Those that the batch entries from `from` up to `to` need.
+Cuts ragged_cuts(const Ragged& ragged, int64_t from, int64_t to, int axis) {
+  Cuts cuts;
+  for (int64_t entry = from; entry < to; ++entry) {
+    if (axis == ragged.axis) cuts.at.push_back(ragged.lengths[entry]);
+    if (axis == 0 && entry > from && ragged.lengths[entry] != ragged.lengths[entry - 1]) cuts.at.push_back(entry);
+  }
+  return cuts;
+}
+
 void make_ragged(const Ragged& ragged, const ConstantFill& whole, Operation& operation) {
   operation.expand = [=](Tile& tile) { return expand_ragged(tile, ragged, whole); };
-  operation.cuts[ragged.axis].at = ragged.lengths;
-  for (int64_t entry = 1; entry < std::ssize(ragged.lengths); ++entry) {
-    if (ragged.lengths[entry] != ragged.lengths[entry - 1]) operation.cuts[0].at.push_back(entry);
-  }
+  for (const int axis : {0, ragged.axis})
+    operation.cuts[axis] = ragged_cuts(ragged, 0, std::ssize(ragged.lengths), axis);
+  operation.cuts_within = [=](const Box& part, int axis) {
+    return ragged_cuts(ragged, part.origin[0], part.end(0), axis);
+  };
 }
 
 void fillpad_reference(const Tensor& input, const Ragged& ragged, WideBits value, Tensor& result) {

@@ -121,17 +121,56 @@ class Gather {
   const View& gathered_;
 };
 
-/// In each block, the input's outermost axis follows the result's. Tiles that lie whole slices of both apart are alike.
-Access outer_access(const std::vector<Block>& blocks, const Shape& input, const Shape& result) {
+/// The elements of a block that one step on its axis number `level` passes.
+int64_t slice_of(const Shape& shape, const Dims& axes, int level) { return dense_strides(picked(shape, axes))[level]; }
+
+/// In each block, the input's first `levels` axes follow the result's. Tiles that lie whole slices of both apart are
+/// alike, unless the input's axis wraps between them.
+Access following(const std::vector<Block>& blocks, const Shape& input, const Shape& result, int levels) {
   const Dims ones = Dims::filled(input.rank(), 1);
   Access access{.axes = Dims::filled(input.rank(), Access::fixed), .scale = ones, .divisor = ones};
   for (const Block& block : blocks) {
-    const auto outer = static_cast<int>(block.input_axes[0]);
-    access.axes[outer] = block.result_axes[0];
-    access.scale[outer] = volume(picked(result, block.result_axes).with(0, 1));
-    access.divisor[outer] = volume(picked(input, block.input_axes).with(0, 1));
+    for (int level = 0; level < std::min({levels, block.input_axes.rank(), block.result_axes.rank()}); ++level) {
+      const auto axis = static_cast<int>(block.input_axes[level]);
+      access.axes[axis] = block.result_axes[level];
+      access.scale[axis] = slice_of(result, block.result_axes, level);
+      access.divisor[axis] = slice_of(input, block.input_axes, level);
+    }
   }
   return access;
+}
+
+/// Where the input's axis number `level` of a block wraps, on the result's axis of that number and within `part`.
+Cuts wraps_within(const Block& block, const Shape& input, const Shape& result, const Box& part, int level) {
+  constexpr int64_t most_wraps = 256;
+  const Shape whole = picked(result, block.result_axes);
+  const Cuts irregular{.irregular = {{0, whole[level]}}};
+  if (level >= block.input_axes.rank()) return irregular;
+  const int64_t step = slice_of(result, block.result_axes, level);
+  const int64_t row = step * whole[level];
+  const int64_t wraps_every = slice_of(input, block.input_axes, level - 1);
+  View rows = View::dense(0, DType::uint8, whole)
+                  .slice({picked(part.origin, block.result_axes), picked(part.shape, block.result_axes)});
+  for (int inner = level; inner < whole.rank(); ++inner) {
+    rows.offset -= part.origin[static_cast<int>(block.result_axes[inner])] * rows.strides[inner];
+    rows.shape[inner] = 1;
+  }
+  if (volume(rows.shape) > most_wraps / (row / wraps_every + 1)) return irregular;
+  Cuts cuts;
+  for_each_index(rows.shape, [&](const Dims& index) {
+    for (int64_t wrap = wraps_every - rows.offset_of(index) % wraps_every; wrap < row; wrap += wraps_every)
+      cuts.at.insert(cuts.at.end(), {wrap / step, (wrap + step - 1) / step});
+  });
+  return cuts;
+}
+
+Cuts gather_cuts(const std::vector<Block>& blocks, const Shape& input, const Shape& result, const Box& part, int axis) {
+  for (const Block& block : blocks) {
+    for (int level = 1; level < block.result_axes.rank(); ++level) {
+      if (block.result_axes[level] == axis) return wraps_within(block, input, result, part, level);
+    }
+  }
+  return {};
 }
 
 /// With the inner axes of each block whole, a tile is a range of each block's outermost axis, and so one box of the
@@ -140,13 +179,14 @@ std::shared_ptr<const Operation> as_one_box(const Operation& gathering, const st
                                             const Shape& input) {
   auto operation = std::make_shared<Operation>(gathering);
   const Shape shape = operation->result.shape();
-  Access access = outer_access(blocks, input, shape);
+  Access access = following(blocks, input, shape, 1);
   access.one_box = true;
   for (const Block& block : blocks) {
     for (int inner = 1; inner < block.result_axes.rank(); ++inner) operation->whole_axes.set(block.result_axes[inner]);
   }
   operation->access = {access};
   operation->cuts.clear();
+  operation->cuts_within = nullptr;
   operation->expand = [=](Tile& tile) {
     Box source = Box::whole(input);
     for (int axis = 0; axis < input.rank(); ++axis) {
@@ -189,9 +229,10 @@ Operation bind_reshape(const Call& call) {
             return gathered;
           },
       .reference = [](std::span<const Tensor> inputs, Tensor& result) { result = inputs[0].viewed_as(result.type()); },
-      .access = {outer_access(blocks, input, shape)},
+      .access = {following(blocks, input, shape, max_rank)},
       .cuts = std::vector<Cuts>(shape.rank()),
       .is_view = true,
+      .cuts_within = [=](const Box& part, int axis) { return gather_cuts(blocks, input, shape, part, axis); },
   };
   for (const Block& block : blocks) {
     for (int inner = 1; inner < block.result_axes.rank(); ++inner) {

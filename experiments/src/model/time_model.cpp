@@ -65,7 +65,7 @@ ModelReport time_model(ModelGraph model, const Overrides& overrides, const Model
   Json document = merge_regions(model, regions);
   if (regions.empty()) document = Json::object();  // a suite can't be empty
   const SuiteFile suite(model.path, std::move(document), model.operators);
-  const Allowance allowance(options.search);
+  const Allowance allowance(options.search, options.threads);
   std::atomic<int64_t> left = std::ssize(regions);
   for_each_range(std::ssize(regions), options.threads, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index)

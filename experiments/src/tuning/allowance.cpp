@@ -7,8 +7,14 @@
 #include "support/option_name.hpp"
 
 namespace tilelab::internal {
+namespace {
 
-Allowance::Allowance(const SearchLimits& limits) : whole_(std::make_shared<Whole>()), seconds_(limits.seconds) {
+constexpr int64_t usual_effort = 200'000'000;
+
+}  // namespace
+
+Allowance::Allowance(const SearchLimits& limits, int threads)
+    : whole_(std::make_shared<Whole>()), seconds_(limits.seconds), threads_(threads) {
   if (seconds_ && !(*seconds_ >= 0)) throw Error(option_name("budget"), "it must be 0 or more seconds.");
   whole_->limits = limits;
 }
@@ -23,10 +29,13 @@ Allowance Allowance::part(int64_t left, int64_t parts) const {
 }
 
 double Allowance::used(int64_t effort) const {
-  constexpr double usual_effort = 100e6;
   if (whole_->limits.stop != nullptr && *whole_->limits.stop) return 1;
-  if (!seconds_) return std::min(1.0, real(effort) / usual_effort);
+  if (!seconds_) return std::min(1.0, real(effort) / real(usual_effort));
   return *seconds_ > 0 ? std::min(1.0, elapsed() / *seconds_) : 1;
+}
+
+int64_t Allowance::effort_left(int64_t effort) const {
+  return seconds_ ? INT64_MAX : std::max<int64_t>(0, usual_effort - effort);
 }
 
 void Allowance::reach(double share) {

@@ -11,12 +11,15 @@ namespace tilelab::internal {
 class Allowance {
  public:
   /// Throws `Error` for a time that is negative.
-  explicit Allowance(const SearchLimits& limits = {});
+  explicit Allowance(const SearchLimits& limits = {}, int threads = 0);
 
   /// For one of `parts`, of which `left` are not yet begun. It gets its share of the time that remains.
   Allowance part(int64_t left, int64_t parts) const;
   /// From 0 to 1, where it is used up. `effort` counts unless there is a time, in units of about 10 ns.
   double used(int64_t effort) const;
+  /// How much may follow `effort`. With a time, it is any amount.
+  int64_t effort_left(int64_t effort) const;
+  int threads() const { return threads_; }
   /// Tells the caller that this much of the part is done.
   void reach(double share);
 
@@ -33,6 +36,7 @@ class Allowance {
   std::shared_ptr<Whole> whole_;
   Clock::time_point start_ = Clock::now();
   std::optional<double> seconds_;
+  int threads_;
   double weight_ = 1;
   double reached_ = 0;
 };

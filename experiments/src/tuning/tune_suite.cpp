@@ -42,7 +42,7 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
                              const std::filesystem::path& save) {
   const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options, save);
   std::vector<TunedCase> tuned(cases.size());
-  const internal::Allowance allowance(options.search);
+  const internal::Allowance allowance(options.search, options.threads);
   std::atomic<int64_t> left = std::ssize(cases);
   internal::for_each_range(std::ssize(cases), options.threads, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index)

@@ -24,7 +24,7 @@ struct Access {
   /// For each axis of the input, the axis of the tile that its boxes move with, step for step, or `fixed`.
   Dims axes{};
   /// Every box that the operator loads lies under the tile, once that is moved as below and rounded outwards (in an
-  /// irregular range, anywhere). Only then can the input's producer be fused.
+  /// irregular or stepped range, anywhere). Only then can the input's producer be fused.
   bool one_box = false;
   /// For each axis of the input, its coordinate minus the tile's. Empty means zero.
   Dims shift{};
@@ -44,10 +44,18 @@ struct Cuts {
     int64_t from;
     int64_t to;
   };
+  struct SteppedRange {
+    int64_t from;
+    int64_t to;
+    int64_t step;
+  };
 
   std::vector<int64_t> at{};
   /// Every tile that touches one of these ranges is expanded on its own.
   std::vector<Range> irregular{};
+  /// Inside one of these, input boxes lie anywhere, and move `step` times as far as `Access` says: -1 in a mirror
+  /// image, and 0 where an edge repeats. Their ends are cuts.
+  std::vector<SteppedRange> stepped{};
 };
 
 /// An accumulator that the framework keeps in the UB while it walks the reduced axes of the first input.
@@ -101,6 +109,8 @@ struct Operation {
   std::shared_ptr<const Operation> fused_form{};
   /// Builds the result from other ops, in place of `expand` and `reference`. Those fuse, and are verified, as any are.
   std::function<Value(std::span<const Value> inputs)> decomposition{};
+  /// Fewer cuts than `cuts[axis]`, with the same `stepped`, that are enough for the tiles inside `part` of the space.
+  std::function<Cuts(const Box& part, int axis)> cuts_within{};
 };
 
 }  // namespace tilelab

@@ -66,6 +66,7 @@ void check_definition(const Operation& operation, const Call& call, const std::s
   }
   const int rank = reduction ? call.input().rank() : operation.result.rank();
   require(operation.cuts.empty() || std::ssize(operation.cuts) == rank, "`cuts` needs one entry an axis");
+  require(!operation.cuts_within || std::ssize(operation.cuts) == rank, "`cuts_within` needs `cuts`");
   require(operation.access.empty() || operation.access.size() == call.inputs().size(),
           "`access` needs one entry a tensor input");
   for (std::size_t input = 0; input < operation.access.size(); ++input) {

@@ -6,6 +6,15 @@
 
 namespace tilelab::internal {
 
+Box Stage::stored_under(const Box& tile) const {
+  Box box = Box::whole(operation->result.shape());
+  for (int axis = 0; axis < box.rank(); ++axis) {
+    const auto over = static_cast<int>(store_axes[axis]);
+    if (over != Access::fixed) box = box.with(axis, tile.origin[over], tile.end(over));
+  }
+  return box;
+}
+
 Shape Group::free_space() const {
   Shape space = root().space();
   for (int axis = 0; axis < space.rank(); ++axis) space[axis] = whole[axis] ? 1 : space[axis];
@@ -44,12 +53,16 @@ bool Group::uses_tile_layout() const {
   });
 }
 
-bool Group::may_read_twice(int tensor) const {
-  int reads = 0;
-  for (const Stage& stage : stages) {
-    for (const Operand& operand : stage.operands) reads += operand.tensor != tensor ? 0 : operand.repeats ? 2 : 1;
-  }
-  return reads > 1;
+bool Group::has_local_cuts() const {
+  return std::ranges::any_of(stages,
+                             [](const Stage& stage) { return static_cast<bool>(stage.operation->cuts_within); });
+}
+
+bool Group::is_irregular() const {
+  return std::ranges::any_of(stages, [](const Stage& stage) {
+    return stage.operation->access.empty() ||
+           std::ranges::any_of(stage.operation->cuts, [](const Cuts& cuts) { return !cuts.irregular.empty(); });
+  });
 }
 
 }  // namespace tilelab::internal

@@ -23,8 +23,6 @@ struct Operand {
   /// If every use asks for just the tile, the axes of the tile that it follows. Where tiles differ on none of them, it
   /// is the same whole tensor for all.
   std::optional<AxisSet> follows{};
-  /// Two tiles may ask for the same element.
-  bool repeats = false;
 };
 
 /// One graph op inside a kernel.
@@ -42,6 +40,8 @@ struct Stage {
 
   /// The space that its tiles cover.
   const Shape& space() const { return operation->reduction ? operands[0].type.shape() : operation->result.shape(); }
+  /// The box of its result that a tile of the kernel stores.
+  Box stored_under(const Box& tile) const;
 };
 
 /// The ops that share a kernel, producers first. Tiles cover the space of the last.
@@ -69,8 +69,10 @@ struct Group {
   /// The accumulators of all parts of a split reduction, side by side on the first reduced axis.
   TensorType partials_type(int64_t parts) const;
   bool uses_tile_layout() const;
-  /// Whether some tile shape might load part of the tensor twice.
-  bool may_read_twice(int tensor) const;
+  /// Whether some op has fewer cuts within a part of its space than in all of it.
+  bool has_local_cuts() const;
+  /// Whether some op may make each tile a class of its own.
+  bool is_irregular() const;
   bool can_split() const { return root().operation->reduction && root().operation->reduction->merge; }
 };
 

@@ -70,7 +70,7 @@ class LoadRecorder final : public Tile {
     const int producer = node_.inputs.at(input);
     const TensorType& type = graph_.nodes[producer].type;
     double density = part_.density;
-    if (!node_.operation->access.empty()) {
+    if (!node_.operation->access.empty() && (!node_.operation->is_view || node_.operation->access[input].one_box)) {
       for (const int64_t scale : node_.operation->access[input].scale) density /= real(std::abs(scale));
     }
     if (box.within(type.shape())) needed_[producer].add({box, density});

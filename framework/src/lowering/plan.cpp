@@ -74,7 +74,7 @@ class Planner {
     return plan_.program.tensors.emplace_back(GlobalTensor{graph_.nodes[node].name, graph_.nodes[node].type});
   }
 
-  Operand operand_of(const FusedOp& op, std::size_t input, const FusedNodes& fused, AxisSet cut_axes) const {
+  Operand operand_of(const FusedOp& op, std::size_t input, const FusedNodes& fused) const {
     const FlatNode& node = graph_.nodes[op.node];
     const int producer = node.inputs[input];
     const auto found = std::ranges::find(fused.ops, producer, &FusedOp::node);
@@ -82,31 +82,22 @@ class Planner {
     Operand operand = found == fused.ops.end() ? Operand{type, -1, tensor_of_[producer]}
                                                : Operand{type, static_cast<int>(found - fused.ops.begin())};
     const Operation& operation = *op.operation;
-    operand.repeats = true;
     if (operation.access.empty()) return operand;
 
     const Shape& space = graph_.nodes[operation.reduction ? node.inputs[0] : op.node].type.shape();
     std::vector<Use> uses;
     for (const Use& use : op.uses) uses.push_back(use.through(operation.access[input], space, operand.type.shape()));
     operand.follows = followed_exactly(uses);
-    const auto is_irregular = [&](const FusedOp& other) {
-      return other.node >= op.node &&
-             std::ranges::any_of(other.operation->cuts, [](const Cuts& cuts) { return !cuts.irregular.empty(); });
-    };
-    const bool is_lone_view = operation.is_view && fused.ops.size() == 1;
-    operand.repeats = !is_lone_view && (uses.size() > 1 || (cut_axes & ~uses[0].followed()).any() ||
-                                        std::ranges::any_of(fused.ops, is_irregular));
     return operand;
   }
 
   void add_entry(const FusedNodes& fused) {
     auto group = std::make_shared<Group>(Group{{}, fused.schedule, "schedule.tile", machine_, false, fused.whole});
-    const AxisSet cut_axes = fused.ops.back().uses[0].followed() & ~fused.whole;
     for (const FusedOp& op : fused.ops) {
       const FlatNode& node = graph_.nodes[op.node];
       Stage& stage = group->stages.emplace_back(Stage{node.name, node.where, op.operation, {}});
       for (std::size_t input = 0; input < node.inputs.size(); ++input)
-        stage.operands.push_back(operand_of(op, input, fused, cut_axes));
+        stage.operands.push_back(operand_of(op, input, fused));
       stage.follows = followed_exactly(op.uses);
       if (op.store) {
         GlobalTensor& result = add_tensor(op.node);

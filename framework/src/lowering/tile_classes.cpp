@@ -1,186 +1,91 @@
-// Finds the tiles that expand alike, so that one of each class is expanded. Each stage's cuts are carried from its
-// producers to its readers, until they lie on the kernel's own space.
+// Sorts a kernel's tiles into classes that expand alike, so that one tile of each is expanded.
 #include "lowering/tile_classes.hpp"
-
-#include <map>
-#include <numeric>
-#include <set>
-
-#include "support/arithmetic.hpp"
-#include "tensor/boxes.hpp"
-#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 namespace {
 
-/// The boundaries between classes on one axis, in tiles.
-class Boundaries {
+class LevelBuilder {
  public:
-  Boundaries() = default;
-  Boundaries(int64_t size, int64_t step, int64_t tiles) : size_(size), step_(step), changes_{{0, 0}, {tiles, 0}} {}
+  LevelBuilder(const Group& group, const TileGrid& grid, const Dims& axes, int64_t most)
+      : group_(group), grid_(grid), axes_(axes), most_(most), narrowings_left_(group.has_local_cuts() ? 1 << 14 : 0) {}
 
-  /// A tile that a cut runs through is a class of its own.
-  void cut(int64_t at) {
-    if (at <= 0 || at >= size_) return;
-    changes_.try_emplace(at / step_, 0);
-    changes_.try_emplace(ceil_div(at, step_), 0);
-  }
-
-  void make_irregular(int64_t from, int64_t to) {
-    from = std::max<int64_t>(from, 0);
-    to = std::min(to, size_);
-    if (from >= to) return;
-    ++changes_[from / step_];
-    --changes_[ceil_div(to, step_)];
-  }
-
-  /// Tiles are alike only if they lie a multiple of `elements` apart.
-  void repeat_every(int64_t elements) {
-    period_ = std::min(std::lcm(period_, std::min(elements / std::gcd(elements, step_), max_tiles)), max_tiles);
-  }
-
-  std::vector<Segment> segments() const {
-    std::vector<Segment> result;
-    int64_t classes = 0;
-    int open_ranges = 0;
-    for (auto here = changes_.begin(), next = std::next(here); next != changes_.end(); here = next++) {
-      open_ranges += here->second;
-      const int64_t count = next->first - here->first;
-      const Segment segment{here->first, count, open_ranges > 0 ? count : std::min(period_, count), classes};
-      classes += segment.period;
-      result.push_back(segment);
+  /// `segments` hold inside `part`. It leaves off once the level has more than `most_` classes.
+  ClassLevel build(int depth, const Box& part, const Segments& segments) {
+    if (depth == axes_.rank()) return {};
+    const auto axis = static_cast<int>(axes_[depth]);
+    ClassLevel level{.segments = segments[axis]};
+    const int64_t own = level.segments.back().end_class();
+    if (own > std::min(most_, narrowings_left_) || !may_gain_below(depth, segments)) {
+      level.classes = own * level.inner.emplace_back(build(depth + 1, part, segments)).classes;
+      return level;
     }
-    return result;
+    narrowings_left_ -= own;
+    level.starts = {0};
+    for (const Segment& segment : level.segments) {
+      for (int64_t first = segment.first; first < segment.first + segment.period && level.classes <= most_; ++first) {
+        // What holds for the first tile of a class holds for the others.
+        const int64_t step = grid_.tile()[axis];
+        const Box narrowed = part.with(axis, first * step, std::min((first + 1) * step, grid_.space()[axis]));
+        level.inner.push_back(build(depth + 1, narrowed, segments_of(group_, grid_, narrowed)));
+        level.classes = level.starts.emplace_back(level.starts.back() + level.inner.back().classes);
+      }
+    }
+    return level;
   }
 
  private:
-  int64_t size_ = 0;
-  int64_t step_ = 1;
-  int64_t period_ = 1;
-  /// At each boundary, how many irregular ranges open there, less those that close.
-  std::map<int64_t, int> changes_;
+  /// One cut alone makes three classes: before it, across it and after it.
+  bool may_gain_below(int depth, const Segments& segments) const {
+    return std::any_of(axes_.begin() + depth + 1, axes_.end(),
+                       [&](int64_t axis) { return segments[axis].back().end_class() > 4; });
+  }
+
+  const Group& group_;
+  const TileGrid& grid_;
+  const Dims& axes_;
+  int64_t most_;
+  /// A limit, so that memory doesn't grow with the number of tiles.
+  int64_t narrowings_left_;
 };
 
-/// Where a stage and all that it runs stop being alike, on one axis of its result or of the space that it covers.
-struct Pattern {
-  std::set<int64_t> cuts;
-  std::set<std::pair<int64_t, int64_t>> irregular;
-  /// Boxes are alike only if they lie a multiple of this apart.
-  int64_t period = 1;
-
-  void repeat_every(int64_t elements) {
-    constexpr int64_t never = int64_t{1} << 40;
-    const int64_t factor = elements / std::gcd(period, elements);
-    period = factor >= never / period ? never : period * factor;
+void visit_level(const ClassLevel& level, std::span<const int64_t> axes, TileClasses::Members& members,
+                 const std::function<void(const TileClasses::Members&)>& visit) {
+  if (axes.empty()) {
+    visit(members);
+    ++members.id;
+    return;
   }
-};
-using Patterns = std::array<Pattern, max_rank>;
-
-/// Carries an operand's pattern on `axis` over to the axis of its reader that it follows, which is `extent` long.
-void add_operand(Pattern& reader, int64_t extent, const Pattern& operand, const Access& access, int axis) {
-  const int64_t scale = entry_or(access.scale, axis, 1);
-  const int64_t divisor = entry_or(access.divisor, axis, 1);
-  // A cut may fall inside one of the reader's elements, which then lies between two.
-  const auto around = [&](int64_t at) {
-    const int64_t scaled = (checked_multiply(at, divisor) - entry_or(access.shift, axis, 0)) * (scale < 0 ? -1 : 1);
-    const int64_t clamped = std::max<int64_t>(0, scaled);
-    return std::pair(std::min(extent, clamped / std::abs(scale)), std::min(extent, ceil_div(clamped, std::abs(scale))));
-  };
-  for (const int64_t at : operand.cuts) reader.cuts.insert({around(at).first, around(at).second});
-  for (const auto& [from, to] : operand.irregular)
-    reader.irregular.emplace(std::min(around(from).first, around(to).first),
-                             std::max(around(from).second, around(to).second));
-  const int64_t stride = checked_multiply(operand.period, divisor);
-  reader.repeat_every(stride / std::gcd(stride, scale));
-}
-
-/// What a tensor in global memory adds: in tile layout, bursts depend on where a box's columns start in a block.
-void add_storage(Patterns& patterns, const TensorType& type) {
-  if (type.layout() == Layout::tile) patterns[type.rank() - 1].repeat_every(layout_block);
-}
-
-/// On the space that the stage covers. `results` has those of the stages before it.
-Patterns space_patterns(const Stage& stage, const std::vector<Patterns>& results) {
-  const Operation& operation = *stage.operation;
-  const Shape& space = stage.space();
-  Patterns patterns;
-  for (int axis = 0; axis < space.rank(); ++axis) {
-    if (operation.access.empty()) patterns[axis].irregular.emplace(0, space[axis]);
-    if (operation.cuts.empty()) continue;
-    const auto inside = [&](int64_t at) { return std::clamp<int64_t>(at, 0, space[axis]); };
-    for (const int64_t at : operation.cuts[axis].at) patterns[axis].cuts.insert(inside(at));
-    for (const auto [from, to] : operation.cuts[axis].irregular) {
-      if (from < to) patterns[axis].irregular.emplace(inside(from), inside(to));
+  const auto axis = static_cast<int>(axes.front());
+  for (const Segment& segment : level.segments) {
+    for (int64_t residue = 0; residue < segment.period; ++residue) {
+      members.first[axis] = segment.first + residue;
+      members.counts[axis] = ceil_div(segment.count - residue, segment.period);
+      members.periods[axis] = segment.period;
+      visit_level(level.under(segment.first_class + residue), axes.subspan(1), members, visit);
     }
   }
-  for (std::size_t input = 0; input < operation.access.size(); ++input) {
-    const Operand& operand = stage.operands[input];
-    Patterns own = operand.stage >= 0 ? results[operand.stage] : Patterns();
-    if (operand.stage < 0) add_storage(own, operand.type);
-    const Access& access = operation.access[input];
-    for (int axis = 0; axis < operand.type.rank(); ++axis) {
-      const auto over = static_cast<int>(access.axes[axis]);
-      if (over == Access::fixed) continue;
-      // Past its ends an operand is asked for less, or for nothing.
-      if (access.one_box) own[axis].cuts.insert({0, operand.type.shape()[axis]});
-      add_operand(patterns[over], space[over], own[axis], access, axis);
-    }
-  }
-  return patterns;
-}
-
-Patterns result_patterns(const Stage& stage, const Patterns& on_space) {
-  const Operation& operation = *stage.operation;
-  const AxisSet reduced = operation.reduction ? operation.reduction->axes : AxisSet();
-  const Dims axes = axes_before_reducing(operation.result.rank(), stage.space().rank(), reduced);
-  Patterns patterns;
-  for (int axis = 0; axis < axes.rank(); ++axis) {
-    if (!reduced[axes[axis]]) patterns[axis] = on_space[axes[axis]];
-  }
-  return patterns;
-}
-
-void add_pattern(Boundaries& boundaries, const Pattern& pattern) {
-  for (const int64_t at : pattern.cuts) boundaries.cut(at);
-  for (const auto& [from, to] : pattern.irregular) boundaries.make_irregular(from, to);
-  boundaries.repeat_every(pattern.period);
 }
 
 }  // namespace
 
-std::array<std::vector<Segment>, max_rank> segments_of(const Group& group, const TileGrid& grid) {
-  const Shape& space = grid.space();
-  const bool writes_slack = std::ranges::any_of(group.stages, [](const Stage& stage) {
-    return stage.result >= 0 && stage.operation->slack_value && stage.operation->result.has_slack();
-  });
-  std::array<Boundaries, max_rank> boundaries;
-  for (int axis = 0; axis < space.rank(); ++axis) {
-    const int64_t step = grid.tile()[axis];
-    boundaries[axis] = Boundaries(space[axis], step, grid.counts()[axis]);
-    if (writes_slack || space[axis] % step != 0) boundaries[axis].cut((grid.counts()[axis] - 1) * step);
-  }
-
-  std::vector<Patterns> results;
-  for (const Stage& stage : group.stages) {
-    const Patterns on_space = space_patterns(stage, results);
-    Patterns stored = results.emplace_back(result_patterns(stage, on_space));
-    if (stage.result < 0) continue;
-    add_storage(stored, stage.operation->result);
-    const bool is_root = &stage == &group.root();
-    const Dims axes =
-        is_root ? axes_before_reducing(stage.operation->result.rank(), space.rank(), grid.reduced()) : stage.store_axes;
-    for (int axis = 0; axis < axes.rank(); ++axis) {
-      if (axes[axis] != Access::fixed) add_pattern(boundaries[axes[axis]], stored[axis]);
-    }
-    for (int axis = 0; is_root && axis < space.rank(); ++axis) add_pattern(boundaries[axis], on_space[axis]);
-  }
-  std::array<std::vector<Segment>, max_rank> segments;
-  for (int axis = 0; axis < space.rank(); ++axis) segments[axis] = boundaries[axis].segments();
-  return segments;
+const Segment* ClassLevel::segment_at(int64_t index) const {
+  return &*std::prev(std::ranges::upper_bound(segments, index, {}, &Segment::first));
 }
 
-const Segment* segment_at(const std::vector<Segment>& segments, int64_t index) {
-  return &*std::prev(std::ranges::upper_bound(segments, index, {}, &Segment::first));
+std::optional<TileClasses> TileClasses::of(const Group& group, const TileGrid& grid, int64_t most) {
+  TileClasses classes;
+  classes.rank_ = grid.space().rank();
+  for (const int64_t axis : grid.order()) {
+    if (grid.counts()[static_cast<int>(axis)] > 1) classes.axes_.push_back(axis);
+  }
+  const Box all = Box::whole(grid.space());
+  classes.top_ = LevelBuilder(group, grid, classes.axes_, most).build(0, all, segments_of(group, grid, all));
+  return classes.count() <= most ? std::optional(std::move(classes)) : std::nullopt;
+}
+
+void TileClasses::for_each(const std::function<void(const Members&)>& visit) const {
+  Members members{0, Dims::filled(rank_, 0), Dims::filled(rank_, 1), Dims::filled(rank_, 1)};
+  visit_level(top_, {axes_.begin(), axes_.end()}, members, visit);
 }
 
 }  // namespace tilelab::internal

@@ -13,6 +13,18 @@
 #include "tensor/storage.hpp"
 
 namespace tilelab::internal {
+namespace {
+
+/// That of the stepped range in which `box` lies on `axis`, if there is one.
+int64_t step_within(const Operation& operation, const Box& box, int axis) {
+  if (operation.cuts.empty()) return 1;
+  for (const auto& [from, to, step] : operation.cuts[axis].stepped) {
+    if (from <= box.origin[axis] && box.end(axis) <= to) return step;
+  }
+  return 1;
+}
+
+}  // namespace
 
 TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers)
     : group_(tiling.group()), options_(tiling.options()), lanes_(tiling.lanes()), assignment_(std::move(buffers)) {
@@ -89,7 +101,8 @@ OffsetMap TileExpander::offset_map_of(int input) const {
   for (int axis = 0; axis < access.axes.rank(); ++axis) {
     if (access.axes[axis] == Access::fixed || frame_.offset_map[access.axes[axis]].entry == zero_entry) continue;
     const AxisOffset& over = frame_.offset_map[access.axes[axis]];
-    const int64_t scale = checked_multiply(over.scale, entry_or(access.scale, axis, 1));
+    const int64_t step = step_within(*stage().operation, frame_.box, static_cast<int>(access.axes[axis]));
+    const int64_t scale = checked_multiply(over.scale, checked_multiply(step, entry_or(access.scale, axis, 1)));
     const int64_t divisor = checked_multiply(over.divisor, entry_or(access.divisor, axis, 1));
     offset_map[axis] = {over.entry, scale / std::gcd(scale, divisor), divisor / std::gcd(scale, divisor)};
   }
@@ -189,12 +202,9 @@ void TileExpander::store_other_results() {
   for (int index = 0; index < root.stage; ++index) {
     const Stage& other = group_.stages[index];
     if (other.result < 0) continue;
-    MovingBox place{Box::whole(other.operation->result.shape())};
+    MovingBox place{other.stored_under(root.box)};
     for (int axis = 0; axis < place.box.rank(); ++axis) {
-      const auto over = static_cast<int>(other.store_axes[axis]);
-      if (over == Access::fixed) continue;
-      place.box = place.box.with(axis, root.box.origin[over], root.box.end(over));
-      place.offset_map[axis] = root.offset_map[over];
+      if (other.store_axes[axis] != Access::fixed) place.offset_map[axis] = root.offset_map[other.store_axes[axis]];
     }
     const View view = fetch({other.operation->result, index}, place);
     frame_.stage = index;

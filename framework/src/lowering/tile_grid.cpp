@@ -1,5 +1,6 @@
 // Numbers the tiles of a space, and deals them out to cores.
-#include "lowering/tiling.hpp"
+#include "lowering/tile_grid.hpp"
+
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
@@ -46,6 +47,11 @@ Dims TileGrid::index(int64_t position) const {
     position /= counts_[axis];
   }
   return result;
+}
+
+int64_t TileGrid::position(const Distribution& distribution, int64_t unit) const {
+  const int64_t parts = distribution.parts;
+  return unit / parts * tiles_per_result_ + unit % parts * tiles_per_result_ / parts;
 }
 
 int64_t TileGrid::most_tiles_of_a_core(const Distribution& distribution) const {

@@ -4,7 +4,6 @@
 #include <tilelab/interruption.hpp>
 #include <utility>
 
-#include "lowering/tile_classes.hpp"
 #include "lowering/tile_expander.hpp"
 
 namespace tilelab::internal {
@@ -19,15 +18,14 @@ class TileCursor {
         reader_(reader),
         slots_(slots),
         index_(grid_.index(position)),
-        class_strides_(dense_strides(tiling.class_counts())) {
+        axes_(tiling.classes().axes()) {
     if (tiling.codes().empty()) expander_.emplace(tiling, tiling.buffers());
-    for (const int64_t axis : grid_.order()) {
-      if (grid_.counts()[static_cast<int>(axis)] > 1) moving_axes_.push_back(axis);
-    }
-    for (int axis = 0; axis < index_.rank(); ++axis) enter(axis, segment_at(tiling.segments(axis), index_[axis]));
+    places_[0].level = &tiling.classes().top();
+    for (int depth = 0; depth < axes_.rank(); ++depth)
+      enter(depth, places_[depth].level->segment_at(index_[axis_at(depth)]));
     run_.core = core;
-    if (moving_axes_.rank() > 0) {
-      run_.axis = static_cast<int>(moving_axes_[moving_axes_.rank() - 1]);
+    if (axes_.rank() > 0) {
+      run_.axis = axis_at(axes_.rank() - 1);
       run_.stride = grid_.tile()[run_.axis];
     }
   }
@@ -61,9 +59,12 @@ class TileCursor {
     return prologue.end_op == 0 || reader_.read(prologue);
   }
 
+  int axis_at(int depth) const { return static_cast<int>(axes_[depth]); }
+
   int64_t alike_ahead() const {
-    if (run_.axis == zero_entry || segments_[run_.axis]->period > 1) return 1;
-    return segments_[run_.axis]->first + segments_[run_.axis]->count - index_[run_.axis];
+    if (axes_.rank() == 0) return 1;
+    const Segment& segment = *places_[axes_.rank() - 1].segment;
+    return segment.period > 1 ? 1 : segment.first + segment.count - index_[run_.axis];
   }
 
   void find_code() {
@@ -71,44 +72,48 @@ class TileCursor {
       expander_->expand(grid_.box(index_), transient_);
       run_.code = &transient_;
     } else {
-      run_.code_id = static_cast<int>(class_id_);
-      run_.code = &tiling_.codes()[class_id_];
+      run_.code_id = static_cast<int>(places_[axes_.rank()].first_id);
+      run_.code = &tiling_.codes()[run_.code_id];
     }
   }
 
-  /// Brings the class and the moves up to date with `index_[axis]`, which lies in `segment`.
-  void enter(int axis, const Segment* segment) {
-    segments_[axis] = segment;
+  /// Brings the offset and the next level up to date with the index on that level's axis, which lies in `segment`.
+  void enter(int depth, const Segment* segment) {
+    const int axis = axis_at(depth);
+    Place& place = places_[depth];
+    place.segment = segment;
     const int64_t inside = index_[axis] - segment->first;
     const int64_t residue = segment->period > 1 ? inside % segment->period : 0;
-    const int64_t term = (segment->first_class + residue) * class_strides_[axis];
-    class_id_ += term - std::exchange(class_terms_[axis], term);
+    places_[depth + 1].level = &place.level->under(segment->first_class + residue);
+    places_[depth + 1].first_id = place.first_id + place.level->classes_before(segment->first_class + residue);
     run_.offset[axis] = expander_ ? 0 : (inside - residue) * grid_.tile()[axis];
   }
 
   void advance(int64_t steps) {
-    for (int level = moving_axes_.rank() - 1; level >= 0; --level, steps = 1) {
-      const auto axis = static_cast<int>(moving_axes_[level]);
-      index_[axis] += steps;
-      if (index_[axis] < grid_.counts()[axis]) {
-        const Segment* segment = segments_[axis];
-        return enter(axis, index_[axis] < segment->first + segment->count ? segment : segment + 1);
-      }
-      index_[axis] = 0;
-      enter(axis, tiling_.segments(axis).data());
-    }
+    int depth = axes_.rank() - 1;
+    for (; depth >= 0 && (index_[axis_at(depth)] += steps) >= grid_.counts()[axis_at(depth)]; --depth, steps = 1)
+      index_[axis_at(depth)] = 0;
+    if (depth < 0) return;
+    const Segment* segment = places_[depth].segment;
+    enter(depth, index_[axis_at(depth)] < segment->first + segment->count ? segment : segment + 1);
+    while (++depth < axes_.rank()) enter(depth, places_[depth].level->segments.data());
   }
+
+  /// Where the current tile lies on one level of the classes.
+  struct Place {
+    const ClassLevel* level = nullptr;
+    const Segment* segment = nullptr;
+    /// Of the level's classes.
+    int64_t first_id = 0;
+  };
 
   const Tiling& tiling_;
   const TileGrid& grid_;
   RunReader& reader_;
   int slots_;
   Dims index_;
-  Dims class_strides_;
-  Dims moving_axes_;  // those with more than one tile, outermost first
-  std::array<const Segment*, max_rank> segments_{};
-  std::array<int64_t, max_rank> class_terms_{};
-  int64_t class_id_ = 0;
+  Dims axes_;
+  std::array<Place, max_rank + 1> places_{};
   bool has_started_ = false;
   TileRun run_;
   std::optional<TileExpander> expander_;  // only if the tiling keeps no code
@@ -120,9 +125,9 @@ class TileCursor {
 bool TiledStream::walk(int walk_index, RunReader& reader) const {
   const int64_t parts = distribution_.parts;
   const int64_t per_result = tiling_->grid().tiles_per_result();
-  const auto position = [&](int64_t unit) { return unit / parts * per_result + unit % parts * per_result / parts; };
-  const int64_t first_unit = distribution_.units * walk_index / distribution_.cores;
-  const int64_t end_unit = distribution_.units * (walk_index + 1) / distribution_.cores;
+  const auto position = [&](int64_t unit) { return tiling_->grid().position(distribution_, unit); };
+  const int64_t first_unit = distribution_.first_unit(walk_index);
+  const int64_t end_unit = distribution_.first_unit(walk_index + 1);
 
   TileCursor cursor(*tiling_, position(first_unit), walk_index, slots_, reader);
   if (per_result == 1) return cursor.take(end_unit - first_unit, true, true);

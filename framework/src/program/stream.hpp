@@ -80,6 +80,10 @@ struct TileClass : OpRange {
   int64_t count = 1;
   /// Their offsets range from zero to this.
   TileOffset reach{};
+  /// How far apart they lie.
+  TileOffset step{};
+  /// Its place among the classes of a lowered kernel.
+  int64_t id = 0;
 };
 
 class RunReader {

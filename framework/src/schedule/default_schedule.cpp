@@ -12,8 +12,8 @@ namespace tilelab::internal {
 namespace {
 
 constexpr int64_t sampled_tiles = 24;
-/// The search ends after expanding so many micro-ops, which takes a few milliseconds.
-constexpr int64_t search_budget = 30'000;
+/// The search ends after expanding so many micro-ops, which takes about a tenth of a second. Few kernels come near.
+constexpr int64_t search_budget = 100'000;
 
 struct Rating {
   /// Of the cores that the user asked for. Using them comes before speed.
@@ -36,7 +36,8 @@ class ScheduleChooser {
         given_(group->schedule),
         space_(group->free_space()),
         most_cores_(most_cores),
-        hits_(likely_hits(*group, program)) {}
+        residency_(likely_residency(*group, program)),
+        detail_(glance_detail(*group, sampled_tiles)) {}
 
   Choice choose() {
     if (!given_.tile.empty()) {
@@ -79,19 +80,29 @@ class ScheduleChooser {
     const int most_buffers = std::min(layout.most_buffers, given_.buffers.value_or(max_buffers));
     if (least_buffers > most_buffers) return best;
     const TileGrid& grid = tiling.grid();
-    const Workload work = workload_of(tiling, program_, hits_, Assumption::likely);
+    const Workload work = workload_of(tiling, program_, residency_, Assumption::likely);
     const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
+    const auto rated = [&](const Distribution& distribution, const std::optional<CoreLoad>& busiest) {
+      Rating rating;
+      for (int buffers = least_buffers; buffers <= most_buffers; ++buffers) {
+        rating = std::min(rating, {idle_cores, estimate_cycles(tiling, work, distribution, buffers, busiest),
+                                   distribution.cores, buffers});
+      }
+      return rating;
+    };
+    std::vector<std::pair<Rating, Distribution>> rough;
     int64_t least_load = INT64_MAX;
     for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(most_cores_) && least_load > 1; ++cores) {
       const Distribution distribution = grid.distribute(cores, group_->can_split());
       const int64_t load = grid.most_tiles_of_a_core(distribution);
       if (load >= least_load) continue;  // one more core to launch, and none with less to do
       least_load = load;
-      for (int buffers = least_buffers; buffers <= most_buffers; ++buffers) {
-        const Rating rating{idle_cores, estimate_cycles(tiling, work, program_.machine.model(), distribution, buffers),
-                            distribution.cores, buffers};
-        if (rating < best) best = rating;
-      }
+      rough.emplace_back(rated(distribution, std::nullopt), distribution);
+    }
+    // Finding the busiest core takes longer, and seldom lowers an estimate.
+    std::ranges::stable_sort(rough, std::less(), &decltype(rough)::value_type::first);
+    for (const auto& [rating, distribution] : rough) {
+      if (rating < best) best = std::min(best, rated(distribution, busiest_core(tiling, work, distribution)));
     }
     // The estimate takes tiles as even. Where they aren't, spare buffers even them out.
     const auto is_uneven = [&](Pipe pipe) {
@@ -117,7 +128,7 @@ class ScheduleChooser {
     if (fresh && (spent_ <= search_budget || !leader.rating.fits()) &&
         result_bytes(tile) <= program_.machine.ub_bytes() &&
         TileGrid(space_, tile, group_->reduced()).tiles() <= max_tiles) {
-      for (const LaidOut& layout : legal_layouts(group_, program_, tile, sampled_tiles)) {
+      for (const LaidOut& layout : legal_layouts(group_, program_, tile, detail_)) {
         entry->second = std::min(entry->second, rate(layout));
         spent_ += layout.tiling->expanded_ops();
       }
@@ -197,7 +208,7 @@ class ScheduleChooser {
       tile = halved(tile);
       if (result_bytes(tile) > program_.machine.ub_bytes()) continue;
       if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) break;
-      const std::vector<LaidOut> layouts = legal_layouts(group_, program_, tile, sampled_tiles);
+      const std::vector<LaidOut> layouts = legal_layouts(group_, program_, tile, detail_);
       if (!layouts.empty() && layouts.back().most_buffers >= buffers)
         return fmt::format("Use a smaller tile, such as {}.", to_string(group_->full_tile(tile)));
     }
@@ -222,7 +233,8 @@ class ScheduleChooser {
   /// Without the axes that every tile covers whole. So are the tiles that the search handles.
   Shape space_;
   int most_cores_;
-  L2Hits hits_;
+  L2Hits residency_;
+  Detail detail_;
   std::map<std::vector<int64_t>, Rating> ratings_;
   int64_t spent_ = 0;
 };

@@ -27,7 +27,9 @@ bool fits_legally(const std::shared_ptr<const Group>& group, const Program& prog
 
 /// Each op that needs rows whole ends a kernel instead, and what it reads makes a round trip through global memory.
 /// Tiles are then free, so their bursts are long and all cores have work.
-double separate_cycles(const Group& group, const Workload& fused, const MachineModel& machine) {
+double separate_cycles(const Tiling& tiling, const Workload& fused) {
+  const Group& group = tiling.group();
+  const MachineModel& machine = group.machine.model();
   double kernels = 1;
   double main_bytes = 0;
   double again = 0;
@@ -39,7 +41,9 @@ double separate_cycles(const Group& group, const Workload& fused, const MachineM
     ++kernels;
     again += bytes(stage.operands[0].type) * (stage.operands[0].stage >= 0 ? 2 : 1);
   }
-  main_bytes = std::min(main_bytes, fused.sum.bytes[Pipe::MTE2] + fused.sum.bytes[Pipe::MTE3]);
+  double fused_bytes = 0;
+  for (const TensorTraffic& traffic : tiling.traffic()) fused_bytes += real(traffic.read + traffic.written);
+  main_bytes = std::min(main_bytes, fused_bytes);
   const double moved = main_bytes + again;
   main_bytes += again * (1 - l2_survival(machine, moved));
   const double memory = MemoryShare(machine, 1, 1, 1).cost(moved, main_bytes).cycles;
@@ -64,16 +68,15 @@ std::optional<std::string> fusion_objection(const std::shared_ptr<const Group>& 
   }
   if (longest_row == 0 || !given.tile.empty()) return std::nullopt;
 
-  const MachineModel& machine = program.machine.model();
   const Choice choice = choose_schedule(group, program, program.machine.cores());
   // A split reduction at the end has few rows, and no other cut would give it more.
   if (choice.tiling->partials()) return std::nullopt;
-  const Workload work = workload_of(*choice.tiling, program, likely_hits(*group, program), Assumption::likely);
+  const Workload work = workload_of(*choice.tiling, program, likely_residency(*group, program), Assumption::likely);
   const Distribution distribution = choice.tiling->grid().distribute(choice.cores, group->can_split());
   // The other estimate is the hopeful one, so it must win clearly.
   constexpr double margin = 1.25;
-  if (estimate_cycles(*choice.tiling, work, machine, distribution, choice.buffers) <=
-      margin * separate_cycles(*group, work, machine))
+  if (estimate_cycles(*choice.tiling, work, distribution, choice.buffers) <=
+      margin * separate_cycles(*choice.tiling, work))
     return std::nullopt;
   return fmt::format("tiles that hold rows of {} whole would be slower, as they are too narrow or too few",
                      counted(longest_row, "element"));

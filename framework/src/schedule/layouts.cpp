@@ -9,16 +9,22 @@ namespace {
 
 /// The busiest pipe sets the pace, and the others count a little, since they never overlap it fully.
 double pipe_load(const Tiling& tiling, const Program& program) {
-  const Workload work = workload_of(tiling, program, likely_hits(tiling.group(), program), Assumption::likely);
+  const Workload work = workload_of(tiling, program, likely_residency(tiling.group(), program), Assumption::likely);
   return std::ranges::max(work.sum.cycles) + work.sum.total() / 4;
 }
 
 }  // namespace
 
+Detail glance_detail(const Group& group, int64_t tiles) {
+  // Irregular tiles differ as if at random, so a sample tells their mean. Classes between cuts give some cores more to
+  // do than others, which only the classes themselves tell.
+  return group.is_irregular() ? Detail{tiles, tiles, 32 * tiles} : Detail{16 * tiles, 2 * tiles, 256 * tiles};
+}
+
 std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
-                                   int64_t sample, int64_t* expanded_ops) {
+                                   const Detail& detail, int64_t* expanded_ops) {
   const auto laid_out = [&](RowLayout layout) {
-    return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .sample = sample});
+    return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .detail = detail});
   };
   std::vector tilings = {laid_out(RowLayout::on_blocks)};
   if (tilings[0]->has_gaps()) tilings.push_back(laid_out(RowLayout::packed));

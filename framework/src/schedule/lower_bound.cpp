@@ -1,24 +1,26 @@
 // The tuner skips a schedule on this bound alone, so unlike the estimate it must never pass the real cycles.
+#include <cmath>
+
 #include "schedule/estimate.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 
-double least_cycles(const Tiling& tiling, const Workload& work, const MachineModel& machine,
-                    const Distribution& distribution, int buffers) {
+double least_cycles(const Tiling& tiling, const Workload& work, const Distribution& distribution, int buffers,
+                    const std::optional<CoreLoad>& busiest) {
+  const MachineModel& machine = tiling.group().machine.model();
+  const Load known = busiest ? busiest->load : Load();
   // Some core has at least the average of each pipe's work, and some core has the most tiles.
   const double tiles = real(tiling.grid().most_tiles_of_a_core(distribution) - (distribution.parts > 1 ? 1 : 0));
   using enum Pipe;
   const auto busy = [&](Pipe pipe) {
-    return std::max(work.sum.cycles[pipe] / distribution.cores, tiles * work.least[pipe]);
+    return std::max({work.sum.cycles[pipe] / distribution.cores, tiles * work.least[pipe], known.cycles[pipe]});
   };
   const double load = busy(MTE2);
   const double compute = busy(V);
   const double store = busy(MTE3);
-  const Workload::PerTile& sum = work.sum;
-  const double memory = MemoryShare(machine, 1, sum.main_bytes[MTE2], sum.main_bytes[MTE3])
-                            .cost(sum.bytes[MTE2] + sum.bytes[MTE3], sum.main_bytes[MTE2] + sum.main_bytes[MTE3])
-                            .cycles;
+  const Load& sum = work.sum;
+  const double memory = std::max(sum.shared(1), known.shared(distribution.cores));
   double running = std::max({memory, std::max(load, compute) + machine.store.latency.value, store});
   // A buffer isn't used again before its transfer has landed.
   for (const Pipe pipe : {MTE2, MTE3}) {
@@ -37,7 +39,27 @@ double least_cycles(const Tiling& tiling, const Workload& work, const MachineMod
   const double merge = distribution.parts > 1
                            ? launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value
                            : 0;
-  return launch_cost(machine, distribution.cores).cycles + running + merge;
+  // Sums in floating point may come out a little high.
+  return (launch_cost(machine, distribution.cores).cycles + running + merge) * (1 - 1e-9);
+}
+
+double least_cycles_of_stores(const Group& group, const TileGrid& grid) {
+  const MachineModel& machine = group.machine.model();
+  const double cores = machine.cores.value;
+  // A buffer waits out its store's latency.
+  double running =
+      real(ceil_div(grid.result_tiles(), group.machine.cores())) * machine.store.latency.value / max_buffers;
+  if (!group.root().operation->reduction) {
+    const Storage storage(group.root().operation->result);
+    const Bursts bursts = storage.bursts(Box::whole(grid.tile()), dense_strides(grid.tile()));
+    double whole_tiles = 1;
+    for (int axis = 0; axis < grid.tile().rank(); ++axis) whole_tiles *= real(grid.space()[axis] / grid.tile()[axis]);
+    // Across the blocks of tile layout, more bursts can cost less than fewer that end inside sectors.
+    const double sure = storage.is_linear() ? 1 : 0.5;
+    const Transfer store{Pipe::MTE3, bursts, alignment_of(machine, 0, bursts)};
+    running = std::max(running, sure * whole_tiles / cores * std::floor(transfer_cost(machine, store).cycles));
+  }
+  return launch_cost(machine, 1).cycles + running;
 }
 
 }  // namespace tilelab::internal

@@ -34,7 +34,10 @@ struct LaidOut {
 /// The legal layouts of a tile that fit the UB. For each count of buffers it is the cheapest that fits, whatever the
 /// cores, so that a tile and a count of buffers name one program.
 std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
-                                   int64_t sample = INT64_MAX, int64_t* expanded_ops = nullptr);
+                                   const Detail& detail = {}, int64_t* expanded_ops = nullptr);
+
+/// Enough for a first estimate, from about so many tiles.
+Detail glance_detail(const Group& group, int64_t tiles);
 
 /// Completes the group's schedule by estimate. It is legal unless a given tile fits no legal way.
 /// Throws `Error` if what the schedule fixes doesn't fit at all.

@@ -12,6 +12,13 @@ inline bool intersect(const Box& left, const Box& right) {
   return true;
 }
 
+/// The smallest box that holds both.
+inline Box hull(Box left, const Box& right) {
+  for (int axis = 0; axis < left.rank(); ++axis)
+    left = left.with(axis, std::min(left.origin[axis], right.origin[axis]), std::max(left.end(axis), right.end(axis)));
+  return left;
+}
+
 /// For each axis of a reduction's result, of rank `rank`, the axis of its input.
 inline Dims axes_before_reducing(int rank, int input_rank, AxisSet reduced) {
   Dims axes;

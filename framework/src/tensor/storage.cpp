@@ -61,6 +61,15 @@ int64_t Storage::phase(const Dims& origin) const {
   return origin[origin.rank() - 2] % layout_block * layout_block + origin[origin.rank() - 1] % layout_block;
 }
 
+bool Storage::has_fixed_cost(const Box& box, int64_t line_bytes) const {
+  if (!blocked_ || band_elements_ == layout_block_elements) return true;
+  // Only rows that fill one block join into bursts, and those end with each band.
+  const int columns = box.rank() - 1;
+  const bool joins_rows =
+      box.shape[columns] == layout_block && blocks_touched(box, columns) == 1 && box.shape[columns - 1] > 1;
+  return !joins_rows && line_bytes <= layout_block_elements * element_size_;
+}
+
 Bursts Storage::linear_bursts(const Shape& shape, const Dims& ub_strides) const {
   const LoopNest<2> nest(shape, {strides_, ub_strides});
   const bool has_runs = nest.loops[0].strides == LoopNest<2>::Offsets{1, 1};

@@ -41,6 +41,9 @@ class Storage {
   Bursts bursts(const Box& box, const Dims& ub_strides) const;
   /// Equal for two origins if equally shaped boxes there have the same bursts.
   int64_t phase(const Dims& origin) const;
+  /// Whether the box keeps its bursts as it moves, by whole blocks on the columns, and its place in a line of that many
+  /// bytes follows the strides.
+  bool has_fixed_cost(const Box& box, int64_t line_bytes) const;
 
   /// Cuts a non-empty box into pieces in which `strides` hold.
   template <typename Visit>

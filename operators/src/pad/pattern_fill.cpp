@@ -39,8 +39,23 @@ class AxisPattern {
     if (size_ == 1) mode_ = PadMode::replicate;
   }
 
-  /// Where the readable part of the axis lies in the result.
-  Cuts::Range body() const { return {before_ + first_, before_ + first_ + size_}; }
+  /// Each stretch of the margins is a stepped range, unless there are very many.
+  Cuts cuts(int64_t extent) const {
+    constexpr int64_t most_stretches = 64;
+    Cuts cuts;
+    for (const auto& [from, to] :
+         {Cuts::Range{0, std::min(body().from, extent)}, {std::max<int64_t>(0, body().to), extent}}) {
+      if (mode_ != PadMode::replicate && (to - from) / most_stretches > size_) {
+        cuts.irregular.push_back({from, to});
+        continue;
+      }
+      for (int64_t at = from; at < to; at = cuts.stepped.back().to) {
+        const Stretch stretch = stretch_from(at - body().from);
+        cuts.stepped.push_back({at, at + std::min(stretch.length, to - at), stretch.step});
+      }
+    }
+    return cuts;
+  }
 
   AxisReading read(int64_t origin, int64_t extent) const {
     AxisReading reading;
@@ -57,6 +72,9 @@ class AxisPattern {
   }
 
  private:
+  /// Where the readable part of the axis lies in the result.
+  Cuts::Range body() const { return {before_ + first_, before_ + first_ + size_}; }
+
   int64_t period() const {
     if (mode_ == PadMode::circular) return size_;
     return mode_ == PadMode::reflect ? 2 * size_ - 2 : 2 * size_;
@@ -168,10 +186,9 @@ void describe_pattern_fill(const TensorType& input, const Padding& padding, Oper
   Access access{.one_box = padding.mode != PadMode::circular};
   for (int axis = 0; axis < input.rank(); ++axis) {
     patterns[axis] = AxisPattern(input.shape()[axis], padding, axis);
-    const Cuts::Range body = patterns[axis].body();
     access.axes.push_back(axis);
     access.shift.push_back(-padding.before[axis]);
-    operation.cuts.push_back({.irregular = {{0, body.from}, {body.to, operation.result.shape()[axis]}}});
+    operation.cuts.push_back(patterns[axis].cuts(operation.result.shape()[axis]));
   }
   operation.access = {access};
   operation.expand = [patterns, dtype = input.dtype()](Tile& tile) { return expand_pattern(tile, patterns, dtype); };

@@ -11,32 +11,6 @@
 namespace tilelab::internal {
 namespace {
 
-/// The indices read on one axis.
-class Coverage {
- public:
-  void add(int64_t from, int64_t to) {
-    auto next = ranges_.upper_bound(to);
-    while (next != ranges_.begin() && std::prev(next)->second >= from) {
-      from = std::min(from, std::prev(next)->first);
-      to = std::max(to, std::prev(next)->second);
-      ranges_.erase(std::prev(next));
-    }
-    ranges_.emplace_hint(next, from, to);
-    // Closing the gaps keeps the memory bounded, whatever a program reads.
-    constexpr std::size_t most_ranges = 1024;
-    if (ranges_.size() > most_ranges) ranges_ = {{ranges_.begin()->first, ranges_.rbegin()->second}};
-  }
-
-  int64_t count() const {
-    int64_t total = 0;
-    for (const auto& [from, to] : ranges_) total += to - from;
-    return total;
-  }
-
- private:
-  std::map<int64_t, int64_t> ranges_;
-};
-
 class TotalsBuilder {
  public:
   TotalsBuilder(const Program& program, const Kernel& kernel) : program_(program), kernel_(kernel) {}
@@ -44,29 +18,11 @@ class TotalsBuilder {
   void add(const TileClass& tiles, int index) {
     const MicroOp& op = tiles.code->ops[index];
     totals_.micro_ops[index_of(op.opcode)] += tiles.count;
-    if (op.tensor < 0) return add_vector_op(op, tiles.count);
-
-    Touched& touched = tensors_[op.tensor];
-    const int64_t bytes =
-        checked_multiply(volume(op.box.shape) * size_of(program_.tensors[op.tensor].type.dtype()), tiles.count);
-    if (op.opcode == Opcode::COPY_OUT) {
-      touched.written = checked_add(touched.written, bytes);
-      return;
-    }
-    const Box last{moved(op.box.origin, tiles.code->offset_maps[index], tiles.reach), op.box.shape};
-    touched.read = checked_add(touched.read, bytes);
-    for (int axis = 0; axis < last.rank(); ++axis)
-      touched.covered[axis].add(std::min(op.box.origin[axis], last.origin[axis]),
-                                std::max(op.box.end(axis), last.end(axis)));
+    op.tensor < 0 ? add_vector_op(op, tiles.count) : counter_.add(tiles, index);
   }
 
   KernelTotals finish() {
-    for (const auto& [tensor, touched] : tensors_) {
-      const TensorType& type = program_.tensors[tensor].type;
-      int64_t covered_bytes = size_of(type.dtype());
-      for (int axis = 0; axis < type.rank(); ++axis) covered_bytes *= touched.covered[axis].count();
-      totals_.traffic.push_back({tensor, touched.read, touched.written, std::min(touched.read, covered_bytes)});
-    }
+    totals_.traffic = counter_.traffic();
     for (const auto& [key, work] : arithmetic_) {
       totals_.least_vector_cycles +=
           std::min(work.elements, real(kernel_.stream->needed_elements(key.first))) * work.least_rate;
@@ -75,11 +31,6 @@ class TotalsBuilder {
   }
 
  private:
-  struct Touched {
-    int64_t read = 0;
-    int64_t written = 0;
-    std::array<Coverage, max_rank> covered;
-  };
   struct Arithmetic {
     double elements = 0;
     double least_rate = std::numeric_limits<double>::max();
@@ -100,7 +51,7 @@ class TotalsBuilder {
   const Program& program_;
   const Kernel& kernel_;
   KernelTotals totals_;
-  std::map<int, Touched> tensors_;
+  TrafficCounter counter_;
   std::map<std::pair<int, Opcode>, Arithmetic> arithmetic_;
 };
 

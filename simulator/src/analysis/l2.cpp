@@ -54,15 +54,4 @@ std::vector<L2Hits> l2_residency(const Program& program, const std::vector<Kerne
   return residency;
 }
 
-L2Hits overall_hits(const MachineModel& machine, const KernelTotals& totals, const L2Hits& residency) {
-  L2Hits hits;
-  for (const TensorTraffic& traffic : totals.traffic) {
-    const double again = share(real(traffic.read - traffic.first_reads), real(traffic.read));
-    const double read = (1 - again) * residency.of(traffic.tensor, Pipe::MTE2) +
-                        again * l2_survival(machine, real(traffic.first_reads));
-    hits.entries.push_back({traffic.tensor, read, residency.of(traffic.tensor, Pipe::MTE3)});
-  }
-  return hits;
-}
-
 }  // namespace tilelab::internal

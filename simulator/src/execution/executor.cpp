@@ -205,8 +205,8 @@ bool Executor::read(const TileRun& run) {
                                   code.actions.data() + code.first_action[run.end_op]);
   for (Action& action : actions) {
     if (action.kind != Action::Kind::load && action.kind != Action::Kind::store) continue;
-    action.address = action.moving.first(run);
-    action.address_stride = action.moving.stride(run);
+    action.address = action.moving.at(run.offset);
+    action.address_stride = action.moving.stride(run.axis, run.stride);
   }
   const int slots = kernel_.stream->slots();
   int slot = run.slot;

@@ -1,10 +1,11 @@
 // Moves a kernel's bytes through the UB and global memory.
 #pragma once
 
+#include "execution/code_cache.hpp"
 #include "execution/global_memory.hpp"
-#include "execution/moving_address.hpp"
 #include "execution/row_prefetch.hpp"
 #include "execution/vector/vector_op.hpp"
+#include "program/moving_address.hpp"
 #include "tensor/strided_copy.hpp"
 
 namespace tilelab::internal {

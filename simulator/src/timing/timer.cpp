@@ -8,26 +8,13 @@
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
-namespace {
-
-MemoryShare memory_share(const MachineModel& machine, int cores, const KernelTotals& totals, const L2Hits& hits) {
-  double read = 0;
-  double written = 0;
-  for (const TensorTraffic& traffic : totals.traffic) {
-    read += real(traffic.read) * (1 - hits.of(traffic.tensor, Pipe::MTE2));
-    written += real(traffic.written) * (1 - hits.of(traffic.tensor, Pipe::MTE3));
-  }
-  return {machine, cores, read, written};
-}
-
-}  // namespace
 
 KernelTiming::KernelTiming(const Program& timed_program, const Kernel& timed_kernel, const KernelTotals& totals,
                            const L2Hits& residency)
     : program(timed_program),
       kernel(timed_kernel),
-      hits(overall_hits(program.machine.model(), totals, residency)),
-      memory(memory_share(program.machine.model(), kernel.cores, totals, hits)),
+      hits(overall_hits(program.machine.model(), totals.traffic, residency)),
+      memory(memory_share(program.machine.model(), kernel.cores, totals.traffic, hits)),
       launch(whole_cycles(launch_cost(program.machine.model(), kernel.cores).cycles)),
       clocks(kernel.cores, CoreClock(kernel.ub.size(), program.machine.model().latency_overlap.value)) {}
 
@@ -75,7 +62,7 @@ void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
       continue;
     }
     priced.storage = Storage(timing_.program.tensors[op.tensor].type);
-    priced.varies = !priced.storage.is_linear();
+    priced.varies = !priced.storage.has_fixed_cost(op.box, static_cast<int64_t>(machine.line_bytes.value));
     priced.moving = priced.varies ? MovingAddress() : MovingAddress(priced.storage, op.box, code.offset_maps[index]);
     price_transfer(op, op.box, priced);
   }
@@ -237,8 +224,8 @@ bool Timer::read(const TileRun& run) {
   for (int op = run.first_op; op < run.end_op; ++op) {
     PricedOp& priced = code.ops[op];
     if (!is_transfer(priced.pipe)) continue;
-    priced.address = priced.moving.first(run);
-    priced.address_stride = priced.moving.stride(run);
+    priced.address = priced.moving.at(run.offset);
+    priced.address_stride = priced.moving.stride(run.axis, run.stride);
   }
   if (observer_) {
     time_tiles<true>(run, run.count, code.ops);

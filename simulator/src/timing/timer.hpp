@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analysis/kernel_totals.hpp"
-#include "execution/moving_address.hpp"
+#include "execution/code_cache.hpp"
+#include "program/moving_address.hpp"
 #include "timing/core_clock.hpp"
 #include "timing/run_memo.hpp"
 

@@ -9,15 +9,15 @@
 namespace tilelab {
 
 std::optional<int64_t> internal::kernel_cycles(const Program& program, const Kernel& kernel, const KernelTotals& totals,
-                                               const L2Hits& residency, int64_t deadline, int64_t* effort) {
+                                               const L2Hits& residency, const Race& race, int64_t& effort) {
   KernelTiming timing(program, kernel, totals, residency);
   Timer timer(timing);
-  timer.set_deadline(deadline - timing.launch);
-  // The last core always has as many tiles as any, so it is the likeliest to pass the deadline.
+  timer.set_deadline(race.deadline - timing.launch);
+  const int walks = kernel.stream->walks();
   bool in_time = true;
-  for (int walk_index = kernel.stream->walks() - 1; walk_index >= 0 && in_time; --walk_index)
-    in_time = kernel.stream->walk(walk_index, timer);
-  if (effort != nullptr) *effort += timer.effort() + 20 * kernel.cores;
+  for (int step = 0; step < walks && in_time; ++step)
+    in_time = kernel.stream->walk((race.first_core + walks - step) % walks, timer);
+  effort += timer.effort() + 20 * kernel.cores;
   return in_time ? std::optional(timing.cycles()) : std::nullopt;
 }
 

@@ -1,0 +1,59 @@
+// Numbers the tiles of a space, and deals them out to cores.
+#pragma once
+
+#include <span>
+#include <tilelab/operation.hpp>
+
+namespace tilelab::internal {
+
+inline constexpr int64_t max_tiles = int64_t{1} << 31;
+
+/// `tile` aligned to the last axes of `space` and clamped to it.
+Shape fit_tile(std::span<const int64_t> tile, const Shape& space);
+
+/// How a kernel's tiles are dealt out. Each core takes a run of consecutive units.
+struct Distribution {
+  /// Into how many units the reduced tiles behind each result tile are split.
+  int64_t parts = 1;
+  int64_t units = 1;
+  int cores = 1;
+
+  int64_t first_unit(int core) const { return units * core / cores; }
+};
+
+/// The tiles of a space. They are walked in row-major order, with the reduced axes innermost.
+class TileGrid {
+ public:
+  TileGrid(const Shape& space, const Shape& tile, AxisSet reduced);
+
+  const Shape& space() const { return space_; }
+  const Shape& tile() const { return tile_; }
+  AxisSet reduced() const { return reduced_; }
+  /// The axes, outermost first.
+  const Dims& order() const { return order_; }
+  /// Tiles on each axis. An empty reduced axis has one, which is empty.
+  const Dims& counts() const { return counts_; }
+  int64_t result_tiles() const { return result_tiles_; }
+  int64_t tiles_per_result() const { return tiles_per_result_; }
+  int64_t tiles() const { return result_tiles_ * tiles_per_result_; }
+
+  Box box(const Dims& index) const;
+  /// The index of the tile at `position` in the walk.
+  Dims index(int64_t position) const;
+  /// A reduction that would leave half of `cores` idle is split, if it may be.
+  Distribution distribute(int cores, bool may_split) const;
+  /// Where a unit starts in the walk.
+  int64_t position(const Distribution& distribution, int64_t unit) const;
+  int64_t most_tiles_of_a_core(const Distribution& distribution) const;
+
+ private:
+  Shape space_;
+  Shape tile_;
+  AxisSet reduced_;
+  Dims order_;
+  Dims counts_;
+  int64_t result_tiles_ = 1;
+  int64_t tiles_per_result_ = 1;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,44 @@
+// Follows a transfer's address through the tiles of a class.
+#pragma once
+
+#include "program/stream.hpp"
+#include "tensor/storage.hpp"
+
+namespace tilelab::internal {
+
+/// The global address of a transfer's box in each tile that shares its code. In tile layout it is right only as far as
+/// `Storage::has_fixed_cost` needs: its distance from the true one is a multiple of a block's bytes.
+class MovingAddress {
+ public:
+  MovingAddress() = default;
+  MovingAddress(const Storage& storage, const Box& box, const OffsetMap& offset_map)
+      : base_(storage.address(box.origin)) {
+    for (int axis = 0; axis < box.rank(); ++axis) {
+      // A class's boxes lie whole blocks apart on the columns.
+      if (offset_map[axis].entry == zero_entry || (!storage.is_linear() && axis == box.rank() - 1)) continue;
+      moves_[count_] = offset_map[axis];
+      moves_[count_++].scale *= storage.strides()[axis] * storage.element_size();
+    }
+  }
+
+  int64_t at(const TileOffset& offset) const {
+    int64_t address = base_;
+    for (int move = 0; move < count_; ++move) address += moves_[move].of(offset[moves_[move].entry]);
+    return address;
+  }
+
+  /// Between tiles whose offsets are `distance` apart on that entry.
+  int64_t stride(int entry, int64_t distance) const {
+    int64_t bytes = 0;
+    for (int move = 0; move < count_; ++move) bytes += moves_[move].entry == entry ? moves_[move].of(distance) : 0;
+    return bytes;
+  }
+
+ private:
+  int64_t base_ = 0;
+  /// Of the axes that move, in bytes.
+  OffsetMap moves_{};
+  int count_ = 0;
+};
+
+}  // namespace tilelab::internal

@@ -1,0 +1,86 @@
+// The bytes that a kernel moves to and from each tensor, and how many of them the L2 serves.
+#include "program/traffic.hpp"
+
+#include "isa/operands.hpp"
+#include "support/arithmetic.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+void cover(std::map<int64_t, int64_t>& ranges, int64_t from, int64_t to) {
+  auto next = ranges.upper_bound(to);
+  if (next != ranges.begin() && std::prev(next)->first <= from && std::prev(next)->second >= from) {
+    std::prev(next)->second = std::max(to, std::prev(next)->second);
+    return;
+  }
+  while (next != ranges.begin() && std::prev(next)->second >= from) {
+    from = std::min(from, std::prev(next)->first);
+    to = std::max(to, std::prev(next)->second);
+    ranges.erase(std::prev(next));
+  }
+  ranges.emplace_hint(next, from, to);
+  // Closing the gaps keeps the memory bounded, whatever a program reads.
+  constexpr std::size_t most_ranges = 1024;
+  if (ranges.size() > most_ranges) ranges = {{ranges.begin()->first, ranges.rbegin()->second}};
+}
+
+}  // namespace
+
+void TrafficCounter::add(const TileClass& tiles, int index) {
+  const MicroOp& op = tiles.code->ops[index];
+  Touched& touched = tensors_[op.tensor];
+  touched.element_size = size_of(main_view(op).dtype);
+  int64_t& moved_bytes = op.opcode == Opcode::COPY_OUT ? touched.written : touched.read;
+  moved_bytes = checked_add(moved_bytes, checked_multiply(volume(op.box.shape) * touched.element_size, tiles.count));
+  if (op.opcode == Opcode::COPY_OUT) return;
+  const Box last{moved(op.box.origin, tiles.code->offset_maps[index], tiles.reach), op.box.shape};
+  touched.covered.resize(last.rank());
+  for (int axis = 0; axis < last.rank(); ++axis) {
+    cover(touched.covered[axis], std::min(op.box.origin[axis], last.origin[axis]),
+          std::max(op.box.end(axis), last.end(axis)));
+  }
+}
+
+std::vector<TensorTraffic> TrafficCounter::traffic() const {
+  std::vector<TensorTraffic> traffic;
+  for (const auto& [tensor, touched] : tensors_) {
+    int64_t covered_bytes = touched.element_size;
+    for (const auto& ranges : touched.covered) {
+      int64_t indices = 0;
+      for (const auto& [from, to] : ranges) indices += to - from;
+      covered_bytes *= indices;
+    }
+    traffic.push_back({tensor, touched.read, touched.written, std::min(touched.read, covered_bytes)});
+  }
+  return traffic;
+}
+
+double L2Hits::of(int tensor, Pipe pipe) const {
+  const auto found = std::ranges::find(entries, tensor, &Entry::tensor);
+  if (found == entries.end()) return 0;
+  return pipe == Pipe::MTE2 ? found->read : found->write;
+}
+
+L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency) {
+  L2Hits hits;
+  for (const TensorTraffic& each : traffic) {
+    const double again = share(real(each.read - each.first_reads), real(each.read));
+    const double read =
+        (1 - again) * residency.of(each.tensor, Pipe::MTE2) + again * l2_survival(machine, real(each.first_reads));
+    hits.entries.push_back({each.tensor, read, residency.of(each.tensor, Pipe::MTE3)});
+  }
+  return hits;
+}
+
+MemoryShare memory_share(const MachineModel& machine, int cores, std::span<const TensorTraffic> traffic,
+                         const L2Hits& hits) {
+  double read = 0;
+  double written = 0;
+  for (const TensorTraffic& each : traffic) {
+    read += real(each.read) * (1 - hits.of(each.tensor, Pipe::MTE2));
+    written += real(each.written) * (1 - hits.of(each.tensor, Pipe::MTE3));
+  }
+  return {machine, cores, read, written};
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,56 @@
+// The bytes that a kernel moves to and from each tensor, and how many of them the L2 serves.
+#pragma once
+
+#include <map>
+
+#include "machine/cost.hpp"
+#include "program/stream.hpp"
+
+namespace tilelab::internal {
+
+struct TensorTraffic {
+  int tensor = 0;
+  int64_t read = 0;
+  int64_t written = 0;
+  /// `read` without the bytes that are read again, as far as the indices read on each axis tell.
+  int64_t first_reads = 0;
+};
+
+class TrafficCounter {
+ public:
+  /// Micro-op `index` of those tiles, which is a transfer.
+  void add(const TileClass& tiles, int index);
+  std::vector<TensorTraffic> traffic() const;
+
+ private:
+  struct Touched {
+    int64_t read = 0;
+    int64_t written = 0;
+    int element_size = 0;
+    /// By axis, the ranges of indices that are read: each one's end, under its start.
+    std::vector<std::map<int64_t, int64_t>> covered;
+  };
+
+  std::map<int, Touched> tensors_;
+};
+
+/// The share of a tensor's bytes that a kernel finds in L2, or leaves there without a write to main memory.
+struct L2Hits {
+  struct Entry {
+    int tensor = 0;
+    double read = 0;
+    double write = 0;
+  };
+  std::vector<Entry> entries;
+
+  double of(int tensor, Pipe pipe) const;
+};
+
+/// The hits over all of a kernel's transfers: beside the `residency` that it starts with, it finds what it has read.
+L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency);
+
+/// For a kernel with those overall `hits`.
+MemoryShare memory_share(const MachineModel& machine, int cores, std::span<const TensorTraffic> traffic,
+                         const L2Hits& hits);
+
+}  // namespace tilelab::internal

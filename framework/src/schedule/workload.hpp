@@ -1,0 +1,77 @@
+// What a tiling asks of the pipes and the memory, summed over its classes, before cores and buffers are chosen.
+#pragma once
+
+#include <numeric>
+
+#include "isa/opcodes.hpp"
+#include "lowering/tiling.hpp"
+
+namespace tilelab::internal {
+
+/// What the group's kernel will find in L2, guessed from sizes alone: the simulator knows the kernels before and after,
+/// but they have no schedules yet.
+L2Hits likely_residency(const Group& group, const Program& program);
+
+/// A figure for each pipe.
+struct ByPipe : std::array<double, all_pipes.size()> {
+  double& operator[](Pipe pipe) { return (*this).data()[index_of(pipe)]; }
+  double operator[](Pipe pipe) const { return (*this).data()[index_of(pipe)]; }
+};
+
+/// What one tile asks, or the sum over several.
+struct Load {
+  /// For how long it holds each pipe, with the memory to itself.
+  ByPipe cycles{};
+  /// For each pipe that transfers: its micro-ops, and for how long they hold the whole memory.
+  ByPipe transfers{};
+  ByPipe memory{};
+  /// The cycles of each tile's busiest pipe.
+  double paced = 0;
+
+  double total() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0); }
+  /// On the share of one of so many cores.
+  double shared(int cores) const { return (memory[Pipe::MTE2] + memory[Pipe::MTE3]) * cores; }
+  void add(const Load& other, double times);
+};
+
+struct Workload {
+  Load sum;
+  /// By class, the sum over the classes before it, and last the sum over all. Empty for a sample, or very many classes.
+  std::vector<Load> before;
+  /// The longest stretch of tiles that are nearly all alike.
+  double phase = 1;
+  /// The most that any tile asks, of each.
+  Load heaviest;
+  /// The cycles of the tile that takes longest.
+  double longest = 0;
+  /// The standard deviation of the tiles' cycles, over their mean.
+  double spread = 0;
+  /// By pipe, the least that any tile asks.
+  ByPipe least{};
+  /// By pipe, the longest latency of a transfer.
+  ByPipe latency{};
+  /// In every tile, each micro-op needs the one before it.
+  bool chained = true;
+  int64_t most_ops = 0;
+  /// Some tile is stored from the buffer that it was loaded into.
+  bool stores_what_it_loads = false;
+};
+
+/// Under `best_case` no figure passes the real one: `sum` as a whole, and `before` for any range of tiles.
+enum class Assumption : std::uint8_t { likely, best_case };
+
+Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits& residency, Assumption assumption);
+
+struct CoreLoad {
+  int core = 0;
+  double tiles = 0;
+  Load load{};
+};
+
+/// A core with the most tiles, each of them average.
+CoreLoad average_core(const Tiling& tiling, const Workload& work, const Distribution& distribution);
+
+/// The core whose own tiles hold a pipe or its share of the memory for longest. Nothing if the workload can't tell.
+std::optional<CoreLoad> busiest_core(const Tiling& tiling, const Workload& work, const Distribution& distribution);
+
+}  // namespace tilelab::internal
