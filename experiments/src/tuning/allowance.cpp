@@ -9,7 +9,7 @@
 namespace tilelab::internal {
 namespace {
 
-constexpr int64_t usual_effort = 200'000'000;
+constexpr int64_t usual_effort = 140'000'000;
 
 }  // namespace
 

@@ -31,11 +31,6 @@ class KernelSearch {
     }
     allowance_.reach(1);
     tuning_.complete = tuning_.complete && !is_cut_short_;
-    // A program keeps less code than a trial.
-    Tiling::Options options = best_.choice.tiling->options();
-    options.detail = {};
-    if (best_.choice.tiling->expanded_ops() > options.detail.most_kept_ops)
-      best_.choice.tiling = std::make_shared<const Tiling>(kernel_.group, best_.choice.tiling->grid().tile(), options);
     return best_.choice;
   }
 

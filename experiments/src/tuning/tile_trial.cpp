@@ -15,8 +15,6 @@ constexpr int64_t pricing = 30;
 
 constexpr int64_t glanced_tiles = 12;
 constexpr int64_t studied_tiles = 128;
-/// It keeps more code than a program does, since many schedules read it.
-constexpr Detail all_classes{.most_kept_ops = 1 << 15};
 
 int64_t effort_of_a_pass(const Tiling& tiling) {
   return tiling.expanded_ops() * (pricing + (tiling.codes().empty() ? expanding : 0));
@@ -162,19 +160,17 @@ std::optional<TimedChoice> TileTrial::run(int64_t best, std::size_t most, int64_
                                           const std::function<bool()>& must_stop) {
   if (is_sampled_ && !full_effort_) {
     // Expanding a great many classes takes long, so a larger sample goes first.
-    const std::vector<LaidOut> layouts = look({studied_tiles, studied_tiles}, best);
+    const std::vector<LaidOut> layouts = look(glance_detail(*kernel_.group, studied_tiles), best);
     if (bound_ >= real(best)) return std::nullopt;
-    const Tiling& tiling = *layouts[0].tiling;
-    const int64_t classes = TileClasses::of(*kernel_.group, tiling.grid()).value().count();
-    const int64_t ops = classes * tiling.expanded_ops() / std::max<int64_t>(1, std::ssize(tiling.codes()));
-    full_effort_ = ops * expanding * (ops > all_classes.most_kept_ops ? 8 : 3);
-    spent_.effort += std::min<int64_t>(classes, 1 << 14) * pricing;
+    const int64_t ops = layouts[0].tiling->ops_to_walk();
+    full_effort_ = std::min(ops, INT64_MAX >> 16) * expanding * 2;
+    spent_.effort += std::min<int64_t>(ops, 1 << 14) * pricing;
   }
   TimedChoice fastest{.cycles = best};
   const auto is_over = [&] { return spent_.effort > most_effort || must_stop(); };
   bool is_done = spent_.effort + full_effort_.value_or(0) <= most_effort;
   double untimed_bound = std::numeric_limits<double>::infinity();
-  for (const LaidOut& layout : is_done ? laid_out(all_classes) : std::vector<LaidOut>()) {
+  for (const LaidOut& layout : is_done ? laid_out({}) : std::vector<LaidOut>()) {
     std::vector<Candidate> candidates = candidates_of(layout, fastest.cycles, false);
     for (; candidates.size() > most; candidates.pop_back())
       untimed_bound = std::min(untimed_bound, candidates.back().bound);

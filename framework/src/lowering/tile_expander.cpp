@@ -34,6 +34,7 @@ TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buff
 void TileExpander::expand(const Box& tile, TileCode& code) {
   draft_.start(code);
   code.origin = tile.origin;
+  loads_ = 0;
   frame_ = {{tile}, static_cast<int>(group_.stages.size()) - 1};
   // An axis with one tile counts as fixed, so that a whole row is the same box however it is reached.
   for (int axis = 0; axis < tile.rank(); ++axis) {
@@ -173,6 +174,7 @@ void TileExpander::check_view(const View& view) const {
 }
 
 void TileExpander::append(const MicroOp& op, const OffsetMap& offset_map) {
+  if (op.opcode == Opcode::COPY_IN && ++loads_ > options_.detail.most_loads) throw TooManyLoads();
   validate(op);
   for_each_view(op, [&](const View& view) { check_view(view); });
   draft_.append(op, offset_map);

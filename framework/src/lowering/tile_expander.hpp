@@ -74,6 +74,7 @@ class TileExpander final : private Tile {
   BufferAssignment assignment_;
   TileDraft draft_;
   bool left_gaps_ = false;
+  int64_t loads_ = 0;
   Frame frame_;
   std::vector<Held> held_;
   /// Whole tensors that the prologue left in the UB.

@@ -43,6 +43,9 @@ Dims sample_index(const TileGrid& grid, int64_t sample) {
   return index;
 }
 
+/// With more code than this, tiles are expanded anew for each reader, so that memory doesn't grow with their number.
+int64_t most_kept_ops(const TileGrid& grid, int64_t classes) { return grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13; }
+
 }  // namespace
 
 Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options)
@@ -73,18 +76,29 @@ void Tiling::expand_tiles() {
       if (tiles.code->ops[op].tensor >= 0) counter.add(tiles, op);
     }
   };
+  if (classes_ && detail.sampled_tiles > 0 && classes_->count() > 1) {
+    // A few classes of long code take as long as many of short code.
+    expand(sample_index(grid_, 0));
+    if (expanded_ops_ * classes_->count() > 2 * detail.sampled_ops) {
+      classes_.reset();
+      codes_.push_back(code);
+    } else {
+      expanded_ops_ = 0;
+    }
+  }
   if (classes_) {
     // Each class has a transfer at least.
-    const bool may_keep = classes_->count() <= detail.most_kept_ops;
+    const int64_t most_ops = most_kept_ops(grid_, classes_->count());
+    const bool may_keep = classes_->count() <= most_ops;
     classes_->for_each([&](const TileClasses::Members& members) {
       expand(members.first);
       visit_class(members, code, 1, count_traffic);
-      if (may_keep && (members.id == 0 || expanded_ops_ <= detail.most_kept_ops)) codes_.push_back(code);
+      if (may_keep && (members.id == 0 || expanded_ops_ <= most_ops)) codes_.push_back(code);
     });
     if (std::ssize(codes_) < classes_->count()) codes_ = std::vector<TileCode>();
     traffic_ = counter.traffic();
   } else {
-    while (std::ssize(codes_) < detail.sampled_tiles && expanded_ops_ <= detail.most_kept_ops) {
+    while (std::ssize(codes_) < detail.sampled_tiles && expanded_ops_ <= detail.sampled_ops) {
       expand(sample_index(grid_, std::ssize(codes_)));
       codes_.push_back(code);
     }
@@ -98,6 +112,14 @@ void Tiling::expand_tiles() {
   }
   buffers_ = expander.buffers();
   has_gaps_ = expander.left_gaps();
+}
+
+int64_t Tiling::ops_to_walk() const {
+  const int64_t classes = classes_ ? classes_->count() : TileClasses::of(*group_, grid_).value().count();
+  const int64_t of_a_tile = ceil_div(expanded_ops_, std::max<int64_t>(1, classes_ ? classes : std::ssize(codes_)));
+  const int64_t ops = classes * of_a_tile;
+  // Code that isn't kept is made for the layout, for two surveys, and for each tile.
+  return classes == 1 || ops <= most_kept_ops(grid_, classes) ? ops : 3 * ops + grid_.tiles() * of_a_tile;
 }
 
 std::optional<Shape> Tiling::lanes() const {

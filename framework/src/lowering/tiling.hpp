@@ -29,10 +29,14 @@ struct Detail {
   /// With more classes than this, it looks at a sample of the tiles, and is then good for estimates alone.
   int64_t most_classes = INT64_MAX;
   int64_t sampled_tiles = 0;
-  /// A sample ends at so many micro-ops. Classes with more are expanded again for each reader, so that memory doesn't
-  /// grow with their number.
-  int64_t most_kept_ops = 8192;
+  /// A sample ends at about so many micro-ops.
+  int64_t sampled_ops = 0;
+  /// A tile with more throws `TooManyLoads`.
+  int64_t most_loads = INT64_MAX;
 };
+
+/// Not a `std::exception`, so that it passes through operators as it is.
+struct TooManyLoads {};
 
 /// A group cut into tiles of one shape: its tile classes, their code and the UB that they need.
 class Tiling {
@@ -71,8 +75,10 @@ class Tiling {
   bool fits(int slots) const { return ub_bytes(slots) <= group_->machine.model().usable_ub(); }
   /// The same tiling, storing its accumulators in the tensor `partials`.
   std::shared_ptr<const Tiling> with_partials(int partials) const;
-  /// What making this tiling cost.
+  /// Of its classes, or of its sample.
   int64_t expanded_ops() const { return expanded_ops_; }
+  /// About how many micro-ops are expanded in making it with all its classes, and walking it once.
+  int64_t ops_to_walk() const;
 
   /// The code of each class by its id, or of each sampled tile. Empty if there is too much of it to keep.
   const std::vector<TileCode>& codes() const { return codes_; }

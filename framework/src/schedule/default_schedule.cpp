@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t sampled_tiles = 24;
 /// The search ends after expanding so many micro-ops, which takes about a tenth of a second. Few kernels come near.
 constexpr int64_t search_budget = 100'000;
+/// A tile whose code hardly repeats can take minutes to simulate, so it is passed over for one that takes a moment.
+constexpr int64_t most_ops_to_walk = 300'000;
 
 struct Rating {
   /// Of the cores that the user asked for. Using them comes before speed.
@@ -57,6 +59,11 @@ class ScheduleChooser {
                   fmt::format("no tile that fits the UB cuts {} into at most 2^31 tiles. Use smaller shapes.",
                               to_string(space_)));
     }
+    const auto is_quick = [&](const auto& candidate) {
+      return legal_layouts(group_, program_, candidate.second, detail_)[0].tiling->ops_to_walk() <= most_ops_to_walk;
+    };
+    if (const auto quick = std::ranges::find_if(ranked, is_quick); quick != ranked.end())
+      std::rotate(ranked.begin(), quick, std::next(quick));
     ranked.emplace_back(Rating(), Shape::filled(space_.rank(), 1));
     for (const auto& candidate : ranked) {
       if (auto choice = complete(candidate.second)) return *choice;
@@ -128,10 +135,8 @@ class ScheduleChooser {
     if (fresh && (spent_ <= search_budget || !leader.rating.fits()) &&
         result_bytes(tile) <= program_.machine.ub_bytes() &&
         TileGrid(space_, tile, group_->reduced()).tiles() <= max_tiles) {
-      for (const LaidOut& layout : legal_layouts(group_, program_, tile, detail_)) {
+      for (const LaidOut& layout : legal_layouts(group_, program_, tile, detail_, &spent_))
         entry->second = std::min(entry->second, rate(layout));
-        spent_ += layout.tiling->expanded_ops();
-      }
     }
     if (!(entry->second < leader.rating)) return false;
     leader = {entry->second, tile};

@@ -6,12 +6,16 @@
 // a span covers b tiles.
 #include "schedule/estimate.hpp"
 
+#include <cmath>
+
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {
 
 using enum Pipe;
+
+double squared(double value) { return value * value; }
 
 /// One more launch, in which a core loads the partial results, adds them up, and stores.
 double merge_cycles(const Tiling& tiling, const MachineModel& machine, int64_t parts) {
@@ -40,7 +44,9 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Distrib
   const double through = landed(MTE2) + compute + landed(MTE3);
   const double span = work.stores_what_it_loads ? through : compute + std::max(landed(MTE2), landed(MTE3));
 
-  double period = std::max({held(MTE2), compute, held(MTE3), tile.shared(distribution.cores), span / buffers});
+  // Where the memory and the buffers are about as tight, each makes the other wait: the 4-norm of the two.
+  const double queued = std::sqrt(std::hypot(squared(tile.shared(distribution.cores)), squared(span / buffers)));
+  double period = std::max({held(MTE2), compute, held(MTE3), queued});
   // Buffers can't even out long stretches of tiles that need different pipes.
   const bool has_phases = work.phase > 2 * buffers || (work.least[MTE2] == 0 && tiles > 2 * max_buffers);
   if (has_phases) period = std::max(period, tile.paced);

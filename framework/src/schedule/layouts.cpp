@@ -13,22 +13,41 @@ double pipe_load(const Tiling& tiling, const Program& program) {
   return std::ranges::max(work.sum.cycles) + work.sum.total() / 4;
 }
 
-}  // namespace
-
-Detail glance_detail(const Group& group, int64_t tiles) {
-  // Irregular tiles differ as if at random, so a sample tells their mean. Classes between cuts give some cores more to
-  // do than others, which only the classes themselves tell.
-  return group.is_irregular() ? Detail{tiles, tiles, 32 * tiles} : Detail{16 * tiles, 2 * tiles, 256 * tiles};
-}
-
-std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
-                                   const Detail& detail, int64_t* expanded_ops) {
+/// None for a tile with more loads than `detail` allows.
+std::vector<std::shared_ptr<const Tiling>> both_layouts(const std::shared_ptr<const Group>& group, const Shape& tile,
+                                                        const Detail& detail) try {
   const auto laid_out = [&](RowLayout layout) {
     return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .detail = detail});
   };
   std::vector tilings = {laid_out(RowLayout::on_blocks)};
   if (tilings[0]->has_gaps()) tilings.push_back(laid_out(RowLayout::packed));
-  if (expanded_ops != nullptr) *expanded_ops = tilings[0]->expanded_ops() * std::ssize(tilings);
+  return tilings;
+} catch (const TooManyLoads&) {
+  return {};
+}
+
+}  // namespace
+
+Detail glance_detail(const Group& group, int64_t tiles) {
+  // Irregular tiles differ as if at random, so a sample tells their mean. Classes between cuts give some cores more to
+  // do than others, which only the classes themselves tell.
+  Detail detail = group.is_irregular() ? Detail{tiles, tiles, 32 * tiles} : Detail{16 * tiles, 2 * tiles, 256 * tiles};
+  if (group.schedule.tile.empty()) {
+    // A tile with hundreds of loads is slow to expand, and gains nothing on the chip over one of half its size.
+    detail.most_loads = 256;
+    for (const Stage& stage : group.stages) detail.most_loads += 4 * std::ssize(stage.operands);
+  }
+  return detail;
+}
+
+std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
+                                   const Detail& detail, int64_t* expanded_ops) {
+  std::vector<std::shared_ptr<const Tiling>> tilings = both_layouts(group, tile, detail);
+  if (expanded_ops != nullptr) {
+    if (tilings.empty()) *expanded_ops += detail.most_loads;
+    // Long code falls out of the host's caches.
+    for (const auto& tiling : tilings) *expanded_ops += tiling->expanded_ops() * (tiling->expanded_ops() > 512 ? 2 : 1);
+  }
   std::erase_if(tilings, [](const auto& tiling) { return !tiling->fits(1); });
   if (tilings.size() == 2 && pipe_load(*tilings[1], program) < pipe_load(*tilings[0], program))
     std::swap(tilings[0], tilings[1]);

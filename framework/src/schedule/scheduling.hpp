@@ -32,7 +32,7 @@ struct LaidOut {
 };
 
 /// The legal layouts of a tile that fit the UB. For each count of buffers it is the cheapest that fits, whatever the
-/// cores, so that a tile and a count of buffers name one program.
+/// cores, so that a tile and a count of buffers name one program. What it cost is added to `expanded_ops`.
 std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
                                    const Detail& detail = {}, int64_t* expanded_ops = nullptr);
 
