@@ -108,6 +108,24 @@ TEST(DefaultSchedule, ComesCloseToTheTunedOne) {
   }
 }
 
+TEST(DefaultSchedule, LeavesRoomWhereMemoryAndBuffersAreBothTight) {
+  Function function("mirror");
+  function.output(
+      "y", pad(function.input("x", {8, 3, 512, 512}, DType::fp32), {64, 64, 64, 64}, {.mode = PadMode::reflect}));
+  const Tuned tuned = tune(function);
+  EXPECT_TRUE(tuned.tuning.complete);
+  EXPECT_LE(tuned.tuning.default_cycles * 100, time_program(tuned.program).cycles * 115);
+}
+
+TEST(Tune, FindsTheSameOnAnyNumberOfThreads) {
+  const Suite suite = Suite::parse(R"({"inputs": {"x": {"shape": [4, 900, 256], "dtype": "bf16"}},
+      "ops": [{"op": "fillpad", "in": "x", "out": "y", "axes": [1], "lengths": [900, 3, 411, 77]}]})");
+  const CaseReport alone = tune(suite, {}, {.timing_only = true, .threads = 1}).front();
+  const CaseReport shared = tune(suite, {}, {.timing_only = true, .threads = 2}).front();
+  EXPECT_EQ(shared.report.cycles, alone.report.cycles);
+  EXPECT_EQ(shared.tuning.value().timed, alone.tuning.value().timed);
+}
+
 TEST(Tune, KeepsWhatAFlagFixes) {
   Function function("pad");
   function.output("y", pad(function.input("x", {64, 500}, DType::bf16), {1, 1}));

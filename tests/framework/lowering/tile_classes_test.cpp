@@ -1,0 +1,111 @@
+// Tile classes are few, and stand for their tiles exactly.
+#include <gtest/gtest.h>
+
+#include "helpers/random_ops.hpp"
+#include "schedule/scheduling.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+using Maker = std::function<Value(const Value&)>;
+
+Tiling tiling_of(const TensorType& type, const Maker& make, const Shape& tile) {
+  Function function("classes");
+  function.output("y", make(function.input("x", type)));
+  return {plan_of(function, {}, Machine(), {}).entries.back().group, tile, {}};
+}
+
+TEST(TileClasses, AddUpUnderARaggedMask) {
+  std::vector<int64_t> lengths;
+  for (int64_t batch = 0; batch < 64; ++batch) lengths.push_back(batch * 61 + 3);
+  const Maker mask = [&](const Value& x) { return fillpad(x, {.axes = DimList{1}, .lengths = lengths}); };
+  EXPECT_LE(tiling_of({{64, 4096, 64}, DType::bf16}, mask, {1, 8, 64}).classes().count(), 3 * 64);
+}
+
+TEST(TileClasses, HoldAWholeMirroredOrRepeatedBorder) {
+  for (const PadMode mode : {PadMode::reflect, PadMode::replicate, PadMode::circular}) {
+    const Maker border = [&](const Value& x) { return pad(x, {256, 256, 256, 256}, {.mode = mode}); };
+    EXPECT_EQ(tiling_of({{1024, 1024}, DType::fp32}, border, {4, 8}).classes().count(), 9);
+  }
+}
+
+TEST(TileClasses, RepeatAlongAReshape) {
+  const Maker regroup = [](const Value& x) { return reshape(x, {50, -1, 125}); };
+  const Tiling tiling = tiling_of({{100, 1000, 1000}, DType::bf16, Layout::tile}, regroup, {1, 64, 125});
+  EXPECT_LE(tiling.classes().count() * 1000, tiling.grid().tiles());
+}
+
+TEST(TileClasses, TheDefaultOfAHugeReshapeIsQuickToWalk) {
+  Function function("regroup");
+  function.output("y", reshape(function.input("x", {{1200, 1200, 1200}, DType::bf16, Layout::tile}), {600, -1, 100}));
+  const Plan plan = plan_of(function, {}, Machine(), {});
+  EXPECT_LE(choose_schedule(plan.entries.back().group, plan.program, 48).tiling->ops_to_walk(), 300'000);
+}
+
+/// A few ops whose tiles differ, fused, with a tile drawn at random.
+struct DrawnKernel {
+  explicit DrawnKernel(std::uint64_t seed) : function("drawn") {
+    Trial trial(function, seed);
+    Value value = trial.input({trial.between(2, 7), trial.between(4, 30), trial.between(10, 70)}, DType::fp32);
+    for (int64_t ops = trial.between(1, 2); ops > 0; --ops) {
+      const int64_t kind = trial.between(0, 2);
+      value = kind == 0   ? test::random_pad(trial, value)
+              : kind == 1 ? test::random_fillpad(trial, value)
+                          : test::random_rearrangement(trial, value);
+    }
+    function.output("y", neg(value));
+    for (const int64_t extent : value.type().shape()) schedule.tile.push_back(trial.between(1, extent / 2 + 1));
+    schedule.cores = static_cast<int>(trial.between(1, 9));
+    schedule.buffers = static_cast<int>(trial.between(1, max_buffers));
+  }
+
+  Function function;
+  Schedule schedule;
+};
+
+TEST(TileClassesProperty, SharesCountTheTilesBeforeAnyOne) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const DrawnKernel drawn(seed);
+    const Plan plan = plan_of(drawn.function, drawn.schedule, Machine(), {});
+    const Choice choice = choose_schedule(plan.entries.back().group, plan.program, 48);
+    const TileGrid& grid = choice.tiling->grid();
+    std::vector<int64_t> sizes;
+    choice.tiling->classes().for_each([&](const auto& members) { sizes.push_back(volume(members.counts)); });
+    ASSERT_EQ(std::accumulate(sizes.begin(), sizes.end(), int64_t{0}), grid.tiles()) << seed;
+    for (int64_t position = 0; position < grid.tiles(); position += 1 + grid.tiles() / 50) {
+      double before = 0;
+      choice.tiling->classes().for_each_share_before(
+          grid.index(position), [&](int64_t first, int64_t end, double part) {
+            before += part * std::accumulate(sizes.begin() + first, sizes.begin() + end, 0.0);
+          });
+      ASSERT_NEAR(before, real(position), 1e-6) << seed;
+    }
+  }
+}
+
+TEST(TileClassesProperty, GiveTheRightElementsAndABoundBelowTheCycles) {
+  int bounded = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    const DrawnKernel drawn(seed);
+    const Program program = lower(drawn.function, drawn.schedule);
+    const GlobalTensor& input = *std::ranges::find_if(program.tensors, &GlobalTensor::is_input);
+    const Result result = simulate(program, {{input.name, Tensor::random(input.type)}});
+    ASSERT_TRUE(result.verified()) << seed;
+
+    const Plan plan = plan_of(drawn.function, drawn.schedule, Machine(), {});
+    if (plan.entries.size() > 1) continue;
+    const auto [tiling, cores, buffers] = choose_schedule(plan.entries[0].group, plan.program, 48);
+    const Workload work =
+        workload_of(*tiling, plan.program, likely_residency(tiling->group(), plan.program), Assumption::best_case);
+    const Distribution distribution = tiling->grid().distribute(cores, false);
+    EXPECT_LE(least_cycles(*tiling, work, distribution, buffers, busiest_core(*tiling, work, distribution)),
+              real(result.report.cycles))
+        << seed;
+    EXPECT_LE(least_cycles_of_stores(tiling->group(), tiling->grid()), real(result.report.cycles)) << seed;
+    ++bounded;
+  }
+  EXPECT_GT(bounded, 100);
+}
+
+}  // namespace
+}  // namespace tilelab::internal
