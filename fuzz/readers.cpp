@@ -60,7 +60,10 @@ void fuzz_measurements(const std::filesystem::path& path) {
 void fuzz_onnx(const std::filesystem::path& path, std::size_t choice) {
   internal::import_json(internal::import_onnx(path));
   const OnnxOptions options{.floats = choice % 2 == 0 ? std::nullopt : std::optional(DType::fp16)};
-  const ModelReport report = time_model(load_onnx(path, options), small_machine(), {.threads = 1});
+  // Choosing tiles would take most of the time, and is no part of the reader.
+  Overrides overrides = small_machine();
+  if (choice % 31 != 0) overrides.schedule = {.tile = {64}, .cores = 1, .buffers = 1};
+  const ModelReport report = time_model(load_onnx(path, options), overrides, {.threads = 1});
   to_text(report);
   to_json(report);
 }

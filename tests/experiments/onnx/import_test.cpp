@@ -83,6 +83,20 @@ TEST(Onnx, SaysWhyANodeIsLeftOut) {
   EXPECT_EQ(import_onnx(Builder(28).node("Neg", {"x"}, "y").saved()).imported, 1);
 }
 
+TEST(Onnx, LeavesOutNodesThatWouldCrashTheLibrarysInference) {
+  constexpr int indices = onnx::TensorProto::INT64;
+  const auto imported = [](Builder& model) { return import_onnx(model.node("Neg", {"a"}, "y").saved()).imported; };
+  Builder norm(17);
+  norm.weights("w", {8}).node("LayerNormalization", {"x", "w"}, "a").also_gives("mean").integer("axis", -(1 << 26));
+  EXPECT_EQ(imported(norm), 0);
+  Builder gather(13);
+  gather.input("i", {2, 1}, indices).node("GatherND", {"x", "i"}, "a").integer("batch_dims", -(1 << 26));
+  EXPECT_EQ(imported(gather), 0);
+  Builder unpool(13);
+  unpool.input("i", {}, indices).node("MaxUnpool", {"x", "i"}, "a").list("kernel_shape", {2, 2});
+  EXPECT_EQ(imported(unpool), 0);
+}
+
 TEST(Onnx, RefusesEveryTruncation) {
   const test::TempFolder folder;
   const std::string bytes = Builder(13).node("Neg", {"x"}, "y").bytes();

@@ -137,7 +137,11 @@ bool is_safe_to_infer(const Node& node) {
   for (std::size_t index = 0; index < node.inputs.size(); ++index) {
     if (node.has_input(index) && (node.inputs[index].type == 0 || !node.inputs[index].shape)) return false;
   }
-  if (node.op_type.find("Conv") == std::string::npos && node.op_type != "Gemm") return true;
+  const int64_t rank = std::ssize(*node.inputs[0].shape);
+  if (node.op_type == "LayerNormalization") return node.integer("axis", -1) >= -rank;
+  if (node.op_type == "GatherND") return node.integer("batch_dims", 0) >= 0;
+  if (node.op_type.find("Conv") == std::string::npos && node.op_type != "Gemm" && node.op_type != "MaxUnpool")
+    return true;
   const std::size_t weights = node.op_type == "QLinearConv" ? 3 : 1;
   return node.has_input(0) && node.has_input(weights) && node.inputs[0].shape->size() >= 2 &&
          node.inputs[0].shape->size() == node.inputs[weights].shape->size();
