@@ -61,7 +61,7 @@ using Occupancy = std::map<std::tuple<int, Pipe, int64_t>, double>;
 Occupancy occupancy_of(const Program& program, int64_t bin_cycles) {
   Occupancy shares;
   for_each_event(program, [&](const Event& event) {
-    const Pipe pipe = internal::info(event.instruction.op.opcode).pipe;
+    const Pipe pipe = info(event.instruction.op.opcode).pipe;
     for (int64_t cycle = event.start_cycle; cycle < event.start_cycle + event.cycles; ++cycle)
       shares[{event.instruction.core, pipe, cycle / bin_cycles}] += 1.0 / static_cast<double>(bin_cycles);
   });
