@@ -1,4 +1,4 @@
-// The vector unit's operations on fp32 lanes. None uses an instruction whose result differs between hosts.
+// The vector unit's operations on fp32 lanes. No result differs between hosts.
 #if defined(TILELAB_VECTOR_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILELAB_VECTOR_MATH_INL
 #undef TILELAB_VECTOR_MATH_INL
@@ -102,6 +102,7 @@ struct Logarithm {
 };
 
 /// Works in doubles, closely enough to round to the same fp32 as `std::exp` of a double does, for every fp32.
+/// That holds whether or not the host fuses `MulAdd`.
 class Exponential {
  public:
   static constexpr bool exact = false;
@@ -136,25 +137,26 @@ class Exponential {
   static HWY_INLINE Doubles of_doubles(Doubles x) {
     // Adding this rounds to an integer, and leaves the exponent field of 2^k in the lowest bits.
     const Doubles shifter = all(0x1.8p52 + 1023);
-    const Doubles shifted = hn::Add(hn::Mul(x, all(std::numbers::log2e)), shifter);
+    const Doubles shifted = hn::MulAdd(x, all(std::numbers::log2e), shifter);
     const Doubles k = hn::Sub(shifted, shifter);
     // ln 2 in two parts, of which the first is short enough for an exact product.
-    const Doubles r = hn::Sub(hn::Sub(x, hn::Mul(k, all(0x1.62E42FEEp-1))), hn::Mul(k, all(0x1.A39EF35793C76p-33)));
-    const auto power = hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<DoubleTag>(), shifted));
+    const Doubles r = hn::NegMulAdd(k, all(0x1.A39EF35793C76p-33), hn::NegMulAdd(k, all(0x1.62E42FEEp-1), x));
+    const auto exponent = hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<DoubleTag>(), shifted));
+    const Doubles power = hn::BitCast(DoubleTag(), exponent);
     const Doubles square = hn::Mul(r, r);
-    const Doubles minus_one = hn::Add(r, hn::Mul(square, taylor_from<2>(r, square, 2)));
-    return hn::Mul(hn::Add(all(1), minus_one), hn::BitCast(DoubleTag(), power));
+    const Doubles minus_one = hn::MulAdd(square, taylor_from<2>(r, square, 2), r);
+    return hn::MulAdd(minus_one, power, power);
   }
 
   /// The Taylor terms of degree `Degree` to 13, divided by r^Degree. Taking two at a time halves the chain of waits.
   template <int Degree>
   static HWY_INLINE Doubles taylor_from(Doubles r, Doubles square, double factorial) {
     const double next_factorial = factorial * (Degree + 1);
-    const Doubles two_terms = hn::Add(all(1 / factorial), hn::Mul(r, all(1 / next_factorial)));
+    const Doubles two_terms = hn::MulAdd(r, all(1 / next_factorial), all(1 / factorial));
     if constexpr (Degree == 12) {
       return two_terms;
     } else {
-      return hn::Add(two_terms, hn::Mul(square, taylor_from<Degree + 2>(r, square, next_factorial * (Degree + 2))));
+      return hn::MulAdd(square, taylor_from<Degree + 2>(r, square, next_factorial * (Degree + 2)), two_terms);
     }
   }
 };
