@@ -83,7 +83,8 @@ struct Pattern {
 using Patterns = std::array<Pattern, max_rank>;
 
 /// Carries an operand's pattern on `axis` over to the axis of its reader that it follows, which is `extent` long.
-void add_operand(Pattern& reader, int64_t extent, const Pattern& operand, const Access& access, int axis) {
+void add_operand(Pattern& reader, int64_t extent, const Pattern& operand, int64_t operand_extent, const Access& access,
+                 int axis) {
   const int64_t scale = entry_or(access.scale, axis, 1);
   const int64_t divisor = entry_or(access.divisor, axis, 1);
   // A cut may fall inside one of the reader's elements, which then lies between two.
@@ -92,7 +93,14 @@ void add_operand(Pattern& reader, int64_t extent, const Pattern& operand, const 
     const int64_t clamped = std::max<int64_t>(0, scaled);
     return std::pair(std::min(extent, clamped / std::abs(scale)), std::min(extent, ceil_div(clamped, std::abs(scale))));
   };
-  for (const int64_t at : operand.cuts) reader.cuts.insert({around(at).first, around(at).second});
+  const auto cut = [&](int64_t at) {
+    for (const int64_t side : {around(at).first, around(at).second}) {
+      if (side > 0 && side < extent) reader.cuts.insert(side);
+    }
+  };
+  std::ranges::for_each(operand.cuts, cut);
+  // Past its ends an operand is asked for less, or for nothing.
+  if (access.one_box) std::ranges::for_each(std::array{int64_t{0}, operand_extent}, cut);
   for (const auto& [from, to] : operand.irregular)
     reader.irregular.emplace(std::min(around(from).first, around(to).first),
                              std::max(around(from).second, around(to).second));
@@ -142,9 +150,7 @@ Patterns space_patterns(const Stage& stage, const Box& part, const std::vector<P
         for (const Cuts::SteppedRange& range : operation.cuts[over].stepped)
           patterns[over].irregular.emplace(range.from, range.to);
       }
-      // Past its ends an operand is asked for less, or for nothing.
-      if (access.one_box) own[axis].cuts.insert({0, operand.type.shape()[axis]});
-      add_operand(patterns[over], space[over], own[axis], access, axis);
+      add_operand(patterns[over], space[over], own[axis], operand.type.shape()[axis], access, axis);
     }
   }
   return patterns;
