@@ -48,11 +48,16 @@ HWY_INLINE Words words(Bits bits) { return hn::Set(WordTag(), bits); }
 HWY_INLINE Words bits_of(Floats values) { return hn::BitCast(WordTag(), values); }
 HWY_INLINE Floats floats_of(Words bits) { return hn::BitCast(FloatTag(), bits); }
 
-/// Rounds to nearest even.
+/// Dropping the result's low bits rounds to nearest even.
+template <int Dropped>
+HWY_INLINE Words plus_rounding(Words bits) {
+  const Words odd = hn::And(hn::ShiftRight<Dropped>(bits), words(1));
+  return hn::Add(hn::Add(bits, words((1U << (Dropped - 1)) - 1)), odd);
+}
+
 template <int Dropped>
 HWY_INLINE Words shift_right_rounding(Words bits) {
-  const Words odd = hn::And(hn::ShiftRight<Dropped>(bits), words(1));
-  return hn::ShiftRight<Dropped>(hn::Add(hn::Add(bits, words((1U << (Dropped - 1)) - 1)), odd));
+  return hn::ShiftRight<Dropped>(plus_rounding<Dropped>(bits));
 }
 
 template <typename D>
@@ -169,6 +174,17 @@ template <typename Format>
 struct AnyOrder : Halves<Format> {};
 
 #if HWY_TARGET != HWY_SCALAR
+
+/// One shuffle narrows both halves.
+template <>
+template <bool Exact>
+HWY_INLINE void Halves<Bf16>::store(Pair values, std::byte* to) {
+  const hn::Repartition<std::uint16_t, FloatTag> tag;
+  const auto rounded = [&](Floats half)
+                           HWY_ATTR { return hn::BitCast(tag, plus_rounding<16>(bits_of(with_canonical_nan(half)))); };
+  hn::StoreU(hn::ConcatOdd(tag, rounded(values.second), rounded(values.first)), tag,
+             reinterpret_cast<std::uint16_t*>(to));
+}
 
 /// Holds the even and the odd elements, which takes no shuffle and lets both round at once.
 template <>
