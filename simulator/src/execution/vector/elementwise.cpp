@@ -13,7 +13,7 @@ constexpr int64_t chunk_capacity = 1024;
 /// Room for one chunk of any dtype.
 struct alignas(64) ChunkBuffer {
   /// Only the start is cleared: a routine reads that much even of a shorter chunk.
-  ChunkBuffer() { std::fill_n(bytes.begin(), simd_run * largest_element_size, std::byte{}); }
+  ChunkBuffer() { std::fill_n(bytes.begin(), shortest_map * largest_element_size, std::byte{}); }
 
   const std::byte* gather(const std::optional<StridedCopy>& copy, const std::byte* source) {
     if (!copy) return source;
@@ -27,7 +27,7 @@ struct alignas(64) ChunkBuffer {
 /// Each step of the outer loops has a fixed cost, so if the two inner ones are short, the longest becomes the second.
 template <typename Nest>
 void enlarge_small_plane(Nest& nest) {
-  if (nest.depth <= 2 || nest.loops[0].count * nest.loops[1].count >= 8 * simd_run) return;
+  if (nest.depth <= 2 || nest.loops[0].count * nest.loops[1].count >= 4 * shortest_map) return;
   const auto rows = nest.loops.begin() + 1;
   std::iter_swap(rows, std::ranges::max_element(rows, nest.loops.begin() + nest.depth, {}, &Nest::Loop::count));
 }
@@ -49,7 +49,7 @@ ElementwisePlan::ElementwisePlan(const MicroOp& op)
   enlarge_small_plane(nest_);
   const auto& [columns, strides] = nest_.loops[0];
   const auto& [rows, row_strides] = nest_.loops[1];
-  const bool direct = columns >= simd_run && strides[result] == 1 && strides[first] == 1 &&
+  const bool direct = columns >= shortest_map && strides[result] == 1 && strides[first] == 1 &&
                       (strides[second] == 1 || strides[second] == 0) && !casts_through_fp32(op.a.dtype, op.dst.dtype);
   const SecondOperand view = direct && strides[second] == 0 ? SecondOperand::one_per_row : SecondOperand::dense;
   choose_routines(op, op.b.exists() ? view : SecondOperand::number);
@@ -91,7 +91,7 @@ void ElementwisePlan::plan_chunk(Chunk& chunk, int64_t rows, int64_t columns) co
   const Dims dense{columns, 1};
   for (const Operand operand : {result, first, second}) {
     const Dims strides{rows == 1 ? columns : nest_.loops[1].strides[operand], nest_.loops[0].strides[operand]};
-    if (sizes_[operand] == 0 || (strides == dense && chunk.elements >= simd_run)) continue;
+    if (sizes_[operand] == 0 || (strides == dense && chunk.elements >= shortest_map)) continue;
     const bool scatters = operand == result;
     chunk.copies[operand].emplace(shape, scatters ? strides : dense, scatters ? dense : strides, sizes_[operand]);
   }
@@ -127,7 +127,7 @@ void ElementwisePlan::run_chunks(std::byte* dst, const std::byte* a, const std::
 
 void ElementwisePlan::run_chunk(const Chunk& chunk, std::byte* dst, const std::byte* a, const std::byte* b) const {
   std::array<ChunkBuffer, operand_count> buffers;
-  const MapRows row{.columns = std::max(chunk.elements, simd_run)};
+  const MapRows row{.columns = std::max(chunk.elements, shortest_map)};
   const std::optional<StridedCopy>& scatter = chunk.copies[result];
   std::byte* results = scatter ? buffers[result].bytes.data() : dst;
   a = buffers[first].gather(chunk.copies[first], a);

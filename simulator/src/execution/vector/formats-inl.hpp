@@ -16,7 +16,7 @@ namespace tilelab::internal::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using FloatTag = hn::CappedTag<float, simd_run / 2>;
+using FloatTag = hn::CappedTag<float, shortest_map / 2>;
 using WordTag = hn::RebindToUnsigned<FloatTag>;
 using SingleTag = hn::CappedTag<float, 1>;
 using Floats = hn::Vec<FloatTag>;
@@ -99,7 +99,7 @@ struct Bf16 {
   }
 };
 
-#if HWY_TARGET == HWY_AVX2 && !defined(HWY_DISABLE_F16C)
+#if (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) && !defined(HWY_DISABLE_F16C)
 
 struct Fp16 {
   static constexpr int64_t size = 2;
@@ -151,6 +151,21 @@ struct Fp16 {
 };
 
 #endif
+
+/// Returns `choose(Format{})`, with the format of `dtype`.
+template <typename Choose>
+auto with_format(DType dtype, const Choose& choose) -> decltype(choose(Fp32{})) {
+  switch (dtype) {
+    case DType::fp32:
+      return choose(Fp32{});
+    case DType::fp16:
+      return choose(Fp16{});
+    case DType::bf16:
+      return choose(Bf16{});
+    default:
+      return nullptr;
+  }
+}
 
 /// A pair that holds the lower and the upper half of its elements.
 template <typename ElementFormat>

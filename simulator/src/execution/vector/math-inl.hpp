@@ -117,7 +117,7 @@ class Exponential {
   }
 
  private:
-  using DoubleTag = hn::CappedTag<double, simd_run / 4>;
+  using DoubleTag = hn::CappedTag<double, shortest_map / 4>;
   using Doubles = hn::Vec<DoubleTag>;
 
   static HWY_INLINE Doubles all(double value) { return hn::Set(DoubleTag(), value); }

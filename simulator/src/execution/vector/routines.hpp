@@ -8,11 +8,13 @@
 
 namespace tilelab::internal {
 
-/// The shortest dense run that the SIMD routines take, and the number of partial results that a row is folded into.
+/// The shortest dense run that the SIMD folds take, and the number of partial results that a row is folded into.
 /// It doesn't follow the host's vector width, so neither does the order of a sum.
 inline constexpr int64_t simd_run = 16;
+/// Two of the widest vectors of fp32.
+inline constexpr int64_t shortest_map = 32;
 
-/// Dense rows of at least `simd_run` elements.
+/// Dense rows of at least `shortest_map` elements.
 struct MapRows {
   int64_t rows = 1;
   int64_t columns = 0;

@@ -1,11 +1,11 @@
-// The vector unit's float routines, compiled for each instruction set and chosen at run time.
+// The vector unit's elementwise float routines, compiled for each instruction set and chosen at run time.
 
 // Further targets would cost more build time than they save run time, and scalable vectors can't be members.
 #define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "execution/vector/simd.cpp"
+#define HWY_TARGET_INCLUDE "execution/vector/simd_maps.cpp"
 #include <hwy/foreach_target.h>
 
 #include <array>
@@ -16,21 +16,6 @@
 
 namespace tilelab::internal::HWY_NAMESPACE {
 namespace {
-
-/// Returns `choose(Format{})`, with the format of `dtype`.
-template <typename Choose>
-auto with_format(DType dtype, const Choose& choose) -> decltype(choose(Fp32{})) {
-  switch (dtype) {
-    case DType::fp32:
-      return choose(Fp32{});
-    case DType::fp16:
-      return choose(Fp16{});
-    case DType::bf16:
-      return choose(Bf16{});
-    default:
-      return nullptr;
-  }
-}
 
 template <typename Operation, typename Layout>
 MapRoutine binary(SecondOperand second) {
@@ -75,13 +60,6 @@ MapRoutine map_of(Opcode opcode, SecondOperand second) {
   }
 }
 
-template <typename Operation, typename Format>
-FoldRoutine fold_of(const FoldPlane& plane) {
-  if (plane.terms >= simd_run && plane.term_step == Format::size) return fold_rows<Operation, Format>;
-  const bool dense_results = plane.results >= simd_run && plane.a_step == Format::size && plane.dst_step == Fp32::size;
-  return dense_results ? fold_columns<Operation, Format> : fold_singly<Operation, Format>;
-}
-
 MapRoutine choose_map(Opcode opcode, DType dtype, SecondOperand second) {
   return with_format(dtype, [&]<typename Format>(Format) { return map_of<AnyOrder<Format>>(opcode, second); });
 }
@@ -89,13 +67,6 @@ MapRoutine choose_map(Opcode opcode, DType dtype, SecondOperand second) {
 MapRoutine choose_cast(DType from, DType to) {
   return with_format(from, [&]<typename From>(From) {
     return with_format(to, []<typename To>(To) -> MapRoutine { return map_unary<Keep, Halves<From>, Halves<To>>; });
-  });
-}
-
-FoldRoutine choose_fold(Opcode fold, DType dtype, const FoldPlane& plane) {
-  return with_format(dtype, [&]<typename Format>(Format) {
-    if (fold == Opcode::ADD) return fold_of<Add, Format>(plane);
-    return fold == Opcode::MAXIMUM ? fold_of<Maximum, Format>(plane) : fold_of<Minimum, Format>(plane);
   });
 }
 
@@ -107,17 +78,12 @@ namespace tilelab::internal {
 
 HWY_EXPORT(choose_map);
 HWY_EXPORT(choose_cast);
-HWY_EXPORT(choose_fold);
 
 MapRoutine float_map(Opcode opcode, DType dtype, SecondOperand second) {
   return HWY_DYNAMIC_DISPATCH(choose_map)(opcode, dtype, second);
 }
 
 MapRoutine float_cast(DType from, DType to) { return HWY_DYNAMIC_DISPATCH(choose_cast)(from, to); }
-
-FoldRoutine float_fold(Opcode fold, DType dtype, const FoldPlane& plane) {
-  return HWY_DYNAMIC_DISPATCH(choose_fold)(fold, dtype, plane);
-}
 
 }  // namespace tilelab::internal
 #endif
