@@ -1,6 +1,8 @@
 // Moves a kernel's bytes through the UB and global memory.
 #pragma once
 
+#include <tbb/cache_aligned_allocator.h>
+
 #include "execution/code_cache.hpp"
 #include "execution/global_memory.hpp"
 #include "execution/row_prefetch.hpp"
@@ -26,7 +28,8 @@ class Executor final : public RunReader {
     int core = -1;
     /// Counts the cores that have used this memory.
     int generation = 0;
-    std::vector<std::byte> bytes;
+    /// On the host's cache lines, or each of its widest vectors would span two.
+    std::vector<std::byte, tbb::cache_aligned_allocator<std::byte>> bytes;
     WrittenBytes written;
   };
 
