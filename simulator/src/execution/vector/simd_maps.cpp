@@ -1,8 +1,7 @@
 // The vector unit's elementwise float routines, compiled for each instruction set and chosen at run time.
 
 // Further targets would cost more build time than they save run time, and scalable vectors can't be members.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "execution/vector/simd_maps.cpp"
