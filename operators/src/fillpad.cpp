@@ -1,7 +1,6 @@
 // The `fillpad` operator, which makes slack part of a tensor and masks ragged batches.
 #include <fmt/core.h>
 
-#include <cstring>
 #include <tilelab/operators.hpp>
 #include <tilelab/pad.hpp>
 

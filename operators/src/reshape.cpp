@@ -144,8 +144,8 @@ Access following(const std::vector<Block>& blocks, const Shape& input, const Sha
 Cuts wraps_within(const Block& block, const Shape& input, const Shape& result, const Box& part, int level) {
   constexpr int64_t most_wraps = 256;
   const Shape whole = picked(result, block.result_axes);
-  const Cuts irregular{.irregular = {{0, whole[level]}}};
-  if (level >= block.input_axes.rank()) return irregular;
+  const Cuts::Range all{0, whole[level]};
+  if (level >= block.input_axes.rank()) return {.irregular = {all}};
   const int64_t step = slice_of(result, block.result_axes, level);
   const int64_t row = step * whole[level];
   const int64_t wraps_every = slice_of(input, block.input_axes, level - 1);
@@ -155,7 +155,7 @@ Cuts wraps_within(const Block& block, const Shape& input, const Shape& result, c
     rows.offset -= part.origin[static_cast<int>(block.result_axes[inner])] * rows.strides[inner];
     rows.shape[inner] = 1;
   }
-  if (volume(rows.shape) > most_wraps / (row / wraps_every + 1)) return irregular;
+  if (volume(rows.shape) > most_wraps / (row / wraps_every + 1)) return {.irregular = {all}};
   Cuts cuts;
   for_each_index(rows.shape, [&](const Dims& index) {
     for (int64_t wrap = wraps_every - rows.offset_of(index) % wraps_every; wrap < row; wrap += wraps_every)

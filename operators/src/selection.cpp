@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <tilelab/operators.hpp>
+#include <tilelab/selection.hpp>
 
 #include "broadcasting/operands.hpp"
 #include "plain_loops.hpp"

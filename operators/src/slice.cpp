@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <tilelab/operators.hpp>
-#include <tilelab/rearrange.hpp>
+#include <tilelab/selection.hpp>
 
 #include "plain_loops.hpp"
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <tilelab/selection.hpp>
 
 #include "helpers/evaluate.hpp"
 #include "helpers/support.hpp"

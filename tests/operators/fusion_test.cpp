@@ -1,6 +1,8 @@
 // Fusion of whole graphs: what becomes one kernel, that results and bounds hold, and that faults inside are named.
 #include <gmock/gmock.h>
 
+#include <tilelab/selection.hpp>
+
 #include "helpers/copy_operator.hpp"
 #include "helpers/evaluate.hpp"
 #include "helpers/support.hpp"

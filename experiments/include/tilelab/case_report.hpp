@@ -41,7 +41,7 @@ struct Tuning {
   /// Why the result stays above `bound_cycles`.
   std::string gap_reason{};
   double search_seconds = 0;
-  /// False if a limit ended the search before every schedule was ruled out.
+  /// False if a limit ended the search while schedules were left to try.
   bool complete = true;
 };
 

@@ -24,12 +24,12 @@ class Suite {
 
   /// In the file's order.
   std::vector<std::string> case_names() const;
+  /// The type of the first case's last output. Throws `Error` if its graph is broken.
+  TensorType result_type() const;
 
   /// For tilelab's own libraries: not part of the interface.
   explicit Suite(std::shared_ptr<const internal::SuiteFile> file) : file_(std::move(file)) {}
   const internal::SuiteFile& file() const { return *file_; }
-  /// Likewise, for the Python package: the type of the first case's last output. Throws `Error` if its graph is broken.
-  TensorType result_type() const;
 
  private:
   std::shared_ptr<const internal::SuiteFile> file_;

@@ -1,5 +1,5 @@
-// tilelab's public interface. Include model.hpp, onnx.hpp, listing.hpp and interruption.hpp by name: they came later,
-// and their names may be taken in a program that uses this namespace.
+// tilelab's public interface. Include selection.hpp, model.hpp, onnx.hpp, listing.hpp and interruption.hpp by name:
+// they declare common names, which a program that uses this namespace may have taken.
 #pragma once
 
 #include <tilelab/attribute.hpp>

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <tilelab/check_operator.hpp>
+#include <tilelab/interruption.hpp>
 #include <tilelab/lower.hpp>
 
 #include "suite/inputs.hpp"
@@ -73,6 +74,8 @@ std::optional<std::string> run_trial(const std::function<Value(Trial&)>& make, s
                        mismatch.tensor, to_string(first.index),
                        internal::element_text(first.wide_got(), mismatch.dtype),
                        internal::element_text(first.wide_expected(), mismatch.dtype), setting_text(program));
+  } catch (const Interrupted&) {
+    throw;
   } catch (const std::runtime_error& failure) {
     return program.tensors.empty() ? failure.what() : fmt::format("{} ({})", failure.what(), setting_text(program));
   }

@@ -55,8 +55,8 @@ class Value {
   int node_;
 };
 
-/// A value, as the builders that came after the first release take it. The conversion makes them a worse match than a
-/// function of the same name that a program already has, so that none of its calls becomes ambiguous.
+/// How a builder takes a value. The conversion makes the builder a worse match than a program's own function of the
+/// same name, so adding a builder makes no call ambiguous.
 class ValueRef {
  public:
   ValueRef(const Value& value) : value_(&value) {}

@@ -21,10 +21,10 @@ using AxisSet = std::bitset<max_rank>;
 struct Access {
   static constexpr int64_t fixed = -1;
 
-  /// For each axis of the input, the axis of the tile that its boxes move with, step for step, or `fixed`.
+  /// For each axis of the input, the axis of the tile that its boxes move with, or `fixed`.
   Dims axes{};
-  /// Every box that the operator loads lies under the tile, once that is moved as below and rounded outwards (in an
-  /// irregular or stepped range, anywhere). Only then can the input's producer be fused.
+  /// All that the operator loads lies in one box: the tile, moved as below and rounded outwards (in an irregular or
+  /// stepped range, anywhere). It may load that box in parts. Only with this can the input's producer be fused.
   bool one_box = false;
   /// For each axis of the input, its coordinate minus the tile's. Empty means zero.
   Dims shift{};
@@ -110,6 +110,8 @@ struct Operation {
   /// Builds the result from other ops, in place of `expand` and `reference`. Those fuse, and are verified, as any are.
   std::function<Value(std::span<const Value> inputs)> decomposition{};
   /// Fewer cuts than `cuts[axis]`, with the same `stepped`, that are enough for the tiles inside `part` of the space.
+  /// It is asked for the first tile of a class on the axes before `axis`, so its answer must hold for all of that
+  /// class.
   std::function<Cuts(const Box& part, int axis)> cuts_within{};
 };
 

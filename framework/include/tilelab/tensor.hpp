@@ -35,9 +35,10 @@ class Tensor {
   std::span<const std::byte> bytes() const;
   std::span<std::byte> mutable_bytes();
 
-  /// One element of `padded_shape`. An index outside it throws `Error`.
+  /// One element of `padded_shape`. An index outside it throws `Error`, and so does `bits` for an element that
+  /// needs 64.
+  Bits bits(const Dims& index) const;
   WideBits wide_bits(const Dims& index) const;
-  Bits bits(const Dims& index) const { return low_bits(wide_bits(index)); }
   double at(const Dims& index) const { return to_number(wide_bits(index), dtype()); }
   void set_bits(const Dims& index, WideBits bits);
   /// Throws `Error` if the dtype can't hold `value`.

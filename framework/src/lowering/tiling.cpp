@@ -62,11 +62,11 @@ Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Opti
 }
 
 void Tiling::expand_tiles() {
-  Interruption::check();
   const Detail& detail = options_.detail;
   TileExpander expander(*this);
   TileCode code;
   const auto expand = [&](const Dims& index) {
+    Interruption::check();
     expander.expand(grid_.box(index), code);
     expanded_ops_ += std::ssize(code.ops);
   };
@@ -186,6 +186,7 @@ void Tiling::for_each_class(const Distribution& distribution, const ClassVisitor
   TileExpander expander(*this, codes_.empty() ? buffers_ : std::vector<LogicalBuffer>());
   TileCode transient;
   classes_->for_each([&](const TileClasses::Members& members) {
+    Interruption::check();
     if (codes_.empty()) expander.expand(grid_.box(members.first), transient);
     const TileCode& code = codes_.empty() ? transient : codes_[members.id];
     if (code.prologue_end > 0 && members.id == 0) visit({{&code, 0, code.prologue_end}, distribution.cores});

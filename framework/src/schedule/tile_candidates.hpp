@@ -5,7 +5,6 @@
 #include <tilelab/dims.hpp>
 #include <vector>
 
-/// Tile shapes worth trying. Each cuts its axes into nearly equal parts, unless it is rounded to suit the hardware.
 namespace tilelab::internal {
 
 /// At most `elements`, as one contiguous run: whole last axes, and part of the one before them.

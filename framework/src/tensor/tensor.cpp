@@ -66,6 +66,15 @@ WideBits Tensor::wide_bits(const Dims& index) const {
   return element;
 }
 
+Bits Tensor::bits(const Dims& index) const {
+  const WideBits element = wide_bits(index);
+  if (high_bits(element) == 0) return low_bits(element);
+  throw Error(
+      "",
+      fmt::format("element {} needs 64 bits, and Tensor::bits gives 32. Use wide_bits, or cast the tensor to int32.",
+                  to_string(index)));
+}
+
 void Tensor::set_bits(const Dims& index, WideBits bits) {
   const int64_t address = checked_address(type_, index);
   std::memcpy(mutable_bytes().data() + address, &bits, size_of(dtype()));

@@ -32,16 +32,6 @@ Value operator*(const ValueOrNumber& left, const ValueOrNumber& right);
 Value operator/(const ValueOrNumber& left, const ValueOrNumber& right);
 Value operator-(ValueRef input);
 
-/// The result is `DType::boolean`.
-Value equal(const ValueOrNumber& left, const ValueOrNumber& right);
-Value not_equal(const ValueOrNumber& left, const ValueOrNumber& right);
-Value less(const ValueOrNumber& left, const ValueOrNumber& right);
-Value less_equal(const ValueOrNumber& left, const ValueOrNumber& right);
-Value greater(const ValueOrNumber& left, const ValueOrNumber& right);
-Value greater_equal(const ValueOrNumber& left, const ValueOrNumber& right);
-/// One of the two choices may be a number.
-Value where(ValueRef condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false);
-
 enum class GeluApproximation : std::uint8_t { none, tanh };
 
 /// These take floats, work in fp32 and round once.

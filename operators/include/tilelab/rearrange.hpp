@@ -13,15 +13,6 @@ Value to_layout(const Value& input, Layout layout, Scalar pad_value = {});
 /// One entry of `shape` may be -1. It runs no kernel if the elements are already where they belong.
 Value reshape(const Value& input, DimList shape);
 
-struct SliceOptions {
-  /// The first ones by default.
-  std::optional<DimList> axes{};
-  /// 1 by default. A negative step goes backwards.
-  std::optional<DimList> steps{};
-};
-
-/// Python's `x[start:end:step]` on each axis.
-Value slice(ValueRef input, DimList starts, DimList ends, const SliceOptions& options = {});
 Value broadcast_to(ValueRef input, DimList shape);
 
 /// It is a template only so that a program's own `concat` stays the better match.

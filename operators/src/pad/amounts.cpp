@@ -130,7 +130,7 @@ void check_axis(const Call& call, const Padding& padding, int axis) {
     throw Error(key,
                 fmt::format("({}, {}) on axis {} is too large. The limit is 2^48 either way.", before, after, axis));
   }
-  if (size + before + after < 0) {
+  if (checked_add(size, before + after) < 0) {
     throw Error(key, fmt::format("axis {} has {} elements, but ({}, {}) crops {}. Crop at most {}.", axis, size, before,
                                  after, -(before + after), size));
   }

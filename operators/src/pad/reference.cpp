@@ -1,8 +1,6 @@
 // The definition of `pad`, element by element.
 #include "pad/reference.hpp"
 
-#include <cstring>
-
 #include "plain_loops.hpp"
 
 namespace tilelab {

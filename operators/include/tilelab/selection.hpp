@@ -1,0 +1,29 @@
+// Builders of the ops that compare elements, or pick some of them. tilelab.hpp leaves this header out, since `less`,
+// `greater` and `slice` are ambiguous in a program that uses both this namespace and std.
+#pragma once
+
+#include <tilelab/elementwise.hpp>
+
+namespace tilelab {
+
+/// The result is `DType::boolean`.
+Value equal(const ValueOrNumber& left, const ValueOrNumber& right);
+Value not_equal(const ValueOrNumber& left, const ValueOrNumber& right);
+Value less(const ValueOrNumber& left, const ValueOrNumber& right);
+Value less_equal(const ValueOrNumber& left, const ValueOrNumber& right);
+Value greater(const ValueOrNumber& left, const ValueOrNumber& right);
+Value greater_equal(const ValueOrNumber& left, const ValueOrNumber& right);
+/// One of the two choices may be a number.
+Value where(ValueRef condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false);
+
+struct SliceOptions {
+  /// The first ones by default.
+  std::optional<DimList> axes{};
+  /// 1 by default. A negative step goes backwards.
+  std::optional<DimList> steps{};
+};
+
+/// Python's `x[start:end:step]` on each axis.
+Value slice(ValueRef input, DimList starts, DimList ends, const SliceOptions& options = {});
+
+}  // namespace tilelab
