@@ -129,6 +129,8 @@ def test_a_mistake_is_an_error_that_names_no_flag(mistake, words):
 
 
 def test_ctrl_c_stops_a_long_call():
+    # A shell's background job starts with SIGINT ignored, and the sweep would then run for days.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread runs only if the call has released the GIL.
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     sizes = list(range(1, 40))
