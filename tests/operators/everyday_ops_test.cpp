@@ -94,6 +94,7 @@ TEST(EverydayDTypes, Int64KeepsAllItsBits) {
   EXPECT_EQ(moved.wide_bits({0}), large - 1);
   EXPECT_EQ(moved.wide_bits({1}), large);
   EXPECT_EQ(moved.wide_bits({2}), large + 2);
+  EXPECT_THROW(moved.bits({0}), Error);
   EXPECT_THAT(VALUES_FOR(input, equal(x, large)), ElementsAre(1, 0));
 }
 
@@ -192,6 +193,8 @@ TEST(EverydayOps, SayWhatIsWrongWithACall) {
   EXPECT_REFUSAL("don't broadcast", less(x, five));
   EXPECT_REFUSAL("int64", cast(counts, DType::int64) + 1);
   EXPECT_REFUSAL("needs the mode constant", pad(x, {1, 1}, {.mode = PadMode::reflect, .interior = DimList{1}}));
+  EXPECT_REFUSAL("overflows", pad(function.input("long", {int64_t{1} << 32}, DType::int8), {0, int64_t{1} << 32},
+                                  {.interior = DimList{INT32_MAX}}));
   EXPECT_REFUSAL("can't have -1 elements", pad(x, {1, 1}, {.interior = DimList{-1}}));
   EXPECT_REFUSAL("must be one element", pad(x, {1, 1}, {.value_from = five}));
   EXPECT_REFUSAL("finite number", pow(x, Scalar::max()));

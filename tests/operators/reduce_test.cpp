@@ -48,6 +48,15 @@ TEST(Reduce, SplittingDoesNotRaiseTheRoofline) {
   EXPECT_EQ(split.bound_cycles, time_program(lower(function, {.cores = 1})).bound_cycles);
 }
 
+TEST(Reduce, GivesUpABufferToMakeRoomForPartialResults) {
+  Function function("columns");
+  function.output("y", reduce_sum(function.input("x", {4096, 4096}, DType::bf16), {.axes = DimList{0}}));
+  for (const int64_t rows : {3, 5, 8}) {
+    const Report report = time_program(lower(function, {.tile = {rows, 4096}}));
+    EXPECT_GE(report.kernels[0].cores, 24) << rows;
+  }
+}
+
 TEST(Reduce, OfNothing) {
   EXPECT_EQ(evaluate(Tensor({{0, int64_t{1} << 36}, DType::fp32}), [](const Value& x) { return reduce_sum(x); },
                      {.tile = {1, 8}})

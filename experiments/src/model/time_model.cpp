@@ -69,7 +69,7 @@ ModelReport time_model(ModelGraph model, const Overrides& overrides, const Model
   std::atomic<int64_t> left = std::ssize(regions);
   for_each_range(std::ssize(regions), options.threads, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index)
-      time_region(suite.cases[index], overrides, options.tune, allowance.part(left--, std::ssize(regions)),
+      time_region(suite.cases[index], overrides, options.tune, allowance.parallel_part(left--, std::ssize(regions)),
                   regions[index]);
   });
 

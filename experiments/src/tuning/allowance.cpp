@@ -3,15 +3,12 @@
 
 #include <algorithm>
 
+#include "execution/parallel.hpp"
 #include "support/arithmetic.hpp"
 #include "support/option_name.hpp"
+#include "timing/effort.hpp"
 
 namespace tilelab::internal {
-namespace {
-
-constexpr int64_t usual_effort = 140'000'000;
-
-}  // namespace
 
 Allowance::Allowance(const SearchLimits& limits, int threads)
     : whole_(std::make_shared<Whole>()), seconds_(limits.seconds), threads_(threads) {
@@ -28,14 +25,20 @@ Allowance Allowance::part(int64_t left, int64_t parts) const {
   return own;
 }
 
+Allowance Allowance::parallel_part(int64_t left, int64_t parts) const {
+  return part(ceil_div(left, threads_used(threads_)), parts);
+}
+
 double Allowance::used(int64_t effort) const {
   if (whole_->limits.stop != nullptr && *whole_->limits.stop) return 1;
-  if (!seconds_) return std::min(1.0, real(effort) / real(usual_effort));
+  if (!seconds_) return std::min(1.0, real(effort) / real(effort::of_a_search));
   return *seconds_ > 0 ? std::min(1.0, elapsed() / *seconds_) : 1;
 }
 
 int64_t Allowance::effort_left(int64_t effort) const {
-  return seconds_ ? INT64_MAX : std::max<int64_t>(0, usual_effort - effort);
+  if (!seconds_) return std::max<int64_t>(0, effort::of_a_search - effort);
+  constexpr double longest = 1e9;
+  return static_cast<int64_t>(std::clamp(*seconds_ - elapsed(), 0.0, longest) * real(effort::per_second));
 }
 
 void Allowance::reach(double share) {

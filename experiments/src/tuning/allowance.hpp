@@ -15,9 +15,11 @@ class Allowance {
 
   /// For one of `parts`, of which `left` are not yet begun. It gets its share of the time that remains.
   Allowance part(int64_t left, int64_t parts) const;
-  /// From 0 to 1, where it is used up. `effort` counts unless there is a time, in units of about 10 ns.
+  /// The same for parts that run at once, one on each thread.
+  Allowance parallel_part(int64_t left, int64_t parts) const;
+  /// From 0 to 1, where it is used up. `effort` counts unless there is a time.
   double used(int64_t effort) const;
-  /// How much may follow `effort`. With a time, it is any amount.
+  /// How much may follow `effort`. With a time, it is about as much as the rest of that allows.
   int64_t effort_left(int64_t effort) const;
   int threads() const { return threads_; }
   /// Tells the caller that this much of the part is done.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "execution/parallel.hpp"
+#include "schedule/default_schedule.hpp"
 #include "schedule/tile_candidates.hpp"
 #include "support/arithmetic.hpp"
 #include "tuning/tile_trial.hpp"
@@ -45,8 +46,7 @@ class KernelSearch {
   /// A quick round finds a good schedule early, which then prunes most of the thorough one.
   void search_tiles() {
     constexpr std::size_t few = 4;
-    const int64_t least_bytes = volume(group_.full_tile(Shape::filled(space_.rank(), 1))) * group_.tile_element_size();
-    const int64_t most_elements = group_.machine.ub_bytes() / least_bytes;
+    const int64_t most_elements = group_.machine.ub_bytes() / group_.tile_bytes(Shape::filled(space_.rank(), 1));
     std::vector<Shape> grid;
     for_each_power_of_two_tile(space_, most_elements, [&](const Shape& tile) { grid.push_back(tile); });
     for_each_row_tile(space_, most_elements, [&](const Shape& tile) { grid.push_back(tile); });

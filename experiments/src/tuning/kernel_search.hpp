@@ -3,7 +3,8 @@
 
 #include <tilelab/case_report.hpp>
 
-#include "schedule/scheduling.hpp"
+#include "lowering/kernels.hpp"
+#include "program/traffic.hpp"
 #include "tuning/allowance.hpp"
 
 namespace tilelab::internal {

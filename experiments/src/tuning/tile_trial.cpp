@@ -3,21 +3,19 @@
 
 #include <cmath>
 
+#include "schedule/estimate.hpp"
 #include "support/arithmetic.hpp"
+#include "timing/effort.hpp"
 #include "timing/timing.hpp"
 
 namespace tilelab::internal {
 namespace {
 
-// The effort for one micro-op.
-constexpr int64_t expanding = 120;
-constexpr int64_t pricing = 30;
-
 constexpr int64_t glanced_tiles = 12;
 constexpr int64_t studied_tiles = 128;
 
 int64_t effort_of_a_pass(const Tiling& tiling) {
-  return tiling.expanded_ops() * (pricing + (tiling.codes().empty() ? expanding : 0));
+  return tiling.expanded_ops() * (effort::pricing + (tiling.codes().empty() ? effort::expanding : 0));
 }
 
 /// How far below a sample's mean that of all tiles may lie: three standard errors, and the share of lighter tiles that
@@ -44,7 +42,7 @@ class Racer {
     extended_->tensors.resize(kernel_.program.tensors.size());
     extended_->kernels.clear();
     append_kernels(*extended_, choice);
-    spent_.effort += 100 * expanding;
+    spent_.effort += effort::adding_a_merge;
     int64_t total = 0;
     for (const Kernel& kernel : extended_->kernels) {
       std::optional<KernelTotals> totals;
@@ -90,10 +88,10 @@ struct TileTrial::Candidate {
   int busiest_core;
 };
 
-std::vector<LaidOut> TileTrial::laid_out(const Detail& detail) {
+std::vector<LaidOut> TileTrial::laid_out(const Sampling& sampling) {
   int64_t expanded_ops = 0;
-  std::vector<LaidOut> layouts = legal_layouts(kernel_.group, kernel_.program, tile_, detail, &expanded_ops);
-  spent_.effort += (expanded_ops + 10) * expanding;
+  std::vector<LaidOut> layouts = legal_layouts(kernel_.group, kernel_.program, tile_, sampling, &expanded_ops);
+  spent_.effort += effort::starting_a_layout + expanded_ops * effort::expanding;
   return layouts;
 }
 
@@ -115,10 +113,10 @@ std::vector<TileTrial::Candidate> TileTrial::candidates_of(const LaidOut& layout
     const int least = std::max(layout.least_buffers, given.buffers.value_or(1));
     const int most = std::min(layout.most_buffers, given.buffers.value_or(std::max(useful, layout.least_buffers)));
     spent_.candidates += counts ? std::max(0, most - least + 1) : 0;
-    spent_.effort += pricing / 3;
+    spent_.effort += effort::bounding;
     if (least > most || trust * least_cycles(tiling, work, distribution, most) >= real(best)) continue;
-    const std::optional<CoreLoad> busiest = busiest_core(tiling, work, distribution);
-    spent_.effort += pricing + (busiest ? 10 * distribution.cores : 0);
+    const std::optional<CoreDemand> busiest = busiest_core(tiling, work, distribution);
+    spent_.effort += effort::pricing + (busiest ? effort::bounding * distribution.cores : 0);
     for (int buffers = least; buffers <= most; ++buffers) {
       const double bound = trust * least_cycles(tiling, work, distribution, buffers, busiest);
       if (bound >= real(best)) continue;
@@ -130,8 +128,8 @@ std::vector<TileTrial::Candidate> TileTrial::candidates_of(const LaidOut& layout
   return candidates;
 }
 
-std::vector<LaidOut> TileTrial::look(const Detail& detail, int64_t best) {
-  std::vector<LaidOut> layouts = laid_out(detail);
+std::vector<LaidOut> TileTrial::look(const Sampling& sampling, int64_t best) {
+  std::vector<LaidOut> layouts = laid_out(sampling);
   estimate_ = bound_ = std::numeric_limits<double>::infinity();
   is_sampled_ = !layouts.empty() && layouts[0].tiling->sampled();
   for (const LaidOut& layout : layouts) {
@@ -148,10 +146,8 @@ void TileTrial::glance(int64_t best) {
   if (std::exchange(has_glanced_, true)) return;
   const Group& group = *kernel_.group;
   const TileGrid grid(group.root().space(), group.full_tile(tile_), group.reduced());
-  const bool may_win = grid.tiles() <= max_tiles &&
-                       volume(grid.tile()) * group.tile_element_size() <= kernel_.program.machine.ub_bytes() &&
-                       least_cycles_of_stores(group, grid) < real(best);
-  if (may_win) look(glance_detail(group, glanced_tiles), best);
+  if (group.may_fit(tile_) && least_cycles_of_stores(group, grid) < real(best))
+    look(sampling_of(group, glanced_tiles), best);
 }
 
 bool TileTrial::is_open(int64_t best, std::size_t most) const { return tried_ < most && bound_ < real(best); }
@@ -160,15 +156,15 @@ std::optional<TimedChoice> TileTrial::run(int64_t best, std::size_t most, int64_
                                           const std::function<bool()>& must_stop) {
   if (is_sampled_ && !full_effort_) {
     // Expanding a great many classes takes long, so a larger sample goes first.
-    const std::vector<LaidOut> layouts = look(glance_detail(*kernel_.group, studied_tiles), best);
+    const std::vector<LaidOut> layouts = look(sampling_of(*kernel_.group, studied_tiles), best);
     if (bound_ >= real(best)) return std::nullopt;
     const int64_t ops = layouts[0].tiling->ops_to_walk();
-    full_effort_ = std::min(ops, INT64_MAX >> 16) * expanding * 2;
-    spent_.effort += std::min<int64_t>(ops, 1 << 14) * pricing;
+    full_effort_ = std::min(ops, INT64_MAX >> 16) * effort::expanding * 2;
+    spent_.effort += std::min<int64_t>(ops, 1 << 14) * effort::pricing;
   }
   TimedChoice fastest{.cycles = best};
   const auto is_over = [&] { return spent_.effort > most_effort || must_stop(); };
-  bool is_done = spent_.effort + full_effort_.value_or(0) <= most_effort;
+  bool is_done = spent_.effort + full_effort_.value_or(0) <= most_effort && !must_stop();
   double untimed_bound = std::numeric_limits<double>::infinity();
   for (const LaidOut& layout : is_done ? laid_out({}) : std::vector<LaidOut>()) {
     std::vector<Candidate> candidates = candidates_of(layout, fastest.cycles, false);

@@ -4,7 +4,8 @@
 #include <limits>
 #include <set>
 
-#include "schedule/scheduling.hpp"
+#include "lowering/kernels.hpp"
+#include "schedule/layouts.hpp"
 
 namespace tilelab::internal {
 
@@ -22,7 +23,7 @@ struct TimedChoice {
 
 /// What a search has spent.
 struct Spent {
-  /// In units of timing one micro-op, about 10 ns. Unlike a time, it is the same in every run.
+  /// In the units of timing/effort.hpp.
   int64_t effort = 0;
   int64_t candidates = 0;
   int64_t timed = 0;
@@ -55,10 +56,10 @@ class TileTrial {
  private:
   struct Candidate;
 
-  std::vector<LaidOut> laid_out(const Detail& detail);
+  std::vector<LaidOut> laid_out(const Sampling& sampling);
   std::vector<Candidate> candidates_of(const LaidOut& layout, int64_t best, bool counts);
   /// Narrows the estimate and the bound. Returns the layouts that it took them from.
-  std::vector<LaidOut> look(const Detail& detail, int64_t best);
+  std::vector<LaidOut> look(const Sampling& sampling, int64_t best);
   bool race(const LaidOut& layout, const std::vector<Candidate>& candidates, TimedChoice& best,
             const std::function<bool()>& must_stop);
 

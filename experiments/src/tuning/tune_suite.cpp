@@ -46,7 +46,7 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
   std::atomic<int64_t> left = std::ssize(cases);
   internal::for_each_range(std::ssize(cases), options.threads, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index)
-      tuned[index] = tune_case(*cases[index], overrides, allowance.part(left--, std::ssize(cases)));
+      tuned[index] = tune_case(*cases[index], overrides, allowance.parallel_part(left--, std::ssize(cases)));
   });
 
   std::vector<CaseReport> reports = internal::run_cases(cases, options, [&](std::size_t index) {

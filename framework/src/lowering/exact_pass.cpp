@@ -5,6 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "schedule/default_schedule.hpp"
+
 namespace tilelab::internal {
 namespace {
 

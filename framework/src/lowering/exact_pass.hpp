@@ -2,8 +2,8 @@
 // tile hides under it. So the sum runs again with the same tiles and cores, on one small whole number in each tile.
 #pragma once
 
+#include "lowering/kernels.hpp"
 #include "program/references.hpp"
-#include "schedule/scheduling.hpp"
 
 namespace tilelab::internal {
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lowering/tile_grid.hpp"
+
 namespace tilelab::internal {
 
 Box Stage::stored_under(const Box& tile) const {
@@ -25,6 +27,10 @@ Shape Group::full_tile(Shape tile) const {
   for (int axis = 0; axis < tile.rank(); ++axis)
     tile[axis] = whole[axis] ? std::max<int64_t>(1, root().space()[axis]) : tile[axis];
   return tile;
+}
+
+bool Group::may_fit(const Shape& tile) const {
+  return tile_bytes(tile) <= machine.ub_bytes() && TileGrid(root().space(), full_tile(tile), {}).tiles() <= max_tiles;
 }
 
 TensorType Group::type_of(int tensor) const {

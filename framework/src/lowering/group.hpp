@@ -64,6 +64,10 @@ struct Group {
   /// The space with 1 on the axes that a search for a tile has no say in, and a tile with those axes whole.
   Shape free_space() const;
   Shape full_tile(Shape tile) const;
+  /// Of one tile of the tensor that the tiles cut up. The kernel needs more of the UB than that.
+  int64_t tile_bytes(const Shape& tile) const { return volume(full_tile(tile)) * tile_element_size(); }
+  /// False if the tile is too large for the UB, or makes too many tiles, as far as can be told without expanding it.
+  bool may_fit(const Shape& tile) const;
   /// Of a tensor that it loads or stores. Any other is that of its partial results, in two parts.
   TensorType type_of(int tensor) const;
   /// The accumulators of all parts of a split reduction, side by side on the first reduced axis.

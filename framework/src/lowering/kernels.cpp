@@ -1,11 +1,13 @@
 // Makes kernels of a chosen schedule, and lays out their UB.
+#include "lowering/kernels.hpp"
+
 #include <fmt/core.h>
 
 #include <numeric>
 #include <utility>
 
 #include "lowering/tiled_stream.hpp"
-#include "schedule/scheduling.hpp"
+#include "schedule/default_schedule.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 

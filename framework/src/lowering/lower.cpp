@@ -1,8 +1,10 @@
 // The passes from a graph to a program, in order.
 #include <fmt/core.h>
 
+#include "lowering/lower_plan.hpp"
+#include "lowering/plan.hpp"
 #include "lowering/reference.hpp"
-#include "schedule/scheduling.hpp"
+#include "schedule/default_schedule.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {

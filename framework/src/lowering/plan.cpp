@@ -1,5 +1,7 @@
 // Cuts a graph into groups, and gives global memory to what passes between them. Fusion first takes all that it can.
 // Where a kernel then turns out too large for the UB or too slow, ops are kept out of it, and the graph is cut again.
+#include "lowering/plan.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,13 +9,26 @@
 
 #include "lowering/fusion.hpp"
 #include "lowering/needed_traffic.hpp"
+#include "machine/machine_model.hpp"
 #include "schedule/fusion_check.hpp"
-#include "schedule/scheduling.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
+
+/// Throws `Error` for a tile, a core count or a buffer count out of range. Its key is `prefix` and the key's name.
+void validate(const Schedule& schedule, const std::string& prefix) {
+  for (const int64_t extent : schedule.tile) {
+    if (extent < 1) throw Error(prefix + "tile", fmt::format("a tile can't be {} long. Use 1 or more.", extent));
+  }
+  if (schedule.cores && *schedule.cores < 1)
+    throw Error(prefix + "cores", fmt::format("a kernel can't run on {} cores. Use 1 or more.", *schedule.cores));
+  if (schedule.buffers && (*schedule.buffers < 1 || *schedule.buffers > max_buffers)) {
+    throw Error(prefix + "buffers",
+                fmt::format("a kernel can't have {} buffers. Use 1 to {}.", *schedule.buffers, max_buffers));
+  }
+}
 
 std::optional<AxisSet> followed_exactly(const std::vector<Use>& uses) {
   AxisSet followed;

@@ -1,8 +1,8 @@
 // Chains the references of a kernel's ops.
 #pragma once
 
+#include "lowering/kernels.hpp"
 #include "program/references.hpp"
-#include "schedule/scheduling.hpp"
 
 namespace tilelab::internal {
 

@@ -174,7 +174,7 @@ void TileExpander::check_view(const View& view) const {
 }
 
 void TileExpander::append(const MicroOp& op, const OffsetMap& offset_map) {
-  if (op.opcode == Opcode::COPY_IN && ++loads_ > options_.detail.most_loads) throw TooManyLoads();
+  if (op.opcode == Opcode::COPY_IN && ++loads_ > options_.sampling.most_loads) throw TooManyLoads();
   validate(op);
   for_each_view(op, [&](const View& view) { check_view(view); });
   draft_.append(op, offset_map);

@@ -57,12 +57,12 @@ Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Opti
                 fmt::format("tile {} cuts {} into {} tiles, and the limit is 2^31. Use a larger tile.", to_string(tile),
                             quote(group_->root().name), grouped(grid_.tiles())));
   }
-  classes_ = TileClasses::of(*group_, grid_, options.detail.most_classes);
+  classes_ = TileClasses::of(*group_, grid_, options.sampling.most_classes);
   expand_tiles();
 }
 
 void Tiling::expand_tiles() {
-  const Detail& detail = options_.detail;
+  const Sampling& sampling = options_.sampling;
   TileExpander expander(*this);
   TileCode code;
   const auto expand = [&](const Dims& index) {
@@ -76,10 +76,10 @@ void Tiling::expand_tiles() {
       if (tiles.code->ops[op].tensor >= 0) counter.add(tiles, op);
     }
   };
-  if (classes_ && detail.sampled_tiles > 0 && classes_->count() > 1) {
+  if (classes_ && sampling.tiles > 0 && classes_->count() > 1) {
     // A few classes of long code take as long as many of short code.
     expand(sample_index(grid_, 0));
-    if (expanded_ops_ * classes_->count() > 2 * detail.sampled_ops) {
+    if (expanded_ops_ * classes_->count() > 2 * sampling.ops) {
       classes_.reset();
       codes_.push_back(code);
     } else {
@@ -98,7 +98,7 @@ void Tiling::expand_tiles() {
     if (std::ssize(codes_) < classes_->count()) codes_ = std::vector<TileCode>();
     traffic_ = counter.traffic();
   } else {
-    while (std::ssize(codes_) < detail.sampled_tiles && expanded_ops_ <= detail.sampled_ops) {
+    while (std::ssize(codes_) < sampling.tiles && expanded_ops_ <= sampling.ops) {
       expand(sample_index(grid_, std::ssize(codes_)));
       codes_.push_back(code);
     }
@@ -143,7 +143,7 @@ int64_t Tiling::placed_bytes(const LogicalBuffer& buffer) const {
 }
 
 std::shared_ptr<const Tiling> Tiling::with_partials(int partials) const {
-  return std::make_shared<const Tiling>(group_, grid_.tile(), Options{options_.layout, partials, options_.detail});
+  return std::make_shared<const Tiling>(group_, grid_.tile(), Options{options_.layout, partials, options_.sampling});
 }
 
 int64_t Tiling::ub_bytes(int slots) const {

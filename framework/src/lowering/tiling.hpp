@@ -25,12 +25,12 @@ struct LogicalBuffer {
 };
 
 /// How much of a tiling is expanded and kept.
-struct Detail {
+struct Sampling {
   /// With more classes than this, it looks at a sample of the tiles, and is then good for estimates alone.
   int64_t most_classes = INT64_MAX;
-  int64_t sampled_tiles = 0;
+  int64_t tiles = 0;
   /// A sample ends at about so many micro-ops.
-  int64_t sampled_ops = 0;
+  int64_t ops = 0;
   /// A tile with more throws `TooManyLoads`.
   int64_t most_loads = INT64_MAX;
 };
@@ -45,7 +45,7 @@ class Tiling {
     RowLayout layout = RowLayout::on_blocks;
     /// For a split reduction, the tensor that takes the accumulators in place of the result.
     std::optional<int> partials{};
-    Detail detail{};
+    Sampling sampling{};
     /// For verification: by stage, a tensor that gets a copy of all that the stage makes, or -1.
     std::vector<int> taps{};
   };

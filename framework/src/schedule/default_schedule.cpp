@@ -1,12 +1,15 @@
 // Completes a schedule: a short search over tiles, ranked by the estimate.
+#include "schedule/default_schedule.hpp"
+
 #include <fmt/core.h>
 
 #include <map>
 
-#include "schedule/scheduling.hpp"
+#include "schedule/estimate.hpp"
+#include "schedule/layouts.hpp"
+#include "schedule/oversized_tile.hpp"
 #include "schedule/tile_candidates.hpp"
 #include "support/arithmetic.hpp"
-#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -39,7 +42,7 @@ class ScheduleChooser {
         space_(group->free_space()),
         most_cores_(most_cores),
         residency_(likely_residency(*group, program)),
-        detail_(glance_detail(*group, sampled_tiles)) {}
+        sampling_(sampling_of(*group, sampled_tiles)) {}
 
   Choice choose() {
     if (!given_.tile.empty()) {
@@ -60,26 +63,23 @@ class ScheduleChooser {
                               to_string(space_)));
     }
     const auto is_quick = [&](const auto& candidate) {
-      return legal_layouts(group_, program_, candidate.second, detail_)[0].tiling->ops_to_walk() <= most_ops_to_walk;
+      return legal_layouts(group_, program_, candidate.second, sampling_)[0].tiling->ops_to_walk() <= most_ops_to_walk;
     };
     if (const auto quick = std::ranges::find_if(ranked, is_quick); quick != ranked.end())
       std::rotate(ranked.begin(), quick, std::next(quick));
     ranked.emplace_back(Rating(), Shape::filled(space_.rank(), 1));
     for (const auto& candidate : ranked) {
-      if (auto choice = complete(candidate.second)) return *choice;
+      const std::optional<Choice> choice = complete(candidate.second);
+      if (choice && (choice->tiling->partials() || !splits(*choice->tiling, choice->cores))) return *choice;
     }
     return illegal_choice(ranked.back().second);
   }
 
  private:
-  int64_t result_bytes(const Shape& tile) const {
-    return volume(group_->full_tile(tile)) * group_->tile_element_size();
+  bool splits(const Tiling& tiling, int cores) const {
+    return tiling.grid().distribute(cores, group_->can_split()).parts > 1;
   }
 
-  /// Expanding a tile far too large could itself take long.
-  bool is_hopeless(const Shape& tile) const {
-    return volume(group_->full_tile(tile)) > (1 << 18) && result_bytes(tile) > program_.machine.ub_bytes();
-  }
   Rating rate(const LaidOut& layout) const {
     Rating best;
     const Tiling& tiling = *layout.tiling;
@@ -89,7 +89,7 @@ class ScheduleChooser {
     const TileGrid& grid = tiling.grid();
     const Workload work = workload_of(tiling, program_, residency_, Assumption::likely);
     const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
-    const auto rated = [&](const Distribution& distribution, const std::optional<CoreLoad>& busiest) {
+    const auto rated = [&](const Distribution& distribution, const std::optional<CoreDemand>& busiest) {
       Rating rating;
       for (int buffers = least_buffers; buffers <= most_buffers; ++buffers) {
         rating = std::min(rating, {idle_cores, estimate_cycles(tiling, work, distribution, buffers, busiest),
@@ -98,12 +98,13 @@ class ScheduleChooser {
       return rating;
     };
     std::vector<std::pair<Rating, Distribution>> rough;
-    int64_t least_load = INT64_MAX;
-    for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(most_cores_) && least_load > 1; ++cores) {
+    int64_t fewest_tiles = INT64_MAX;
+    for (int cores = given_.cores.value_or(1); cores <= given_.cores.value_or(most_cores_) && fewest_tiles > 1;
+         ++cores) {
       const Distribution distribution = grid.distribute(cores, group_->can_split());
-      const int64_t load = grid.most_tiles_of_a_core(distribution);
-      if (load >= least_load) continue;  // one more core to launch, and none with less to do
-      least_load = load;
+      const int64_t tiles = grid.most_tiles_of_a_core(distribution);
+      if (tiles >= fewest_tiles) continue;  // one more core to launch, and none with less to do
+      fewest_tiles = tiles;
       rough.emplace_back(rated(distribution, std::nullopt), distribution);
     }
     // Finding the busiest core takes longer, and seldom lowers an estimate.
@@ -113,7 +114,7 @@ class ScheduleChooser {
     }
     // The estimate takes tiles as even. Where they aren't, spare buffers even them out.
     const auto is_uneven = [&](Pipe pipe) {
-      return work.sum.cycles[pipe] < 0.85 * work.heaviest.cycles[pipe] * real(grid.tiles());
+      return work.sum.cycles[pipe] < 0.85 * work.most[pipe] * real(grid.tiles());
     };
     if (!given_.buffers && best.buffers > 1 && (is_uneven(Pipe::MTE2) || is_uneven(Pipe::V))) {
       const int64_t useful =
@@ -132,10 +133,8 @@ class ScheduleChooser {
   /// Returns whether the tile is the new leader.
   bool consider(const Shape& tile, Leader& leader) {
     const auto [entry, fresh] = ratings_.try_emplace({tile.begin(), tile.end()});
-    if (fresh && (spent_ <= search_budget || !leader.rating.fits()) &&
-        result_bytes(tile) <= program_.machine.ub_bytes() &&
-        TileGrid(space_, tile, group_->reduced()).tiles() <= max_tiles) {
-      for (const LaidOut& layout : legal_layouts(group_, program_, tile, detail_, &spent_))
+    if (fresh && (spent_ <= search_budget || !leader.rating.fits()) && group_->may_fit(tile)) {
+      for (const LaidOut& layout : legal_layouts(group_, program_, tile, sampling_, &spent_))
         entry->second = std::min(entry->second, rate(layout));
     }
     if (!(entry->second < leader.rating)) return false;
@@ -147,7 +146,7 @@ class ScheduleChooser {
   Leader best_of(Shape (*family)(const Shape&, int64_t), const Shape& space) {
     Leader leader;
     int64_t elements = std::min(volume(fit_tile(space, space)),
-                                program_.machine.ub_bytes() / result_bytes(Shape::filled(space.rank(), 1)));
+                                program_.machine.ub_bytes() / group_->tile_bytes(Shape::filled(space.rank(), 1)));
     for (int fruitless = 0; elements >= 1 && fruitless < 3; elements /= 2) {
       fruitless = consider(family(space, elements), leader) || !leader.rating.fits() ? 0 : fruitless + 1;
     }
@@ -176,60 +175,31 @@ class ScheduleChooser {
     }
   }
 
-  /// Nothing if the layouts have no room for the given buffers, or for a split reduction's store.
+  /// Nothing if the layouts have no room for the given buffers.
   std::optional<Choice> best_choice(const std::vector<LaidOut>& layouts, int64_t capacity) const {
     Rating best;
-    std::shared_ptr<const Tiling> tiling;
+    const LaidOut* chosen = nullptr;
     for (const LaidOut& layout : layouts) {
-      if (const Rating rating = rate(layout); rating < best) std::tie(best, tiling) = std::pair(rating, layout.tiling);
+      if (const Rating rating = rate(layout); rating < best) std::tie(best, chosen) = std::pair(rating, &layout);
     }
-    if (!best.fits()) return std::nullopt;
-    if (tiling->grid().distribute(best.cores, group_->can_split()).parts > 1) {
-      auto split = tiling->with_partials(static_cast<int>(program_.tensors.size()));
-      if (split->ub_bytes(best.buffers) <= capacity) tiling = split;
+    if (chosen == nullptr) return std::nullopt;
+    if (splits(*chosen->tiling, best.cores)) {
+      // The store of partial results takes room too. It is worth a buffer, as without it most cores would idle.
+      const auto split = chosen->tiling->with_partials(static_cast<int>(program_.tensors.size()));
+      for (int buffers = best.buffers; buffers >= given_.buffers.value_or(chosen->least_buffers); --buffers) {
+        if (split->ub_bytes(buffers) <= capacity) return Choice{split, best.cores, buffers};
+      }
     }
-    return Choice{tiling, best.cores, best.buffers};
+    return Choice{chosen->tiling, best.cores, best.buffers};
   }
 
   std::optional<Choice> complete(const Shape& tile) const {
-    if (is_hopeless(tile)) return std::nullopt;
+    if (is_far_too_large(*group_, tile)) return std::nullopt;
     return best_choice(legal_layouts(group_, program_, tile), program_.machine.model().usable_ub());
   }
 
-  /// A what-if: the tile takes the UB's reserved part too, and if that isn't enough, breaks the rules of layout.
   Choice illegal_choice(const Shape& tile) const {
-    if (is_hopeless(tile)) refuse(tile);
-    const int64_t capacity = program_.machine.ub_bytes();
-    for (const RowLayout layout : {RowLayout::on_blocks, RowLayout::packed, RowLayout::as_written}) {
-      auto tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{.layout = layout});
-      const int buffers = given_.buffers.value_or(1);
-      if (tiling->ub_bytes(buffers) <= capacity) return best_choice({{tiling, buffers, buffers}}, capacity).value();
-    }
-    refuse(tile);
-  }
-
-  std::string remedy(Shape tile, int buffers) const {
-    while (volume(tile) > 1) {
-      tile = halved(tile);
-      if (result_bytes(tile) > program_.machine.ub_bytes()) continue;
-      if (TileGrid(space_, tile, group_->reduced()).tiles() > max_tiles) break;
-      const std::vector<LaidOut> layouts = legal_layouts(group_, program_, tile, detail_);
-      if (!layouts.empty() && layouts.back().most_buffers >= buffers)
-        return fmt::format("Use a smaller tile, such as {}.", to_string(group_->full_tile(tile)));
-    }
-    return "Use fewer buffers, no fusion, or a machine with a larger UB.";
-  }
-
-  [[noreturn]] void refuse(const Shape& tile) const {
-    const int buffers = given_.buffers.value_or(1);
-    const std::string needed = is_hopeless(tile)
-                                   ? "at least " + grouped(result_bytes(tile))
-                                   : grouped(Tiling(group_, tile, {.layout = RowLayout::as_written}).ub_bytes(buffers));
-    const Machine& machine = program_.machine;
-    throw Error(group_->tile_key, fmt::format("tile {} of {} needs {} bytes of UB with {}, but {} has {}. {}",
-                                              to_string(group_->full_tile(tile)), quote(group_->root().name), needed,
-                                              counted(buffers, "buffer"), shortened(machine.name()),
-                                              grouped(machine.ub_bytes()), remedy(tile, buffers)));
+    return best_choice({illegal_layout(group_, program_, tile)}, program_.machine.ub_bytes()).value();
   }
 
   const std::shared_ptr<const Group>& group_;
@@ -239,7 +209,7 @@ class ScheduleChooser {
   Shape space_;
   int most_cores_;
   L2Hits residency_;
-  Detail detail_;
+  Sampling sampling_;
   std::map<std::vector<int64_t>, Rating> ratings_;
   int64_t spent_ = 0;
 };

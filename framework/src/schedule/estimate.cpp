@@ -19,20 +19,20 @@ double squared(double value) { return value * value; }
 
 /// One more launch, in which a core loads the partial results, adds them up, and stores.
 double merge_cycles(const Tiling& tiling, const MachineModel& machine, int64_t parts) {
-  const double bytes = real(volume(tiling.group().root().operation->result.shape()) * parts * size_of(DType::fp32));
-  return launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value +
-         2 * bytes * link_cycles_per_byte(machine, MTE2, 1);
+  const Operation& operation = *tiling.group().root().operation;
+  const double bytes = real(volume(operation.result.shape()) * parts * size_of(operation.reduction->accumulator));
+  return least_kernel_cycles(machine) + 2 * bytes * link_cycles_per_byte(machine, MTE2, 1);
 }
 
 }  // namespace
 
 double estimate_cycles(const Tiling& tiling, const Workload& work, const Distribution& distribution, int buffers,
-                       const std::optional<CoreLoad>& busiest) {
+                       const std::optional<CoreDemand>& busiest) {
   const MachineModel& machine = tiling.group().machine.model();
-  const CoreLoad core = busiest ? *busiest : average_core(tiling, work, distribution);
+  const CoreDemand core = busiest ? *busiest : average_core(tiling, work, distribution);
   const double tiles = core.tiles;
-  Load tile;
-  tile.add(core.load, 1 / tiles);
+  Demand tile;
+  tile.add(core.demand, 1 / tiles);
 
   const auto held = [&](Pipe pipe) { return std::max(tile.cycles[pipe], tile.memory[pipe] * distribution.cores); };
   const auto landed = [&](Pipe pipe) {
@@ -48,8 +48,8 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Distrib
   const double queued = std::sqrt(std::hypot(squared(tile.shared(distribution.cores)), squared(span / buffers)));
   double period = std::max({held(MTE2), compute, held(MTE3), queued});
   // Buffers can't even out long stretches of tiles that need different pipes.
-  const bool has_phases = work.phase > 2 * buffers || (work.least[MTE2] == 0 && tiles > 2 * max_buffers);
-  if (has_phases) period = std::max(period, tile.paced);
+  const bool has_stretches = work.longest_stretch > 2 * buffers || (work.least[MTE2] == 0 && tiles > 2 * max_buffers);
+  if (has_stretches) period = std::max(period, tile.paced);
   // With one buffer, a load and a store run at the same time, and the memory idles during the vector work.
   if (buffers == 1) period = std::max(period, compute + tile.shared(distribution.cores));
   const double merge = distribution.parts > 1 ? merge_cycles(tiling, machine, distribution.parts) : 0;

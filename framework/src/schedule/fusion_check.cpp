@@ -7,8 +7,9 @@
 #include <limits>
 
 #include "machine/cost.hpp"
+#include "schedule/default_schedule.hpp"
 #include "schedule/estimate.hpp"
-#include "schedule/scheduling.hpp"
+#include "schedule/layouts.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -18,9 +19,9 @@ namespace {
 bool fits_legally(const std::shared_ptr<const Group>& group, const Program& program, int64_t longest_row) {
   const Schedule& given = group->schedule;
   const Shape tile = group->full_tile(fit_tile(given.tile, group->root().space()));
-  if (std::max(longest_row, volume(tile)) > program.machine.ub_bytes() ||
-      TileGrid(group->root().space(), tile, {}).tiles() > max_tiles)
-    return given.tile.empty() && std::max(longest_row, volume(tile)) <= program.machine.ub_bytes();
+  if (std::max(longest_row, group->tile_bytes(tile)) > program.machine.ub_bytes()) return false;
+  // The smallest tile stands in for one that isn't given, and a larger one would make fewer tiles.
+  if (!group->may_fit(tile)) return given.tile.empty();
   const std::vector<LaidOut> layouts = legal_layouts(group, program, tile);
   return !layouts.empty() && layouts.back().most_buffers >= given.buffers.value_or(1);
 }

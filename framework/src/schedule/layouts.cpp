@@ -1,8 +1,9 @@
 // Lays a tile out with its rows on blocks and, where that differs, packed, and keeps the cheaper.
+#include "schedule/layouts.hpp"
+
 #include <algorithm>
 
 #include "schedule/estimate.hpp"
-#include "schedule/scheduling.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -13,11 +14,11 @@ double pipe_load(const Tiling& tiling, const Program& program) {
   return std::ranges::max(work.sum.cycles) + work.sum.total() / 4;
 }
 
-/// None for a tile with more loads than `detail` allows.
+/// None for a tile with more loads than `sampling` allows.
 std::vector<std::shared_ptr<const Tiling>> both_layouts(const std::shared_ptr<const Group>& group, const Shape& tile,
-                                                        const Detail& detail) try {
+                                                        const Sampling& sampling) try {
   const auto laid_out = [&](RowLayout layout) {
-    return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .detail = detail});
+    return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .sampling = sampling});
   };
   std::vector tilings = {laid_out(RowLayout::on_blocks)};
   if (tilings[0]->has_gaps()) tilings.push_back(laid_out(RowLayout::packed));
@@ -28,23 +29,24 @@ std::vector<std::shared_ptr<const Tiling>> both_layouts(const std::shared_ptr<co
 
 }  // namespace
 
-Detail glance_detail(const Group& group, int64_t tiles) {
+Sampling sampling_of(const Group& group, int64_t tiles) {
   // Irregular tiles differ as if at random, so a sample tells their mean. Classes between cuts give some cores more to
   // do than others, which only the classes themselves tell.
-  Detail detail = group.is_irregular() ? Detail{tiles, tiles, 32 * tiles} : Detail{16 * tiles, 2 * tiles, 256 * tiles};
+  Sampling sampling =
+      group.is_irregular() ? Sampling{tiles, tiles, 32 * tiles} : Sampling{16 * tiles, 2 * tiles, 256 * tiles};
   if (group.schedule.tile.empty()) {
     // A tile with hundreds of loads is slow to expand, and gains nothing on the chip over one of half its size.
-    detail.most_loads = 256;
-    for (const Stage& stage : group.stages) detail.most_loads += 4 * std::ssize(stage.operands);
+    sampling.most_loads = 256;
+    for (const Stage& stage : group.stages) sampling.most_loads += 4 * std::ssize(stage.operands);
   }
-  return detail;
+  return sampling;
 }
 
 std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
-                                   const Detail& detail, int64_t* expanded_ops) {
-  std::vector<std::shared_ptr<const Tiling>> tilings = both_layouts(group, tile, detail);
+                                   const Sampling& sampling, int64_t* expanded_ops) {
+  std::vector<std::shared_ptr<const Tiling>> tilings = both_layouts(group, tile, sampling);
   if (expanded_ops != nullptr) {
-    if (tilings.empty()) *expanded_ops += detail.most_loads;
+    if (tilings.empty()) *expanded_ops += sampling.most_loads;
     // Long code falls out of the host's caches.
     for (const auto& tiling : tilings) *expanded_ops += tiling->expanded_ops() * (tiling->expanded_ops() > 512 ? 2 : 1);
   }

@@ -1,4 +1,5 @@
 // The tuner skips a schedule on this bound alone, so unlike the estimate it must never pass the real cycles.
+// That holds for a workload of all the classes. From a sample of the tiles, the tuner allows for its error.
 #include <cmath>
 
 #include "schedule/estimate.hpp"
@@ -6,10 +7,14 @@
 
 namespace tilelab::internal {
 
+double least_kernel_cycles(const MachineModel& machine) {
+  return launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value;
+}
+
 double least_cycles(const Tiling& tiling, const Workload& work, const Distribution& distribution, int buffers,
-                    const std::optional<CoreLoad>& busiest) {
+                    const std::optional<CoreDemand>& busiest) {
   const MachineModel& machine = tiling.group().machine.model();
-  const Load known = busiest ? busiest->load : Load();
+  const Demand known = busiest ? busiest->demand : Demand();
   // Some core has at least the average of each pipe's work, and some core has the most tiles.
   const double tiles = real(tiling.grid().most_tiles_of_a_core(distribution) - (distribution.parts > 1 ? 1 : 0));
   using enum Pipe;
@@ -19,7 +24,7 @@ double least_cycles(const Tiling& tiling, const Workload& work, const Distributi
   const double load = busy(MTE2);
   const double compute = busy(V);
   const double store = busy(MTE3);
-  const Load& sum = work.sum;
+  const Demand& sum = work.sum;
   const double memory = std::max(sum.shared(1), known.shared(distribution.cores));
   double running = std::max({memory, std::max(load, compute) + machine.store.latency.value, store});
   // A buffer isn't used again before its transfer has landed.
@@ -36,9 +41,7 @@ double least_cycles(const Tiling& tiling, const Workload& work, const Distributi
     if (buffers == 1 && work.most_ops <= 3)
       running = std::max(running, (sum.cycles[V] + std::max(sum.cycles[MTE2], sum.cycles[MTE3])) / distribution.cores);
   }
-  const double merge = distribution.parts > 1
-                           ? launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value
-                           : 0;
+  const double merge = distribution.parts > 1 ? least_kernel_cycles(machine) : 0;
   // Sums in floating point may come out a little high.
   return (launch_cost(machine, distribution.cores).cycles + running + merge) * (1 - 1e-9);
 }

@@ -12,8 +12,6 @@ namespace {
 
 using enum Pipe;
 
-constexpr std::array load_figures = {&Load::cycles, &Load::transfers, &Load::memory};
-
 /// At most one load, then vector work that each needs the one before it, then one store.
 bool is_chain(const std::vector<MicroOp>& ops) {
   for (std::size_t index = 1; index < ops.size(); ++index) {
@@ -74,27 +72,26 @@ class WorkloadBuilder {
   void add(const TileClass& tiles) {
     // The prologue runs once on each core, which is too little to count.
     if (tiles.end_op <= tiles.code->prologue_end) return;
-    ClassLoad load = load_of(tiles);
-    const Load& tile = load.mean;
-    const Load& sure = assumption_ == Assumption::best_case ? load.least : load.mean;
+    ClassDemand demand = demand_of(tiles);
+    const Demand& tile = demand.mean;
+    const Demand& sure = assumption_ == Assumption::best_case ? demand.least : demand.mean;
     work_.sum.add(tile, real(tiles.count));
     if (!work_.before.empty()) work_.before[tiles.id + 1].add(sure, real(tiles.count));
     work_.most_ops = std::max(work_.most_ops, std::ssize(tiles.code->ops));
     work_.chained = work_.chained && is_chain(tiles.code->ops);
     const bool is_body = tiles.first_op <= tiles.code->body_begin && tiles.end_op >= tiles.code->body_end;
     if (!is_body) return ends_.add(tile, real(tiles.count) / real(grid_.tiles()));
-    work_.phase = std::max(work_.phase, phase_of(tiles));
+    work_.longest_stretch = std::max(work_.longest_stretch, stretch_of(tiles));
     work_.longest = std::max(work_.longest, tile.total());
     squares_ += tile.total() * tile.total() * real(tiles.count);
     for (const Pipe pipe : all_pipes) {
       work_.least[pipe] = std::min(work_.least[pipe], sure.cycles[pipe]);
-      for (const auto figures : load_figures)
-        (work_.heaviest.*figures)[pipe] = std::max((work_.heaviest.*figures)[pipe], (tile.*figures)[pipe]);
+      work_.most[pipe] = std::max(work_.most[pipe], tile.cycles[pipe]);
     }
   }
 
   Workload finish() {
-    work_.heaviest.add(ends_, 1);
+    for (const Pipe pipe : all_pipes) work_.most[pipe] += ends_.cycles[pipe];
     for (std::size_t id = 1; id < work_.before.size(); ++id) work_.before[id].add(work_.before[id - 1], 1);
     const double mean = work_.sum.total() / real(grid_.tiles()) - ends_.total();
     work_.spread = share(std::sqrt(std::max(0.0, squares_ / real(grid_.tiles()) - mean * mean)), mean);
@@ -103,25 +100,25 @@ class WorkloadBuilder {
 
  private:
   /// The tiles of a class differ in how their transfers are aligned.
-  struct ClassLoad {
-    Load mean;
-    Load least;
+  struct ClassDemand {
+    Demand mean;
+    Demand least;
   };
 
-  ClassLoad load_of(const TileClass& tiles) {
-    ClassLoad load;
+  ClassDemand demand_of(const TileClass& tiles) {
+    ClassDemand demand;
     for (int index = tiles.first_op; index < tiles.end_op; ++index) {
       const MicroOp& op = tiles.code->ops[index];
       if (op.opcode == Opcode::COPY_OUT && tiling_.buffers()[op.a.buffer].role == BufferRole::in)
         work_.stores_what_it_loads = true;
       if (is_transfer(op.opcode)) {
-        add_transfer(tiles, index, load);
+        add_transfer(tiles, index, demand);
       } else {
-        load.least.cycles[V] = load.mean.cycles[V] += real(whole_cycles(vector_cost(machine_, op).cycles));
+        demand.least.cycles[V] = demand.mean.cycles[V] += real(whole_cycles(vector_cost(machine_, op).cycles));
       }
     }
-    for (Load* each : {&load.mean, &load.least}) each->paced = std::ranges::max(each->cycles);
-    return load;
+    for (Demand* each : {&demand.mean, &demand.least}) each->paced = std::ranges::max(each->cycles);
+    return demand;
   }
 
   /// Where the bursts differ from tile to tile: those of a neighbour, or for the best case only one.
@@ -136,7 +133,7 @@ class WorkloadBuilder {
                                              : Bursts{1, volume(op.box.shape) * storage.element_size()};
   }
 
-  void add_transfer(const TileClass& tiles, int index, ClassLoad& load) {
+  void add_transfer(const TileClass& tiles, int index, ClassDemand& demand) {
     const MicroOp& op = tiles.code->ops[index];
     const Pipe pipe = info(op.opcode).pipe;
     const Storage storage(program_.tensors[op.tensor].type);
@@ -150,26 +147,26 @@ class WorkloadBuilder {
     for (transfer.alignment = alignment_of(machine_, 0, transfer.bursts); priced < 1; transfer.alignment /= 2) {
       const double aligned = addresses.aligned_share(transfer.alignment);
       if (aligned <= priced) continue;
-      Load price;
+      Demand price;
       price.cycles[pipe] = real(whole_cycles(transfer_cost(machine_, transfer).cycles));
       price.transfers[pipe] = 1;
       price.memory[pipe] = memory_.cost(bytes, main_bytes(machine_, transfer)).cycles;
-      if (priced == 0) load.least.add(price, 1);
-      load.mean.add(price, aligned - priced);
+      if (priced == 0) demand.least.add(price, 1);
+      demand.mean.add(price, aligned - priced);
       priced = aligned;
     }
   }
 
   /// How many of the class's tiles follow each other, if one other in a row of them doesn't count as a break.
-  double phase_of(const TileClass& tiles) const {
-    double phase = 1;
+  double stretch_of(const TileClass& tiles) const {
+    double stretch = 1;
     for (int level = grid_.order().rank() - 1; level >= 0; --level) {
       const auto axis = static_cast<int>(grid_.order()[level]);
       const int64_t count = tiles.step[axis] == grid_.tile()[axis] ? tiles.reach[axis] / tiles.step[axis] + 1 : 1;
-      phase *= real(count);
+      stretch *= real(count);
       if (count + std::min<int64_t>(1, count - 1) < grid_.counts()[axis]) break;
     }
-    return phase;
+    return stretch;
   }
 
   const Tiling& tiling_;
@@ -180,25 +177,25 @@ class WorkloadBuilder {
   MemoryShare memory_;
   Assumption assumption_;
   Workload work_;
-  Load ends_;  // beginning and finishing accumulators, spread over all tiles
+  Demand ends_;  // beginning and finishing accumulators, spread over all tiles
   double squares_ = 0;
 };
 
 /// Of the tiles that the walk meets before `position`.
-Load load_before(const Tiling& tiling, const Workload& work, int64_t position) {
+Demand demand_before(const Tiling& tiling, const Workload& work, int64_t position) {
   if (position == tiling.grid().tiles()) return work.before.back();
-  Load load;
+  Demand demand;
   tiling.classes().for_each_share_before(tiling.grid().index(position), [&](int64_t first, int64_t end, double part) {
-    load.add(work.before[end], part);
-    load.add(work.before[first], -part);
+    demand.add(work.before[end], part);
+    demand.add(work.before[first], -part);
   });
-  return load;
+  return demand;
 }
 
 }  // namespace
 
-void Load::add(const Load& other, double times) {
-  for (const auto figures : load_figures) {
+void Demand::add(const Demand& other, double times) {
+  for (const auto figures : {&Demand::cycles, &Demand::transfers, &Demand::memory}) {
     for (const Pipe pipe : all_pipes) (this->*figures)[pipe] += (other.*figures)[pipe] * times;
   }
   paced += other.paced * times;
@@ -233,25 +230,25 @@ Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits&
   return builder.finish();
 }
 
-CoreLoad average_core(const Tiling& tiling, const Workload& work, const Distribution& distribution) {
-  CoreLoad core{distribution.cores - 1, real(tiling.grid().most_tiles_of_a_core(distribution))};
-  core.load.add(work.sum, core.tiles / real(tiling.grid().tiles()));
+CoreDemand average_core(const Tiling& tiling, const Workload& work, const Distribution& distribution) {
+  CoreDemand core{distribution.cores - 1, real(tiling.grid().most_tiles_of_a_core(distribution))};
+  core.demand.add(work.sum, core.tiles / real(tiling.grid().tiles()));
   return core;
 }
 
-std::optional<CoreLoad> busiest_core(const Tiling& tiling, const Workload& work, const Distribution& distribution) {
+std::optional<CoreDemand> busiest_core(const Tiling& tiling, const Workload& work, const Distribution& distribution) {
   // The parts of a split reduction each begin and finish an accumulator, which the workload counts once.
   if (work.before.empty() || distribution.parts > 1) return std::nullopt;
-  CoreLoad busiest;
+  CoreDemand busiest;
   double most_cycles = -1;
-  Load before;
+  Demand before;
   int64_t first = 0;
   for (int core = 0; core < distribution.cores; ++core) {
     const int64_t end = tiling.grid().position(distribution, distribution.first_unit(core + 1));
-    const Load through = load_before(tiling, work, end);
-    CoreLoad own{core, real(end - first), through};
-    own.load.add(before, -1);
-    const double cycles = std::max(std::ranges::max(own.load.cycles), own.load.shared(distribution.cores));
+    const Demand through = demand_before(tiling, work, end);
+    CoreDemand own{core, real(end - first), through};
+    own.demand.add(before, -1);
+    const double cycles = std::max(std::ranges::max(own.demand.cycles), own.demand.shared(distribution.cores));
     if (cycles >= most_cycles) std::tie(most_cycles, busiest) = std::pair(cycles, own);
     std::tie(first, before) = std::pair(end, through);
   }

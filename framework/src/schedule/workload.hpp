@@ -19,7 +19,7 @@ struct ByPipe : std::array<double, all_pipes.size()> {
 };
 
 /// What one tile asks, or the sum over several.
-struct Load {
+struct Demand {
   /// For how long it holds each pipe, with the memory to itself.
   ByPipe cycles{};
   /// For each pipe that transfers: its micro-ops, and for how long they hold the whole memory.
@@ -31,23 +31,22 @@ struct Load {
   double total() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0); }
   /// On the share of one of so many cores.
   double shared(int cores) const { return (memory[Pipe::MTE2] + memory[Pipe::MTE3]) * cores; }
-  void add(const Load& other, double times);
+  void add(const Demand& other, double times);
 };
 
 struct Workload {
-  Load sum;
+  Demand sum;
   /// By class, the sum over the classes before it, and last the sum over all. Empty for a sample, or very many classes.
-  std::vector<Load> before;
+  std::vector<Demand> before;
   /// The longest stretch of tiles that are nearly all alike.
-  double phase = 1;
-  /// The most that any tile asks, of each.
-  Load heaviest;
+  double longest_stretch = 1;
   /// The cycles of the tile that takes longest.
   double longest = 0;
   /// The standard deviation of the tiles' cycles, over their mean.
   double spread = 0;
-  /// By pipe, the least that any tile asks.
+  /// By pipe, the fewest and the most cycles that any tile asks.
   ByPipe least{};
+  ByPipe most{};
   /// By pipe, the longest latency of a transfer.
   ByPipe latency{};
   /// In every tile, each micro-op needs the one before it.
@@ -62,16 +61,16 @@ enum class Assumption : std::uint8_t { likely, best_case };
 
 Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits& residency, Assumption assumption);
 
-struct CoreLoad {
+struct CoreDemand {
   int core = 0;
   double tiles = 0;
-  Load load{};
+  Demand demand{};
 };
 
 /// A core with the most tiles, each of them average.
-CoreLoad average_core(const Tiling& tiling, const Workload& work, const Distribution& distribution);
+CoreDemand average_core(const Tiling& tiling, const Workload& work, const Distribution& distribution);
 
 /// The core whose own tiles hold a pipe or its share of the memory for longest. Nothing if the workload can't tell.
-std::optional<CoreLoad> busiest_core(const Tiling& tiling, const Workload& work, const Distribution& distribution);
+std::optional<CoreDemand> busiest_core(const Tiling& tiling, const Workload& work, const Distribution& distribution);
 
 }  // namespace tilelab::internal

@@ -33,6 +33,7 @@ void Executor::enter_core(int core) {
   if (check_reads_) ub_->written = WrittenBytes(kernel_.ub_bytes());
 }
 
+/// These outlive a core only where all cores share one UB: the streams that have one for each keep no code.
 Executor::BySlot Executor::ub_pointers(const View& view) const {
   BySlot pointers{};
   for (int slot = 0; view.exists() && slot < kernel_.stream->slots(); ++slot) {

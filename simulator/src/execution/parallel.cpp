@@ -32,6 +32,11 @@ void spread(std::int64_t count, int threads, const RangeWork& work) {
 
 }  // namespace
 
+int threads_used(int threads) {
+  const int available = tbb::info::default_concurrency();
+  return threads > 0 ? std::min(threads, available) : available;
+}
+
 void for_each_range(std::int64_t count, int threads, const RangeWork& work) {
   if (count <= 1 || threads == 1) return work(0, count);
 
@@ -39,8 +44,7 @@ void for_each_range(std::int64_t count, int threads, const RangeWork& work) {
   std::exception_ptr failure;
   std::int64_t failed_at = count;
   const std::atomic<bool>* const flag = Interruption::flag();
-  const int available = tbb::info::default_concurrency();
-  spread(count, threads > 0 ? std::min(threads, available) : available, [&](std::int64_t begin, std::int64_t end) {
+  spread(count, threads_used(threads), [&](std::int64_t begin, std::int64_t end) {
     try {
       const Interruption interruption(flag);
       if (begin < end) work(begin, end);

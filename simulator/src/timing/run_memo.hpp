@@ -23,7 +23,10 @@ class RunMemo {
     state.for_each_input([&](std::int64_t value) { *next++ = value; });
     state.for_each_time([&](std::int64_t time) { *next++ = time - now; });
 
-    std::int64_t* const remembered_key = &table_[place_of_key() * entry_size_];
+    // Most classes of a ragged mask meet only a few states, so an entry gets its memory when it is first used.
+    std::vector<std::int64_t>& entry = table_[place_of_key()];
+    if (entry.empty()) entry.resize(entry_size_);  // no key is all zero: one of its inputs is the number of tiles
+    std::int64_t* const remembered_key = entry.data();
     std::int64_t* const effect = remembered_key + key_.size();
     next = effect;
     if (std::equal(key_.begin(), key_.end(), remembered_key)) {
@@ -52,8 +55,7 @@ class RunMemo {
     state.for_each_counter([&](std::int64_t) { ++counters; });
     key_.resize(inputs + times);
     entry_size_ = key_.size() + counters + times;
-    // No key is all zero: one of its inputs is the number of tiles.
-    table_.resize(entry_size_ << place_bits);
+    table_.resize(1U << place_bits);
   }
 
   std::size_t place_of_key() const {
@@ -64,7 +66,7 @@ class RunMemo {
 
   std::vector<std::int64_t> key_;
   std::size_t entry_size_ = 0;
-  std::vector<std::int64_t> table_;
+  std::vector<std::vector<std::int64_t>> table_;
 };
 
 }  // namespace tilelab::internal

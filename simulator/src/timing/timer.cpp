@@ -6,6 +6,7 @@
 
 #include "isa/opcodes.hpp"
 #include "support/arithmetic.hpp"
+#include "timing/effort.hpp"
 
 namespace tilelab::internal {
 
@@ -73,7 +74,7 @@ void Timer::follow_box(const TileRun& run, int64_t tile, int op, PricedOp& price
   const Dims origin = moved(micro_op.box.origin, run.code->offset_maps[op], run.offset_of(tile));
   priced.address = priced.storage.address(origin);
   if (priced.storage.phase(origin) == priced.phase) return;
-  effort_ += 30;
+  effort_ += effort::pricing;
   book(priced);
   price_transfer(micro_op, {origin, micro_op.box.shape}, priced);
 }
@@ -202,7 +203,7 @@ void Timer::time_in_stretches(const TileRun& run, Code& code) {
   const auto ops = std::span(code.ops).subspan(run.first_op, run.end_op - run.first_op);
   for (int64_t left = run.count; left > 0; left -= longest) {
     const int64_t count = std::min(left, longest);
-    effort_ += 20;
+    effort_ += effort::looking_up_a_stretch;
     int64_t advance = count;
     clock.forget_the_past();
     code.memo.repeat_or_run(Stretch{clock, code, ops, count, run.slot}, [&] {
@@ -218,9 +219,9 @@ bool Timer::read(const TileRun& run) {
   core_ = run.core;
   Code& code = cache_.find(run, [&](Code& entry) {
     derive(*run.code, entry.ops);
-    effort_ += std::ssize(entry.ops) * (run.code_id < 0 ? 170 : 50);  // one without an id was expanded too
+    effort_ += std::ssize(entry.ops) * (effort::pricing_at_each_alignment + (run.code_id < 0 ? effort::expanding : 0));
   });
-  effort_ += 5;
+  effort_ += effort::starting_a_run;
   for (int op = run.first_op; op < run.end_op; ++op) {
     PricedOp& priced = code.ops[op];
     if (!is_transfer(priced.pipe)) continue;

@@ -63,7 +63,7 @@ class Timer final : public RunReader {
   void observe(std::function<void(const TimedOp&)> observer) { observer_ = std::move(observer); }
   /// Ends the walk once a core has passed this cycle.
   void set_deadline(int64_t cycle) { deadline_ = cycle; }
-  /// The host work so far, in units of timing one micro-op. Unlike a time, it is the same in every run.
+  /// The host work so far, in the units of effort.hpp.
   int64_t effort() const { return effort_; }
   bool read(const TileRun& run) override;
   /// Must follow the last walk, for `KernelTiming::work` to be complete.

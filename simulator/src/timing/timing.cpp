@@ -5,6 +5,7 @@
 #include <tilelab/trace.hpp>
 
 #include "execution/parallel.hpp"
+#include "timing/effort.hpp"
 
 namespace tilelab {
 
@@ -17,7 +18,7 @@ std::optional<int64_t> internal::kernel_cycles(const Program& program, const Ker
   bool in_time = true;
   for (int step = 0; step < walks && in_time; ++step)
     in_time = kernel.stream->walk((race.first_core + walks - step) % walks, timer);
-  effort += timer.effort() + 20 * kernel.cores;
+  effort += timer.effort() + effort::starting_a_core * kernel.cores;
   return in_time ? std::optional(timing.cycles()) : std::nullopt;
 }
 

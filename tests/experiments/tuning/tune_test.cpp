@@ -39,6 +39,7 @@ TEST(Tune, KeepsTheDefaultIfItIsStoppedAtOnce) {
 
   const Interruption interruption(&stop);
   EXPECT_THROW(tune(suite), Interrupted);
+  EXPECT_THROW(check_operator([](Trial& trial) { return neg(trial.input({4}, DType::fp32)); }), Interrupted);
 }
 
 TEST(TuneProperty, IsNeverSlowerThanAnExhaustiveSearchOfPowersOfTwo) {

@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "helpers/random_ops.hpp"
-#include "schedule/scheduling.hpp"
+#include "lowering/plan.hpp"
+#include "schedule/default_schedule.hpp"
+#include "schedule/estimate.hpp"
 
 namespace tilelab::internal {
 namespace {

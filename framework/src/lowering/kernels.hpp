@@ -1,0 +1,20 @@
+// Makes kernels of a chosen schedule.
+#pragma once
+
+#include "lowering/tiling.hpp"
+
+namespace tilelab::internal {
+
+/// A schedule with nothing left out. The tiling fits the UB, and stores partial results if `cores` splits it.
+struct Choice {
+  std::shared_ptr<const Tiling> tiling;
+  int cores = 1;
+  int buffers = 1;
+};
+
+Kernel place_kernel(const Choice& choice);
+
+/// Appends the group's kernel. A split reduction also appends its partial results, and a kernel that merges them.
+void append_kernels(Program& program, const Choice& choice);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,26 @@
+// What each step of a search costs the host, in units of timing one micro-op (about 10 ns). A search ends at a sum of
+// these and not at a time, so that its result is the same in every run. A change here changes what `tune` finds.
+#pragma once
+
+#include <cstdint>
+
+namespace tilelab::internal::effort {
+
+inline constexpr std::int64_t per_second = 100'000'000;
+/// What one kernel's search may spend.
+inline constexpr std::int64_t of_a_search = 140'000'000;
+
+// For each micro-op.
+inline constexpr std::int64_t expanding = 120;
+inline constexpr std::int64_t pricing = 30;
+inline constexpr std::int64_t pricing_at_each_alignment = 50;
+
+inline constexpr std::int64_t starting_a_core = 20;
+inline constexpr std::int64_t starting_a_run = 5;
+inline constexpr std::int64_t looking_up_a_stretch = 20;
+/// For each count of cores, and for each core that may be the busiest.
+inline constexpr std::int64_t bounding = 10;
+inline constexpr std::int64_t starting_a_layout = 10 * expanding;
+inline constexpr std::int64_t adding_a_merge = 100 * expanding;
+
+}  // namespace tilelab::internal::effort
