@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 namespace tilelab::internal {
@@ -17,13 +18,12 @@ class RunMemo {
   /// Applies a remembered effect if there is one for this state. Otherwise calls `run`, and remembers its effect.
   template <typename State, typename Run>
   void repeat_or_run(const State& state, const Run& run) {
-    if (key_.empty()) make_room(state);
+    if (key_.empty()) measure(state);
     const std::int64_t now = state.now();
     std::int64_t* next = key_.data();
     state.for_each_input([&](std::int64_t value) { *next++ = value; });
     state.for_each_time([&](std::int64_t time) { *next++ = time - now; });
 
-    // Most classes of a ragged mask meet only a few states, so an entry gets its memory when it is first used.
     std::vector<std::int64_t>& entry = table_[place_of_key()];
     if (entry.empty()) entry.resize(entry_size_);  // no key is all zero: one of its inputs is the number of tiles
     std::int64_t* const remembered_key = entry.data();
@@ -43,10 +43,10 @@ class RunMemo {
   }
 
  private:
-  static constexpr unsigned place_bits = 6;
+  static constexpr unsigned place_bits = 12;
 
   template <typename State>
-  void make_room(const State& state) {
+  void measure(const State& state) {
     std::size_t inputs = 0;
     std::size_t times = 0;
     std::size_t counters = 0;
@@ -55,7 +55,6 @@ class RunMemo {
     state.for_each_counter([&](std::int64_t) { ++counters; });
     key_.resize(inputs + times);
     entry_size_ = key_.size() + counters + times;
-    table_.resize(1U << place_bits);
   }
 
   std::size_t place_of_key() const {
@@ -66,7 +65,8 @@ class RunMemo {
 
   std::vector<std::int64_t> key_;
   std::size_t entry_size_ = 0;
-  std::vector<std::vector<std::int64_t>> table_;
+  /// By place. One class may meet thousands of states, and each of a ragged mask's thousands of classes only a few.
+  std::unordered_map<std::size_t, std::vector<std::int64_t>> table_;
 };
 
 }  // namespace tilelab::internal
