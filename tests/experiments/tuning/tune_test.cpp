@@ -39,7 +39,8 @@ TEST(Tune, KeepsTheDefaultIfItIsStoppedAtOnce) {
 
   const Interruption interruption(&stop);
   EXPECT_THROW(tune(suite), Interrupted);
-  EXPECT_THROW(check_operator([](Trial& trial) { return neg(trial.input({4}, DType::fp32)); }), Interrupted);
+  const auto negate = [](Trial& trial) { return neg(trial.input({4}, DType::fp32)); };
+  EXPECT_THROW(static_cast<void>(check_operator(negate)), Interrupted);
 }
 
 TEST(TuneProperty, IsNeverSlowerThanAnExhaustiveSearchOfPowersOfTwo) {
