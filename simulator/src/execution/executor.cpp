@@ -9,6 +9,7 @@
 #include "analysis/range_checks.hpp"
 #include "isa/operands.hpp"
 #include "support/text.hpp"
+#include "tensor/allocation.hpp"
 
 namespace tilelab::internal {
 
@@ -29,7 +30,11 @@ void Executor::enter_core(int core) {
   // Cleared, so that what a faulty program reads doesn't depend on which cores shared a host thread.
   ub_->core = core;
   ++ub_->generation;
-  ub_->bytes.assign(kernel_.ub_bytes(), std::byte{0});
+  if (ub_->bytes) {
+    std::fill_n(ub_->bytes.get(), kernel_.ub_bytes(), std::byte{0});
+  } else {
+    ub_->bytes = allocate_zeroed(kernel_.ub_bytes());
+  }
   if (check_reads_) ub_->written = WrittenBytes(kernel_.ub_bytes());
 }
 
@@ -38,7 +43,7 @@ Executor::BySlot Executor::ub_pointers(const View& view) const {
   BySlot pointers{};
   for (int slot = 0; view.exists() && slot < kernel_.stream->slots(); ++slot) {
     const UbBuffer& buffer = kernel_.ub[kernel_.stream->placement(view.buffer).in_slot(slot)];
-    pointers[slot] = &ub_->bytes[buffer.offset + view.offset * size_of(view.dtype)];
+    pointers[slot] = ub_->bytes.get() + buffer.offset + view.offset * size_of(view.dtype);
   }
   return pointers;
 }

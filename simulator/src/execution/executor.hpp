@@ -1,8 +1,6 @@
 // Moves a kernel's bytes through the UB and global memory.
 #pragma once
 
-#include <tbb/cache_aligned_allocator.h>
-
 #include "execution/code_cache.hpp"
 #include "execution/global_memory.hpp"
 #include "execution/row_prefetch.hpp"
@@ -21,7 +19,7 @@ class Executor final : public RunReader {
   bool read(const TileRun& run) override;
 
   /// The UB of the core that ran last.
-  std::span<const std::byte> ub() const { return ub_->bytes; }
+  std::span<const std::byte> ub() const { return {ub_->bytes.get(), static_cast<std::size_t>(kernel_.ub_bytes())}; }
 
  private:
   struct UnifiedBuffer {
@@ -29,7 +27,7 @@ class Executor final : public RunReader {
     /// Counts the cores that have used this memory.
     int generation = 0;
     /// On the host's cache lines, or each of its widest vectors would span two.
-    std::vector<std::byte, tbb::cache_aligned_allocator<std::byte>> bytes;
+    std::shared_ptr<std::byte> bytes;
     WrittenBytes written;
   };
 
