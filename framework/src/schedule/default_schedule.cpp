@@ -44,13 +44,13 @@ class ScheduleChooser {
         residency_(likely_residency(*group, program)),
         sampling_(sampling_of(*group, sampled_tiles)) {}
 
-  Choice choose() {
+  Choice choose(TileSearch depth) {
     if (!given_.tile.empty()) {
       const Shape tile = fit_tile(given_.tile, space_);
       if (auto choice = complete(tile)) return *choice;
       return illegal_choice(tile);
     }
-    search();
+    search(depth);
     // A rating may rest on a sample of the tiles, so the best one can still turn out not to fit.
     std::vector<std::pair<Rating, Shape>> ranked;
     for (const auto& [tile, rating] : ratings_) {
@@ -154,7 +154,7 @@ class ScheduleChooser {
   }
 
   /// Climbs from the best tile of each family, unless one is far behind.
-  void search() {
+  void search(TileSearch depth) {
     constexpr double within_reach = 1.3;
     // A tile that is 1 long on the reduced axes needs only elementwise work, which is cheap.
     Shape kept = space_;
@@ -165,6 +165,7 @@ class ScheduleChooser {
     Shape image = space_;
     for (int axis = 0; axis + 2 < image.rank(); ++axis) image[axis] = 1;
     if (image != space_) leaders.push_back(best_of(tile_of_block, image));
+    if (depth == TileSearch::rough) return;
     std::ranges::stable_sort(leaders, std::less(), &Leader::rating);
     for (Leader& leader : leaders) {
       for (bool improved = leader.rating.fits() && leader.rating.cycles <= within_reach * leaders[0].rating.cycles;
@@ -216,8 +217,9 @@ class ScheduleChooser {
 
 }  // namespace
 
-Choice choose_schedule(const std::shared_ptr<const Group>& group, const Program& program, int most_cores) {
-  return ScheduleChooser(group, program, most_cores).choose();
+Choice choose_schedule(const std::shared_ptr<const Group>& group, const Program& program, int most_cores,
+                       TileSearch depth) {
+  return ScheduleChooser(group, program, most_cores).choose(depth);
 }
 
 }  // namespace tilelab::internal

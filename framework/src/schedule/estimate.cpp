@@ -15,7 +15,7 @@ namespace {
 
 using enum Pipe;
 
-double squared(double value) { return value * value; }
+double fourth_power(double value) { return (value * value) * (value * value); }
 
 /// One more launch, in which a core loads the partial results, adds them up, and stores.
 double merge_cycles(const Tiling& tiling, const MachineModel& machine, int64_t parts) {
@@ -45,7 +45,8 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Distrib
   const double span = work.stores_what_it_loads ? through : compute + std::max(landed(MTE2), landed(MTE3));
 
   // Where the memory and the buffers are about as tight, each makes the other wait: the 4-norm of the two.
-  const double queued = std::sqrt(std::hypot(squared(tile.shared(distribution.cores)), squared(span / buffers)));
+  const double queued =
+      std::sqrt(std::sqrt(fourth_power(tile.shared(distribution.cores)) + fourth_power(span / buffers)));
   double period = std::max({held(MTE2), compute, held(MTE3), queued});
   // Buffers can't even out long stretches of tiles that need different pipes.
   const bool has_stretches = work.longest_stretch > 2 * buffers || (work.least[MTE2] == 0 && tiles > 2 * max_buffers);

@@ -57,6 +57,17 @@ double separate_cycles(const Tiling& tiling, const Workload& fused) {
   return least;
 }
 
+bool pays(const Choice& choice, const Program& program) {
+  const Tiling& tiling = *choice.tiling;
+  // A split reduction at the end has few rows, and no other cut would give it more.
+  if (tiling.partials()) return true;
+  const Workload work = workload_of(tiling, program, likely_residency(tiling.group(), program), Assumption::likely);
+  const Distribution distribution = tiling.grid().distribute(choice.cores, tiling.group().can_split());
+  // The other estimate is the hopeful one, so it must win clearly.
+  constexpr double margin = 1.25;
+  return estimate_cycles(tiling, work, distribution, choice.buffers) <= margin * separate_cycles(tiling, work);
+}
+
 }  // namespace
 
 std::optional<std::string> fusion_objection(const std::shared_ptr<const Group>& group, const Program& program,
@@ -69,16 +80,10 @@ std::optional<std::string> fusion_objection(const std::shared_ptr<const Group>& 
   }
   if (longest_row == 0 || !given.tile.empty()) return std::nullopt;
 
-  const Choice choice = choose_schedule(group, program, program.machine.cores());
-  // A split reduction at the end has few rows, and no other cut would give it more.
-  if (choice.tiling->partials()) return std::nullopt;
-  const Workload work = workload_of(*choice.tiling, program, likely_residency(*group, program), Assumption::likely);
-  const Distribution distribution = choice.tiling->grid().distribute(choice.cores, group->can_split());
-  // The other estimate is the hopeful one, so it must win clearly.
-  constexpr double margin = 1.25;
-  if (estimate_cycles(*choice.tiling, work, distribution, choice.buffers) <=
-      margin * separate_cycles(*choice.tiling, work))
-    return std::nullopt;
+  // Most kernels pay with any sensible tile, which is much quicker to find than the best.
+  for (const TileSearch depth : {TileSearch::rough, TileSearch::fine}) {
+    if (pays(choose_schedule(group, program, program.machine.cores(), depth), program)) return std::nullopt;
+  }
   return fmt::format("tiles that hold rows of {} whole would be slower, as they are too narrow or too few",
                      counted(longest_row, "element"));
 }
