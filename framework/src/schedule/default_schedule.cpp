@@ -89,13 +89,9 @@ class ScheduleChooser {
     const TileGrid& grid = tiling.grid();
     const Workload work = workload_of(tiling, program_, residency_, Assumption::likely);
     const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
-    const auto rated = [&](const Distribution& distribution, const std::optional<CoreDemand>& busiest) {
-      Rating rating;
-      for (int buffers = least_buffers; buffers <= most_buffers; ++buffers) {
-        rating = std::min(rating, {idle_cores, estimate_cycles(tiling, work, distribution, buffers, busiest),
-                                   distribution.cores, buffers});
-      }
-      return rating;
+    const auto rated = [&](const Distribution& distribution, int buffers, const std::optional<CoreDemand>& busiest) {
+      return Rating{idle_cores, estimate_cycles(tiling, work, distribution, buffers, busiest), distribution.cores,
+                    buffers};
     };
     std::vector<std::pair<Rating, Distribution>> rough;
     int64_t fewest_tiles = INT64_MAX;
@@ -105,12 +101,15 @@ class ScheduleChooser {
       const int64_t tiles = grid.most_tiles_of_a_core(distribution);
       if (tiles >= fewest_tiles) continue;  // one more core to launch, and none with less to do
       fewest_tiles = tiles;
-      rough.emplace_back(rated(distribution, std::nullopt), distribution);
+      rough.emplace_back(rated(distribution, most_buffers, std::nullopt), distribution);
     }
-    // Finding the busiest core takes longer, and seldom lowers an estimate.
+    // Finding the busiest core takes longer, and seldom lowers an estimate. Fewer buffers never do.
     std::ranges::stable_sort(rough, std::less(), &decltype(rough)::value_type::first);
     for (const auto& [rating, distribution] : rough) {
-      if (rating < best) best = std::min(best, rated(distribution, busiest_core(tiling, work, distribution)));
+      if (!(rating < best)) break;
+      const std::optional<CoreDemand> busiest = busiest_core(tiling, work, distribution);
+      for (int buffers = least_buffers; buffers <= most_buffers; ++buffers)
+        best = std::min(best, rated(distribution, buffers, busiest));
     }
     // The estimate takes tiles as even. Where they aren't, spare buffers even them out.
     const auto is_uneven = [&](Pipe pipe) {

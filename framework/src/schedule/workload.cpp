@@ -239,6 +239,7 @@ CoreDemand average_core(const Tiling& tiling, const Workload& work, const Distri
 std::optional<CoreDemand> busiest_core(const Tiling& tiling, const Workload& work, const Distribution& distribution) {
   // The parts of a split reduction each begin and finish an accumulator, which the workload counts once.
   if (work.before.empty() || distribution.parts > 1) return std::nullopt;
+  if (tiling.classes().count() == 1) return average_core(tiling, work, distribution);
   CoreDemand busiest;
   double most_cycles = -1;
   Demand before;
