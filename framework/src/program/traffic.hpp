@@ -14,6 +14,9 @@ struct TensorTraffic {
   int64_t written = 0;
   /// `read` without the bytes that are read again, as far as the indices read on each axis tell.
   int64_t first_reads = 0;
+
+  /// The bytes that it takes in the L2.
+  double footprint() const { return static_cast<double>(first_reads) + static_cast<double>(written); }
 };
 
 class TrafficCounter {

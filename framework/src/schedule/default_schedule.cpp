@@ -41,7 +41,6 @@ class ScheduleChooser {
         given_(group->schedule),
         space_(group->free_space()),
         most_cores_(most_cores),
-        residency_(likely_residency(*group, program)),
         sampling_(sampling_of(*group, sampled_tiles)) {}
 
   Choice choose(TileSearch depth) {
@@ -87,7 +86,7 @@ class ScheduleChooser {
     const int most_buffers = std::min(layout.most_buffers, given_.buffers.value_or(max_buffers));
     if (least_buffers > most_buffers) return best;
     const TileGrid& grid = tiling.grid();
-    const Workload work = workload_of(tiling, program_, residency_, Assumption::likely);
+    const Workload work = workload_of(tiling, program_, likely_residency(tiling, program_), Assumption::likely);
     const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
     const auto rated = [&](const Distribution& distribution, int buffers, const std::optional<CoreDemand>& busiest) {
       return Rating{idle_cores, estimate_cycles(tiling, work, distribution, buffers, busiest), distribution.cores,
@@ -208,7 +207,6 @@ class ScheduleChooser {
   /// Without the axes that every tile covers whole. So are the tiles that the search handles.
   Shape space_;
   int most_cores_;
-  L2Hits residency_;
   Sampling sampling_;
   std::map<std::vector<int64_t>, Rating> ratings_;
   int64_t spent_ = 0;

@@ -61,7 +61,7 @@ bool pays(const Choice& choice, const Program& program) {
   const Tiling& tiling = *choice.tiling;
   // A split reduction at the end has few rows, and no other cut would give it more.
   if (tiling.partials()) return true;
-  const Workload work = workload_of(tiling, program, likely_residency(tiling.group(), program), Assumption::likely);
+  const Workload work = workload_of(tiling, program, likely_residency(tiling, program), Assumption::likely);
   const Distribution distribution = tiling.grid().distribute(choice.cores, tiling.group().can_split());
   // The other estimate is the hopeful one, so it must win clearly.
   constexpr double margin = 1.25;

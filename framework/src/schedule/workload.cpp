@@ -201,25 +201,18 @@ void Demand::add(const Demand& other, double times) {
   paced += other.paced * times;
 }
 
-L2Hits likely_residency(const Group& group, const Program& program) {
-  const auto bytes = [&](int tensor) { return real(program.tensors[tensor].type.bytes()); };
-  L2Hits hits;
+L2Hits likely_residency(const Tiling& tiling, const Program& program) {
+  const MachineModel& machine = program.machine.model();
   double touched = 0;
-  const auto touch = [&](int tensor) {
-    if (tensor < 0 || std::ranges::count(hits.entries, tensor, &L2Hits::Entry::tensor) > 0) return;
-    hits.entries.push_back({tensor});
-    touched += bytes(tensor);
-  };
-  for (const Stage& stage : group.stages) {
-    touch(stage.result);
-    for (const Operand& operand : stage.operands) touch(operand.tensor);
-  }
-  const double survival = l2_survival(program.machine.model(), touched);
+  for (const TensorTraffic& traffic : tiling.traffic()) touched += traffic.footprint();
+  const double survival = l2_survival(machine, touched);
   const bool warm = program.cache == Cache::warm;
-  for (L2Hits::Entry& entry : hits.entries) {
-    entry.read = warm || !program.tensors[program.storage_of(entry.tensor)].is_input ? survival : 0;
-    entry.write =
-        warm ? survival : share(l2_backlog(program.machine.model(), bytes(entry.tensor)), bytes(entry.tensor));
+  L2Hits hits;
+  for (const TensorTraffic& traffic : tiling.traffic()) {
+    const bool is_input = traffic.read > 0 && program.tensors[program.storage_of(traffic.tensor)].is_input;
+    const double written = real(traffic.written);
+    hits.entries.push_back({traffic.tensor, warm || !is_input ? survival : 0,
+                            warm ? survival : share(l2_backlog(machine, written), written)});
   }
   return hits;
 }

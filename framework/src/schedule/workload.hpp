@@ -8,9 +8,9 @@
 
 namespace tilelab::internal {
 
-/// What the group's kernel will find in L2, guessed from sizes alone: the simulator knows the kernels before and after,
+/// What the kernel will find in L2, guessed from its own traffic: the simulator knows the kernels before and after,
 /// but they have no schedules yet.
-L2Hits likely_residency(const Group& group, const Program& program);
+L2Hits likely_residency(const Tiling& tiling, const Program& program);
 
 /// A figure for each pipe.
 struct ByPipe : std::array<double, all_pipes.size()> {

@@ -5,8 +5,6 @@
 namespace tilelab::internal {
 namespace {
 
-double footprint(const TensorTraffic& traffic) { return real(traffic.first_reads) + real(traffic.written); }
-
 /// What a kernel's stores add to the L2's backlog costs it no write to main memory. `stored` sums the run's misses.
 void keep_stores(const MachineModel& machine, const KernelTotals& totals, L2Hits& hits, double& stored) {
   double missing = 0;
@@ -26,8 +24,8 @@ std::vector<L2Hits> l2_residency(const Program& program, const std::vector<Kerne
   for (const KernelTotals& totals : all_totals) {
     for (const TensorTraffic& traffic : totals.traffic) {
       double& size = sizes[program.storage_of(traffic.tensor)];
-      working_set += std::max(0.0, footprint(traffic) - size);
-      size = std::max(size, footprint(traffic));
+      working_set += std::max(0.0, traffic.footprint() - size);
+      size = std::max(size, traffic.footprint());
     }
   }
 
@@ -47,7 +45,7 @@ std::vector<L2Hits> l2_residency(const Program& program, const std::vector<Kerne
       const double start = passed;
       for (const TensorTraffic& traffic : all_totals[kernel].traffic) {
         last_touched[program.storage_of(traffic.tensor)] = start;
-        passed += footprint(traffic);
+        passed += traffic.footprint();
       }
     }
   }

@@ -98,7 +98,7 @@ TEST(TileClassesProperty, GiveTheRightElementsAndABoundBelowTheCycles) {
     if (plan.entries.size() > 1) continue;
     const auto [tiling, cores, buffers] = choose_schedule(plan.entries[0].group, plan.program, 48);
     const Workload work =
-        workload_of(*tiling, plan.program, likely_residency(tiling->group(), plan.program), Assumption::best_case);
+        workload_of(*tiling, plan.program, likely_residency(*tiling, plan.program), Assumption::best_case);
     const Distribution distribution = tiling->grid().distribute(cores, false);
     EXPECT_LE(least_cycles(*tiling, work, distribution, buffers, busiest_core(*tiling, work, distribution)),
               real(result.report.cycles))
