@@ -36,22 +36,20 @@ class Racer {
     if (!choice.tiling->partials())
       return cycles_of(kernel_.program, place_kernel(choice), *choice.tiling, totals_, race);
     // A split reduction's totals depend on its parts, and it adds a tensor and a kernel.
+    const Program& program = kernel_.program;
     if (!extended_)
-      extended_.emplace(Program{
-          .machine = kernel_.program.machine, .cache = kernel_.program.cache, .tensors = kernel_.program.tensors});
-    extended_->tensors.resize(kernel_.program.tensors.size());
-    extended_->kernels.clear();
-    append_kernels(*extended_, choice);
-    spent_.effort += effort::adding_a_merge;
-    int64_t total = 0;
-    for (const Kernel& kernel : extended_->kernels) {
-      std::optional<KernelTotals> totals;
-      const auto cycles =
-          cycles_of(*extended_, kernel, *choice.tiling, totals, {race.deadline - total, kernel.cores - 1});
-      if (!cycles) return std::nullopt;
-      total += *cycles;
-    }
-    return total;
+      extended_.emplace(Program{.machine = program.machine, .cache = program.cache, .tensors = program.tensors});
+    extended_->tensors.resize(program.tensors.size());
+    extended_->tensors.push_back(partials_of(choice));
+    spent_.effort += effort::splitting;
+    const Kernel first = place_kernel(choice);
+    const auto least_merge = static_cast<int64_t>(least_kernel_cycles(program.machine.model()));
+    std::optional<KernelTotals> totals;
+    const auto cycles =
+        cycles_of(*extended_, first, *choice.tiling, totals, {race.deadline - least_merge, first.cores - 1});
+    if (!cycles) return std::nullopt;
+    const int64_t total = *cycles + kernel_.merges->cycles_after(choice, *extended_, kernel_.residency);
+    return total <= race.deadline ? std::optional(total) : std::nullopt;
   }
 
  private:

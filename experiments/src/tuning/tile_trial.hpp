@@ -6,6 +6,7 @@
 
 #include "lowering/kernels.hpp"
 #include "schedule/layouts.hpp"
+#include "tuning/merge_times.hpp"
 
 namespace tilelab::internal {
 
@@ -14,6 +15,7 @@ struct SearchedKernel {
   std::shared_ptr<const Group> group;
   const Program& program;
   L2Hits residency;
+  std::shared_ptr<MergeTimes> merges = std::make_shared<MergeTimes>();
 };
 
 struct TimedChoice {
@@ -32,7 +34,7 @@ struct Spent {
 /// The cycles of a schedule.
 TimedChoice time_choice(const SearchedKernel& kernel, const Choice& choice, Spent& spent);
 
-/// What is known of one tile shape. Trials share nothing, so threads can take one each.
+/// What is known of one tile shape. Trials don't affect each other, so threads can take one each.
 class TileTrial {
  public:
   TileTrial(const SearchedKernel& kernel, const Shape& tile) : kernel_(kernel), tile_(tile) {}

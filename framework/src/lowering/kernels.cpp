@@ -41,10 +41,6 @@ std::vector<Placement> place_buffers(const Tiling& tiling, int slots, std::vecto
   return placements;
 }
 
-Distribution distribution_of(const Choice& choice) {
-  return choice.tiling->grid().distribute(choice.cores, choice.tiling->partials().has_value());
-}
-
 /// The same reduction over the partial results. It can't be split again, so they are merged in a fixed order.
 std::shared_ptr<const Group> merging_group(const Group& split, int partials, const TensorType& type) {
   auto operation = std::make_shared<Operation>(*split.root().operation);
@@ -60,7 +56,7 @@ std::shared_ptr<const Group> merging_group(const Group& split, int partials, con
 
 Kernel place_kernel(const Choice& choice) {
   const Tiling& tiling = *choice.tiling;
-  const Distribution distribution = distribution_of(choice);
+  const Distribution distribution = choice.distribution();
   Kernel kernel{.tile = tiling.grid().tile(),
                 .tiles = tiling.grid().tiles(),
                 .cores = distribution.cores,
@@ -71,20 +67,28 @@ Kernel place_kernel(const Choice& choice) {
   return kernel;
 }
 
+GlobalTensor partials_of(const Choice& split) {
+  const Group& group = split.tiling->group();
+  return {group.root().name + ".partials", group.partials_type(split.distribution().parts)};
+}
+
+Kernel merging_kernel(const Choice& split, const Program& program) {
+  const int partials = split.tiling->partials().value();
+  const auto group = merging_group(split.tiling->group(), partials, program.tensors[partials].type);
+  return place_kernel(choose_schedule(group, program, split.distribution().cores));
+}
+
 void append_kernels(Program& program, const Choice& choice) {
   program.kernels.push_back(place_kernel(choice));
   const std::optional<int> partials = choice.tiling->partials();
   if (!partials) return;
   if (*partials != std::ssize(program.tensors)) throw InternalError("partial results must be the next tensor");
-  const Group& group = choice.tiling->group();
+  program.tensors.push_back(partials_of(choice));
   program.kernels.back().why_separate = fmt::format(
       "{} goes through global memory: several cores share each result, and only a kernel's end makes them wait for "
       "each other.",
-      quote(group.root().name + ".partials"));
-  const TensorType type = group.partials_type(distribution_of(choice).parts);
-  program.tensors.push_back({group.root().name + ".partials", type});
-  const int cores = program.kernels.back().cores;
-  program.kernels.push_back(place_kernel(choose_schedule(merging_group(group, *partials, type), program, cores)));
+      quote(program.tensors.back().name));
+  program.kernels.push_back(merging_kernel(choice, program));
 }
 
 }  // namespace tilelab::internal

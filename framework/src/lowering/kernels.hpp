@@ -10,9 +10,16 @@ struct Choice {
   std::shared_ptr<const Tiling> tiling;
   int cores = 1;
   int buffers = 1;
+
+  Distribution distribution() const { return tiling->grid().distribute(cores, tiling->partials().has_value()); }
 };
 
 Kernel place_kernel(const Choice& choice);
+
+/// The tensor in which a split reduction's cores leave their results.
+GlobalTensor partials_of(const Choice& split);
+/// The kernel that merges those, under its default schedule. `program` has that tensor.
+Kernel merging_kernel(const Choice& split, const Program& program);
 
 /// Appends the group's kernel. A split reduction also appends its partial results, and a kernel that merges them.
 void append_kernels(Program& program, const Choice& choice);

@@ -62,10 +62,9 @@ bool pays(const Choice& choice, const Program& program) {
   // A split reduction at the end has few rows, and no other cut would give it more.
   if (tiling.partials()) return true;
   const Workload work = workload_of(tiling, program, likely_residency(tiling, program), Assumption::likely);
-  const Distribution distribution = tiling.grid().distribute(choice.cores, tiling.group().can_split());
   // The other estimate is the hopeful one, so it must win clearly.
   constexpr double margin = 1.25;
-  return estimate_cycles(tiling, work, distribution, choice.buffers) <= margin * separate_cycles(tiling, work);
+  return estimate_cycles(tiling, work, choice.distribution(), choice.buffers) <= margin * separate_cycles(tiling, work);
 }
 
 }  // namespace

@@ -21,6 +21,6 @@ inline constexpr std::int64_t looking_up_a_stretch = 20;
 /// For each count of cores, and for each core that may be the busiest.
 inline constexpr std::int64_t bounding = 10;
 inline constexpr std::int64_t starting_a_layout = 10 * expanding;
-inline constexpr std::int64_t adding_a_merge = 100 * expanding;
+inline constexpr std::int64_t splitting = 10 * expanding;
 
 }  // namespace tilelab::internal::effort
