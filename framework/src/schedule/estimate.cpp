@@ -2,8 +2,8 @@
 //
 // The busiest core runs n tiles, each a load, vector work and a store. The first passes through all three, and each
 // further one adds a period: the slowest of the pipes, of the shared memory, and of the buffers. A buffer is taken from
-// the start of its load until the vector work is done, or from then until its store has landed, and with b buffers such
-// a span covers b tiles.
+// the start of its load until the vector work has read it, or from when that writes it until its store has landed. With
+// b buffers such a span covers b tiles.
 #include "schedule/estimate.hpp"
 
 #include <cmath>
@@ -42,7 +42,8 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Distrib
   };
   const double compute = tile.cycles[V];
   const double through = landed(MTE2) + compute + landed(MTE3);
-  const double span = work.stores_what_it_loads ? through : compute + std::max(landed(MTE2), landed(MTE3));
+  const auto taken = [&](Pipe pipe) { return landed(pipe) + tile.lent[pipe]; };
+  const double span = work.stores_what_it_loads ? through : std::max(taken(MTE2), taken(MTE3));
 
   // Where the memory and the buffers are about as tight, each makes the other wait: the 4-norm of the two.
   const double queued =
@@ -51,8 +52,9 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Distrib
   // Buffers can't even out long stretches of tiles that need different pipes.
   const bool has_stretches = work.longest_stretch > 2 * buffers || (work.least[MTE2] == 0 && tiles > 2 * max_buffers);
   if (has_stretches) period = std::max(period, tile.paced);
-  // With one buffer, a load and a store run at the same time, and the memory idles during the vector work.
-  if (buffers == 1) period = std::max(period, compute + tile.shared(distribution.cores));
+  // With one buffer, a load and a store run at the same time, and the memory idles while V uses both buffers.
+  const double uses_both = std::max(0.0, tile.lent[MTE2] + tile.lent[MTE3] - compute);
+  if (buffers == 1) period = std::max(period, uses_both + tile.shared(distribution.cores));
   const double merge = distribution.parts > 1 ? merge_cycles(tiling, machine, distribution.parts) : 0;
   return launch_cost(machine, distribution.cores).cycles + through + (tiles - 1) * period + merge;
 }

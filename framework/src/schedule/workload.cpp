@@ -107,15 +107,25 @@ class WorkloadBuilder {
 
   ClassDemand demand_of(const TileClass& tiles) {
     ClassDemand demand;
+    std::array<std::optional<double>, all_pipes.size()> first_use;
     for (int index = tiles.first_op; index < tiles.end_op; ++index) {
       const MicroOp& op = tiles.code->ops[index];
       if (op.opcode == Opcode::COPY_OUT && tiling_.buffers()[op.a.buffer].role == BufferRole::in)
         work_.stores_what_it_loads = true;
       if (is_transfer(op.opcode)) {
         add_transfer(tiles, index, demand);
-      } else {
-        demand.least.cycles[V] = demand.mean.cycles[V] += real(whole_cycles(vector_cost(machine_, op).cycles));
+        continue;
       }
+      const double start = demand.mean.cycles[V];
+      demand.least.cycles[V] = demand.mean.cycles[V] += real(whole_cycles(vector_cost(machine_, op).cycles));
+      for_each_view(op, [&](const View& view) {
+        const LogicalBuffer& buffer = tiling_.buffers()[view.buffer];
+        if (!buffer.rotates()) return;
+        const Pipe pipe = buffer.role == BufferRole::in ? MTE2 : MTE3;
+        std::optional<double>& since = first_use[index_of(pipe)];
+        since = since.value_or(start);
+        demand.least.lent[pipe] = demand.mean.lent[pipe] = demand.mean.cycles[V] - *since;
+      });
     }
     for (Demand* each : {&demand.mean, &demand.least}) each->paced = std::ranges::max(each->cycles);
     return demand;
@@ -195,7 +205,7 @@ Demand demand_before(const Tiling& tiling, const Workload& work, int64_t positio
 }  // namespace
 
 void Demand::add(const Demand& other, double times) {
-  for (const auto figures : {&Demand::cycles, &Demand::transfers, &Demand::memory}) {
+  for (const auto figures : {&Demand::cycles, &Demand::transfers, &Demand::memory, &Demand::lent}) {
     for (const Pipe pipe : all_pipes) (this->*figures)[pipe] += (other.*figures)[pipe] * times;
   }
   paced += other.paced * times;

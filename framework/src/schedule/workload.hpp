@@ -25,6 +25,9 @@ struct Demand {
   /// For each pipe that transfers: its micro-ops, and for how long they hold the whole memory.
   ByPipe transfers{};
   ByPipe memory{};
+  /// For each of those pipes: for how many of V's cycles its buffers are in use, from the first micro-op on one of them
+  /// to the last.
+  ByPipe lent{};
   /// The cycles of each tile's busiest pipe.
   double paced = 0;
 
