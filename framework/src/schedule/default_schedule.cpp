@@ -17,6 +17,8 @@ namespace {
 constexpr int64_t sampled_tiles = 24;
 /// The search ends after expanding so many micro-ops, which takes about a tenth of a second. Few kernels come near.
 constexpr int64_t search_budget = 100'000;
+/// So many more go on rating the best few tiles from all their classes.
+constexpr int64_t confirming_budget = 40'000;
 /// A tile whose code hardly repeats can take minutes to simulate, so it is passed over for one that takes a moment.
 constexpr int64_t most_ops_to_walk = 300'000;
 
@@ -32,6 +34,8 @@ struct Rating {
     return std::pair(idle_cores, cycles) < std::pair(other.idle_cores, other.cycles);
   }
 };
+
+using Ranking = std::vector<std::pair<Rating, Shape>>;
 
 class ScheduleChooser {
  public:
@@ -51,7 +55,7 @@ class ScheduleChooser {
     }
     search(depth);
     // A rating may rest on a sample of the tiles, so the best one can still turn out not to fit.
-    std::vector<std::pair<Rating, Shape>> ranked;
+    Ranking ranked;
     for (const auto& [tile, rating] : ratings_) {
       if (rating.fits()) ranked.emplace_back(rating, Shape(tile));
     }
@@ -61,11 +65,8 @@ class ScheduleChooser {
                   fmt::format("no tile that fits the UB cuts {} into at most 2^31 tiles. Use smaller shapes.",
                               to_string(space_)));
     }
-    const auto is_quick = [&](const auto& candidate) {
-      return legal_layouts(group_, program_, candidate.second, sampling_)[0].tiling->ops_to_walk() <= most_ops_to_walk;
-    };
-    if (const auto quick = std::ranges::find_if(ranked, is_quick); quick != ranked.end())
-      std::rotate(ranked.begin(), quick, std::next(quick));
+    if (const auto winner = confirmed_best(ranked); winner != ranked.end())
+      std::rotate(ranked.begin(), winner, std::next(winner));
     ranked.emplace_back(Rating(), Shape::filled(space_.rank(), 1));
     for (const auto& candidate : ranked) {
       const std::optional<Choice> choice = complete(candidate.second);
@@ -122,6 +123,12 @@ class ScheduleChooser {
     return best;
   }
 
+  Rating best_rating(const std::vector<LaidOut>& layouts) const {
+    Rating best;
+    for (const LaidOut& layout : layouts) best = std::min(best, rate(layout));
+    return best;
+  }
+
   /// The best tile of one line of search.
   struct Leader {
     Rating rating;
@@ -131,10 +138,8 @@ class ScheduleChooser {
   /// Returns whether the tile is the new leader.
   bool consider(const Shape& tile, Leader& leader) {
     const auto [entry, fresh] = ratings_.try_emplace({tile.begin(), tile.end()});
-    if (fresh && (spent_ <= search_budget || !leader.rating.fits()) && group_->may_fit(tile)) {
-      for (const LaidOut& layout : legal_layouts(group_, program_, tile, sampling_, &spent_))
-        entry->second = std::min(entry->second, rate(layout));
-    }
+    if (fresh && (spent_ <= search_budget || !leader.rating.fits()) && group_->may_fit(tile))
+      entry->second = best_rating(legal_layouts(group_, program_, tile, sampling_, &spent_));
     if (!(entry->second < leader.rating)) return false;
     leader = {entry->second, tile};
     return true;
@@ -172,6 +177,25 @@ class ScheduleChooser {
         for (const Shape& tile : neighbouring_tiles(space_, leader.tile)) improved = consider(tile, leader) || improved;
       }
     }
+  }
+
+  /// The best tile that is quick to simulate, if any is. A sample flatters some tiles by chance, and it is those that
+  /// come out on top, so they are rated again.
+  Ranking::iterator confirmed_best(Ranking& ranked) const {
+    auto winner = ranked.end();
+    Rating best;
+    int64_t ops_left = confirming_budget;
+    for (auto candidate = ranked.begin(); candidate != ranked.end() && candidate->first < best; ++candidate) {
+      const auto tiling = legal_layouts(group_, program_, candidate->second, sampling_)[0].tiling;
+      const int64_t ops = tiling->ops_to_walk();
+      if (ops > most_ops_to_walk) continue;
+      ops_left -= tiling->sampled() ? ops : 0;
+      if (ops_left < 0) return winner == ranked.end() ? candidate : winner;
+      const Rating rating =
+          tiling->sampled() ? best_rating(legal_layouts(group_, program_, candidate->second)) : candidate->first;
+      if (rating < best) std::tie(best, winner) = std::pair(rating, candidate);
+    }
+    return winner;
   }
 
   /// Nothing if the layouts have no room for the given buffers.
