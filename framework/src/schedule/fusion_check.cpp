@@ -63,7 +63,7 @@ bool pays(const Choice& choice, const Program& program) {
   if (tiling.partials()) return true;
   const Workload work = workload_of(tiling, program, likely_residency(tiling, program), Assumption::likely);
   // The other estimate is the hopeful one, so it must win clearly.
-  constexpr double margin = 1.25;
+  constexpr double margin = 1.15;
   return estimate_cycles(tiling, work, choice.distribution(), choice.buffers) <= margin * separate_cycles(tiling, work);
 }
 

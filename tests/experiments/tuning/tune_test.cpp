@@ -119,6 +119,33 @@ TEST(DefaultSchedule, LeavesRoomWhereMemoryAndBuffersAreBothTight) {
   EXPECT_LE(tuned.tuning.default_cycles * 100, time_program(tuned.program).cycles * 115);
 }
 
+double default_over_tuned(const Function& function, const LowerOptions& options = {}) {
+  const Tuned tuned = tune(function, Machine(), options);
+  return static_cast<double>(tuned.tuning.default_cycles) / static_cast<double>(time_program(tuned.program).cycles);
+}
+
+TEST(DefaultSchedule, KnowsThatTheReadPartOfALargeTensorStaysInL2) {
+  Function function("crop");
+  function.output("y", pad(function.input("x", {65536, 4096}, DType::fp16), {0, 0, 0, -61440}));
+  EXPECT_LE(default_over_tuned(function, {.cache = Cache::warm}), 1.1);
+}
+
+TEST(DefaultSchedule, TakesOneBufferWhereTheVectorWorkSoonFreesIt) {
+  Function function("norm");
+  function.output("y", softmax(function.input("x", {49, 256, 128}, DType::bf16), 1));
+  EXPECT_LE(default_over_tuned(function, {.cache = Cache::warm}), 1.1);
+}
+
+TEST(DefaultSchedule, IsNotMisledByASampleOfARaggedMask) {
+  Function function("mask");
+  Trial trial(function, 0);
+  DimList lengths;
+  for (int entry = 0; entry < 512; ++entry) lengths.entries.emplace_back(trial.between(0, 77));
+  function.output(
+      "y", fillpad(function.input("x", {512, 49, 77, 32}, DType::fp16), {.axes = DimList{2}, .lengths = lengths}));
+  EXPECT_LE(default_over_tuned(function), 1.1);
+}
+
 TEST(Tune, FindsTheSameOnAnyNumberOfThreads) {
   const Suite suite = Suite::parse(R"({"inputs": {"x": {"shape": [4, 900, 256], "dtype": "bf16"}},
       "ops": [{"op": "fillpad", "in": "x", "out": "y", "axes": [1], "lengths": [900, 3, 411, 77]}]})");
