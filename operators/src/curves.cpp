@@ -44,13 +44,12 @@ Lanes gated(const Lanes& x, const Lanes& minus_argument) {
 }
 Lanes silu_of(const Lanes& x) { return gated(x, x * -1); }
 
-/// `factor` * erfc(`scale` * x) for x of 0 or more, by formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7.
-Lanes scaled_erfc(const Lanes& x, double scale, double factor) {
-  const Lanes t = (x * (0.3275911 * scale) + 1).apply(Opcode::RECIPROCAL);
-  Lanes polynomial = t * (1.061405429 * factor);
-  for (const double coefficient : {-1.453152027, 1.421413741, -0.284496736, 0.254829592})
-    polynomial = (polynomial + coefficient * factor) * t;
-  return polynomial * (x * x * (-scale * scale)).apply(Opcode::EXP);
+/// The highest power comes first.
+Lanes polynomial_of(const Lanes& x, std::initializer_list<double> coefficients) {
+  const double* next = coefficients.begin();
+  Lanes sum = x * *next++;
+  while (next + 1 != coefficients.end()) sum = (sum + *next++) * x;
+  return *next == 0 ? sum : sum + *next;
 }
 
 Lanes with_sign_of(const Lanes& x, const Lanes& size) {
@@ -61,13 +60,21 @@ Lanes with_sign_of(const Lanes& x, const Lanes& size) {
   return result;
 }
 
-Lanes erf_of(const Lanes& x) { return with_sign_of(x, scaled_erfc(x.apply(Opcode::ABS), 1, -1) + 1); }
+/// By formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7.
+Lanes erf_of(const Lanes& x) {
+  const Lanes t = (x.apply(Opcode::ABS) * 0.3275911 + 1).apply(Opcode::RECIPROCAL);
+  const Lanes factor = polynomial_of(t, {-1.061405429, 1.453152027, -1.421413741, 0.284496736, -0.254829592, 0});
+  return with_sign_of(x, factor * (x * x * -1).apply(Opcode::EXP) + 1);
+}
 
-/// relu(x) - |x| erfc(|x| / sqrt 2) / 2, which unlike 1 + erf cancels nothing for a negative x.
+/// relu(x) - |x| Q(|x|), where Q is the normal distribution's tail. Unlike 1 + erf, it cancels nothing for a negative
+/// x. log Q is a minimax fit on 0 to 9, weighted by the error that gelu is allowed, and uses a third of that.
 Lanes gelu_of(const Lanes& x) {
-  const Lanes size =
-      x.apply(Opcode::ABS).apply(Opcode::MINIMUM, 20);  // the tail is 0 from here on, and infinity times 0 would be NaN
-  const Lanes tail = scaled_erfc(size, 1 / std::numbers::sqrt2, 0.5) * size;
+  // The tail is 0 from 20 on, and infinity times 0 would be NaN.
+  const Lanes size = x.apply(Opcode::ABS).apply(Opcode::MINIMUM, 20);
+  const Lanes log_tail =
+      polynomial_of(size, {-3.1791422e-4, 4.8414710e-3, -3.5763732e-2, -0.31898979, -0.79761972, -0.69317492});
+  const Lanes tail = log_tail.apply(Opcode::EXP) * size;
   return x.apply(Opcode::RELU).apply(Opcode::SUB, tail.view);
 }
 
