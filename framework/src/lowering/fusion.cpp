@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lowering/repeat_costs.hpp"
 #include "lowering/tiling.hpp"
 #include "support/disjoint_sets.hpp"
 #include "support/text.hpp"
@@ -26,6 +27,7 @@ class Fuser {
   Fuser(const FlatGraph& graph, const std::vector<Schedule>& schedules, Reasons& apart)
       : nodes_(graph.nodes),
         schedules_(schedules),
+        repeats_(graph),
         apart_(apart),
         readers_(nodes_.size()),
         is_output_(nodes_.size()),
@@ -44,7 +46,7 @@ class Fuser {
     for (auto node = static_cast<int>(nodes_.size()) - 1; node >= 0; --node) {
       if (!nodes_[node].operation) continue;
       if (!apart_.contains(node)) {
-        const std::optional<std::string> obstacle = readers_[node].empty() ? join_sibling(node) : join_reader(node);
+        const std::optional<std::string> obstacle = readers_[node].empty() ? join_sibling(node) : join_readers(node);
         if (!obstacle) continue;
         if (!obstacle->empty()) apart_[node] = *obstacle;
       }
@@ -60,10 +62,8 @@ class Fuser {
     int node;
     std::size_t input;
   };
-  struct Place {
-    int group = -1;
-    std::size_t op = 0;
-  };
+  /// By group, the index of a node among its ops. Only a node that is repeated is in several.
+  using Places = std::map<int, std::size_t>;
   /// Nothing once the node has joined. Otherwise why it can't, which is empty if that is no news to anyone.
   using Obstacle = std::optional<std::string>;
 
@@ -75,7 +75,7 @@ class Fuser {
   void open_group(int node) {
     const auto& operation = nodes_[node].operation;
     const Use use = Use::whole(space_of(node));
-    places_[node] = {static_cast<int>(groups_.size()), 0};
+    places_[node][static_cast<int>(groups_.size())] = 0;
     groups_.push_back({{{node, operation, {use}, use}}, schedules_[node], operation->whole_axes, can_alias(node)});
     owners_.push_back({nodes_[node].owner});
   }
@@ -94,10 +94,34 @@ class Fuser {
                 true);
   }
 
-  Obstacle join_reader(int node) {
+  Obstacle join_readers(int node) {
+    std::set<int> reading;
+    for (const Reader& reader : readers_[node]) {
+      for (const auto& place : places_[reader.node]) reading.insert(place.first);
+    }
+    const bool is_shared = reading.size() > 1;
+    if (is_shared && !is_output_[node] && repeats_.saves_traffic(node, std::ssize(reading)) && repeat_in(reading, node))
+      return std::nullopt;
     // Groups are made from the last kernel backwards, so the highest is the first to run.
-    int group = 0;
-    for (const Reader& reader : readers_[node]) group = std::max(group, places_[reader.node].group);
+    return join_reader(node, *reading.rbegin(), is_shared || is_output_[node]);
+  }
+
+  /// Joins all those groups or none.
+  bool repeat_in(const std::set<int>& reading, int node) {
+    std::vector<std::tuple<int, FusedNodes, std::set<int>>> before;
+    const bool has_joined = std::ranges::all_of(reading, [&](int group) {
+      before.emplace_back(group, groups_[group], owners_[group]);
+      if (join_reader(node, group, false)) return false;
+      const std::vector<Use>& uses = groups_[group].ops.back().uses;
+      return uses.size() == 1 && covers_once(uses[0], groups_[group], groups_[group].whole);
+    });
+    if (has_joined) return true;
+    for (auto& [group, fused, owners] : before) std::tie(groups_[group], owners_[group]) = std::tie(fused, owners);
+    places_[node].clear();
+    return false;
+  }
+
+  Obstacle join_reader(int node, int group, bool is_stored) {
     if (groups_[group].is_alias) {
       const int view = groups_[group].ops[0].node;
       return apart_.contains(view) ? apart_[view]
@@ -105,11 +129,9 @@ class Fuser {
     }
 
     FusedOp op{node, nodes_[node].operation};
-    bool is_stored = is_output_[node];
     for (const auto [reader, input] : readers_[node]) {
-      is_stored = is_stored || places_[reader].group != group;
-      if (places_[reader].group != group) continue;
-      const FusedOp& consumer = groups_[group].ops[places_[reader].op];
+      if (!places_[reader].contains(group)) continue;
+      const FusedOp& consumer = groups_[group].ops[places_[reader][group]];
       if (!takes_producers(*consumer.operation, input))
         return fmt::format("its reader {} gathers from all over it", quote(nodes_[reader].name));
       for (const Use& use : consumer.uses) {
@@ -146,10 +168,7 @@ class Fuser {
     const AxisSet whole = group.whole | axes_needed_whole(op, space);
     if (Obstacle obstacle = check_rows(op, group, whole)) return obstacle;
     if (is_stored) {
-      const auto covers_once = [&](const Use& use) {
-        return use.is_exact() && (repeating_axes(use, space) & ~whole).none();
-      };
-      const auto store = std::ranges::find_if(op.uses, covers_once);
+      const auto store = std::ranges::find_if(op.uses, [&](const Use& use) { return covers_once(use, group, whole); });
       if (store == op.uses.end() || volume(node.type.shape()) == 0 || volume(space) == 0) {
         return fmt::format("{}, and the tiles of its first reader don't cover it exactly once",
                            is_output_[op.node] ? "it is an output" : "another kernel reads it too");
@@ -161,9 +180,13 @@ class Fuser {
     group.whole = whole;
     group.schedule = group.schedule.over(schedule);
     owners_[index].insert(node.owner);
-    places_[op.node] = {index, group.ops.size()};
+    places_[op.node][index] = group.ops.size();
     group.ops.push_back(std::move(op));
     return std::nullopt;
+  }
+
+  bool covers_once(const Use& use, const FusedNodes& group, AxisSet whole) const {
+    return use.is_exact() && (repeating_axes(use, space_of(group.ops[0].node)) & ~whole).none();
   }
 
   /// The axes along which tiles would ask for the same elements again.
@@ -220,10 +243,11 @@ class Fuser {
 
   const std::vector<FlatNode>& nodes_;
   const std::vector<Schedule>& schedules_;
+  RepeatCosts repeats_;
   Reasons& apart_;
   std::vector<std::vector<Reader>> readers_;
   std::vector<bool> is_output_;
-  std::vector<Place> places_;
+  std::vector<Places> places_;
   DisjointSets connected_;
   std::vector<FusedNodes> groups_;
   /// By group, the user's ops in it.

@@ -1,5 +1,6 @@
 // Decides which ops share a kernel. It goes from the outputs back, and each op joins the first kernel that reads it if
-// it can. If a later kernel reads it too, or it is an output, that first kernel also stores it.
+// it can. If a later kernel reads it too, or it is an output, that first kernel also stores it. A cheap op is instead
+// repeated in each kernel that reads it, where that moves fewer bytes.
 #pragma once
 
 #include <map>
@@ -39,7 +40,7 @@ struct FusedNodes {
 /// By node, why it stays out of its readers' kernel.
 using Reasons = std::map<int, std::string>;
 
-/// Puts every op into one group, and groups after those that they read. `schedules` has one for each node. The nodes in
+/// Puts every op into a group, and groups after those that they read. `schedules` has one for each node. The nodes in
 /// `apart` join no kernel, and others that don't are added to it.
 std::vector<FusedNodes> fuse(const FlatGraph& graph, const std::vector<Schedule>& schedules, Reasons& apart);
 

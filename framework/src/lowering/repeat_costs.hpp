@@ -1,0 +1,30 @@
+// Whether an op that several kernels read is better computed in each of them than stored.
+//
+// A softmax of fp16 rows that don't fit the UB takes three kernels, which all need the rows in fp32. Stored, those cost
+// 4 bytes an element to write, and 4 for each later kernel to read. Cast again in each kernel, they cost 2 to read.
+#pragma once
+
+#include "lowering/flat_graph.hpp"
+
+namespace tilelab::internal {
+
+class RepeatCosts {
+ public:
+  explicit RepeatCosts(const FlatGraph& graph);
+
+  bool saves_traffic(int node, int64_t kernels) const;
+
+ private:
+  /// Of making a node's result once more, from tensors in global memory.
+  struct Cost {
+    /// Those that it reads, and again those that would have to be stored for it.
+    double bytes = 0;
+    int ops = 0;
+  };
+
+  const std::vector<FlatNode>& nodes_;
+  /// Nothing for an op that is never repeated.
+  std::vector<std::optional<Cost>> costs_;
+};
+
+}  // namespace tilelab::internal
