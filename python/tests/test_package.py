@@ -104,6 +104,11 @@ def test_a_model_is_ranked_and_shows_its_page():
     assert page.count("<") == 2 and result.report["regions"][0]["name"] in page
 
 
+def test_the_onnx_reader_works_without_the_symbols_that_the_command_exports():
+    result = tl.model(NODE_TESTS / "test_layer_normalization_2d_axis1" / "model.onnx")
+    assert [node["op"] for node in result.report["nodes"]] == ["LayerNormalization"]
+
+
 @pytest.mark.parametrize(
     ("mistake", "words"),
     [

@@ -17,7 +17,9 @@ auto* load_reader() {
   static const char in_this_library = 0;
   dladdr(&in_this_library, &library);
   const auto path = std::filesystem::path(library.dli_fname).replace_filename(TILELAB_ONNX_READER);
-  void* module = dlopen(path.c_str(), RTLD_LAZY);
+  // Under Python this library's symbols are hidden from the module. One that it lacks must be an error here, and not
+  // end the process at its first call.
+  void* module = dlopen(path.c_str(), RTLD_NOW);
   void* entry = module != nullptr ? dlsym(module, "tilelab_read_onnx") : nullptr;
   if (entry == nullptr) throw Error("", fmt::format("the ONNX reader can't be loaded: {}.", dlerror()));
   return reinterpret_cast<decltype(&tilelab_read_onnx)>(entry);

@@ -129,17 +129,17 @@ bool may_clamp(const Node& node) {
 /// The library divides by some attributes, and indexes by some ranks, without checking them.
 bool is_safe_to_infer(const Node& node) {
   if (node.op_type == "STFT" && !node.attributes.contains("onesided")) return false;  // it takes the wrong default
-  for (const char* name : {"strides", "group", "blocksize"}) {
-    if (!node.attributes.contains(name)) continue;
-    const Integers& values = node.attributes.at(name).integers;
-    if (std::ranges::any_of(values, [](int64_t value) { return value < 1 || value > INT32_MAX; })) return false;
-  }
+  const auto is_at_least = [&](const char* name, int64_t least) {
+    const auto is_in_range = [&](int64_t value) { return value >= least && value <= INT32_MAX; };
+    return !node.attributes.contains(name) || std::ranges::all_of(node.attributes.at(name).integers, is_in_range);
+  };
+  if (!is_at_least("strides", 1) || !is_at_least("group", 1) || !is_at_least("blocksize", 1)) return false;
   for (std::size_t index = 0; index < node.inputs.size(); ++index) {
     if (node.has_input(index) && (node.inputs[index].type == 0 || !node.inputs[index].shape)) return false;
   }
   const int64_t rank = std::ssize(*node.inputs[0].shape);
-  if (node.op_type == "LayerNormalization") return node.integer("axis", -1) >= -rank;
-  if (node.op_type == "GatherND") return node.integer("batch_dims", 0) >= 0;
+  if (node.op_type == "LayerNormalization") return rank > 0 && is_at_least("axis", -rank);
+  if (node.op_type == "GatherND") return is_at_least("batch_dims", 0);
   if (node.op_type.find("Conv") == std::string::npos && node.op_type != "Gemm" && node.op_type != "MaxUnpool")
     return true;
   const std::size_t weights = node.op_type == "QLinearConv" ? 3 : 1;
