@@ -183,6 +183,24 @@ TEST(GraphFusion, SaysWhichTensorOfATooLongRowGoesThroughMemory) {
   EXPECT_EQ(report.kernels.back().why_separate, "");
 }
 
+TEST(GraphFusion, RepeatsCheapOpsInEachKernelOfATooLongRow) {
+  constexpr int64_t bytes = 3 * 60000 * 2;
+  Function function("long");
+  function.output("y", softmax(function.input("x", {3, 60000}, DType::fp16), 1));
+  const Result result = run_on_random_inputs(lower(function));
+  EXPECT_TRUE(result.verified());
+  // The maximum, the sum and the result each read x, and only a few numbers a row pass between them.
+  EXPECT_EQ(result.report.bytes_read / (bytes / 10), 30);
+  EXPECT_EQ(result.report.bytes_written / (bytes / 10), 10);
+}
+
+TEST(GraphFusion, StoresAResultThatIsSmallerThanItsInputs) {
+  Function function("sum");
+  const Value sum = function.input("a", {3, 60000}, DType::fp32) + function.input("b", {3, 60000}, DType::fp32);
+  function.output("y", sum - reduce_max(sum, keeping_axes({1})));
+  EXPECT_GE(time_program(lower(function)).bytes_written, 2 * 3 * 60000 * 4);
+}
+
 TEST(GraphFusion, LoadsANormsWeightOnceACore) {
   Function function("norm");
   const Value x = function.input("x", {64, 256}, DType::fp32);

@@ -61,7 +61,7 @@ std::string layout_finding(const ModelReport& report) {
   const auto total = [](const RegionReport& region) { return region.layout_us * real(region.run.count); };
   if (alone > 0) {
     const RegionReport& dearest = *std::ranges::max_element(report.regions, {}, total);
-    text += fmt::format(" Start with {} ({:.1f} µs).", dearest.run.name, total(dearest));
+    text += fmt::format(" Start with {}, which has {:.1f} µs of the first kind.", dearest.run.name, total(dearest));
   }
   return text;
 }

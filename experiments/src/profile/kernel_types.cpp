@@ -316,6 +316,8 @@ Json kernel_experiment(const KernelSignature& kernel, std::vector<std::string>& 
     graph.store(copies_result ? graph.add("cast", {result}, {{"dtype", to_string(graph.result_dtype())}}) : result);
     return graph.experiment();
   }
+  if (type.find("MatMul") != std::string_view::npos || type.starts_with("Conv"))
+    throw Error("", "not timed: matrix products and convolutions run on the cube unit");
   throw Error("", "no graph of our operators is known for this type");
 }
 

@@ -5,6 +5,7 @@
 
 namespace tilelab {
 
+/// `axis` has no default, so that a program's own `softmax(x)` stays unambiguous.
 Value softmax(ValueRef input, int axis);
 
 struct NormOptions {

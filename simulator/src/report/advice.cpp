@@ -123,18 +123,28 @@ class Adviser {
     }
   }
 
+  std::string way_to_longer_bursts(bool is_ragged) const {
+    if (!is_ragged) return "widen the tile, or let it span whole rows";
+    const std::optional<Shape> space = timing_.kernel.stream->space();
+    const int last = report_.tile.rank() - 1;
+    const bool stores_whole_rows = pipe_ == Pipe::MTE3 && space && last >= 0 && report_.tile[last] >= (*space)[last];
+    return fmt::format("{} a multiple of {} bytes",
+                       stores_whole_rows ? "the tile spans whole rows already, so make the result's rows"
+                                         : "widen the tile, or let it span whole rows of",
+                       machine_.model().block());
+  }
+
   void weigh_transfers() {
     const Cost& cost = work_.cost;
     const double streaming = cost[Cause::work] * share(work_.payload_bytes, work_.moved_bytes);
     const double with_bursts = cost[Cause::work] + cost[Cause::bursts];
     const double burst = share(work_.payload_bytes, work_.bursts);
     const int64_t on_blocks = round_up(std::llround(burst), machine_.model().block());
-    offer(with_bursts - streaming, "{} of {}{} reach {} of the link rate: widen the tile, or let it span whole rows{}.",
-          pipe_ == Pipe::MTE2 ? "Loaded rows" : "Stored rows", bytes_text(burst),
-          work_.moved_bytes > work_.payload_bytes ? fmt::format(" take {} in the UB, and", on_blocks) : "",
-          percent(streaming, with_bursts),
-          work_.moved_bytes > work_.payload_bytes ? fmt::format(" of a multiple of {} bytes", machine_.model().block())
-                                                  : "");
+    const bool is_ragged = work_.moved_bytes > work_.payload_bytes;
+    offer(with_bursts - streaming, "{} of {}{}{} reach {} of the link rate: {}.",
+          pipe_ == Pipe::MTE2 ? "Loaded rows" : "Stored rows", burst == std::round(burst) ? "" : "about ",
+          bytes_text(burst), is_ragged ? fmt::format(" take {} in the UB, and", on_blocks) : "",
+          percent(streaming, with_bursts), way_to_longer_bursts(is_ragged));
     offer(cost[Cause::misalignment],
           "Bursts that start off a {}-byte line cost {} of {}'s time: align the rows in storage, and the tile's start.",
           machine_.model().line_bytes.value, percent(cost[Cause::misalignment], cost.cycles), to_string(pipe_));
