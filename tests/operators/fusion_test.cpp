@@ -201,6 +201,34 @@ TEST(GraphFusion, StoresAResultThatIsSmallerThanItsInputs) {
   EXPECT_GE(time_program(lower(function)).bytes_written, 2 * 3 * 60000 * 4);
 }
 
+int64_t cycles_of(const Function& function, const Schedule& schedule = {}) {
+  return time_program(lower(function, schedule)).cycles;
+}
+
+TEST(GraphFusion, CutsAtAReshapeThatMergesLongRows) {
+  // A tile of the result needs whole rows of the input: the first don't fit the UB, and the second nearly fill it.
+  for (const Shape& shape : {Shape{2, 500000}, Shape{64, 15000}}) {
+    Function function("flat");
+    function.output("y", relu(reshape(neg(function.input("x", shape, DType::fp32)), {-1})));
+    EXPECT_LE(cycles_of(function), cycles_of(function, {.fuse = false}));
+  }
+}
+
+TEST(GraphFusion, CutsAtAReshapeBeforeItCutsANorm) {
+  Function function("tokens");
+  const Value x = function.input("x", {392, 16, 24}, DType::fp16);
+  function.output("y", layer_norm(reshape(x + function.input("b", {24}, DType::fp16), {2, 196, 384})));
+  EXPECT_EQ(lower(function).kernels.size(), 2);
+}
+
+TEST(GraphFusion, DoesNotComputeAllWindowsForEachOne) {
+  Function function("windows");
+  const Value scores = reshape(function.input("x", {128, 3, 49, 49}, DType::fp16) * 0.5, {2, 64, 3, 49, 49});
+  const Value masked = scores + function.input("mask", {1, 64, 1, 49, 49}, DType::fp16);
+  function.output("y", softmax(reshape(masked, {128, 3, 49, 49}), -1));
+  EXPECT_LE(cycles_of(function), cycles_of(function, {.fuse = false}));
+}
+
 TEST(GraphFusion, LoadsANormsWeightOnceACore) {
   Function function("norm");
   const Value x = function.input("x", {64, 256}, DType::fp32);

@@ -8,9 +8,9 @@
 #include <set>
 
 #include "lowering/fusion.hpp"
+#include "lowering/fusion_review.hpp"
 #include "lowering/needed_traffic.hpp"
 #include "machine/machine_model.hpp"
-#include "schedule/fusion_check.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
 
@@ -52,12 +52,16 @@ class Planner {
                               : options_.forced.over({.fuse = node.schedule.over(schedule).fuse}));
       if (auto& cores = schedules.back().cores) cores = std::min(*cores, machine_.cores());  // "at most"
     }
-    for (std::size_t barred = SIZE_MAX; barred != barred_.size();) {
-      barred = barred_.size();
-      Reasons apart = barred_;
+    FusionReview review(graph_);
+    for (bool is_settled = false; !is_settled;) {
+      Reasons apart = review.barred();
       const std::vector<FusedNodes> groups = fuse(graph_, schedules, apart);
       build(groups, apart);
-      for (std::size_t index = 0; index < groups.size(); ++index) review(groups[index], plan_.entries[index]);
+      is_settled = true;
+      for (std::size_t index = 0; index < groups.size(); ++index) {
+        const Plan::Entry& entry = plan_.entries[index];
+        if (entry.needs_kernel && review.objects_to(groups[index], entry.group, plan_.program)) is_settled = false;
+      }
     }
     plan_.traffic = needed_traffic(graph_, machine_);
     return std::move(plan_);
@@ -148,35 +152,10 @@ class Planner {
     }
   }
 
-  /// Bars the ops that make a kernel unfit: first views that gained nothing, then those with the longest rows, and then
-  /// those that make it more than a chain.
-  void review(const FusedNodes& fused, const Plan::Entry& entry) {
-    std::vector<int> nodes;
-    for (const FusedOp& op : fused.ops) nodes.push_back(op.node);
-    if (!entry.needs_kernel || !reviewed_.insert(nodes).second) return;
-    const auto inner = std::span(fused.ops).first(fused.ops.size() - 1);
-    const std::size_t barred = barred_.size();
-    int64_t longest_row = 0;
-    for (std::size_t index = 0; index < inner.size(); ++index) {
-      const Operand& input = entry.group->stages[index].operands[0];
-      const auto& own = graph_.nodes[inner[index].node].operation;
-      if (input.stage < 0 && (inner[index].operation != own || is_alias(*own, input.type)))
-        barred_[inner[index].node] = "its producer is in another kernel";
-      longest_row = std::max(longest_row, inner[index].row);
-    }
-    if (barred_.size() > barred || (longest_row == 0 && std::ranges::none_of(inner, &FusedOp::branches))) return;
-    const std::optional<std::string> objection = fusion_objection(entry.group, plan_.program, longest_row);
-    for (const FusedOp& op : inner) {
-      if (objection && (longest_row > 0 ? op.row == longest_row : op.branches)) barred_[op.node] = *objection;
-    }
-  }
-
   std::string name_;
   const Machine& machine_;
   const LowerOptions& options_;
   FlatGraph graph_;
-  Reasons barred_;
-  std::set<std::vector<int>> reviewed_;
   Plan plan_;
   std::vector<int> tensor_of_;
 };

@@ -22,7 +22,9 @@ bool fits_legally(const std::shared_ptr<const Group>& group, const Program& prog
   if (std::max(longest_row, group->tile_bytes(tile)) > program.machine.ub_bytes()) return false;
   // The smallest tile stands in for one that isn't given, and a larger one would make fewer tiles.
   if (!group->may_fit(tile)) return given.tile.empty();
-  const std::vector<LaidOut> layouts = legal_layouts(group, program, tile);
+  // The smallest tiles may fall in millions of classes.
+  const Sampling sampling = given.tile.empty() ? sampling_of(*group, 24) : Sampling();
+  const std::vector<LaidOut> layouts = legal_layouts(group, program, tile, sampling);
   return !layouts.empty() && layouts.back().most_buffers >= given.buffers.value_or(1);
 }
 
@@ -38,17 +40,22 @@ double separate_cycles(const Tiling& tiling, const Workload& fused) {
   for (const Stage& stage : group.stages) {
     if (stage.result >= 0) main_bytes += bytes(stage.operation->result);
     for (const Operand& operand : stage.operands) main_bytes += operand.tensor >= 0 ? bytes(operand.type) : 0;
-    if (&stage == &group.root() || !(stage.operation->reduction || stage.operation->whole_axes.any())) continue;
+    if (&stage == &group.root() ||
+        !(stage.operation->reduction || stage.operation->whole_axes.any() || stage.operation->is_view))
+      continue;
     ++kernels;
     again += bytes(stage.operands[0].type) * (stage.operands[0].stage >= 0 ? 2 : 1);
   }
   double fused_bytes = 0;
   for (const TensorTraffic& traffic : tiling.traffic()) fused_bytes += real(traffic.read + traffic.written);
   main_bytes = std::min(main_bytes, fused_bytes);
+  // A view may ask its producers for much more than the tile, and what is loaded again is computed again.
+  const auto is_view = [](const Stage& stage) { return stage.operation->is_view; };
+  const double needed = std::ranges::any_of(group.stages, is_view) ? share(main_bytes, fused_bytes) : 1;
   const double moved = main_bytes + again;
   main_bytes += again * (1 - l2_survival(machine, moved));
   const double memory = MemoryShare(machine, 1, 1, 1).cost(moved, main_bytes).cycles;
-  const double on_cores = moved * link_cycles_per_byte(machine, Pipe::MTE3, 0) + fused.sum.cycles[Pipe::V];
+  const double on_cores = moved * link_cycles_per_byte(machine, Pipe::MTE3, 0) + needed * fused.sum.cycles[Pipe::V];
   const double latency = latency_of(machine, Pipe::MTE2, 0) + latency_of(machine, Pipe::MTE3, 0);
   double least = std::numeric_limits<double>::max();
   for (int cores = 1; cores <= group.schedule.cores.value_or(static_cast<int>(machine.cores.value)); ++cores)
@@ -72,10 +79,12 @@ bool pays(const Choice& choice, const Program& program) {
 std::optional<std::string> fusion_objection(const std::shared_ptr<const Group>& group, const Program& program,
                                             int64_t longest_row) {
   const Schedule& given = group->schedule;
+  // Several ops may each need other axes whole.
+  const int64_t row = std::max(longest_row, volume(group->full_tile(Shape::filled(group->root().space().rank(), 1))));
   if (!fits_legally(group, program, longest_row)) {
     if (!given.tile.empty()) return "with the given tile, one kernel wouldn't fit the UB";
-    return longest_row > 0 ? fmt::format("a row of {} doesn't fit the UB", counted(longest_row, "element"))
-                           : "one kernel wouldn't fit the UB";
+    return row > 1 ? fmt::format("a row of {} doesn't fit the UB", counted(row, "element"))
+                   : "one kernel wouldn't fit the UB";
   }
   if (longest_row == 0 || !given.tile.empty()) return std::nullopt;
 
@@ -83,8 +92,9 @@ std::optional<std::string> fusion_objection(const std::shared_ptr<const Group>& 
   for (const TileSearch depth : {TileSearch::rough, TileSearch::fine}) {
     if (pays(choose_schedule(group, program, program.machine.cores(), depth), program)) return std::nullopt;
   }
+  if (row == 1) return "its tiles would load the same elements many times over";
   return fmt::format("tiles that hold rows of {} whole would be slower, as they are too narrow or too few",
-                     counted(longest_row, "element"));
+                     counted(row, "element"));
 }
 
 }  // namespace tilelab::internal
