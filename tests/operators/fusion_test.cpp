@@ -229,6 +229,23 @@ TEST(GraphFusion, DoesNotComputeAllWindowsForEachOne) {
   EXPECT_LE(cycles_of(function), cycles_of(function, {.fuse = false}));
 }
 
+TEST(GraphFusion, WeighsAKernelThatEndsInASplitReduction) {
+  Function function("columns");
+  const Value shares = softmax(function.input("x", {1024, 4096}, DType::fp16), 0);
+  function.output("y", pad(rms_norm(reshape(shares, {32, 32, 4096})), {1, 2}));
+  EXPECT_LE(cycles_of(function) * 4, cycles_of(function, {.fuse = false}) * 5);
+}
+
+TEST(GraphFusion, StaysLegalWhereARowLeavesNoRoomForPartialResults) {
+  for (int64_t row = 7000; row <= 9000; row += 250) {
+    Function function("full");
+    const Value x =
+        slice(softmax(function.input("x", {128, 2 * row}, DType::fp16), -1), {0}, {row}, {.axes = DimList{1}});
+    function.output("y", reduce_mean(exp(x - reduce_mean(x, keeping_axes({1}))), keeping_axes({0})));
+    EXPECT_TRUE(time_program(lower(function)).violations.empty()) << row;
+  }
+}
+
 TEST(GraphFusion, LoadsANormsWeightOnceACore) {
   Function function("norm");
   const Value x = function.input("x", {64, 256}, DType::fp32);

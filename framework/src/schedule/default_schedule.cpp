@@ -68,11 +68,14 @@ class ScheduleChooser {
     if (const auto winner = confirmed_best(ranked); winner != ranked.end())
       std::rotate(ranked.begin(), winner, std::next(winner));
     ranked.emplace_back(Rating(), Shape::filled(space_.rank(), 1));
+    // Where no tile leaves room for partial results, a reduction runs on fewer cores.
+    std::optional<Choice> unsplit;
     for (const auto& candidate : ranked) {
       const std::optional<Choice> choice = complete(candidate.second);
       if (choice && (choice->tiling->partials() || !splits(*choice->tiling, choice->cores))) return *choice;
+      if (!unsplit) unsplit = choice;
     }
-    return illegal_choice(ranked.back().second);
+    return unsplit ? *unsplit : illegal_choice(ranked.back().second);
   }
 
  private:

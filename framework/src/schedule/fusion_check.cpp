@@ -65,13 +65,19 @@ double separate_cycles(const Tiling& tiling, const Workload& fused) {
 }
 
 bool pays(const Choice& choice, const Program& program) {
-  const Tiling& tiling = *choice.tiling;
-  // A split reduction at the end has few rows, and no other cut would give it more.
-  if (tiling.partials()) return true;
+  // The program has no tensor yet for the partial results of a split reduction.
+  std::optional<Tiling> unsplit;
+  if (choice.tiling->partials())
+    unsplit.emplace(choice.tiling->shared_group(), choice.tiling->grid().tile(),
+                    Tiling::Options{.layout = choice.tiling->layout()});
+  const Tiling& tiling = unsplit ? *unsplit : *choice.tiling;
   const Workload work = workload_of(tiling, program, likely_residency(tiling, program), Assumption::likely);
+  // Any other cut would have to merge them too.
+  const double merge = unsplit ? least_kernel_cycles(program.machine.model()) : 0;
   // The other estimate is the hopeful one, so it must win clearly.
   constexpr double margin = 1.15;
-  return estimate_cycles(tiling, work, choice.distribution(), choice.buffers) <= margin * separate_cycles(tiling, work);
+  return estimate_cycles(tiling, work, choice.distribution(), choice.buffers) <=
+         margin * (separate_cycles(tiling, work) + merge);
 }
 
 }  // namespace
