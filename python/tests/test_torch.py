@@ -81,6 +81,8 @@ CASES = [
     ("silu gelu mean", FLOATS, lambda d: (d(),)),
     ("gelu", FLOATS, lambda d: (d(), {"approximate": "tanh"})),
     ("add.Tensor sub.Tensor mul.Tensor div.Tensor maximum minimum", NUMBERS, lambda d: (d(), d.other())),
+    ("div.Tensor", [torch.float16], lambda d: (d() * 1000, torch.tensor(65536.0))),
+    ("mul.Tensor", [torch.float16], lambda d: (d() / 1000, torch.tensor(131072.0))),
     ("add.Tensor sub.Tensor", NUMBERS, lambda d: (d(), d(), {"alpha": 2})),
     ("add.Scalar sub.Scalar mul.Scalar div.Scalar", NUMBERS, lambda d: (d(), d.random.choice([3, -0.7]))),
     ("eq.Tensor ne.Tensor lt.Tensor le.Tensor gt.Tensor ge.Tensor", ALL, lambda d: (d(), d.other())),

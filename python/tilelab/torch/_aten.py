@@ -176,6 +176,13 @@ def _scaled(name: str, at: Site, x: Operand, y: Any, alpha: float = 1) -> Value:
     return _cast(op(name, _operand(x, wide), _operand(y, wide) * alpha), at.dtype)
 
 
+def _product(name: str, at: Site, x: Operand, y: Operand) -> Value:
+    # PyTorch keeps a second operand of rank 0 in fp32, as it does a number. A loss scale may not fit fp16.
+    if isinstance(y, Value) and not y.shape and y.dtype != at.dtype and at.dtype in ("fp16", "bf16"):
+        return _cast(op(name, _operand(x, "fp32"), _cast(y, "fp32")), at.dtype)
+    return _elementwise(name, at, x, y)
+
+
 def _compare(name: str, at: Site, x: Value, y: Value | float) -> Value:
     def stand_in(operand: Value | float) -> Any:
         if not isinstance(operand, Value):
@@ -191,7 +198,7 @@ def _compare(name: str, at: Site, x: Value, y: Value | float) -> Value:
 for _name in "abs neg relu exp log sqrt rsqrt reciprocal sigmoid tanh erf silu gelu maximum minimum".split():  # noqa: SIM905
     _add(_name, partial(_elementwise, _name))
 for _name in ("mul", "div"):
-    _add(f"{_name}.Tensor {_name}.Scalar", partial(_elementwise, _name))
+    _add(f"{_name}.Tensor {_name}.Scalar", partial(_product, _name))
 for _name in ("add", "sub"):
     _add(f"{_name}.Tensor {_name}.Scalar", partial(_scaled, _name))
 for _short, _name in {
