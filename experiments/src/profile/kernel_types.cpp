@@ -89,7 +89,8 @@ std::string filled(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.add_input({}, graph.result_dtype())}, {{"shape", graph.result_shape()}});
 }
 
-std::string padded(KernelGraph& graph, Op op) {
+/// `mode` is in the place of the op, which is always `pad`.
+std::string padded(KernelGraph& graph, Op mode) {
   const Lengths& from = graph.shape(0);
   const Lengths& to = graph.result_shape();
   require(from.size() == to.size());
@@ -99,7 +100,7 @@ std::string padded(KernelGraph& graph, Op op) {
     const int64_t before = growth % 2 == 0 ? growth / 2 : 0;
     pads.insert(pads.end(), {before, growth - before});
   }
-  return graph.guess(op, {graph.input(0)}, {{"pads", pads}, {"mode", "constant"}});
+  return graph.guess("pad", {graph.input(0)}, {{"pads", pads}, {"mode", mode}});
 }
 
 /// The axes of `from` that `to` lacks, or has as 1. Where there is a choice, it takes the later ones.
@@ -278,7 +279,8 @@ constexpr auto table = std::to_array<Recipe>({
     {"Cast TensorMove Identity", conversion, "cast"},
     {"BroadcastTo Expand", broadcast, "broadcast_to"},
     {"ZerosLike OnesLike Fill Fills", filled, "broadcast_to"},
-    {"Pad", padded, "pad"},
+    {"Pad", padded, "constant"},
+    {"MirrorPad", padded, "reflect"},
     {"Slice StridedSlice", sliced, "slice"},
     {"Transpose", permuted, "permute"},
     {"Concat", concatenated, "concat"},

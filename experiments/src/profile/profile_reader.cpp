@@ -141,7 +141,9 @@ std::vector<ProfileRow> read_profile(std::string bytes) {
   for (const CsvRecord& record : records) {
     ProfileRow& row = rows.emplace_back();
     row.signature.type = type.in(record).empty() ? "N/A" : type.in(record);
-    row.cores = std::max<int64_t>(parse_integer(cores.in(record)).value_or(0), 0);
+    // pandas writes 40.0 in a column that has blanks.
+    const std::string_view count = cores.in(record);
+    row.cores = std::max<int64_t>(parse_integer(count.substr(0, count.find_first_of(".,"))).value_or(0), 0);
     try {
       const double time_us = time.in(record).empty() ? 0 : numbers.read(time.in(record));
       if (!(time_us >= 1e-6 && time_us <= 1e12)) throw Error("", "has no usable duration");

@@ -56,6 +56,7 @@ const std::vector<ProfileLine>& expressible_lines() {
       {"Slice", "8,64;2;2", "INT64;INT64;INT64", "4,64", "INT64"},
       {"Transpose", "1,64;2", "BOOL;INT64", "64,1", "BOOL"},
       {"PadV3", "8,64;4;", "FLOAT;INT32;DT_UNDEFINED", "9,66"},
+      {"MirrorPad", "8,64;2,2", "FLOAT;INT32", "10,66"},
       {"StridedSliceD", "8,25", "FLOAT", "8"},
       {"ConcatV2D", "8,64;8,32", "FLOAT;FLOAT", "8,96"},
       {"Pack", "8,64;8,64", "FLOAT;FLOAT", "8,2,64"},
@@ -137,6 +138,7 @@ TEST(CompareProfile, WarnsOfAnotherChipsCoreCount) {
     return compare_lines({{"Abs", shape, "FLOAT", shape, "FLOAT", "9", cores}}).warnings;
   };
   EXPECT_THAT(warnings("1024,1024", "40"), ElementsAre(HasSubstr("ascend910b4")));
+  EXPECT_THAT(warnings("1024,1024", "40.0"), ElementsAre(HasSubstr("ascend910b4")));
   EXPECT_THAT(warnings("1024,1024", "48"), IsEmpty());
   EXPECT_THAT(warnings("64", "1"), IsEmpty());
 }
