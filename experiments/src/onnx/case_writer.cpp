@@ -28,6 +28,7 @@ Json lengths_json(const Elements& lengths, const std::string& tensor) {
 }
 
 std::string CaseWriter::dtype(int64_t type) const {
+  if (type == 0) throw NotKnown("unknown dtype");
   if (!dtype_of(type) && !(type == double_code && floats_)) decline("unsupported dtype " + type_name(type));
   return deployed_type(type, floats_);
 }

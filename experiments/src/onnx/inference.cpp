@@ -69,8 +69,8 @@ void Inference::visit(std::size_t index, Node& node) {
   }
 }
 
-void Inference::learn(const std::string& tensor, const Shape& shape) {
-  file_.given[tensor].shape = Elements(shape.begin(), shape.end());
+void Inference::learn(const std::string& tensor, const TensorInfo& found) {
+  file_.given[tensor] = found;
   causes_.erase(tensor);
 }
 

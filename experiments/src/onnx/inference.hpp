@@ -16,8 +16,8 @@ class Inference {
 
   /// Fills in the node's inputs and outputs. Nodes must come in order.
   void visit(std::size_t index, Node& node);
-  /// Takes a shape that only tilelab's own ops could tell.
-  void learn(const std::string& tensor, const Shape& shape);
+  /// Takes a shape or a type that only tilelab's own ops could tell.
+  void learn(const std::string& tensor, const TensorInfo& found);
 
   /// Whether the tensor's elements are settled before the model runs, even if they weren't folded.
   bool is_constant(const std::string& tensor) const { return constants_.contains(tensor); }

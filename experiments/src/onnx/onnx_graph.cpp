@@ -21,6 +21,7 @@ const Rule& rule_for(const Node& node) {
   if (!node.domain.empty()) decline("other domain " + quote(node.domain));
   if (node.has_subgraph) decline("it holds a subgraph, whose nodes are not read");
   if (products.contains(node.op_type)) decline("not timed: matrix products and convolutions run on the cube unit");
+  if (node.op_type == "Shape" || node.op_type == "Size") throw NotKnown("unknown shape");  // or it would be a constant
   const auto rule = std::ranges::find(rules(), node.op_type, &Rule::op_type);
   if (rule == rules().end()) decline("unsupported op");
   if (node.opset > newest_opset) decline(fmt::format("its meaning after opset {} is not known", newest_opset));
@@ -83,8 +84,12 @@ class NodeReader {
       if (!agrees(type, node.outputs[output], floats_))
         decline(fmt::format("its result would be {}, which is not the model's", to_string(type)));
       if (!ones.empty()) continue;
-      inference_.learn(node.output_names[output], type.shape());
-      node.outputs[output].shape = Elements(type.shape().begin(), type.shape().end());
+      TensorInfo& found = node.outputs[output];
+      found.shape = Elements(type.shape().begin(), type.shape().end());
+      // Optimisers write ops into opsets that don't have them yet, where the library infers nothing.
+      if (found.type == 0 && deployed_type(node.input(0).type, floats_) == to_string(type.dtype()))
+        found.type = node.input(0).type;
+      inference_.learn(node.output_names[output], found);
     }
   }
 

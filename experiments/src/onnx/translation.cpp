@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "onnx/case_writer.hpp"
+#include "onnx/composites.hpp"
 #include "onnx/shapes.hpp"
 #include "support/text.hpp"
 
@@ -163,22 +164,13 @@ void write_pow(CaseWriter& writer) {
 
 void write_gelu(CaseWriter& writer) { writer.add_unary({{"approximate", writer.node.text("approximate", "none")}}); }
 
-void write_leaky_relu(CaseWriter& writer) {
-  const Json x = writer.input(0);
-  const Json is_negative = writer.add("less", List{x, 0}, {}, ".negative");
-  writer.add("where", List{is_negative, writer.add("mul", List{x, writer.node.real("alpha", 0.01)}, {}, ".leak"), x});
+void write_cast(CaseWriter& writer) {
+  const int64_t from = writer.node.input(0).type;
+  const int64_t to = writer.node.outputs.front().type;
+  // A cast that only the deployed dtype makes idle is no fault of the model's.
+  if (from != to && writer.dtype(from) == writer.dtype(to)) return write_view(writer);
+  writer.add_unary({{"dtype", writer.dtype(to)}});
 }
-
-void write_hard_sigmoid(CaseWriter& writer) {
-  const bool is_swish = writer.node.op_type == "HardSwish";
-  const Json x = writer.input(0);
-  Json gate = writer.add("mul", List{x, writer.node.real("alpha", is_swish ? 1.0 / 6 : 0.2)}, {}, ".scaled");
-  gate = writer.add("add", List{gate, writer.node.real("beta", 0.5)}, {}, ".shifted");
-  gate = writer.add("minimum", List{writer.add("relu", gate, {}, ".low"), 1}, {}, is_swish ? ".gate" : "");
-  if (is_swish) writer.add("mul", List{x, gate});
-}
-
-void write_cast(CaseWriter& writer) { writer.add_unary({{"dtype", writer.dtype(writer.node.outputs.front().type)}}); }
 
 /// Before opset 13, it runs over every axis from `axis` on.
 void write_softmax(CaseWriter& writer) {
@@ -234,70 +226,75 @@ void write_dropout(CaseWriter& writer) {
   write_view(writer);
 }
 
-}  // namespace
-
-const std::vector<Rule>& rules() {
+std::vector<Rule> direct_rules() {
   static const std::vector<std::string> reducing = {"axes", "keepdims", "noop_with_empty_axes"};
   static const std::vector<std::string> broadcasting = {"broadcast", "axis"};
   static const std::vector<std::string> norming = {"axis", "epsilon", "stash_type"};
   constexpr std::size_t many = 1024;
-  static const std::vector<Rule> all = {{"Pad", "pad", {"paddings", "pads", "mode", "value"}, 4, write_pad},
-                                        {"Transpose", "permute", {"perm"}, 1, write_transpose},
-                                        {"Reshape", "reshape", {"shape", "allowzero"}, 2, write_reshape},
-                                        {"Flatten", "reshape", {"axis"}, 1, write_view},
-                                        {"Squeeze", "reshape", {"axes"}, 2, write_view},
-                                        {"Unsqueeze", "reshape", {"axes"}, 2, write_view},
-                                        {"Identity", "reshape", {}, 1, write_view},
-                                        {"Dropout", "reshape", {"ratio", "seed", "is_test"}, 3, write_dropout},
-                                        {"Slice", "slice", {"starts", "ends", "axes"}, 5, write_slice},
-                                        {"Split", "slice", {"axis", "split", "num_outputs"}, 2, write_split},
-                                        {"Gather", "slice", {"axis"}, 2, write_gather},
-                                        {"Concat", "concat", {"axis"}, many, write_concat},
-                                        {"Expand", "broadcast_to", {}, 2, write_expand},
-                                        {"ReduceSum", "reduce_sum", reducing, 2, write_reduction},
-                                        {"ReduceMean", "reduce_mean", reducing, 2, write_reduction},
-                                        {"ReduceMax", "reduce_max", reducing, 2, write_reduction},
-                                        {"ReduceMin", "reduce_min", reducing, 2, write_reduction},
-                                        {"GlobalAveragePool", "reduce_mean", {}, 1, write_global_pool},
-                                        {"GlobalMaxPool", "reduce_max", {}, 1, write_global_pool},
-                                        {"Add", "add", broadcasting, 2, write_binary},
-                                        {"Sum", "add", {}, many, write_binary},
-                                        {"Sub", "sub", broadcasting, 2, write_binary},
-                                        {"Mul", "mul", broadcasting, 2, write_binary},
-                                        {"Div", "div", broadcasting, 2, write_binary},
-                                        {"Max", "maximum", {}, many, write_binary},
-                                        {"Min", "minimum", {}, many, write_binary},
-                                        {"Equal", "equal", broadcasting, 2, write_binary},
-                                        {"Less", "less", broadcasting, 2, write_binary},
-                                        {"LessOrEqual", "less_equal", {}, 2, write_binary},
-                                        {"Greater", "greater", broadcasting, 2, write_binary},
-                                        {"GreaterOrEqual", "greater_equal", {}, 2, write_binary},
-                                        {"Where", "where", {}, 3, write_where},
-                                        {"Not", "equal", {}, 1, write_not},
-                                        {"And", "where", {}, 2, write_and},
-                                        {"Or", "where", {}, 2, write_or},
-                                        {"Clip", "clip", {"min", "max"}, 3, write_clip},
-                                        {"Pow", "pow", {}, 2, write_pow},
-                                        {"Neg", "neg", {}, 1, write_unary},
-                                        {"Abs", "abs", {}, 1, write_unary},
-                                        {"Relu", "relu", {}, 1, write_unary},
-                                        {"Exp", "exp", {}, 1, write_unary},
-                                        {"Log", "log", {}, 1, write_unary},
-                                        {"Sqrt", "sqrt", {}, 1, write_unary},
-                                        {"Reciprocal", "reciprocal", {}, 1, write_unary},
-                                        {"Sigmoid", "sigmoid", {}, 1, write_unary},
-                                        {"Tanh", "tanh", {}, 1, write_unary},
-                                        {"Erf", "erf", {}, 1, write_unary},
-                                        {"Gelu", "gelu", {"approximate"}, 1, write_gelu},
-                                        {"LeakyRelu", "leaky_relu", {"alpha"}, 1, write_leaky_relu},
-                                        {"HardSigmoid", "hard_sigmoid", {"alpha", "beta"}, 1, write_hard_sigmoid},
-                                        {"HardSwish", "hard_swish", {}, 1, write_hard_sigmoid},
-                                        {"Cast", "cast", {"to", "saturate", "round_mode"}, 1, write_cast},
-                                        {"CastLike", "cast", {"saturate", "round_mode"}, 2, write_cast},
-                                        {"Softmax", "softmax", {"axis"}, 1, write_softmax},
-                                        {"LayerNormalization", "layer_norm", norming, 3, write_norm},
-                                        {"RMSNormalization", "rms_norm", norming, 2, write_norm},
-                                        {"InstanceNormalization", "layer_norm", {"epsilon"}, 3, write_instance_norm}};
+  return {{"Pad", "pad", {"paddings", "pads", "mode", "value"}, 4, write_pad},
+          {"Transpose", "permute", {"perm"}, 1, write_transpose},
+          {"Reshape", "reshape", {"shape", "allowzero"}, 2, write_reshape},
+          {"Flatten", "reshape", {"axis"}, 1, write_view},
+          {"Squeeze", "reshape", {"axes"}, 2, write_view},
+          {"Unsqueeze", "reshape", {"axes"}, 2, write_view},
+          {"Identity", "reshape", {}, 1, write_view},
+          {"Dropout", "reshape", {"ratio", "seed", "is_test"}, 3, write_dropout},
+          {"Slice", "slice", {"starts", "ends", "axes"}, 5, write_slice},
+          {"Split", "slice", {"axis", "split", "num_outputs"}, 2, write_split},
+          {"Gather", "slice", {"axis"}, 2, write_gather},
+          {"Concat", "concat", {"axis"}, many, write_concat},
+          {"Expand", "broadcast_to", {}, 2, write_expand},
+          {"ReduceSum", "reduce_sum", reducing, 2, write_reduction},
+          {"ReduceMean", "reduce_mean", reducing, 2, write_reduction},
+          {"ReduceMax", "reduce_max", reducing, 2, write_reduction},
+          {"ReduceMin", "reduce_min", reducing, 2, write_reduction},
+          {"GlobalAveragePool", "reduce_mean", {}, 1, write_global_pool},
+          {"GlobalMaxPool", "reduce_max", {}, 1, write_global_pool},
+          {"Add", "add", broadcasting, 2, write_binary},
+          {"Sum", "add", {}, many, write_binary},
+          {"Sub", "sub", broadcasting, 2, write_binary},
+          {"Mul", "mul", broadcasting, 2, write_binary},
+          {"Div", "div", broadcasting, 2, write_binary},
+          {"Max", "maximum", {}, many, write_binary},
+          {"Min", "minimum", {}, many, write_binary},
+          {"Equal", "equal", broadcasting, 2, write_binary},
+          {"Less", "less", broadcasting, 2, write_binary},
+          {"LessOrEqual", "less_equal", {}, 2, write_binary},
+          {"Greater", "greater", broadcasting, 2, write_binary},
+          {"GreaterOrEqual", "greater_equal", {}, 2, write_binary},
+          {"Where", "where", {}, 3, write_where},
+          {"Not", "equal", {}, 1, write_not},
+          {"And", "where", {}, 2, write_and},
+          {"Or", "where", {}, 2, write_or},
+          {"Clip", "clip", {"min", "max"}, 3, write_clip},
+          {"Pow", "pow", {}, 2, write_pow},
+          {"Neg", "neg", {}, 1, write_unary},
+          {"Abs", "abs", {}, 1, write_unary},
+          {"Relu", "relu", {}, 1, write_unary},
+          {"Exp", "exp", {}, 1, write_unary},
+          {"Log", "log", {}, 1, write_unary},
+          {"Sqrt", "sqrt", {}, 1, write_unary},
+          {"Reciprocal", "reciprocal", {}, 1, write_unary},
+          {"Sigmoid", "sigmoid", {}, 1, write_unary},
+          {"Tanh", "tanh", {}, 1, write_unary},
+          {"Erf", "erf", {}, 1, write_unary},
+          {"Gelu", "gelu", {"approximate"}, 1, write_gelu},
+          {"Cast", "cast", {"to", "saturate", "round_mode"}, 1, write_cast},
+          {"CastLike", "cast", {"saturate", "round_mode"}, 2, write_cast},
+          {"Softmax", "softmax", {"axis"}, 1, write_softmax},
+          {"LayerNormalization", "layer_norm", norming, 3, write_norm},
+          {"RMSNormalization", "rms_norm", norming, 2, write_norm},
+          {"InstanceNormalization", "layer_norm", {"epsilon"}, 3, write_instance_norm}};
+}
+
+}  // namespace
+
+const std::vector<Rule>& rules() {
+  static const std::vector<Rule> all = [] {
+    std::vector<Rule> joined = direct_rules();
+    std::ranges::move(composite_rules(), std::back_inserter(joined));
+    return joined;
+  }();
   return all;
 }
 

@@ -109,6 +109,24 @@ TEST(OnnxModel, ANarrowerDtypeClampsConstants) {
   EXPECT_THAT(test::message_of([&] { model.loaded({.floats = DType::int8}); }), HasSubstr("no float"));
 }
 
+TEST(OnnxModel, ACastThatTheDeployedDtypeMakesIdleIsNotCalledRemovable) {
+  Builder model(17);
+  model.node("Cast", {"x"}, "half").integer("to", onnx::TensorProto::FLOAT16);
+  model.node("Cast", {"half"}, "same").integer("to", onnx::TensorProto::FLOAT16);
+  const ModelReport report = time_model(model.loaded({.floats = DType::bf16}));
+  EXPECT_EQ(node_named(report.nodes, "half").status, NodeStatus::free);
+  EXPECT_EQ(node_named(report.nodes, "half").reason, "");
+  EXPECT_EQ(node_named(report.nodes, "same").reason, "casts to the same dtype");
+}
+
+TEST(OnnxModel, FollowsAnOpThatItsOpsetDoesNotHaveYet) {
+  Builder model(14);
+  model.weights("w", {8}).node("LayerNormalization", {"x", "w"}, "a").node("Relu", {"a"}, "b");
+  const ModelNode last = model.loaded().nodes.at(1);
+  EXPECT_EQ(last.status, NodeStatus::timed) << last.reason;
+  EXPECT_EQ(last.dtype, "fp32");
+}
+
 TEST(OnnxModel, InlinesLocalFunctions) {
   Builder model(17);
   model.call("Outer", {"x"}, "a").list("order", {0, 2, 3, 1}).call("Inner", {"a"}, "b");

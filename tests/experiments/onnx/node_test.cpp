@@ -83,8 +83,8 @@ void expect_values(const std::vector<double>& values, const onnx::TensorProto& p
 
 /// The inputs that are amounts, axes, shapes or limits, which a real model holds as constants.
 std::vector<std::string> settings_of(const onnx::NodeProto& node) {
-  static const std::set<std::string> ops = {"Pad",   "Reshape", "Squeeze",   "Unsqueeze", "Dropout", "Slice",
-                                            "Split", "Gather",  "ReduceSum", "Expand",    "Clip",    "Pow"};
+  static const std::set<std::string> ops = {"Pad",    "Reshape",   "Squeeze", "Unsqueeze", "Dropout", "Slice", "Split",
+                                            "Gather", "ReduceSum", "Expand",  "Clip",      "Pow",     "Tile"};
   if (!ops.contains(node.op_type())) return {};
   return {node.input().begin() + 1, node.input().end()};
 }
@@ -131,7 +131,7 @@ TEST(OnnxNodeTests, ImportedNodesGiveTheirValues) {
   std::erase_if(uncovered, [&](const std::string& op) { return covered.contains(op); });
   // Only a Gather of one index is imported, and no node test has one.
   EXPECT_THAT(uncovered, testing::ElementsAre("Gather"));
-  EXPECT_GE(compared, 257);
+  EXPECT_GE(compared, 289);
 }
 
 void expect_inferred(const model::TensorInfo& tensor, const onnx::TensorProto& expected) {
@@ -154,6 +154,17 @@ std::optional<std::vector<double>> folded_values(const model::TensorInfo& tensor
     values.push_back(whole != nullptr ? static_cast<double>(*whole) : std::get<double>(element));
   }
   return values;
+}
+
+TEST(OnnxNodeTests, MishGivesItsValuesThoughItIsNewerThanTheNodeTests) {
+  const ModelNode node = test::Builder(18).node("Mish", {"x"}, "y").loaded().nodes.at(0);
+  const SuiteFile file("mish", parse_json(node.experiment), builtin_operators());
+  const Program program = read_experiment(file.cases.front(), {}).lowered();
+  const Tensor x = Tensor::uniform(program.tensors.front().type, -12, 12);
+  std::vector<double> expected = x.values();
+  for (double& value : expected) value *= std::tanh(std::log1p(std::exp(value)));
+  EXPECT_THAT(simulate(program, {{"x", x}}).outputs.at("y").values(),
+              testing::Pointwise(testing::DoubleNear(1e-5), expected));
 }
 
 TEST(OnnxNodeTests, ConstantNodesGiveTheirShapesAndValues) {
