@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "lowering/plan.hpp"
 #include "machine/machine_model.hpp"
 #include "run/output_paths.hpp"
 #include "support/text.hpp"
@@ -29,10 +30,18 @@ void set_schedule(Json& owner, const Schedule* tuned) {
   if (!schedule.is_null()) owner["schedule"] = std::move(schedule);
 }
 
+/// The graph's schedule is each op's own as well, so its tile may cut the rows of a reduction inside the kernel.
+bool stays_one_kernel(const Experiment& experiment, const Schedule& tuned) {
+  LowerOptions options = experiment.options;
+  options.forced = tuned.over(options.forced);
+  const Plan plan = plan_of(experiment.graph.function, experiment.schedule, experiment.machine, options);
+  return std::ranges::count(plan.entries, true, &Plan::Entry::needs_kernel) == 1;
+}
+
 void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning) {
   // Fused ops take the schedule of their kernel's last op.
   const std::map<std::string, Schedule> schedules(tuning.schedules.begin(), tuning.schedules.end());
-  const bool one_kernel = schedules.size() == 1;
+  const bool one_kernel = schedules.size() == 1 && stays_one_kernel(experiment, schedules.begin()->second);
   set_schedule(json, one_kernel ? &schedules.begin()->second : nullptr);
   if (experiment.options.forced.fuse) json["schedule"]["fuse"] = *experiment.options.forced.fuse;
   std::set<std::string> written;

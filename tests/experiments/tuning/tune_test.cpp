@@ -88,6 +88,16 @@ TEST(Tune, SavesAnExperimentThatReproducesItsCyclesFromAnotherFolder) {
   EXPECT_EQ(again.report.cycles, tuned.report.cycles);
 }
 
+TEST(Tune, SavesATileSoThatItCutsNoRowOfAnInnerReduction) {
+  const TempFolder folder;
+  const Suite suite = Suite::parse(R"({"inputs": {"x": {"shape": [1024, 256], "dtype": "fp32"}},
+    "ops": [{"op": "reduce_max", "in": "x", "out": "m", "axes": [1], "keepdims": true}, {"op": "neg", "in": "m", "out": "y"}]})");
+  const auto saved = folder.path() / "tuned.json";
+  const CaseReport tuned = tune(suite, {}, {}, saved).at(0);
+  ASSERT_EQ(tuned.report.kernels.size(), 1);
+  EXPECT_EQ(run(Suite::load(saved)).at(0).report.cycles, tuned.report.cycles);
+}
+
 TEST(Tune, SavingLosesNoCaseAndNoPath) {
   const TempFolder folder;
   folder.write("m.json", R"({"base": "ascend910b"})");
