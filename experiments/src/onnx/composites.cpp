@@ -86,7 +86,7 @@ void write_batch_norm(CaseWriter& writer) {
   channels[0] = -1;
   const auto by_channel = [&](std::size_t input) {
     const std::string suffix = "." + std::to_string(input);
-    const Json column = writer.add("reshape", writer.input(input), {{"shape", channels}}, suffix);
+    Json column = writer.add("reshape", writer.input(input), {{"shape", channels}}, suffix);
     if (writer.dtype(node.input(input).type) == "fp32") return column;
     return writer.add("cast", column, {{"dtype", "fp32"}}, suffix + ".wide");
   };
