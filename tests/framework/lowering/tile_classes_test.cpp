@@ -56,7 +56,8 @@ struct DrawnKernel {
                           : test::random_rearrangement(trial, value);
     }
     function.output("y", neg(value));
-    for (const int64_t extent : value.type().shape()) schedule.tile.push_back(trial.between(1, extent / 2 + 1));
+    const Shape shape = value.type().shape();
+    for (const int64_t extent : shape) schedule.tile.push_back(trial.between(1, extent / 2 + 1));
     schedule.cores = static_cast<int>(trial.between(1, 9));
     schedule.buffers = static_cast<int>(trial.between(1, max_buffers));
   }
