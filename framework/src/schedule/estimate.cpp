@@ -42,7 +42,9 @@ double estimate_cycles(const Tiling& tiling, const Workload& work, const Distrib
   };
   const double compute = tile.cycles[V];
   const double through = landed(MTE2) + compute + landed(MTE3);
-  const auto taken = [&](Pipe pipe) { return landed(pipe) + tile.lent[pipe]; };
+  // A buffer that is free early hides the next transfer only as far as tiles are alike.
+  const double unevenness = std::min(1.0, 3 * work.spread);
+  const auto taken = [&](Pipe pipe) { return landed(pipe) + std::lerp(tile.lent[pipe], compute, unevenness); };
   const double span = work.stores_what_it_loads ? through : std::max(taken(MTE2), taken(MTE3));
 
   // Where the memory and the buffers are about as tight, each makes the other wait: the 4-norm of the two.
