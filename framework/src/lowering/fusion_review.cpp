@@ -15,12 +15,16 @@ bool FusionReview::objects_to(const FusedNodes& fused, const std::shared_ptr<con
   for (const FusedOp& op : fused.ops) nodes.push_back(op.node);
   const auto inner = std::span(fused.ops).first(fused.ops.size() - 1);
   if (bar_idle_views(inner, *group)) return true;
-  if (!reviewed_.insert(nodes).second) return false;
+  if (accepted_.contains(nodes)) return false;
   int64_t longest_row = 0;
   for (const FusedOp& op : inner) longest_row = std::max({longest_row, op.row, int64_t{is_fused_view(op)}});
   if (longest_row == 0 && std::ranges::none_of(inner, &FusedOp::branches)) return false;
   const std::optional<std::string> objection = fusion_objection(group, program, longest_row);
-  if (objection) bar_culprits(inner, *objection);
+  if (objection) {
+    bar_culprits(inner, *objection);
+  } else {
+    accepted_.insert(nodes);
+  }
   return objection.has_value();
 }
 
@@ -37,6 +41,7 @@ bool FusionReview::bar_idle_views(std::span<const FusedOp> inner, const Group& g
 }
 
 void FusionReview::bar_culprits(std::span<const FusedOp> inner, const std::string& reason) {
+  // The ops that rank highest go together.
   const auto rank = [&](const FusedOp& op) {
     return std::tuple(is_fused_view(op), op.row, op.row == 0 && !is_fused_view(op) && op.branches);
   };

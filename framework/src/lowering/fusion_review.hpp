@@ -24,7 +24,8 @@ class FusionReview {
 
   const std::vector<FlatNode>& nodes_;
   Reasons barred_;
-  std::set<std::vector<int>> reviewed_;
+  /// The nodes of each kernel that passed. One that failed may form again, once a view is let back in.
+  std::set<std::vector<int>> accepted_;
   /// By op that needs rows whole, the views that were barred in the hope that it could stay.
   std::map<int, std::vector<int>> barred_for_;
 };
