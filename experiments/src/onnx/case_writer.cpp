@@ -27,6 +27,12 @@ Json lengths_json(const Elements& lengths, const std::string& tensor) {
   return list;
 }
 
+Json axes_from(std::size_t first, std::size_t rank) {
+  Json axes = Json::array();
+  for (std::size_t axis = first; axis < rank; ++axis) axes.push_back(axis);
+  return axes;
+}
+
 std::string CaseWriter::dtype(int64_t type) const {
   if (type == 0) throw NotKnown("unknown dtype");
   if (!dtype_of(type) && !(type == double_code && floats_)) decline("unsupported dtype " + type_name(type));

@@ -13,6 +13,9 @@ std::string deployed_type(int64_t type, std::optional<DType> floats);
 /// As an experiment lists them. `tensor` is for the reason, should one be unknown.
 Json lengths_json(const Elements& lengths, const std::string& tensor);
 
+/// The axes from `first` to the last.
+Json axes_from(std::size_t first, std::size_t rank);
+
 /// All of its calls throw `Error` with the reason if the node can't be written so.
 class CaseWriter {
  public:

@@ -59,8 +59,7 @@ void write_softplus(CaseWriter& writer) {
 void write_log_softmax(CaseWriter& writer) {
   const Node& node = writer.node;
   // Before opset 13, it runs over every axis from `axis` on.
-  Operands axes = {node.axis(node.opset < 13 ? 1 : -1)};
-  for (std::size_t axis = axes[0]; node.opset < 13 && ++axis < node.shape(0).size();) axes.emplace_back(axis);
+  const Json axes = node.opset < 13 ? axes_from(node.axis(1), node.shape(0).size()) : Json::array({node.axis(-1)});
   const Json::object_t rows = {{"axes", axes}, {"keepdims", true}};
   const Json x = widened(writer, 0);
   const Json shifted = writer.add("sub", Operands{x, writer.add("reduce_max", x, rows, ".max")}, {}, ".shifted");

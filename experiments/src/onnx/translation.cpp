@@ -15,12 +15,6 @@ namespace {
 
 using List = Json::array_t;
 
-Json axes_from(std::size_t first, std::size_t rank) {
-  List axes;
-  for (std::size_t axis = first; axis < rank; ++axis) axes.emplace_back(axis);
-  return axes;
-}
-
 void write_unary(CaseWriter& writer) { writer.add_unary(); }
 
 void write_view(CaseWriter& writer) {

@@ -90,7 +90,7 @@ class ScheduleChooser {
     const int most_buffers = std::min(layout.most_buffers, given_.buffers.value_or(max_buffers));
     if (least_buffers > most_buffers) return best;
     const TileGrid& grid = tiling.grid();
-    const Workload work = workload_of(tiling, program_, likely_residency(tiling, program_), Assumption::likely);
+    const Workload work = likely_workload(tiling, program_);
     const int64_t idle_cores = std::max<int64_t>(0, given_.cores.value_or(0) - grid.tiles());
     const auto rated = [&](const Distribution& distribution, int buffers, const std::optional<CoreDemand>& busiest) {
       return Rating{idle_cores, estimate_cycles(tiling, work, distribution, buffers, busiest), distribution.cores,

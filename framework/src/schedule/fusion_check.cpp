@@ -71,7 +71,7 @@ bool pays(const Choice& choice, const Program& program) {
     unsplit.emplace(choice.tiling->shared_group(), choice.tiling->grid().tile(),
                     Tiling::Options{.layout = choice.tiling->layout()});
   const Tiling& tiling = unsplit ? *unsplit : *choice.tiling;
-  const Workload work = workload_of(tiling, program, likely_residency(tiling, program), Assumption::likely);
+  const Workload work = likely_workload(tiling, program);
   // Any other cut would have to merge them too.
   const double merge = unsplit ? least_kernel_cycles(program.machine.model()) : 0;
   // The other estimate is the hopeful one, so it must win clearly.

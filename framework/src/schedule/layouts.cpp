@@ -10,7 +10,7 @@ namespace {
 
 /// The busiest pipe sets the pace, and the others count a little, since they never overlap it fully.
 double pipe_load(const Tiling& tiling, const Program& program) {
-  const Workload work = workload_of(tiling, program, likely_residency(tiling, program), Assumption::likely);
+  const Workload work = likely_workload(tiling, program);
   return std::ranges::max(work.sum.cycles) + work.sum.total() / 4;
 }
 

@@ -233,6 +233,10 @@ Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits&
   return builder.finish();
 }
 
+Workload likely_workload(const Tiling& tiling, const Program& program) {
+  return workload_of(tiling, program, likely_residency(tiling, program), Assumption::likely);
+}
+
 CoreDemand average_core(const Tiling& tiling, const Workload& work, const Distribution& distribution) {
   CoreDemand core{distribution.cores - 1, real(tiling.grid().most_tiles_of_a_core(distribution))};
   core.demand.add(work.sum, core.tiles / real(tiling.grid().tiles()));

@@ -63,6 +63,8 @@ struct Workload {
 enum class Assumption : std::uint8_t { likely, best_case };
 
 Workload workload_of(const Tiling& tiling, const Program& program, const L2Hits& residency, Assumption assumption);
+/// With the `likely_residency`.
+Workload likely_workload(const Tiling& tiling, const Program& program);
 
 struct CoreDemand {
   int core = 0;
