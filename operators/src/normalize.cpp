@@ -6,14 +6,36 @@
 #include <tilelab/operators.hpp>
 #include <tilelab/reduce.hpp>
 
+#include "accuracy.hpp"
 #include "broadcasting/operands.hpp"
 #include "common.hpp"
+#include "normalize/truth.hpp"
+#include "plain_loops.hpp"
 
 namespace tilelab {
 namespace {
 
 Value in_dtype(const Value& value, DType dtype, const std::string& name) {
   return value.type().dtype() == dtype ? value : cast(value, dtype).named(name);
+}
+
+Operation made_of(const std::function<Value(std::span<const Value>)>& parts, const Call& call,
+                  const std::function<Truth(std::span<const Tensor>)>& truth) {
+  return {.result = call.input().result(call.input().shape()),
+          .reference =
+              [=](std::span<const Tensor> inputs, Tensor& result) {
+                generate<float>(result, [next = truth(inputs)] { return next().value; });
+              },
+          .error_bound =
+              [=](std::span<const Tensor> inputs, int64_t /*depth*/) {
+                std::vector<double> bounds(volume(inputs[0].shape()));
+                std::ranges::generate(bounds, [next = truth(inputs), dtype = inputs[0].dtype()] {
+                  const auto [value, error] = next();
+                  return std::isinf(error) ? error : bound_after_rounding(value, error, dtype);
+                });
+                return bounds;
+              },
+          .decomposition = parts};
 }
 
 Operation bind_softmax(const Call& call) {
@@ -25,7 +47,7 @@ Operation bind_softmax(const Call& call) {
     const Value scale = reciprocal(reduce_sum(powers, rows).named("sum")).named("scale");
     return in_dtype((powers * scale).named("scaled"), inputs[0].type().dtype(), "result");
   };
-  return {.result = call.input().result(call.input().shape()), .decomposition = parts};
+  return made_of(parts, call, [axes = Dims{call.axis("axis")}](auto inputs) { return true_softmax(inputs[0], axes); });
 }
 
 void check_factors(const Call& call) {
@@ -50,14 +72,19 @@ Operation bind_norm(const Call& call, std::string_view name, bool centers) {
   if (!(epsilon >= 0)) throw Error("epsilon", "must be a number of 0 or more.");
   const auto parts = [=](std::span<const Value> inputs) {
     Value x = in_dtype(inputs[0], DType::fp32, "wide");
-    if (centers) x = (x - reduce_mean(x, rows).named("mean")).named("centered");
+    if (centers) {
+      // The mean is rounded at the size of x, which can dwarf the row's spread. A second mean removes what that leaves.
+      x = (x - reduce_mean(x, rows).named("mean")).named("shifted");
+      x = (x - reduce_mean(x, rows).named("residue")).named("centered");
+    }
     const Value variance = reduce_mean((x * x).named("squares"), rows).named("variance");
     x = (x * rsqrt((variance + epsilon).named("guarded")).named("scale")).named("scaled");
     if (inputs.size() > 1) x = (x * in_dtype(inputs[1], DType::fp32, "weight")).named("weighted");
     if (inputs.size() > 2) x = (x + in_dtype(inputs[2], DType::fp32, "bias")).named("biased");
     return in_dtype(x, inputs[0].type().dtype(), "result");
   };
-  return {.result = call.input().result(call.input().shape()), .decomposition = parts};
+  return made_of(parts, call,
+                 [=, axes = call.axes("axes")](auto inputs) { return true_norm(inputs, axes, centers, epsilon); });
 }
 
 Value call_norm(const std::string& name, const Value& input, const NormOptions& options) {

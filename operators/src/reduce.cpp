@@ -6,6 +6,7 @@
 #include <tilelab/reduce.hpp>
 #include <utility>
 
+#include "accuracy.hpp"
 #include "common.hpp"
 #include "plain_loops.hpp"
 
@@ -87,6 +88,7 @@ Reduction reduction_of(const Reducer& reducer, AxisSet axes, DType dtype, int64_
             return result;
           },
       .lanewise = true,
+      .adds = reducer.sums() && is_float(dtype),
   };
 }
 
@@ -128,10 +130,6 @@ std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int6
     double signed_sum = 0;
     double magnitude = 0;
   };
-  const DType dtype = input.dtype();
-  const double ulp = dtype == DType::fp32 ? 0x1p-22 : dtype == DType::fp16 ? 0x1p-10 : 0x1p-7;
-  const double smallest = to_number(1, dtype);
-  const double largest = to_number(Scalar::max().bits(dtype) - 1, dtype);
   const double divisor = divides ? static_cast<double>(terms) : 1;
   std::vector<double> bounds;
   for (const Sums& sums : fold_input<float>(input, kept, Sums(), [](Sums total, float x) {
@@ -140,10 +138,10 @@ std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int6
     // No partial sum passes the sum of all terms of one sign.
     const double peak = (sums.magnitude + std::abs(sums.signed_sum)) / 2;
     const double drift = static_cast<double>(std::min(terms, depth)) * 0x1p-24 * sums.magnitude / divisor;
-    const double size = std::abs(sums.signed_sum) / divisor;
-    const double bound = drift + ulp * (size + drift) + smallest;
-    const bool may_overflow = peak > std::numeric_limits<float>::max() || std::abs(size - largest) <= bound;
-    bounds.push_back(!std::isfinite(bound) ? 0 : may_overflow ? std::numeric_limits<double>::infinity() : bound);
+    const bool may_overflow = std::isfinite(peak) && peak > std::numeric_limits<float>::max();
+    // A mean rounds twice more, and may do so below the normal numbers.
+    const double error = drift + (divides ? 0x1p-23 * sums.magnitude / divisor + 0x1p-149 : 0);
+    bounds.push_back(may_overflow ? INFINITY : bound_after_rounding(sums.signed_sum / divisor, error, input.dtype()));
   }
   return bounds;
 }

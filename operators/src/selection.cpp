@@ -4,6 +4,7 @@
 #include <tilelab/operators.hpp>
 #include <tilelab/selection.hpp>
 
+#include "accuracy.hpp"
 #include "broadcasting/operands.hpp"
 #include "plain_loops.hpp"
 
@@ -63,7 +64,9 @@ void compare_plainly(Opcode opcode, const std::vector<Tensor>& operands, Tensor&
 
 Operation bind_comparison(const Comparison& comparison, const Call& call) {
   const DType dtype = arithmetic_dtype(shared_dtype(call));
-  const std::optional<WideBits> number = number_operand(call, dtype);
+  std::optional<WideBits> number = number_operand(call, dtype);
+  // As in NumPy and PyTorch, so that an fp16 element set to 0.1 equals 0.1.
+  if (number && is_float(dtype)) number = Scalar(rounded(to_number(*number, dtype), shared_dtype(call))).bits(dtype);
   const int number_at = call.number_at();
   Operation operation = broadcasting_operation(call, DType::boolean);
   operation.expand = [=, access = operation.access](Tile& tile) {

@@ -59,10 +59,11 @@ Result simulate(const Program& program, const Tensors& inputs, const SimulateOpt
 
   result.compared = options.verify && program.references;
   std::span<const Reference> pending;
+  KeptInputs kept;
   if (result.compared) pending = program.references->in_order;
   for (int kernel = 0; true; ++kernel) {
     for (; !pending.empty() && pending.front().after_kernels <= kernel; pending = pending.subspan(1)) {
-      std::ranges::move(verify(program, pending.front(), memory, options.threads),
+      std::ranges::move(verify(program, pending.front(), memory, kept, options.threads),
                         std::back_inserter(result.mismatches));
     }
     if (kernel == std::ssize(program.kernels)) break;

@@ -73,6 +73,8 @@ struct Reduction {
   /// `begin`, `combine` and `merge` take views that aren't dense, and `combine` also takes an accumulator of its
   /// input's shape. The framework then adds tile to tile, and calls `merge` once at the end to reduce across the lanes.
   bool lanewise = false;
+  /// `combine` adds floats to the accumulator. The framework then keeps a long sum accurate, by Kahan's compensation.
+  bool adds = false;
 };
 
 /// An operator applied to known types and attributes. Its functions must be pure: threads call them at once.
@@ -107,7 +109,8 @@ struct Operation {
   AxisSet whole_axes{};
   /// The same op for a kernel that also runs its producer, if `one_box` holds only under more `whole_axes`.
   std::shared_ptr<const Operation> fused_form{};
-  /// Builds the result from other ops, in place of `expand` and `reference`. Those fuse, and are verified, as any are.
+  /// Builds the result from other ops, in place of `expand`. Those fuse, and are verified, as any are. With a
+  /// `reference`, what they give together is held to that too.
   std::function<Value(std::span<const Value> inputs)> decomposition{};
   /// Fewer cuts than `cuts[axis]`, with the same `stepped`, that are enough for the tiles inside `part` of the space.
   /// It is asked for the first tile of a class on the axes before `axis`, so its answer must hold for all of that

@@ -71,6 +71,9 @@ constexpr bool is_elementwise(Form form) {
   return form == Form::cast || form == Form::unary || form == Form::binary || form == Form::compare ||
          form == Form::select;
 }
+/// The chip's instruction is good to only 3e-3, so lowering divides instead.
+constexpr bool is_estimate(Opcode opcode) { return opcode == Opcode::RSQRT || opcode == Opcode::RECIPROCAL; }
+constexpr bool only_moves(Form form) { return form == Form::fill || form == Form::copy || form == Form::pad; }
 constexpr bool is_reduction(Form form) { return form == Form::row_reduce || form == Form::column_reduce; }
 
 /// In any letter case. Throws `Error`, with the nearest name, for an unknown one.

@@ -56,6 +56,12 @@ int BufferAssignment::free_buffer(BufferRole role, int64_t bytes, std::size_t in
   return static_cast<int>(buffers_.size()) - 1;
 }
 
+void BufferAssignment::reserve(BufferRole role, int64_t bytes) {
+  if (bytes == 0) return;
+  LogicalBuffer& buffer = buffers_[free_buffer(role, bytes, 0)];
+  buffer.bytes = std::max(buffer.bytes, bytes);
+}
+
 void BufferAssignment::assign(TileDraft& draft) {
   find_lifetimes(draft);
   free_from_.assign(buffers_.size(), 0);

@@ -14,6 +14,8 @@ class BufferAssignment {
 
   /// Rewrites the tile's views to name logical buffers.
   void assign(TileDraft& draft);
+  /// Makes room for what no view names.
+  void reserve(BufferRole role, int64_t bytes);
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
 
  private:

@@ -1,4 +1,4 @@
-// A second check of a float sum. On real data the bound on its rounding grows with the number of terms, until a lost
+// A second check of a float sum. The bound on its rounding grows with the sum of the terms' sizes, until a lost
 // tile hides under it. So the sum runs again with the same tiles and cores, on one small whole number in each tile.
 #pragma once
 

@@ -82,6 +82,7 @@ class Flattener {
                 bound[last]->type.dtype() == op.type.dtype(),
             "end in an op with the shape and dtype of `result`");
 
+    const auto first_part = std::ssize(flat_.nodes);
     std::vector<int> place = op.inputs;
     for (auto index = static_cast<int>(place.size()); index <= last; ++index) {
       place.push_back(-1);
@@ -92,6 +93,10 @@ class Flattener {
                     bound[index]->operation,   op.schedule};
       if (index == last) stand_for(op, part);
       place.back() = add(std::move(part), depth + 1);
+    }
+    if (op.operation->reference) {
+      const auto whole = std::make_shared<const Composite>(Composite{op.operation, op.inputs, place.back()});
+      for (FlatNode& part : std::span(flat_.nodes).subspan(first_part)) part.part_of = whole;
     }
     return place.back();
   }

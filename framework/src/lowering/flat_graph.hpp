@@ -7,6 +7,14 @@
 
 namespace tilelab::internal {
 
+/// An op that was replaced by its parts, and has a reference of its own.
+struct Composite {
+  std::shared_ptr<const Operation> operation;
+  std::vector<int> inputs;
+  /// The part that gives its result.
+  int result = 0;
+};
+
 struct FlatNode {
   /// A part is named after its op, as "y.max", and the last part has the op's own name.
   std::string name;
@@ -19,6 +27,8 @@ struct FlatNode {
   std::shared_ptr<const Operation> operation;
   /// What the user gave this op or part itself.
   Schedule schedule;
+  /// The op that it is a part of, if that has a reference.
+  std::shared_ptr<const Composite> part_of{};
 };
 
 /// Nodes come after their inputs.

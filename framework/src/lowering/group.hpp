@@ -8,6 +8,7 @@
 #include <tilelab/schedule.hpp>
 #include <vector>
 
+#include "lowering/flat_graph.hpp"
 #include "lowering/use.hpp"
 #include "program/references.hpp"
 
@@ -23,6 +24,8 @@ struct Operand {
   /// If every use asks for just the tile, the axes of the tile that it follows. Where tiles differ on none of them, it
   /// is the same whole tensor for all.
   std::optional<AxisSet> follows{};
+  /// The node of the flat graph that makes it.
+  int node = -1;
 };
 
 /// One graph op inside a kernel.
@@ -37,6 +40,8 @@ struct Stage {
   Dims store_axes{};
   /// As in `Operand`, for its result.
   std::optional<AxisSet> follows{};
+  int node = -1;
+  std::shared_ptr<const Composite> part_of{};
 
   /// The space that its tiles cover.
   const Shape& space() const { return operation->reduction ? operands[0].type.shape() : operation->result.shape(); }

@@ -15,7 +15,7 @@ namespace tilelab::internal {
 namespace {
 
 std::string buffer_name(const LogicalBuffer& buffer, int slot, int copies) {
-  constexpr std::array<std::string_view, 5> roles = {"acc", "const", "in", "out", "tmp"};
+  constexpr std::array<std::string_view, 6> roles = {"acc", "const", "in", "out", "tmp", "offsets"};
   const std::string name = fmt::format("{}{}", roles[static_cast<std::size_t>(buffer.role)], buffer.ordinal);
   return copies == 1 ? name : fmt::format("{}.{}", name, slot);
 }

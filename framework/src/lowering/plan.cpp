@@ -100,6 +100,7 @@ class Planner {
     const TensorType& type = graph_.nodes[producer].type;
     Operand operand = found == fused.ops.end() ? Operand{type, -1, tensor_of_[producer]}
                                                : Operand{type, static_cast<int>(found - fused.ops.begin())};
+    operand.node = producer;
     const Operation& operation = *op.operation;
     if (operation.access.empty()) return operand;
 
@@ -118,6 +119,8 @@ class Planner {
       for (std::size_t input = 0; input < node.inputs.size(); ++input)
         stage.operands.push_back(operand_of(op, input, fused));
       stage.follows = followed_exactly(op.uses);
+      stage.node = op.node;
+      stage.part_of = node.part_of;
       if (op.store) {
         GlobalTensor& result = add_tensor(op.node);
         if (fused.is_alias) result.view_of = plan_.program.storage_of(stage.operands[0].tensor);

@@ -15,18 +15,21 @@ namespace {
 
 TensorType plain_type(const TensorType& type) { return {type.shape(), type.dtype()}; }
 
-/// A term is combined within its tile, then across tiles, then across cores.
-int64_t combining_depth(const Choice& choice) {
-  const TileGrid& grid = choice.tiling->grid();
-  const Shape lanes = choice.tiling->lanes().value_or(grid.tile());
+/// The most additions that a term of a sum passes through: within its tile, across tiles, and across cores.
+int64_t combining_depth(const Stage& stage, const Choice& choice) {
+  const Tiling& tiling = *choice.tiling;
+  const bool walks = &stage == &tiling.group().root();
+  const Shape terms = walks ? tiling.lanes().value_or(tiling.grid().tile()) : stage.space();
   int64_t within_tile = 1;
-  int64_t steps_a_tile = 1;
-  for (int axis = 0; axis < lanes.rank(); ++axis) {
-    if (!grid.reduced()[axis]) continue;
-    within_tile *= lanes[axis];
-    steps_a_tile *= ceil_div(grid.tile()[axis], lanes[axis]);
-  }
-  return within_tile + grid.tiles_per_result() * steps_a_tile + 2 * choice.cores;
+  for (int axis = 0; axis < terms.rank(); ++axis)
+    within_tile *= stage.operation->reduction->axes[axis] ? terms[axis] : 1;
+  // The chip's pass adds halves until a few repeats are left of each row.
+  constexpr int64_t folded_depth = 48;
+  const bool is_folded = stage.operation->reduction->adds && tiling.layout() != RowLayout::as_written;
+  if (is_folded) within_tile = std::min(within_tile, folded_depth);
+  if (!walks) return within_tile + 1;
+  const int64_t across_tiles = tiling.compensates() ? 2 : tiling.accumulating_steps();
+  return within_tile + across_tiles + (tiling.partials() ? 2 * choice.cores : 0);
 }
 
 /// The tensors that a group reads from global memory, each once.
@@ -99,13 +102,7 @@ class TappedRun {
   std::map<std::string, Tensor> outputs_;
 };
 
-/// Of a reduction inside a kernel, which adds up a whole row in one tile.
-int64_t row_depth(const Stage& stage) {
-  return volume(stage.space()) / std::max<int64_t>(1, volume(stage.operation->result.shape())) + 1;
-}
-
-Expected expected_of(const Stage& stage, std::span<const Tensor> inputs, std::optional<int64_t> depth) {
-  const Operation& operation = *stage.operation;
+Expected expected_of(const Stage& stage, const Operation& operation, std::span<const Tensor> inputs, int64_t depth) {
   Expected expected{.op = stage.name, .tensor = stage.result, .logical = Tensor(plain_type(operation.result))};
   if (operation.slack_value) expected.slack_value = joined_bits(*operation.slack_value, operation.slack_high);
   const int64_t elements = volume(operation.result.shape());
@@ -113,12 +110,33 @@ Expected expected_of(const Stage& stage, std::span<const Tensor> inputs, std::op
   under_key(stage.where, [&] {
     in_operator([&] {
       operation.reference(inputs, expected.logical);
-      if (operation.error_bound) expected.error_bound = operation.error_bound(inputs, depth.value_or(row_depth(stage)));
+      if (operation.error_bound) expected.error_bound = operation.error_bound(inputs, depth);
     });
   });
   if (expected.logical.type() != plain_type(operation.result) ||
       (operation.error_bound && std::ssize(expected.error_bound) != elements))
     throw Error(stage.where, "the operator's reference or error bound doesn't have the type of its result.");
+  return expected;
+}
+
+/// Keeps what a part reads of its op's inputs. After the last part, gives what the op's own reference expects.
+std::optional<Expected> expected_of_whole(const Stage& part, std::span<const Tensor> inputs, KeptInputs& all_kept) {
+  if (!part.part_of) return std::nullopt;
+  const Composite& op = *part.part_of;
+  std::map<int, Tensor>& kept = all_kept[op.result];
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    if (std::ranges::count(op.inputs, part.operands[input].node) > 0) kept[part.operands[input].node] = inputs[input];
+  }
+  if (part.node != op.result) return std::nullopt;
+  std::vector<Tensor> own;
+  for (const int node : op.inputs) {
+    if (kept.contains(node)) own.push_back(kept[node]);
+  }
+  all_kept.erase(op.result);
+  // A last part that runs in several kernels is checked in the first.
+  if (own.size() < op.inputs.size()) return std::nullopt;
+  Expected expected = expected_of(part, *op.operation, own, 1);
+  expected.computed = true;
   return expected;
 }
 
@@ -144,15 +162,18 @@ void evaluate(const Group& group, const std::optional<Choice>& choice, std::span
       computed = computed || results[operand.stage].computed;
       if (--readers_left[operand.stage] == 0) results[operand.stage].logical = Tensor();
     }
-    const bool walks = choice && &stage == &group.root();
-    Expected& expected = results.emplace_back(
-        expected_of(stage, inputs, walks ? std::optional(combining_depth(*choice)) : std::nullopt));
+    const int64_t depth = choice && stage.operation->reduction ? combining_depth(stage, *choice) : 1;
+    Expected& expected = results.emplace_back(expected_of(stage, *stage.operation, inputs, depth));
     expected.computed = computed;
     const bool is_tapped = run.taps(results.size() - 1) && volume(expected.logical.shape()) > 0;
     if (is_tapped) expected.tapped = run.made(results.size() - 1, expected.logical);
     if (is_tapped || expected.tensor >= 0) check(expected);
     if (is_tapped) expected.logical = std::exchange(expected.tapped, Tensor());
     expected.error_bound = std::vector<double>();
+    if (std::optional<Expected> whole = expected_of_whole(stage, inputs, tapping.kept)) {
+      whole->tapped = expected.logical;
+      check(*whole);
+    }
   }
 }
 
@@ -173,6 +194,9 @@ Reference reference_of(const std::shared_ptr<const Group>& group, const std::opt
       if (&stage != &group->root()) shadow_bytes = checked_add(shadow_bytes, checked_multiply(bytes, 2));
       bytes = checked_add(bytes, checked_multiply(volume(operation.result.shape()), 2 * sizeof(double)));
     }
+    // The whole op's inputs, reference and bounds.
+    if (stage.part_of && stage.part_of->result == stage.node)
+      bytes = checked_add(bytes, checked_multiply(volume(operation.result.shape()), 3 * sizeof(double)));
     for (const Operand& operand : stage.operands) {
       const TensorType plain = plain_type(operand.type);
       if (operand.stage >= 0 || plain != operand.type) bytes = checked_add(bytes, plain.bytes());

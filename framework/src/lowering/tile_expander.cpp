@@ -27,7 +27,7 @@ int64_t step_within(const Operation& operation, const Box& box, int axis) {
 }  // namespace
 
 TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers)
-    : group_(tiling.group()), options_(tiling.options()), lanes_(tiling.lanes()), assignment_(std::move(buffers)) {
+    : group_(tiling.group()), options_(tiling.options()), lanes_(tiling.lanes()), compensates_(tiling.compensates()), assignment_(std::move(buffers)) {
   for (int axis = 0; axis < tiling.grid().counts().rank(); ++axis) moving_[axis] = tiling.grid().counts()[axis] > 1;
 }
 
@@ -56,6 +56,8 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
   }
   left_gaps_ |= apply_chip_rules(draft_, group_, options_.layout);
   assignment_.assign(draft_);
+  if (options_.layout != RowLayout::as_written)
+    assignment_.reserve(BufferRole::offsets, offset_table_bytes(code, group_.machine.model()));
   for (MicroOp& op : code.ops) {
     if (op.opcode == Opcode::COPY_OUT && !is_real_transfer(op)) op.tensor = options_.taps[op.source];
   }
@@ -71,6 +73,7 @@ void TileExpander::load_residents() {
   };
   for (const Stage& reader : group_.stages) {
     for (const Operand& source : reader.operands) {
+      if (size_of(source.type.dtype()) == 1) continue;  // bytes may have to be widened, which lasts for one tile
       if (is_invariant(reader.follows) || !is_invariant(source.follows) || volume(source.type.shape()) == 0) continue;
       const MovingBox whole{Box::whole(source.type.shape())};
       residents_.push_back({source.stage, source.tensor, whole, fetch(source, whole)});

@@ -60,6 +60,7 @@ class TileExpander final : private Tile {
   View reduce_in_place(const Reduction& reduction, const MovingBox& result);
   View allocate_lanes(const Reduction& reduction);
   View accumulate(const Reduction& reduction, const Shape& kept);
+  View accumulate_with_compensation(const Reduction& reduction, const Shape& kept);
   void expand_reduction(const Reduction& reduction);
 
   void store_other_results();
@@ -69,6 +70,7 @@ class TileExpander final : private Tile {
   const Group& group_;
   const Tiling::Options& options_;
   std::optional<Shape> lanes_;
+  bool compensates_;
   /// The axes on which there is more than one tile.
   AxisSet moving_;
   BufferAssignment assignment_;

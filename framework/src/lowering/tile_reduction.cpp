@@ -1,5 +1,6 @@
 // A tile's part in a reduction: of the kernel's last op, whose accumulator lives on from tile to tile, or of one inside
 // the kernel, whose rows the tile holds whole.
+#include <tilelab/scalar.hpp>
 #include <utility>
 
 #include "lowering/tile_expander.hpp"
@@ -69,6 +70,33 @@ View TileExpander::accumulate(const Reduction& reduction, const Shape& kept) {
   return totals;
 }
 
+/// Kahan's sum of the tiles' totals: `lost` holds what the last addition rounded away, and joins the next term.
+View TileExpander::accumulate_with_compensation(const Reduction& reduction, const Shape& kept) {
+  using enum Opcode;
+  const DType dtype = reduction.accumulator;
+  const View sum = draft_.allocate(kept, dtype, BufferRole::accumulator);
+  const View lost = draft_.allocate(kept, dtype, BufferRole::accumulator);
+  reduction.begin(*this, sum);
+  fill(lost, 0);
+  draft_.code->body_begin = draft_.size();
+  store_other_results();
+  reduction.combine(*this, lost, load(0, frame_.box));
+  const View before = allocate(kept, dtype);
+  copy(before, sum);
+  compute(ADD, sum, sum, lost);
+  compute(SUB, before, before, sum);
+  compute(ADD, lost, lost, before);
+  // Once the sum is infinite, what was lost is too, and would turn it into NaN.
+  const View is_finite = allocate(kept, DType::boolean);
+  const View zero = allocate({}, dtype);
+  fill(zero, 0);
+  compute(ABS, before, lost);
+  compute_with_number(LESS, is_finite, before, Scalar::max().bits(arithmetic_dtype(dtype)));
+  emit({.opcode = WHERE, .dst = lost, .a = lost, .b = zero.broadcast_to(kept), .c = is_finite});
+  draft_.code->body_end = draft_.size();
+  return sum;
+}
+
 void TileExpander::expand_reduction(const Reduction& reduction) {
   const Box tile = frame_.box;
   const Shape kept = kept_shape(tile.shape, reduction.axes);
@@ -85,7 +113,7 @@ void TileExpander::expand_reduction(const Reduction& reduction) {
     stored.box.shape.push_back(kept[axis]);
   }
 
-  const View totals = accumulate(reduction, kept);
+  const View totals = compensates_ ? accumulate_with_compensation(reduction, kept) : accumulate(reduction, kept);
   if (partials)
     return append({.opcode = Opcode::COPY_OUT, .a = totals, .tensor = *partials, .box = stored.box}, stored.offset_map);
   store_result(checked_result(reduction.finish(*this, totals), kept).reshaped(stored.box.shape), stored);

@@ -46,6 +46,26 @@ Dims sample_index(const TileGrid& grid, int64_t sample) {
 /// With more code than this, tiles are expanded anew for each reader, so that memory doesn't grow with their number.
 int64_t most_kept_ops(const TileGrid& grid, int64_t classes) { return grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13; }
 
+/// A float sum of more additions in a row could lose more than softmax may.
+constexpr int64_t most_plain_steps = 64;
+
+Shape lanes_of(const TileGrid& grid) {
+  // Enough that an instruction's start-up hardly counts, and little beside the tile's own buffers.
+  constexpr int64_t most_lanes = 4096;
+  constexpr int64_t shortest_row = 64;
+  Shape lanes = grid.tile();
+  for (int axis = 0; axis < lanes.rank(); ++axis) {
+    const int64_t least = axis == lanes.rank() - 1 ? shortest_row : 1;
+    while (grid.reduced()[axis] && volume(lanes) > most_lanes && lanes[axis] > least)
+      lanes[axis] = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(lanes[axis] - 1)));
+  }
+  return lanes;
+}
+
+int64_t steps_over(const TileGrid& grid, const Shape& lanes) {
+  return grid.tiles_per_result() * TileGrid(grid.tile(), lanes, {}).tiles();
+}
+
 }  // namespace
 
 Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options)
@@ -123,19 +143,18 @@ int64_t Tiling::ops_to_walk() const {
 }
 
 std::optional<Shape> Tiling::lanes() const {
-  // Enough that an instruction's start-up hardly counts, and little beside the tile's own buffers.
-  constexpr int64_t most_lanes = 4096;
-  constexpr int64_t shortest_row = 64;
   if (grid_.tiles_per_result() == 1 || !group_->root().operation->reduction->lanewise ||
       layout() == RowLayout::as_written)
     return std::nullopt;
-  Shape lanes = grid_.tile();
-  for (int axis = 0; axis < lanes.rank(); ++axis) {
-    const int64_t least = axis == lanes.rank() - 1 ? shortest_row : 1;
-    while (grid_.reduced()[axis] && volume(lanes) > most_lanes && lanes[axis] > least)
-      lanes[axis] = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(lanes[axis] - 1)));
-  }
-  return lanes;
+  const Shape lanes = lanes_of(grid_);
+  const bool loses_digits = group_->root().operation->reduction->adds && steps_over(grid_, lanes) > most_plain_steps;
+  return loses_digits ? std::nullopt : std::optional(lanes);
+}
+
+int64_t Tiling::accumulating_steps() const { return steps_over(grid_, lanes().value_or(grid_.tile())); }
+
+bool Tiling::compensates() const {
+  return grid_.tiles_per_result() > most_plain_steps && group_->root().operation->reduction->adds;
 }
 
 int64_t Tiling::placed_bytes(const LogicalBuffer& buffer) const {

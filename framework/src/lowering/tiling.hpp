@@ -13,7 +13,7 @@ enum class RowLayout : std::uint8_t {
   as_written,  ///< Without the chip's rules, for a given tile that fits no other way.
 };
 
-enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary };
+enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary, offsets };
 
 struct LogicalBuffer {
   BufferRole role = BufferRole::temporary;
@@ -61,6 +61,10 @@ class Tiling {
   /// On each reduced axis, the extent of the accumulator that tile after tile is added to. Nothing if each tile is
   /// reduced on its own.
   std::optional<Shape> lanes() const;
+  /// How often an accumulator is added to, if one core does all of a reduction.
+  int64_t accumulating_steps() const;
+  /// Whether a sum runs over so many tiles that it carries its rounding error along.
+  bool compensates() const;
   /// Whether `RowLayout::packed` would be any different.
   bool has_gaps() const { return has_gaps_; }
   bool sampled() const { return !classes_; }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/operands.hpp"
 #include "machine/machine_model.hpp"
 #include "tensor/storage.hpp"
 
@@ -42,6 +43,17 @@ Cost launch_cost(const MachineModel& machine, int cores);
 
 /// Throws `Error` if the machine has no cost for the opcode.
 Cost vector_cost(const MachineModel& machine, const MicroOp& op);
+
+/// What a vector micro-op must gather, because its operands are out of phase.
+struct Gathers {
+  /// The UB holds a 32-bit offset for each gathered element.
+  int64_t table_bytes = 0;
+  /// The chip gathers only elements of 16 and 32 bits.
+  bool of_bytes = false;
+  /// By source, whether it is gathered.
+  std::array<bool, source_fields.size()> sources{};
+};
+Gathers gathers_of(const MachineModel& machine, const MicroOp& op);
 
 /// How a vector micro-op fills the unit's repeats.
 struct Lanes {

@@ -54,6 +54,8 @@ struct VectorWork {
   /// Elements that are gathered, and blocks that are each spread from one element.
   int64_t gathered = 0;
   int64_t spread = 0;
+  /// By source, whether it is one that is gathered.
+  std::array<bool, source_fields.size()> is_gathered{};
   /// If a copy can use the transposing instruction in place of its gather: the bytes that it then turns.
   int64_t transposed_bytes = 0;
 };
@@ -111,7 +113,8 @@ class WorkCounter : public VectorWork {
   void add_reduction(const View& terms) {
     const int last = terms.rank() - 1;
     add_rows(volume(terms.shape) / terms.shape[last], terms.shape[last]);
-    if (!has_even_rows(terms, last)) gathered += volume(terms.shape);
+    is_gathered[0] = !has_even_rows(terms, last);
+    if (is_gathered[0]) gathered += volume(terms.shape);
   }
 
   void add_elementwise(const MicroOp& op) {
@@ -120,15 +123,18 @@ class WorkCounter : public VectorWork {
     const bool is_even = has_even_rows(dst, axis);
     const int64_t count = volume(dst.shape);
     int gathers = 0;
-    for_each_source(op, [&](const View& source) {
-      if (is_one_element(source)) return;
+    for (std::size_t index = 0; index < source_fields.size(); ++index) {
+      const View& source = op.*source_fields[index].view;
+      if (!source.exists() || is_one_element(source)) continue;
       if (source.strides[axis] == 0 && dst.shape[axis] > 1 && is_even) {
         spread += count / dst.shape[axis];
-        return;
+        continue;
       }
       const bool is_alike = (is_even && has_even_rows(source, axis)) || (dst.is_dense() && source.is_dense());
-      if (!is_alike || (source.offset - dst.offset) % std::max<int64_t>(1, block_ / widest_element(op)) != 0) ++gathers;
-    });
+      is_gathered[index] =
+          !is_alike || (source.offset - dst.offset) % std::max<int64_t>(1, block_ / widest_element(op)) != 0;
+      gathers += is_gathered[index] ? 1 : 0;
+    }
     if (!is_even && !dst.is_dense()) gathers = std::max(gathers, 1);
     if (gathers == 0) return add_as_written(dst, axis);
     gathered += gathers * count;
@@ -166,6 +172,11 @@ InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool w
   return costs;
 }
 
+bool transposes(const MachineModel& machine, const VectorWork& work) {
+  const double turning = real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value;
+  return turning > 0 && turning < real(work.gathered) * machine.gather_per_element.value;
+}
+
 double value_of(const std::optional<Parameter>& term) { return term ? term->value : 0; }
 
 }  // namespace
@@ -195,13 +206,26 @@ Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
            real(ceil_div(work.spread * machine.block(), static_cast<int64_t>(machine.repeat_bytes.value))),
            Cause::strides);
 
-  const double turning = real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value;
-  if (turning > 0 && turning < real(work.gathered) * machine.gather_per_element.value) {
-    cost.add(turning, machine.transpose_bytes_per_cycle.source);
+  if (transposes(machine, work)) {
+    cost.add(real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value, machine.transpose_bytes_per_cycle.source);
   } else {
     cost.add(machine.gather_per_element, real(work.gathered), Cause::strides);
   }
   return cost;
+}
+
+Gathers gathers_of(const MachineModel& machine, const MicroOp& op) {
+  if (is_transfer(op.opcode)) return {};
+  const WorkCounter work(machine, op);
+  if (work.gathered == 0 || transposes(machine, work)) return {};
+  constexpr int offset_bytes = 4;
+  // An element of 64 bits is gathered in two halves.
+  Gathers gathers{.table_bytes = work.gathered * std::max(offset_bytes, size_of(dtype_of(op))),
+                  .of_bytes = size_of(dtype_of(op)) == 1 && only_moves(info(op.opcode).form),
+                  .sources = work.is_gathered};
+  for (std::size_t index = 0; index < source_fields.size(); ++index)
+    gathers.of_bytes |= work.is_gathered[index] && size_of((op.*source_fields[index].view).dtype) == 1;
+  return gathers;
 }
 
 Lanes vector_lanes(const MachineModel& machine, const MicroOp& op) {

@@ -24,10 +24,15 @@ struct Expected {
   std::optional<WideBits> slack_value{};
 };
 
+/// By the nodes of an op's result and of its input.
+using KeptInputs = std::map<int, std::map<int, Tensor>>;
+
 /// How a reference looks inside a kernel: it runs a copy that also stores, untimed, what some of its ops make.
 struct Tapping {
   const Program& program;
   std::function<std::map<std::string, Tensor>(const Program&, const std::map<std::string, Tensor>&)> run;
+  /// The inputs of ops that are made of parts, kept from the kernel that reads them until the last part has run.
+  KeptInputs& kept;
   /// Otherwise only the inexact ops are tapped, since the reference must go on from the very values that they gave.
   bool every_op = false;
 };

@@ -42,6 +42,9 @@ Value sigmoid(ValueRef input);
 Value tanh(ValueRef input);
 Value erf(ValueRef input);
 Value silu(ValueRef input);
+Value expm1(ValueRef input);
+Value log1p(ValueRef input);
+Value softplus(ValueRef input);
 Value gelu(ValueRef input, GeluApproximation approximate = GeluApproximation::none);
 Value pow(ValueRef input, Scalar exponent);
 

@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "execution/written_bytes.hpp"
 #include "isa/operands.hpp"
-#include "machine/machine_model.hpp"
+#include "machine/cost.hpp"
 #include "program/stream.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
@@ -76,6 +77,7 @@ class RuleChecker {
       line_ = tiles.line;
       for (int op = tiles.first_op; op < tiles.end_op; ++op) check(tiles.code->ops[op], tiles.core);
     });
+    check_room_for_offsets();
     std::vector<std::string> sentences;
     for (auto& entry : found_) sentences.push_back(std::move(entry.second));
     return sentences;
@@ -100,10 +102,41 @@ class RuleChecker {
     });
     if (op.opcode == Opcode::COPY_IN) check_load(op, core);
     if (op.opcode == Opcode::COPY_OUT) check_store(op);
+    if (is_estimate(op.opcode)) {
+      add("estimate", fmt::format("the chip's {} is good to only 3e-3, so its results would differ. Use DIV and SQRT",
+                                  to_string(op.opcode)));
+    }
+    check_gathers(op);
     if (op.opcode == Opcode::CAST) check_cast(op.a.dtype, op.dst.dtype, op.saturate);
     if (op.a.exists() && !machine_.has_dtype(op.opcode, op.a.dtype)) refuse_dtype(op.opcode, op.a.dtype);
     if (const auto intact = intact_.find({core, op.dst.buffer}); intact != intact_.end())
       intact->second.mark(0, in_storage_order(op.dst));
+  }
+
+  void check_gathers(const MicroOp& op) {
+    for_each_view(op, [&](const View& view) { named_.insert(view.buffer); });
+    const Gathers gathers = gathers_of(machine_, op);
+    table_bytes_ = std::max(table_bytes_, gathers.table_bytes);
+    if (!gathers.of_bytes) return;
+    add("bytes", fmt::format("a {} gathers bytes, as its operands are out of phase, but the chip gathers only elements "
+                             "of 16 and 32 bits. Cast them to fp16 first",
+                             to_string(op.opcode)));
+  }
+
+  /// The offsets of a gather lie in a part of the UB that no micro-op names.
+  void check_room_for_offsets() {
+    std::set<int> used;
+    for (const int buffer : named_) {
+      for (int slot = 0; slot < kernel_.stream->slots(); ++slot)
+        used.insert(kernel_.stream->placement(buffer).in_slot(slot));
+    }
+    int64_t room = machine_.usable_ub();
+    for (const int buffer : used) room -= kernel_.ub[buffer].bytes;
+    if (table_bytes_ <= std::max<int64_t>(0, room)) return;
+    line_ = 0;
+    add("UB", fmt::format("a gather needs {} bytes of UB for its offsets, but the buffers leave {}. Use a smaller "
+                          "tile or fewer buffers",
+                          grouped(table_bytes_), grouped(std::max<int64_t>(0, room))));
   }
 
   void check_load(const MicroOp& op, int core) {
@@ -185,6 +218,8 @@ class RuleChecker {
   /// By core and buffer, the bytes that no load has spoiled. A buffer without an entry is all intact.
   std::map<std::pair<int, int>, WrittenBytes> intact_;
   std::vector<Span> bursts_;
+  std::set<int> named_;
+  int64_t table_bytes_ = 0;
 };
 
 }  // namespace

@@ -67,7 +67,7 @@ std::optional<Mismatch> check(const Program& program, const Expected& expected, 
 }  // namespace
 
 std::vector<Mismatch> verify(const Program& program, const Reference& reference, const GlobalMemory& memory,
-                             int threads) {
+                             KeptInputs& kept, int threads) {
   std::vector<Tensor> inputs;
   inputs.reserve(reference.inputs.size());
   for (const int input : reference.inputs) inputs.push_back(memory.tensor(input));
@@ -79,7 +79,8 @@ std::vector<Mismatch> verify(const Program& program, const Reference& reference,
     std::vector<Mismatch> found;
     reference.compute(inputs, tapping, [&](const Expected& expected) {
       std::optional<Mismatch> mismatch = check(program, expected, memory);
-      if (!mismatch) return;
+      // An op made of parts is checked again as a whole, and one report is enough.
+      if (!mismatch || (!found.empty() && found.back().op == mismatch->op)) return;
       mismatch->outputs =
           outputs_from(program, expected.tensor >= 0 ? std::span(&expected.tensor, 1) : std::span(reference.results));
       found.push_back(std::move(*mismatch));
@@ -87,10 +88,10 @@ std::vector<Mismatch> verify(const Program& program, const Reference& reference,
     return found;
   };
 
-  std::vector<Mismatch> mismatches = mismatches_with({program, run, false});
+  std::vector<Mismatch> mismatches = mismatches_with({program, run, kept, false});
   if (!mismatches.empty()) {
     // With every op held to what the one before it really made, only the culprit differs.
-    const std::vector<Mismatch> culprits = mismatches_with({program, run, true});
+    const std::vector<Mismatch> culprits = mismatches_with({program, run, kept, true});
     for (Mismatch& mismatch : mismatches) mismatch.op = culprits.empty() ? mismatch.op : culprits[0].op;
   } else if (auto mismatch = reference.exact_pass ? run_exact_pass(reference, threads) : std::nullopt) {
     mismatch->outputs = outputs_from(program, std::span(&reference.results.back(), 1));

@@ -8,6 +8,6 @@ namespace tilelab::internal {
 
 /// Compares a kernel's results with their reference, computed from the very inputs that the simulator had.
 std::vector<Mismatch> verify(const Program& program, const Reference& reference, const GlobalMemory& memory,
-                             int threads);
+                             KeptInputs& kept, int threads);
 
 }  // namespace tilelab::internal

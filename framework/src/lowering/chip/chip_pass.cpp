@@ -51,6 +51,9 @@ bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout) {
   const bool has_gaps = lay_out_rows(draft, group, layout);
   stage_transfers(draft, group, layout);
   for (MicroOp& op : draft.code->ops) flatten(op, group.machine.model());
+  if (widen_gathered_bytes(draft, group.machine.model())) {
+    for (MicroOp& op : draft.code->ops) flatten(op, group.machine.model());
+  }
   return has_gaps;
 }
 

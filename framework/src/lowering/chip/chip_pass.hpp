@@ -18,7 +18,8 @@ bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout);
 
 // Its steps, in order.
 
-/// Adds the casts for arithmetic that the chip does in fp32, and for casts that take it several steps.
+/// Adds the casts for arithmetic that the chip does in fp32, and for casts that take it several steps. Replaces what
+/// the chip only estimates, and the comparisons that it lacks.
 void convert_dtypes(TileDraft& draft, const MachineModel& machine);
 /// Replaces reductions with elementwise work on halves, as far as that is cheaper.
 void fold_reductions(TileDraft& draft, const MachineModel& machine);
@@ -28,6 +29,11 @@ void split_transfers(TileDraft& draft, const Group& group);
 bool lay_out_rows(TileDraft& draft, const Group& group, RowLayout layout);
 /// Passes each transfer that still breaks a rule through a buffer of its own.
 void stage_transfers(TileDraft& draft, const Group& group, RowLayout layout);
+/// Does in fp16 the moves of bytes that need a gather. Returns whether there were any.
+bool widen_gathered_bytes(TileDraft& draft, const MachineModel& machine);
+
+/// The room in the UB for the offsets of the code's largest gather.
+int64_t offset_table_bytes(const TileCode& code, const MachineModel& machine);
 
 /// The elements of each run of a transfer's box that is contiguous in global memory.
 int64_t global_run(const MicroOp& transfer, const Group& group);

@@ -1,6 +1,7 @@
 // Moves arithmetic into a dtype that the chip has, where the values stay the same. What is left runs as a what-if.
 #include <cmath>
 #include <tilelab/scalar.hpp>
+#include <utility>
 
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
@@ -82,9 +83,10 @@ class DTypeConverter {
   void replace(MicroOp op, const OffsetMap& offset_map) {
     source_ = op.source;
     if (op.opcode == Opcode::CAST) return cast(op.dst, op.a, op.saturate);
+    if (is_estimate(op.opcode)) return divide_exactly(op);
     if (op.opcode == Opcode::WHERE) reinterpret(op);
     const std::optional<DType> wide = working_dtype(machine_, op);
-    if (!wide) return draft_.append(op, offset_map);
+    if (!wide) return needs_extreme(op) ? compare_with_extreme(op) : draft_.append(op, offset_map);
 
     if (op.number && !is_float(op.a.dtype))
       op = op.with_number(Scalar(to_number(op.wide_number(), op.a.dtype)).bits(arithmetic_dtype(*wide)));
@@ -99,6 +101,43 @@ class DTypeConverter {
   }
 
  private:
+  /// 1 / x or 1 / sqrt(x), in fp32 and rounded once.
+  void divide_exactly(const MicroOp& op) {
+    const auto in_fp32 = [&](const Shape& shape) { return draft_.allocate(shape, DType::fp32); };
+    View divisor = op.a.dtype == DType::fp32 ? op.a : converted(op.a, DType::fp32);
+    if (op.opcode == Opcode::RSQRT) {
+      const View root = in_fp32(divisor.shape);
+      draft_.append({.opcode = Opcode::SQRT, .dst = root, .a = std::exchange(divisor, root), .source = source_});
+    }
+    const View one = in_fp32({});
+    const View quotient = op.dst.dtype == DType::fp32 ? op.dst : in_fp32(op.dst.shape);
+    draft_.append({.opcode = Opcode::VEC_DUP, .dst = one, .number = Scalar(1).bits(DType::fp32), .source = source_});
+    draft_.append(
+        {.opcode = Opcode::DIV, .dst = quotient, .a = one.broadcast_to(op.dst.shape), .b = divisor, .source = source_});
+    if (quotient != op.dst) cast(op.dst, quotient, false);
+  }
+
+  bool needs_extreme(const MicroOp& op) const {
+    const auto has = [&](Opcode opcode) { return machine_.has_dtype(opcode, op.a.dtype); };
+    return info(op.opcode).form == Form::compare && !has(op.opcode) && !is_float(op.a.dtype) &&
+           std::ranges::all_of(std::array{Opcode::MAXIMUM, Opcode::MINIMUM, Opcode::EQUAL, Opcode::NOT_EQUAL}, has);
+  }
+
+  /// An order from a test of equality: a < b just if max(a, b) isn't a, and a <= b just if min(a, b) is.
+  void compare_with_extreme(const MicroOp& op) {
+    const bool is_strict = op.opcode == Opcode::LESS || op.opcode == Opcode::GREATER;
+    MicroOp extreme = op;
+    extreme.opcode =
+        op.opcode == Opcode::LESS || op.opcode == Opcode::GREATER_EQUAL ? Opcode::MAXIMUM : Opcode::MINIMUM;
+    extreme.dst = draft_.allocate(op.dst.shape, op.a.dtype);
+    draft_.append(extreme);
+    draft_.append({.opcode = is_strict ? Opcode::NOT_EQUAL : Opcode::EQUAL,
+                   .dst = op.dst,
+                   .a = extreme.dst,
+                   .b = op.a,
+                   .source = source_});
+  }
+
   /// A selection keeps every bit, so any dtype of the same size serves.
   void reinterpret(MicroOp& op) const {
     for (const DType dtype : {op.a.dtype, DType::fp16, DType::fp32}) {
