@@ -45,6 +45,16 @@ struct Tuning {
   bool complete = true;
 };
 
+/// A change of schedule that was timed, and is faster.
+struct Suggestion {
+  /// It overrides the experiment's schedules, as the command's flags do.
+  Schedule schedule{};
+  int64_t cycles = 0;
+
+  /// The words of the command's flags for `schedule`.
+  std::vector<std::string> flags() const;
+};
+
 /// What came of one case. After an error or a fault, only `name`, `status`, `error` and `count` are set.
 struct CaseReport {
   std::string name{};
@@ -62,6 +72,8 @@ struct CaseReport {
   std::optional<Tuning> tuning{};
   /// How many nodes of a model the case stands for.
   int64_t count = 1;
+  /// The fastest comes first.
+  std::vector<Suggestion> suggestions{};
 
   bool ran() const { return status == Status::ok || status == Status::mismatch; }
 };

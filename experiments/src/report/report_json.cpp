@@ -151,6 +151,9 @@ Json case_json(const CaseReport& report) {
   json["time_us"] = report.report.time_us;
   json["graph_bound_cycles"] = report.report.graph_bound_cycles;
   add_figures(json, report.report);
+  json["suggestions"] = Json::array();
+  for (const Suggestion& suggestion : report.suggestions)
+    json["suggestions"].push_back(Json{{"flags", suggestion.flags()}, {"cycles", suggestion.cycles}});
   json["kernels"] = Json::array();
   for (const KernelReport& kernel : report.report.kernels) json["kernels"].push_back(kernel_json(kernel));
   json["outputs"] = outputs_json(report.outputs);

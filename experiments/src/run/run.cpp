@@ -6,6 +6,7 @@
 #include "run/run_program.hpp"
 #include "suite/experiment.hpp"
 #include "suite/selection.hpp"
+#include "tuning/suggestions.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -34,6 +35,8 @@ std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const R
       report.simulate_seconds += lowered.lowering_seconds;
       report.count = cases[index]->count();
       report.tuning = lowered.tuning;
+      if (lowered.experiment) report.suggestions = suggestions_for(*lowered.experiment, report.report);
+      complete_advice(report);
       page.add(lowered.program, report);
       reports.push_back(std::move(report));
     });
@@ -52,7 +55,7 @@ std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides, cons
     internal::log_step(cases[index]->name(), "lowering for " + experiment.machine.name());
     const internal::Stopwatch stopwatch;
     Program program = experiment.lowered();
-    return internal::LoweredForRun{std::move(program), experiment.graph.data, stopwatch.seconds()};
+    return internal::LoweredForRun{std::move(program), experiment.graph.data, stopwatch.seconds(), {}, experiment};
   });
 }
 

@@ -4,8 +4,7 @@
 #include <functional>
 #include <tilelab/run.hpp>
 
-#include "suite/inputs.hpp"
-#include "suite/suite_file.hpp"
+#include "suite/experiment.hpp"
 
 namespace tilelab::internal {
 
@@ -14,6 +13,8 @@ struct LoweredForRun {
   DataSources data;
   double lowering_seconds = 0;
   std::optional<Tuning> tuning{};
+  /// Without it, no change of schedule is suggested.
+  std::optional<Experiment> experiment{};
 };
 
 /// Throws `Error` for overrides, options or output files that don't suit the suite. `save` is the tuned experiment.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "graph/graph.hpp"
 #include "machine/machine_model.hpp"
 #include "suite/attribute_reader.hpp"
 
@@ -46,6 +47,13 @@ Experiment read_experiment(const Case& source, const Overrides& overrides) {
                         .options = written_options(source)};
   apply_overrides(experiment, overrides);
   return experiment;
+}
+
+bool Experiment::fixes_a_schedule() const {
+  const auto fixes = [](const Schedule& given) { return given != Schedule{.fuse = given.fuse}; };
+  return fixes(schedule) || fixes(options.forced) || std::ranges::any_of(graph.function.graph().nodes, [&](const Node& node) {
+           return fixes(node.schedule) || !node.part_schedules.empty();
+         });
 }
 
 std::vector<std::string> symbols_of(const Experiment& experiment) {

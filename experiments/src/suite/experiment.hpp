@@ -48,6 +48,8 @@ struct Experiment {
   Machine machine;
   LowerOptions options;
 
+  /// Whether a tile, or a count of cores or buffers, is given anywhere.
+  bool fixes_a_schedule() const;
   Program lowered() const { return lower(graph.function, schedule, machine, options); }
 };
 

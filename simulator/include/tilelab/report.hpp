@@ -69,7 +69,7 @@ struct Figures {
   double gb_per_s = 0;
   /// The share of the cycles that rests on parameters marked assumed.
   double assumed_share = 0;
-  /// One or two sentences on what to change. For a whole run, those of its slowest kernel.
+  /// One or two sentences on what costs most. For a whole run, those of its slowest kernel.
   std::string advice;
   /// A sentence for each rule of the chip that is broken, with what would obey it.
   std::vector<std::string> violations;

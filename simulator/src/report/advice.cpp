@@ -1,10 +1,10 @@
-// Turns a kernel's breakdown into a sentence on what to change.
+// Turns a kernel's breakdown into a sentence on what costs it most. It proposes no schedule, since only timing one tells
+// whether it is faster.
 #include "report/advice.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
-#include <tilelab/schedule.hpp>
 
 #include "isa/opcodes.hpp"
 #include "support/arithmetic.hpp"
@@ -16,7 +16,7 @@ namespace {
 std::string percent(double part, double whole) { return fmt::format("{:.0f}%", 100 * share(part, whole)); }
 std::string bytes_text(double bytes) { return counted(std::llround(bytes), "byte"); }
 
-/// Collects what could be changed, each with the cycles that it might save.
+/// Collects the causes of lost time, each with about how many cycles it costs.
 class Adviser {
  public:
   Adviser(const KernelReport& report, const KernelTiming& timing)
@@ -37,29 +37,29 @@ class Adviser {
     weigh_latency();
     if (report_.limit == Limit::memory) weigh_wasted_memory();
     if (report_.limit != Limit::memory) !is_transfer(pipe_) ? weigh_vector_work() : weigh_transfers();
-    std::ranges::stable_sort(remedies_, std::greater(), &Remedy::saving);
-    if (remedies_.empty()) return at_the_roofline();
+    std::ranges::stable_sort(losses_, std::greater(), &Loss::cycles);
+    if (losses_.empty()) return at_the_roofline();
     constexpr double worth_a_second_sentence = 0.15;
     const auto matters = [&](std::size_t index) {
-      return index < remedies_.size() && remedies_[index].saving >= worth_a_second_sentence * cycles_;
+      return index < losses_.size() && losses_[index].cycles >= worth_a_second_sentence * cycles_;
     };
     if (report_.limit == Limit::launch)
-      return matters(0) ? launch_sentence() + " " + remedies_[0].sentence : launch_sentence();
-    return matters(1) ? remedies_[0].sentence + " " + remedies_[1].sentence : remedies_[0].sentence;
+      return matters(0) ? launch_sentence() + " " + losses_[0].sentence : launch_sentence();
+    return matters(1) ? losses_[0].sentence + " " + losses_[1].sentence : losses_[0].sentence;
   }
 
  private:
-  struct Remedy {
-    double saving;
+  struct Loss {
+    double cycles;
     std::string sentence;
   };
 
   template <typename... Parts>
-  void offer(double saving, fmt::format_string<Parts...> format, Parts&&... parts) {
+  void blame(double lost, fmt::format_string<Parts...> format, Parts&&... parts) {
     constexpr double worth_saying = 0.05;
-    saving = std::min(saving, real(report_.cycles - report_.bound_cycles));
-    if (saving >= worth_saying * cycles_)
-      remedies_.push_back({saving, fmt::format(format, std::forward<Parts>(parts)...)});
+    lost = std::min(lost, real(report_.cycles - report_.bound_cycles));
+    if (lost >= worth_saying * cycles_)
+      losses_.push_back({lost, fmt::format(format, std::forward<Parts>(parts)...)});
   }
 
   std::string launch_sentence() const {
@@ -77,61 +77,25 @@ class Adviser {
                        computes ? "do less arithmetic" : "move fewer bytes, by fusion or a narrower dtype");
   }
 
-  double launch_of(int cores) const { return launch_cost(machine_.model(), cores).cycles; }
-
   void weigh_cores() {
-    // The work divides among the cores while the launch grows with them, which balances at a square root.
-    const double per_core = std::max(launch_of(2) - launch_of(1), 1.0);
-    const double best = std::clamp(std::sqrt(running_ * report_.cores / per_core), 1.0, real(machine_.cores()));
-    const auto cores = static_cast<int>(std::lround(best));
-    const double saving = cycles_ - launch_of(cores) - running_ * report_.cores / cores;
-    if (cores < report_.cores) {
-      offer(saving, "Each core takes {} cycles to launch and has {} of work: try {}.", grouped(std::llround(per_core)),
-            grouped(std::llround(running_)), counted(cores, "core"));
-    } else if (report_.limit != Limit::memory) {
-      offer(saving, "It uses only {} of {} cores: spread the work over {}{}.", report_.cores, machine_.cores(), cores,
-            report_.tiles > 0 && report_.tiles < cores ? ", with a smaller tile so that each gets one" : "");
+    if (report_.limit != Limit::memory && report_.limit != Limit::launch) {
+      blame(running_ * (1 - share(report_.cores, machine_.cores())), "It uses only {} of {} cores.", report_.cores,
+            machine_.cores());
     }
     double total = 0;
     for (const CoreClock& clock : timing_.clocks) total += real(clock.end());
     const double mean = total / report_.cores;
-    offer(running_ - mean,
-          "The busiest core works {:.1f} times as long as the average: choose a tile that divides the work evenly.",
-          share(running_, mean));
+    blame(running_ - mean, "The busiest core works {:.1f} times as long as the average.", share(running_, mean));
   }
 
   void weigh_overlap() {
     const double waiting = real(times_.wait_data + times_.wait_buffer + times_.idle);
     const int64_t tiles_per_core = ceil_div(report_.tiles, report_.cores);
-    if (report_.tiles == 0) {
-      offer(waiting, "{} waits for other pipes for {} of the cycles: alternate between more buffers.", to_string(pipe_),
-            percent(waiting, cycles_));
-    } else if (report_.buffers == 1 && tiles_per_core > 1) {
-      offer(real(times_.wait_data + times_.wait_buffer),
-            "With 1 buffer, {} waits for other pipes for {} of the cycles: use 2.", to_string(pipe_),
-            percent(waiting, cycles_));
-    } else if (tiles_per_core <= 2) {
-      // Halving the tiles hides half of the wait, but pays each start-up twice.
-      offer(waiting / 2 - work_.cost[Cause::startup],
-            "With {} a core the pipes hardly overlap, and {} waits for {} of the cycles: use a smaller tile.",
-            counted(tiles_per_core, "tile"), to_string(pipe_), percent(waiting, cycles_));
-    } else {
-      if (waiting < work_.latency / report_.buffers) return;  // a smaller tile would make that worse
-      offer(waiting / 2, "{} waits for other pipes for {} of the cycles: use {}.", to_string(pipe_),
-            percent(waiting, cycles_),
-            report_.buffers < max_buffers ? "one more buffer, or a smaller tile" : "a smaller tile");
-    }
-  }
-
-  std::string way_to_longer_bursts(bool is_ragged) const {
-    if (!is_ragged) return "widen the tile, or let it span whole rows";
-    const std::optional<Shape> space = timing_.kernel.stream->space();
-    const int last = report_.tile.rank() - 1;
-    const bool stores_whole_rows = pipe_ == Pipe::MTE3 && space && last >= 0 && report_.tile[last] >= (*space)[last];
-    return fmt::format("{} a multiple of {} bytes",
-                       stores_whole_rows ? "the tile spans whole rows already, so make the result's rows"
-                                         : "widen the tile, or let it span whole rows of",
-                       machine_.model().block());
+    const std::string setting = report_.tiles == 0      ? ""
+                                : tiles_per_core <= 2   ? fmt::format("With {} a core, ", counted(tiles_per_core, "tile"))
+                                                        : fmt::format("With {}, ", counted(report_.buffers, "buffer"));
+    blame(waiting - latency_wait(), "{}{} waits for other pipes for {} of the cycles.", setting, to_string(pipe_),
+          percent(waiting, cycles_));
   }
 
   void weigh_transfers() {
@@ -141,47 +105,43 @@ class Adviser {
     const double burst = share(work_.payload_bytes, work_.bursts);
     const int64_t on_blocks = round_up(std::llround(burst), machine_.model().block());
     const bool is_ragged = work_.moved_bytes > work_.payload_bytes;
-    offer(with_bursts - streaming, "{} of {}{}{} reach {} of the link rate: {}.",
+    blame(with_bursts - streaming, "{} of {}{}{} reach {} of the link rate.",
           pipe_ == Pipe::MTE2 ? "Loaded rows" : "Stored rows", burst == std::round(burst) ? "" : "about ",
           bytes_text(burst), is_ragged ? fmt::format(" take {} in the UB, and", on_blocks) : "",
-          percent(streaming, with_bursts), way_to_longer_bursts(is_ragged));
-    offer(cost[Cause::misalignment],
-          "Bursts that start off a {}-byte line cost {} of {}'s time: align the rows in storage, and the tile's start.",
+          percent(streaming, with_bursts));
+    blame(cost[Cause::misalignment],
+          "Bursts that start off a {}-byte line cost {} of {}'s time.",
           machine_.model().line_bytes.value, percent(cost[Cause::misalignment], cost.cycles), to_string(pipe_));
   }
 
   /// Latency doesn't hold a pipe. It shows as waiting, once the buffers are too few or too small to cover it.
+  double latency_wait() const {
+    if (!is_transfer(pipe_) || work_.micro_ops <= 2) return 0;
+    return std::min(real(times_.wait_data + times_.wait_buffer), work_.latency / report_.buffers);
+  }
+
   void weigh_latency() {
-    if (!is_transfer(pipe_) || work_.micro_ops <= 2) return;
-    const double waiting = std::min(real(times_.wait_data + times_.wait_buffer), work_.latency / report_.buffers);
-    const double lost = waiting + work_.cost[Cause::startup];
-    offer(lost * (1 - 1 / work_.micro_ops), "Transfers of {} lose {} of the cycles to latency: use a larger tile{}.",
-          bytes_text(work_.payload_bytes / work_.micro_ops), percent(lost, cycles_),
-          report_.buffers < max_buffers ? ", or more buffers" : "");
+    if (latency_wait() == 0) return;
+    const double lost = latency_wait() + work_.cost[Cause::startup];
+    blame(lost, "Transfers of {} lose {} of the cycles to latency.", bytes_text(work_.payload_bytes / work_.micro_ops),
+          percent(lost, cycles_));
   }
 
   void weigh_wasted_memory() {
     const CoreWork& work = timing_.work[report_.critical_core];
-    offer(work.wasted_memory,
-          "Bursts that start off a {}-byte line waste {} of the memory's time: align the rows in storage, and the "
-          "tile's start.",
+    blame(work.wasted_memory,
+          "Bursts that start off a {}-byte line waste {} of the memory's time.",
           machine_.model().line_bytes.value, percent(work.wasted_memory, work.memory.cycles));
   }
 
   void weigh_vector_work() {
     const Cost& cost = work_.cost;
-    offer(cost[Cause::work] * (1 - report_.lanes_used),
-          "Rows fill {} of the vector lanes: make them longer, or a multiple of {} bytes.",
+    blame(cost[Cause::work] * (1 - report_.lanes_used), "Rows fill {} of the vector lanes, which take {} bytes at once.",
           percent(report_.lanes_used, 1), machine_.model().repeat_bytes.value);
-    offer(
-        cost[Cause::strides],
-        "Gathers take {} of V's time, since rows don't start at the same place in their {}-byte blocks: make rows and "
-        "their shifts multiples of that, and keep the last axis in place if you can.",
-        percent(cost[Cause::strides], cost.cycles), machine_.model().block());
-    if (report_.tiles > 2 * report_.cores) {
-      offer(cost[Cause::startup], "Starting micro-ops takes {} of V's time: use a larger tile.",
-            percent(cost[Cause::startup], cost.cycles));
-    }
+    blame(cost[Cause::strides],
+          "Gathers take {} of V's time, since rows don't start at the same place in their {}-byte blocks.",
+          percent(cost[Cause::strides], cost.cycles), machine_.model().block());
+    blame(cost[Cause::startup], "Starting micro-ops takes {} of V's time.", percent(cost[Cause::startup], cost.cycles));
   }
 
   const KernelReport& report_;
@@ -192,7 +152,7 @@ class Adviser {
   const PipeWork& work_;
   double cycles_;
   double running_;
-  std::vector<Remedy> remedies_;
+  std::vector<Loss> losses_;
 };
 
 }  // namespace
