@@ -1,8 +1,11 @@
 // The compare command: puts predictions beside a real chip's profile.
+#include <fmt/core.h>
+
 #include "console.hpp"
 #include "profile/profile.hpp"
 #include "run/output_paths.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::cli {
 
@@ -20,8 +23,17 @@ ExitStatus compare_command(const Options& options) {
   const internal::ProfileComparison comparison =
       internal::compare_profile(rows, options.overrides.machine.value_or(Machine()), options.run.threads);
   for (const std::string& warning : comparison.warnings) complain("warning", warning);
-  if (!options.csv.empty()) internal::save_comparison_csv(options.csv, comparison);
+  const bool has_kernels = !comparison.kernels.empty();
+  if (has_kernels && !options.csv.empty()) internal::save_comparison_csv(options.csv, comparison);
   print(options.json ? internal::comparison_json(comparison) : internal::comparison_text(comparison));
+  flush_output();  // so that an error comes last on a terminal
+  if (!has_kernels) {
+    const internal::LeftOutKernels& longest = comparison.left_out.front();
+    throw Error("",
+                fmt::format("no row can be compared ({}: {}). Give a profile with kernels of the vector cores.",
+                            internal::shortened(longest.type), longest.reason),
+                options.file.string());
+  }
   return ExitStatus::success;
 }
 

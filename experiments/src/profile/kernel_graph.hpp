@@ -17,6 +17,7 @@ class KernelGraph {
       : kernel_(&kernel), guessed_(&guessed) {}
 
   std::size_t input_count() const { return kernel_->inputs.size(); }
+  std::size_t output_count() const { return kernel_->outputs.size(); }
   const Lengths& shape(std::size_t input) const;
   DType dtype(std::size_t input) const;
   const Lengths& result_shape() const;

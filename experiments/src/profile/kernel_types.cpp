@@ -218,20 +218,22 @@ std::string fast_gelu(KernelGraph& graph, Op op) {
   return graph.add("mul", {x, graph.add(op, {graph.add("mul", {x, 1.702})})});
 }
 
-/// One half of the input gates the other.
+/// One half of the input gates the other. A second output, as GeGluV2 has, keeps the gate for the backward pass.
 std::string gated(KernelGraph& graph, Op op) {
   const Lengths& from = graph.shape(0);
   const Lengths& to = graph.result_shape();
   require(from.size() == to.size() && from != to);
   const std::string x = graph.input(0);
   Lengths starts(to.size(), 0);
-  const std::string gate = graph.add("slice", {x}, {{"starts", starts}, {"ends", to}});
+  const std::string half = graph.add("slice", {x}, {{"starts", starts}, {"ends", to}});
+  const std::string gate = op == "gelu" ? graph.guess(op, {half}, {{"approximate", "tanh"}}) : graph.add(op, {half});
+  if (graph.output_count() > 1) graph.store(gate);
   std::ranges::transform(from, to, starts.begin(), std::minus());
-  return graph.add("mul", {graph.add(op, {gate}), graph.add("slice", {x}, {{"starts", starts}, {"ends", from}})});
+  return graph.add("mul", {gate, graph.add("slice", {x}, {{"starts", starts}, {"ends", from}})});
 }
 
 struct Recipe {
-  /// Separated by spaces, and without the endings that `base_type` drops.
+  /// Separated by spaces, and without the endings that `is_form_of` allows.
   std::string_view types;
   std::string (*build)(KernelGraph&, Op);
   Op op;
@@ -297,28 +299,29 @@ constexpr auto table = std::to_array<Recipe>({
     {"AddRmsNorm InplaceAddRmsNorm", add_norm, "rms_norm"},
 });
 
-/// "ConcatV2D" as "Concat". V2 marks a version, and D a form that takes attributes in place of small tensors.
-std::string_view base_type(std::string_view type) {
-  if (type.ends_with('D')) type.remove_suffix(1);
-  if (type.size() > 2 && type[type.size() - 2] == 'V' && type.back() >= '1' && type.back() <= '9')
-    type.remove_suffix(2);
-  return type;
+/// As "concatv2d" is of "concat". V2 marks a version, and D a form that takes attributes in place of small tensors.
+bool is_form_of(std::string_view type, std::string_view base) {
+  if (!type.starts_with(base)) return false;
+  std::string_view ending = type.substr(base.size());
+  if (ending.ends_with('d')) ending.remove_suffix(1);
+  return ending.empty() || (ending.size() == 2 && ending[0] == 'v' && ending[1] >= '1' && ending[1] <= '9');
 }
 
 }  // namespace recipes
 }  // namespace
 
 Json kernel_experiment(const KernelSignature& kernel, std::vector<std::string>& guessed, bool copies_result) {
-  const std::string_view type = recipes::base_type(kernel.type);
+  const std::string type = lower_case(kernel.type);
+  const auto matches = [&](std::string_view base) { return recipes::is_form_of(type, lower_case(base)); };
   for (const recipes::Recipe& recipe : recipes::table) {
-    if (std::ranges::count(split(recipe.types, " "), type) == 0) continue;
+    if (std::ranges::none_of(split(recipe.types, " "), matches)) continue;
     KernelGraph graph(kernel, guessed);
     graph.result_shape();  // refuses a result that is absent, empty or huge
     const std::string result = recipe.build(graph, recipe.op);
     graph.store(copies_result ? graph.add("cast", {result}, {{"dtype", to_string(graph.result_dtype())}}) : result);
     return graph.experiment();
   }
-  if (type.find("MatMul") != std::string_view::npos || type.starts_with("Conv"))
+  if (type.find("matmul") != std::string::npos || type.starts_with("conv"))
     throw Error("", "not timed: matrix products and convolutions run on the cube unit");
   throw Error("", "no graph of our operators is known for this type");
 }

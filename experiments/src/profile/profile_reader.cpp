@@ -102,8 +102,20 @@ std::vector<ProfileTensor> profile_tensors(const CsvRecord& record, const Tensor
 
 void require_vector_unit(std::string_view unit) {
   // AI_CORE may be either unit, so there the type decides.
-  if (unit.empty() || unit == "AI_CORE" || unit == "AI_VECTOR_CORE" || unit.starts_with("MIX_")) return;
+  const std::string name = upper_case(unit);
+  if (name.empty() || name == "AI_CORE" || name == "AI_VECTOR_CORE" || name.starts_with("MIX_")) return;
   throw Error("", fmt::format("ran on {}, not on the vector cores", shortened(unit)));
+}
+
+/// 0 if the cell is no number. Throws `Error` if it could be two.
+double duration_us(const CsvRecord& record, const ProfileColumn& time, char decimal_mark) {
+  const std::string_view cell = time.in(record);
+  try {
+    // A point without a comma is the profiler's own, whatever separator the file was saved with since.
+    return sheet_number(cell, cell.find(',') == std::string_view::npos ? '.' : decimal_mark).value_or(0);
+  } catch (const Error& error) {
+    throw Error(fmt::format("line {}", record.line), "the duration " + error.message());
+  }
 }
 
 }  // namespace
@@ -115,10 +127,10 @@ double ProfileTensor::elements() const {
 }
 
 std::vector<ProfileRow> read_profile(std::string bytes) {
-  std::vector<CsvRecord> records = read_csv(
+  const CsvTable table = read_csv(
       std::move(bytes), {"type", "duration(us)", "input_shapes", "op_type", "task_duration(us)"}, most_profile_rows);
-  const CsvRecord header = std::move(records.front());
-  records.erase(records.begin());
+  const CsvRecord& header = table.header;
+  const std::vector<CsvRecord>& records = table.rows;
   const ProfileColumn type(header, {"op_type", "type"});
   const ProfileColumn time(header, {"task_duration(us)", "duration(us)"});
   const ProfileColumn cores(header, {"block_dim", "block_num"});
@@ -134,18 +146,18 @@ std::vector<ProfileRow> read_profile(std::string bytes) {
       throw Error("", "lacks the shapes and dtypes of inputs and outputs. Profile again at level 1 or higher.");
   }
 
-  SheetNumbers numbers;
-  for (const CsvRecord& record : records) numbers.learn(time.in(record), false);
+  std::map<std::string, std::string> types;  // each as it is first spelled, by its lower case
   DTypeSpellings spellings;
   std::vector<ProfileRow> rows;
   for (const CsvRecord& record : records) {
     ProfileRow& row = rows.emplace_back();
-    row.signature.type = type.in(record).empty() ? "N/A" : type.in(record);
+    const std::string_view spelling = type.in(record).empty() ? "N/A" : type.in(record);
+    row.signature.type = types.try_emplace(lower_case(spelling), spelling).first->second;
     // pandas writes 40.0 in a column that has blanks.
     const std::string_view count = cores.in(record);
     row.cores = std::max<int64_t>(parse_integer(count.substr(0, count.find_first_of(".,"))).value_or(0), 0);
+    const double time_us = duration_us(record, time, table.decimal_mark);
     try {
-      const double time_us = time.in(record).empty() ? 0 : numbers.read(time.in(record));
       if (!(time_us >= 1e-6 && time_us <= 1e12)) throw Error("", "has no usable duration");
       row.time_us = time_us;
       require_vector_unit(unit.in(record));

@@ -1,27 +1,19 @@
 // Writes rows of CSV that a spreadsheet shows as they are.
 #include "report/csv_writer.hpp"
 
-#include <fmt/core.h>
-
-#include "support/text.hpp"
+#include "support/csv.hpp"
 
 namespace tilelab::internal {
-namespace {
 
-std::string csv_cell(std::string text) {
-  // A spreadsheet would take these for a formula.
-  if (text.find_first_of("=+-@\t\r") == 0 && !parse_integer(text)) text = fmt::format("'{}", text);
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+CsvCell::CsvCell(std::string text) : written(std::move(text)) {
+  if (written.find_first_of("=+-@\t\r") == 0) written.insert(written.begin(), '\'');
+  if (written.find_first_of(",\"\r\n") != std::string::npos) written = csv_quoted(written);
 }
 
-}  // namespace
-
-void write_csv_row(OutputFile& file, std::vector<std::string> cells) {
-  for (std::string& cell : cells) cell = csv_cell(std::move(cell));
-  file.write(joined(cells, ",") + "\r\n");
+void write_csv_row(OutputFile& file, const std::vector<CsvCell>& cells) {
+  std::string line;
+  for (const CsvCell& cell : cells) line.append(&cell == cells.data() ? "" : ",").append(cell.written);
+  file.write(line + "\r\n");
 }
 
 }  // namespace tilelab::internal

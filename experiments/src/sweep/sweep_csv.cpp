@@ -10,25 +10,25 @@
 namespace tilelab::internal {
 namespace {
 
-std::vector<std::string> point_cells(const SweepCase& swept, const SweepPoint& point,
-                                     const std::set<std::string>& symbols) {
+std::vector<CsvCell> point_cells(const SweepCase& swept, const SweepPoint& point,
+                                 const std::set<std::string>& symbols) {
   const auto number_if = [](bool known, int64_t value) { return known ? std::to_string(value) : ""; };
-  std::vector<std::string> cells = {swept.name,
-                                    std::to_string(point.index),
-                                    point.machine,
-                                    tile_word(point),
-                                    number_if(point.cores > 0, point.cores),
-                                    number_if(point.buffers > 0, point.buffers),
-                                    std::string(point_status_name(point.status)),
-                                    number_if(point.ok(), point.cycles),
-                                    number_if(point.ok(), point.bound_cycles),
-                                    std::string(point.ok() ? to_string(point.limit) : ""),
-                                    point.error};
+  std::vector<CsvCell> cells = {swept.name,
+                                std::to_string(point.index),
+                                point.machine,
+                                tile_word(point),
+                                number_if(point.cores > 0, point.cores),
+                                number_if(point.buffers > 0, point.buffers),
+                                std::string(point_status_name(point.status)),
+                                number_if(point.ok(), point.cycles),
+                                number_if(point.ok(), point.bound_cycles),
+                                std::string(point.ok() ? to_string(point.limit) : ""),
+                                point.error};
   for (const std::string& name : symbols)
-    cells.push_back(point.symbols.contains(name) ? std::to_string(point.symbols.at(name)) : "");
+    cells.push_back(point.symbols.contains(name) ? CsvCell(point.symbols.at(name)) : "");
   const bool checked = point.ok() && point.rules_checked;
-  cells.push_back(checked ? fmt::format("{}", point.legal()) : "");
-  cells.push_back(checked ? joined(point.violations, " ") : "");
+  cells.emplace_back(checked ? fmt::format("{}", point.legal()) : "");
+  cells.emplace_back(checked ? joined(point.violations, " ") : "");
   return cells;
 }
 
@@ -49,7 +49,7 @@ void save_csv(const std::filesystem::path& path, const SweepReport& report) {
   headings.insert(headings.end(), {"legal", "violations"});
 
   internal::OutputFile file(path);
-  internal::write_csv_row(file, headings);
+  internal::write_csv_row(file, {headings.begin(), headings.end()});
   for (const SweepCase& swept : report.cases) {
     for (const SweepPoint& point : swept.points)
       internal::write_csv_row(file, internal::point_cells(swept, point, symbols));

@@ -1,4 +1,4 @@
-// Reads a table as spreadsheets save it.
+// Reads a table as spreadsheets save it, and quotes a cell for writing.
 #include "support/csv.hpp"
 
 #include <csv.h>
@@ -20,7 +20,6 @@ constexpr std::size_t most_cells = 1024;
 
 /// Every line ends in '\n', and no-break spaces are plain ones.
 std::string plain_text(std::string_view text) {
-  if (text.find('\0') != std::string_view::npos) throw Error("", "isn't text. Export the sheet as CSV.");
   const std::initializer_list<std::pair<std::string_view, char>> forms = {
       {"\r\r\n", '\n'}, {"\r\n", '\n'}, {"\r", '\n'}, {"\u00A0", ' '}, {"\u202F", ' '}};
   std::string plain;
@@ -46,30 +45,33 @@ struct CsvCursor {
   }
 };
 
+/// libcsv reports no positions, so it is given one line at a time.
 CsvRecord take_record(CsvCursor& at) {
+  struct Parsed {
+    CsvRecord record;
+    bool has_ended = false;
+  } parsed = {{at.line, {}}};
+  const auto add_cell = [](void* cell, std::size_t size, void* state) {
+    std::vector<std::string>& cells = static_cast<Parsed*>(state)->record.cells;
+    if (cells.size() <= most_cells) cells.emplace_back(trimmed({static_cast<char*>(cell), size}));
+  };
+  const auto end_record = [](int /*terminator*/, void* state) { static_cast<Parsed*>(state)->has_ended = true; };
+  const auto error = [&](std::string message) {
+    return Error(fmt::format("line {}", parsed.record.line), std::move(message));
+  };
   csv_parser parser{};
-  csv_init(&parser, 0);
+  csv_init(&parser, CSV_STRICT | CSV_REPALL_NL);  // strict, since a stray quote would swallow rows
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
   csv_set_delim(&parser, at.separator);
-  const auto add_cell = [](void* cell, std::size_t size, void* record) {
-    static_cast<CsvRecord*>(record)->cells.emplace_back(trimmed({static_cast<char*>(cell), size}));
-  };
-  CsvRecord record = {at.line, {}};
-  int64_t cell_line = at.line;
-  const auto error = [&](std::string message) { return Error(fmt::format("line {}", cell_line), std::move(message)); };
-  while (!at.rest.empty()) {
-    const char character = at.rest.front();
-    at.rest.remove_prefix(1);
-    if (parser.quoted == 0) cell_line = at.line;
-    // Strict only inside quotes, where a slip would swallow rows. A cell such as 5" disk is fine.
-    csv_set_opts(&parser, parser.quoted != 0 ? CSV_STRICT : 0);
-    if (csv_parse(&parser, &character, 1, add_cell, nullptr, &record) != 1)
-      throw error("a quoted cell goes on after its closing quote. Write a quote inside a cell as \"\".");
-    if (record.cells.size() > most_cells) throw error(fmt::format("has more than {} cells. Remove some.", most_cells));
-    at.line += character == '\n' ? 1 : 0;
-    if (character == '\n' && parser.quoted == 0) return record;
+  for (; !parsed.has_ended; at.skip_line()) {
+    if (at.rest.empty()) throw error("a quote opens here and never closes. Close it, or remove it.");
+    const std::size_t size = at.this_line().size() + 1;
+    if (csv_parse(&parser, at.rest.data(), size, add_cell, end_record, &parsed) != size)
+      throw error("has a stray quote. Put the whole cell in quotes, and write a quote inside it as \"\".");
   }
-  throw error("a quote opens here and never closes. Close it, or remove it.");
+  if (parsed.record.cells.size() > most_cells)
+    throw error(fmt::format("has more than {} cells. Remove some.", most_cells));
+  return std::move(parsed.record);
 }
 
 int64_t names_in(std::string_view line, char separator, const std::vector<std::string>& names) {
@@ -106,10 +108,10 @@ std::string column_name(std::string_view heading) {
   return name;
 }
 
-std::vector<CsvRecord> read_csv(std::string bytes, const std::vector<std::string>& names, std::size_t most_rows) {
+CsvTable read_csv(std::string bytes, const std::vector<std::string>& names, std::size_t most_rows) {
   const std::string text = plain_text(to_utf8(std::move(bytes)));
   CsvCursor cursor = find_header(text, names);
-  std::vector<CsvRecord> records = {take_record(cursor)};
+  CsvTable table = {take_record(cursor), {}, cursor.separator == ';' ? ',' : '.'};
   while (!cursor.rest.empty()) {
     if (cursor.rest.starts_with('#')) {
       cursor.skip_line();
@@ -117,13 +119,19 @@ std::vector<CsvRecord> read_csv(std::string bytes, const std::vector<std::string
     }
     CsvRecord record = take_record(cursor);
     const bool blank = std::ranges::all_of(record.cells, &std::string::empty);
-    if (blank || record.cells == records.front().cells) continue;
-    if (records.size() > most_rows) {
+    if (blank || record.cells == table.header.cells) continue;
+    if (table.rows.size() == most_rows) {
       throw Error("", fmt::format("has more than {} rows. Keep fewer, or split the file.", most_rows));
     }
-    records.push_back(std::move(record));
+    table.rows.push_back(std::move(record));
   }
-  return records;
+  return table;
+}
+
+std::string csv_quoted(std::string_view text) {
+  std::string quoted(2 * text.size() + 2, '\0');
+  quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
+  return quoted;
 }
 
 }  // namespace tilelab::internal

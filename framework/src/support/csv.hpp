@@ -1,4 +1,4 @@
-// Reads a table as spreadsheets save it.
+// Reads a table as spreadsheets save it, and quotes a cell for writing.
 #pragma once
 
 #include <cstdint>
@@ -14,11 +14,22 @@ struct CsvRecord {
   std::vector<std::string> cells;
 };
 
+struct CsvTable {
+  CsvRecord header;
+  /// Without blank rows, comments and repeats of the header.
+  std::vector<CsvRecord> rows;
+  /// A comma in a file that semicolons separate, and a point in any other.
+  char decimal_mark = '.';
+};
+
 /// "Out dtype" as "out_dtype".
 std::string column_name(std::string_view heading);
 
-/// The header, then the rows that aren't blank or comments. The header is the first line with the most of `names`,
-/// and shows the separator. Throws `Error` for no header, a broken quote, or more than `most_rows` rows.
-std::vector<CsvRecord> read_csv(std::string bytes, const std::vector<std::string>& names, std::size_t most_rows);
+/// The header is the first line with the most of `names`, and shows the separator. Throws `Error` for bytes that
+/// aren't text, no header, a broken quote, or more than `most_rows` rows.
+CsvTable read_csv(std::string bytes, const std::vector<std::string>& names, std::size_t most_rows);
+
+/// In quotes, with those inside it doubled.
+std::string csv_quoted(std::string_view text);
 
 }  // namespace tilelab::internal

@@ -1,59 +1,68 @@
 // Turns a text file's bytes into UTF-8.
 #include "support/encoding.hpp"
 
+#include <fmt/core.h>
 #include <iconv.h>
 
+#include <algorithm>
+#include <array>
 #include <memory>
-#include <optional>
+#include <span>
 #include <tilelab/error.hpp>
 
 namespace tilelab::internal {
 namespace {
 
-/// Between encodings that keep no state, and in which no text is more than twice as long as in the other.
-class Recoder {
- public:
-  Recoder(const char* from, const char* to) : iconv_(iconv_open(to, from), iconv_close) {}
+using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
 
-  std::optional<std::string> operator()(std::string bytes) const {
-    std::string result(2 * bytes.size(), '\0');
-    char* in = bytes.data();
-    char* out = result.data();
-    std::size_t left = bytes.size();
-    std::size_t room = result.size();
-    if (iconv(iconv_.get(), &in, &left, &out, &room) != 0) return std::nullopt;
-    result.resize(result.size() - room);
-    return result;
-  }
-
- private:
-  std::unique_ptr<void, int (*)(iconv_t)> iconv_;
+struct Conversion {
+  /// Up to the first bytes that are no character.
+  std::string text;
+  bool is_whole;
 };
 
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  std::optional<std::string> text = Recoder(big_endian ? "UTF-16BE" : "UTF-16LE", "UTF-8")(std::string(bytes));
-  if (!text) throw Error("", "starts like UTF-16 text, but is cut short or damaged. Save it as UTF-8.");
-  return std::move(*text);
+/// No text may more than double in length.
+Conversion converted(const Converter& converter, std::span<char> bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter.get(), &in, &left, &out, &room);
+  text.resize(text.size() - room);
+  return {std::move(text), left == 0};
 }
+
+struct MarkedEncoding {
+  std::string_view mark;
+  const char* name;
+};
+
+/// A mark comes before any shorter one that it starts with.
+constexpr auto marked_encodings = std::to_array<MarkedEncoding>({{{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
+                                                                 {{"\0\0\xFE\xFF", 4}, "UTF-32BE"},
+                                                                 {"\xFF\xFE", "UTF-16LE"},
+                                                                 {"\xFE\xFF", "UTF-16BE"},
+                                                                 {"\xEF\xBB\xBF", "UTF-8"},
+                                                                 {"", "UTF-8"}});
 
 }  // namespace
 
 bool is_utf8(std::string_view bytes) {
-  thread_local const Recoder to_utf16("UTF-8", "UTF-16LE");
-  return to_utf16(std::string(bytes)).has_value();
+  thread_local const Converter to_utf16(iconv_open("UTF-16LE", "UTF-8"), iconv_close);
+  std::string copy(bytes);
+  return converted(to_utf16, copy).is_whole;
 }
 
 std::string to_utf8(std::string bytes) {
-  using namespace std::string_view_literals;
-  const std::string_view view = bytes;
-  if (view.starts_with("\xFF\xFE\0\0"sv) || view.starts_with("\0\0\xFE\xFF"sv)) {
-    throw Error("", "is UTF-32 text. Save it as UTF-8.");
-  }
-  if (view.starts_with("\xFF\xFE")) return from_utf16(view.substr(2), false);
-  if (view.starts_with("\xFE\xFF")) return from_utf16(view.substr(2), true);
-  if (view.size() >= 2 && (view[0] == '\0') != (view[1] == '\0')) return from_utf16(view, view[0] == '\0');
-  if (view.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  return bytes;
+  const MarkedEncoding encoding =
+      *std::ranges::find_if(marked_encodings, [&](const MarkedEncoding& one) { return bytes.starts_with(one.mark); });
+  const Converter converter(iconv_open("UTF-8", encoding.name), iconv_close);
+  Conversion result = converted(converter, std::span(bytes).subspan(encoding.mark.size()));
+  const std::string_view sound = std::string_view(result.text).substr(0, result.text.find('\0'));
+  if (result.is_whole && sound.size() == result.text.size()) return std::move(result.text);
+  throw Error(fmt::format("line {}", std::ranges::count(sound, '\n') + 1),
+              fmt::format("isn't text in {}. Save the file as UTF-8 text.", encoding.name));
 }
 
 }  // namespace tilelab::internal

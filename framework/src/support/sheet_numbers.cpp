@@ -1,4 +1,4 @@
-// Reads numbers in any locale's spelling.
+// Reads the number in one cell of a table.
 #include "support/sheet_numbers.hpp"
 
 #include <fmt/core.h>
@@ -30,7 +30,7 @@ std::optional<std::string> ungrouped(std::string_view digits, std::string_view m
 }
 
 /// The cell's value if `decimal` is the decimal mark.
-std::optional<double> reading(std::string_view cell, char decimal, bool whole) {
+std::optional<double> reading(std::string_view cell, char decimal) {
   if (cell.size() > longest_number) return std::nullopt;
   if (cell.starts_with('+')) cell.remove_prefix(1);
   const std::size_t end = std::min(cell.find(decimal), cell.size());
@@ -41,39 +41,30 @@ std::optional<double> reading(std::string_view cell, char decimal, bool whole) {
   double value = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (grouped_exponent || error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  if (!std::isfinite(value) || (whole && (value != std::floor(value) || std::abs(value) > largest_whole))) {
-    return std::nullopt;
-  }
-  return value;
+  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+bool is_whole(double value) { return value == std::floor(value) && std::abs(value) <= largest_whole; }
+
+std::optional<double> cell_value(std::string_view cell, char decimal_mark, bool must_be_whole) {
+  const std::optional<double> own = reading(cell, decimal_mark);
+  if (own && cell.find(decimal_mark) != std::string_view::npos) return own;
+  const std::optional<double> other = reading(cell, decimal_mark == '.' ? ',' : '.');
+  if (!own) return other;
+  if (!other || *other == *own || (must_be_whole && !is_whole(*other))) return own;
+  throw Error("", fmt::format("{} could be {} or {}. Write no thousands separator, and {} before decimals.",
+                              quote(cell), *own, *other, decimal_mark == '.' ? "a point" : "a comma"));
 }
 
 }  // namespace
 
-void SheetNumbers::learn(std::string_view cell, bool whole) {
-  const bool with_point = reading(cell, '.', whole).has_value();
-  const bool with_comma = reading(cell, ',', whole).has_value();
-  decimal_points_ = decimal_points_ || (with_point && !with_comma);
-  decimal_commas_ = decimal_commas_ || (with_comma && !with_point);
+std::optional<double> sheet_number(std::string_view cell, char decimal_mark) {
+  return cell_value(cell, decimal_mark, false);
 }
 
-double SheetNumbers::read(std::string_view cell) const { return read(cell, false); }
-
-std::int64_t SheetNumbers::read_whole(std::string_view cell) const {
-  return static_cast<std::int64_t>(read(cell, true));
-}
-
-double SheetNumbers::read(std::string_view cell, bool whole) const {
-  const std::optional<double> with_point = reading(cell, '.', whole);
-  const std::optional<double> with_comma = reading(cell, ',', whole);
-  if (!with_point && !with_comma) {
-    throw Error("", fmt::format("expected a {}number, such as 64, not {}.", whole ? "whole " : "", quote(cell)));
-  }
-  if (!with_point) return *with_comma;
-  if (!with_comma || *with_point == *with_comma) return *with_point;
-  if (decimal_points_ != decimal_commas_) return decimal_points_ ? *with_point : *with_comma;
-  const auto [small, large] = std::minmax(*with_point, *with_comma);
-  throw Error("", fmt::format("{} could be {} or {}. Write {} without a separator, or {:.4f} with four decimals.",
-                              quote(cell), large, small, large, small));
+std::optional<std::int64_t> sheet_integer(std::string_view cell, char decimal_mark) {
+  const std::optional<double> value = cell_value(cell, decimal_mark, true);
+  return value && is_whole(*value) ? std::optional(static_cast<std::int64_t>(*value)) : std::nullopt;
 }
 
 }  // namespace tilelab::internal

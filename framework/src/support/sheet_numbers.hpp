@@ -1,26 +1,17 @@
-// Reads numbers in any locale's spelling.
+// Reads the number in one cell of a table.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace tilelab::internal {
 
-/// Reads numbers as a spreadsheet writes them in any locale. "1,263" can be 1263 or 1.263, so every cell of a file
-/// is shown to `learn` first: one such as "160.5" settles which mark is the decimal one.
-class SheetNumbers {
- public:
-  void learn(std::string_view cell, bool whole);
+/// Nothing if the cell is no number. `decimal_mark` is the file's, a point or a comma. A cell that can only be read
+/// with the other mark, such as "160,5" in a file of points, is read so. Throws `Error` for one such as "1,263" there.
+std::optional<double> sheet_number(std::string_view cell, char decimal_mark);
 
-  /// Both throw `Error` for what is no number, or could be two.
-  double read(std::string_view cell) const;
-  std::int64_t read_whole(std::string_view cell) const;
-
- private:
-  double read(std::string_view cell, bool whole) const;
-
-  bool decimal_points_ = false;
-  bool decimal_commas_ = false;
-};
+/// Likewise, for a cell that must be whole.
+std::optional<std::int64_t> sheet_integer(std::string_view cell, char decimal_mark);
 
 }  // namespace tilelab::internal

@@ -103,30 +103,28 @@ class SheetColumns {
   std::vector<std::string> ignored_;
 };
 
-SheetNumbers learn_numbers(const SheetColumns& columns, std::span<const CsvRecord> records) {
-  SheetNumbers numbers;
-  for (const CsvRecord& record : records) {
-    numbers.learn(columns.cell(record, "cycles"), false);
-    for (const char* name : {"rows", "cols", "stride", "offset", "cores"})
-      numbers.learn(columns.cell(record, name), true);
-  }
-  return numbers;
+template <typename Number>
+Number required(std::optional<Number> number, std::string_view cell) {
+  if (number) return *number;
+  throw Error("", fmt::format("expected a {}number, such as 64, not {}.", std::is_integral_v<Number> ? "whole " : "",
+                              quote(cell)));
 }
 
-void read_cell(const std::string& column, std::string_view cell, const SheetNumbers& numbers, Measurement& row) {
+void read_cell(const std::string& column, std::string_view cell, char decimal_mark, Measurement& row) {
+  const auto whole = [&] { return required(sheet_integer(cell, decimal_mark), cell); };
   if (column == "op") read_op(cell, row);
   if (column == "dtype") row.dtype = parse_dtype(cell);
-  if (column == "rows") row.rows = numbers.read_whole(cell);
-  if (column == "cols") row.cols = numbers.read_whole(cell);
-  if (column == "cycles") row.cycles = numbers.read(cell);
+  if (column == "rows") row.rows = whole();
+  if (column == "cols") row.cols = whole();
+  if (column == "cycles") row.cycles = required(sheet_number(cell, decimal_mark), cell);
   if (column == "out_dtype") row.out_dtype = parse_dtype(cell);
-  if (column == "stride") row.stride = numbers.read_whole(cell);
-  if (column == "offset") row.offset = numbers.read_whole(cell);
-  if (column == "cores") row.cores = numbers.read_whole(cell);
+  if (column == "stride") row.stride = whole();
+  if (column == "offset") row.offset = whole();
+  if (column == "cores") row.cores = whole();
   if (column == "cache") row.cache = parse_cache(cell);
 }
 
-Measurement read_row(const CsvRecord& record, const SheetColumns& columns, const SheetNumbers& numbers) {
+Measurement read_row(const CsvRecord& record, const SheetColumns& columns, char decimal_mark) {
   const auto at = [&](std::string_view column) { return fmt::format("line {}, column {}", record.line, column); };
   columns.check_width(record);
   for (const std::string& name : required_columns()) {
@@ -135,7 +133,8 @@ Measurement read_row(const CsvRecord& record, const SheetColumns& columns, const
   Measurement row;
   for (const std::string& name : known_columns()) {
     try {
-      if (const std::string_view cell = columns.cell(record, name); !cell.empty()) read_cell(name, cell, numbers, row);
+      if (const std::string_view cell = columns.cell(record, name); !cell.empty())
+        read_cell(name, cell, decimal_mark, row);
     } catch (const Error& error) {
       throw Error(at(name), error.message());
     }
@@ -155,13 +154,11 @@ namespace tilelab {
 
 Measurements parse_measurements(std::string bytes) {
   using namespace internal;
-  const std::vector<CsvRecord> records = read_csv(std::move(bytes), required_columns(), most_measurements);
-  const SheetColumns columns(records.front());
-  const auto rows = std::span(records).subspan(1);
-  if (rows.empty()) throw Error("", "has no rows under its header. Add one such as ADD,fp32,64,64,160");
-  const SheetNumbers numbers = learn_numbers(columns, rows);
+  const CsvTable table = read_csv(std::move(bytes), required_columns(), most_measurements);
+  const SheetColumns columns(table.header);
+  if (table.rows.empty()) throw Error("", "has no rows under its header. Add one such as ADD,fp32,64,64,160");
   Measurements measurements;
-  for (const CsvRecord& record : rows) measurements.rows.push_back(read_row(record, columns, numbers));
+  for (const CsvRecord& record : table.rows) measurements.rows.push_back(read_row(record, columns, table.decimal_mark));
   if (!columns.ignored().empty()) {
     measurements.warnings.push_back(fmt::format("ignored {}: {}", counted(std::ssize(columns.ignored()), "column"),
                                                 shortened(joined(columns.ignored()))));

@@ -6,6 +6,8 @@
 
 #include "helpers/support.hpp"
 #include "profile/profile.hpp"
+#include "report/csv_writer.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::test {
 namespace {
@@ -102,6 +104,46 @@ TEST(CompareProfile, MergesTheSpellingsOfADType) {
   EXPECT_THAT(counts, ElementsAre(Pair("fp16", 3), Pair("bf16", 2)));
   ASSERT_EQ(comparison.left_out.size(), 1);
   EXPECT_EQ(comparison.left_out[0].count, 2);
+}
+
+TEST(CompareProfile, ThreeDecimalsAreDecimals) {
+  EXPECT_EQ(compare_lines({{"Abs", "64", "FLOAT", "64", "FLOAT", "6.700"}}).kernels.at(0).measured_us, 6.7);
+  const std::string head = "Type;Duration(us);Input Shapes;Input Data Types;Output Shapes;Output Data Types\n";
+  for (const std::string time : {"6.700", "6,700"})
+    EXPECT_EQ(internal::read_profile(head + "Abs;" + time + ";8;FLOAT;8;FLOAT").at(0).time_us, 6.7);
+  EXPECT_THAT(message_of([] {
+                compare_lines({{"Abs", "64", "FLOAT", "64", "FLOAT", "\"6,700\""}});
+              }),
+              HasSubstr("line 2: the duration \"6,700\" could be 6700 or 6.7"));
+}
+
+TEST(CompareProfile, MatchesTypesInAnyLetterCase) {
+  for (const ProfileLine& line : expressible_lines()) {
+    std::vector<ProfileLine> lines = {line, line};
+    lines[0].type = internal::lower_case(line.type);
+    lines[1].type = internal::upper_case(line.type);
+    const auto comparison = compare_lines(lines);
+    ASSERT_EQ(comparison.kernels.size(), 1) << line.type;
+    EXPECT_EQ(comparison.kernels[0].count, 2) << line.type;
+    EXPECT_EQ(comparison.kernels[0].cold_us, compare_lines({line}).kernels.at(0).cold_us) << line.type;
+  }
+  EXPECT_THAT(compare_lines({{"MATMULV2", "8", "FLOAT", "8"}}).left_out.at(0).reason, HasSubstr("cube"));
+}
+
+TEST(CompareProfile, TimesTheSecondOutputOfGeGlu) {
+  const auto time_us = [](const char* results, const char* dtypes) {
+    return compare_lines({{"GeGluV2", "4096,8192", "FLOAT", results, dtypes}}).kernels.at(0).cold_us;
+  };
+  // It moves four halves of the input in place of three.
+  EXPECT_GT(time_us("4096,4096;4096,4096", "FLOAT;FLOAT"), 1.15 * time_us("4096,4096", "FLOAT"));
+}
+
+TEST(CompareProfile, ANameThatStartsLikeANumberStaysTextInTheCsv) {
+  const TempFolder folder;
+  internal::save_comparison_csv(folder.path() / "compared.csv",
+                                compare_lines({{"+1", "8", "FLOAT", "8"}, {"-1", "8", "FLOAT", "8"}}));
+  EXPECT_THAT(folder.read("compared.csv"), testing::AllOf(HasSubstr("\n'+1,"), HasSubstr("\n'-1,")));
+  EXPECT_EQ(internal::CsvCell(-1).written, "-1");
 }
 
 TEST(CompareProfile, MarksWhatItGuesses) {

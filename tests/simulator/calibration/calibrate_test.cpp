@@ -130,7 +130,7 @@ TEST(MeasurementFile, ReadsWhatSpreadsheetsSave) {
     utf16 += {letter, '\0'};
   for (const std::string& text : std::vector<std::string>{
            utf16, "\xEF\xBB\xBFOp, DType ,ROWS,cols,cycles,,\r\r\"add\", FP16 ,8.0,64,1263.0,,\r,,,,\r",
-           "sep=;\nMy \"chip\n\nop;dtype;rows;cols;cycles\nADD;fp16;8,0;64;1.263\n",
+           "sep=;\nMy \"chip\n\nop;dtype;rows;cols;cycles\nADD;fp16;8,0;64;1.263,0\n",
            "notes,op,dtype,rows,cols,cycles\n\"a,\n\"\"b\",ADD,fp16,8,64,\"1,263.0\"",
            "op,dtype,rows,cols,cycles\nADD,fp16,8,64,1.263E+03"}) {
     const std::vector<Measurement> rows = parse_measurements(text).rows;
@@ -142,6 +142,11 @@ TEST(MeasurementFile, ReadsWhatSpreadsheetsSave) {
               testing::ElementsAre("ignored 1 column: notes"));
 }
 
+TEST(MeasurementFile, TheSeparatorGivesTheDecimalMark) {
+  EXPECT_EQ(sheet_rows("ADD,fp32,8,8,160.500").at(0).cycles, 160.5);
+  EXPECT_EQ(parse_measurements("op;dtype;rows;cols;cycles\nADD;fp32;8;8;160,500").rows.at(0).cycles, 160.5);
+}
+
 TEST(MeasurementFile, RefusalsSayWhereAndWhat) {
   const std::string head = "op,dtype,rows,cols,cycles\n";
   const std::map<std::string, std::string> refusals = {
@@ -151,7 +156,7 @@ TEST(MeasurementFile, RefusalsSayWhereAndWhat) {
       {"op,dtype,rows,cols,cycles,strid\n", "Did you mean \"stride\"?"},
       {"op,dtype,rows,cols,cycles,rows\n", "appears twice"},
       {head + "\nADD,fp32,8,8,\"1,263\"", "line 3, column cycles: \"1,263\" could be 1263 or 1.263"},
-      {head + "ADD,fp32,8,8,1.263", "could be 1263 or 1.263"},
+      {"op;dtype;rows;cols;cycles\nADD;fp32;8;8;1.263\nADD;fp32;8;8;160.5", "could be 1263 or 1.263"},
       {head + "ADD,fp32,8,8,1,263", "line 2: \"263\" is under no heading"},
       {head + "ADD,fp32,8.5,8,9", "column rows: expected a whole number"},
       {head + "ADD,fp32,8,8,nan", "column cycles: expected a number"},
@@ -161,7 +166,7 @@ TEST(MeasurementFile, RefusalsSayWhereAndWhat) {
       {head + "SQRTT,fp32,8,8,9", "Did you mean \"SQRT\"?"},
       {head + "\"ADD,fp32,8,8,9", "line 2: a quote opens here"},
       {"op,dtype,rows,cols,cycles,cores\nADD,fp32,8,8,9,2", "column cores: is for COPY_IN"},
-      {"\xFF\xFEo", "cut short"}};
+      {"\xFF\xFEo", "isn't text in UTF-16LE"}};
   for (const auto& [text, message] : refusals) EXPECT_THAT(sheet_refusal(text), testing::HasSubstr(message));
 }
 
