@@ -2,7 +2,6 @@
 #include "onnx/case_writer.hpp"
 
 #include <cmath>
-#include <tilelab/scalar.hpp>
 
 #include "support/text.hpp"
 
@@ -57,7 +56,7 @@ std::optional<Json> CaseWriter::number(const TensorInfo& constant) const {
   if (std::isnan(*real)) return Json("nan");
   if (std::isinf(*real)) return Json(*real > 0 ? "inf" : "-inf");
   if (!floats_) return Json(*real);
-  const double largest = to_number(Scalar::max().bits(*floats_) - 1, *floats_);
+  const double largest = largest_finite(*floats_);
   return Json(std::clamp(*real, -largest, largest));
 }
 

@@ -22,9 +22,24 @@ void add_last(CaseWriter& writer, const std::string& op, Json in) {
   if (dtype != "fp32") writer.add("cast", result, {{"dtype", dtype}});
 }
 
+/// A list with an entry for each channel of the first input, shaped to broadcast over it. Other ranks broadcast as they
+/// are.
+Json along_channels(CaseWriter& writer, std::size_t input) {
+  if (writer.node.shape(input).size() != 1) return writer.input(input);
+  Integers channels(std::max<std::size_t>(2, writer.node.shape(0).size()) - 1, 1);
+  channels[0] = -1;
+  return writer.add("reshape", writer.input(input), {{"shape", channels}}, "." + std::to_string(input));
+}
+
+Json leak_slope(CaseWriter& writer) {
+  if (writer.node.op_type == "LeakyRelu") return writer.node.real("alpha", 0.01);
+  // Broadcasting came with opset 7. Before it, PRelu has a slope for each channel.
+  return writer.node.opset < 7 ? along_channels(writer, 1) : writer.operand(1, 0);
+}
+
 void write_leaky_relu(CaseWriter& writer) {
   const Json x = writer.input(0);
-  const Json slope = writer.node.op_type == "PRelu" ? writer.operand(1, 0) : Json(writer.node.real("alpha", 0.01));
+  const Json slope = leak_slope(writer);
   const Json is_negative = writer.add("less", Operands{x, 0}, {}, ".negative");
   writer.add("where", Operands{is_negative, writer.add("mul", Operands{x, slope}, {}, ".leak"), x});
 }
@@ -80,14 +95,13 @@ void write_l2_norm(CaseWriter& writer) {
 /// In inference, one product and one sum for each element.
 void write_batch_norm(CaseWriter& writer) {
   const Node& node = writer.node;
-  if (node.integer("training_mode", 0) != 0) decline("it may be training");
-  Integers channels(std::max<std::size_t>(2, node.shape(0).size()) - 1, 1);
-  channels[0] = -1;
+  // Before opset 14, a node asks for training by listing the statistics as outputs, whether they are read or not.
+  const bool lists_statistics = node.opset < 14 && node.integer("is_test", 0) == 0 && node.output_names.size() > 1;
+  if (node.integer("training_mode", lists_statistics ? 1 : 0) != 0) decline("it may be training");
   const auto by_channel = [&](std::size_t input) {
-    const std::string suffix = "." + std::to_string(input);
-    Json column = writer.add("reshape", writer.input(input), {{"shape", channels}}, suffix);
+    Json column = along_channels(writer, input);
     if (writer.dtype(node.input(input).type) == "fp32") return column;
-    return writer.add("cast", column, {{"dtype", "fp32"}}, suffix + ".wide");
+    return writer.add("cast", column, {{"dtype", "fp32"}}, "." + std::to_string(input) + ".wide");
   };
   const Json variance = writer.add("add", Operands{by_channel(4), node.real("epsilon", 1e-5)}, {}, ".guarded");
   const Json scale =
@@ -150,7 +164,11 @@ std::vector<Rule> composite_rules() {
           {"Mish", "mish", {}, 1, write_softplus},
           {"LogSoftmax", "log_softmax", {"axis"}, 1, write_log_softmax},
           {"ReduceL2", "reduce_l2", {"axes", "keepdims", "noop_with_empty_axes"}, 2, write_l2_norm},
-          {"BatchNormalization", "batch_norm", {"epsilon", "momentum", "training_mode"}, 5, write_batch_norm},
+          {"BatchNormalization",
+           "batch_norm",
+           {"epsilon", "momentum", "training_mode", "spatial", "is_test"},
+           5,
+           write_batch_norm},
           {"Tile", "tile", {}, 2, write_tile},
           {"DepthToSpace", "depth_to_space", {"blocksize", "mode"}, 1, write_block_move},
           {"SpaceToDepth", "space_to_depth", {"blocksize"}, 1, write_block_move}};

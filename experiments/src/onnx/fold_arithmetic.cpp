@@ -89,9 +89,10 @@ Element selected(const Node& /*node*/, std::span<const Element> operands) {
 }
 
 Element clipped_element(const Node& node, std::span<const Element> operands) {
-  constexpr double far = std::numeric_limits<double>::infinity();
-  const Element low = node.has_input(1) ? operands[1] : node.real("min", -far);
-  const Element high = node.has_input(2) ? operands[2] : node.real("max", far);
+  const std::optional<DType> dtype = dtype_of(node.input(0).type);
+  const double far = dtype && is_float(*dtype) ? largest_finite(*dtype) : std::numeric_limits<double>::max();
+  const Element low = node.has_input(1) ? operands[1] : std::max(node.real("min", -far), -far);
+  const Element high = node.has_input(2) ? operands[2] : std::min(node.real("max", far), far);
   return computed("Min", node, std::array{computed("Max", node, std::array{operands[0], low}), high});
 }
 

@@ -1,4 +1,5 @@
-// The shapes after pools and Resize, whose rules changed after the ONNX library's last opset.
+// The shapes after pools, ConvTranspose and Resize, whose rules the ONNX library gets wrong or knows only in old
+// opsets.
 #include <cmath>
 #include <numeric>
 
@@ -47,6 +48,36 @@ Elements pooled(const Node& node) {
       if (rounds_up && (windows - 1) * strides[axis] >= *length + pads[axis]) --windows;
     }
     shape[axis + 2] = windows >= 0 ? Element(windows) : Element();
+  }
+  return shape;
+}
+
+Elements transposed_convolution(const Node& node) {
+  Elements shape = node.shape(0);
+  const Elements& weights = node.shape(1);
+  if (shape.size() < 3 || weights.size() != shape.size()) decline("the ranks don't suit");
+  const std::size_t axes = shape.size() - 2;
+  const Integers kernel = integers({weights.begin() + 2, weights.end()});
+  const Integers strides = window_list(node, "strides", axes, 1);
+  const Integers dilations = window_list(node, "dilations", axes, 1);
+  const Integers pads = window_list(node, "pads", 2 * axes, 0);
+  const Integers extra = window_list(node, "output_padding", axes, 0);
+  const Elements given = node.list("output_shape", node.inputs.size()).value_or(Elements{});
+  shape[1] = checked_multiply(integers({weights[1]}).front(), window_list(node, "group", 1, 1).front());
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    Element& length = shape[axis + 2];
+    const auto* fixed = std::get_if<int64_t>(&length);
+    if (given.size() >= axes) {
+      length = given[given.size() - axes + axis];  // some exporters list the batch and the channels too
+    } else if (fixed == nullptr) {
+      length = Element();
+    } else if (node.text("auto_pad", "").starts_with("SAME")) {
+      length = checked_multiply(*fixed, strides[axis]);  // the pads take up `output_padding`
+    } else {
+      const int64_t reach =
+          checked_add(checked_multiply(*fixed - 1, strides[axis]), checked_multiply(kernel[axis] - 1, dilations[axis]));
+      length = checked_add(reach, 1 + extra[axis] - pads[axis] - pads[axis + axes]);
+    }
   }
   return shape;
 }

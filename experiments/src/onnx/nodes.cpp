@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <tilelab/scalar.hpp>
+
 #include "support/text.hpp"
 #include "tensor/dtypes.hpp"
 
@@ -80,6 +82,8 @@ std::size_t axis_index(int64_t axis, std::size_t rank) {
 std::string type_name(int64_t type) {
   return type >= 0 && type < std::ssize(type_names) ? std::string(type_names[type]) : fmt::format("code {}", type);
 }
+
+double largest_finite(DType floats) { return to_number(Scalar::max().bits(floats) - 1, floats); }
 
 std::optional<DType> dtype_of(int64_t type) {
   for (const DType dtype : every_dtype) {

@@ -66,6 +66,8 @@ struct Node {
   /// One for each name, filled in as the graph is walked.
   std::vector<TensorInfo> inputs{};
   std::vector<TensorInfo> outputs{};
+  /// The places of the outputs that must be made: all but the optional ones that nothing reads.
+  std::vector<std::size_t> needed_outputs{};
 
   bool has_input(std::size_t index) const { return index < input_names.size() && !input_names[index].empty(); }
   // These throw `Error` where the model doesn't say.
@@ -110,5 +112,6 @@ inline Elements elements(const Integers& values) { return {values.begin(), value
 std::size_t axis_index(int64_t axis, std::size_t rank);
 std::optional<DType> dtype_of(int64_t type);
 std::string type_name(int64_t type);
+double largest_finite(DType floats);
 
 }  // namespace tilelab::internal::model

@@ -38,14 +38,26 @@ bool agrees(const TensorType& type, const TensorInfo& expected, std::optional<DT
 
 class NodeReader {
  public:
-  NodeReader(Inference& inference, const Registry& operators, std::optional<DType> floats)
-      : inference_(inference), operators_(operators), floats_(floats) {}
+  NodeReader(const ModelFile& file, Inference& inference, const Registry& operators, std::optional<DType> floats)
+      : inference_(inference),
+        operators_(operators),
+        floats_(floats),
+        read_(file.output_names.begin(), file.output_names.end()) {
+    for (const Node& node : file.nodes) read_.insert(node.input_names.begin(), node.input_names.end());
+    read_.erase("");
+  }
 
   ModelNode read(std::size_t index, Node node) {
     if (node.name.empty()) node.name = fmt::format("{}_{}", node.op_type, index);
     while (!node.output_names.empty() && node.output_names.back().empty()) node.output_names.pop_back();
     inference_.visit(index, node);
-    ModelNode result{.name = node.name, .op = node.op_type, .inputs = node.input_names, .outputs = node.output_names};
+    ModelNode result{.name = node.name, .op = node.op_type, .inputs = node.input_names};
+    for (std::size_t output = 0; output < node.output_names.size(); ++output) {
+      // Of the ops with a rule, only Split must give more than one output.
+      if (output > 0 && node.op_type != "Split" && !read_.contains(node.output_names[output])) continue;
+      node.needed_outputs.push_back(output);
+      result.outputs.push_back(node.output_names[output]);
+    }
     if (!node.outputs.empty() && inference_.is_constant(node.output_names.front())) {
       result.status = NodeStatus::constant;
     } else {
@@ -79,8 +91,9 @@ class NodeReader {
     const WrittenGraph graph = read_node(experiment, operators_);
     Bindings ones;
     for (const std::string& symbol : graph.function.symbols()) ones[symbol] = 1;
-    for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
-      const TensorType type = graph.value_of(graph.outputs[output]).type(ones);
+    for (std::size_t made = 0; made < graph.outputs.size(); ++made) {
+      const std::size_t output = node.needed_outputs[made];
+      const TensorType type = graph.value_of(graph.outputs[made]).type(ones);
       if (!agrees(type, node.outputs[output], floats_))
         decline(fmt::format("its result would be {}, which is not the model's", to_string(type)));
       if (!ones.empty()) continue;
@@ -96,6 +109,8 @@ class NodeReader {
   Inference& inference_;
   const Registry& operators_;
   std::optional<DType> floats_;
+  /// The tensors that a node reads, and the model's outputs.
+  std::set<std::string> read_;
 };
 
 }  // namespace
@@ -108,7 +123,7 @@ OnnxGraph read_onnx_graph(const std::filesystem::path& path, const OnnxOptions& 
   model::ModelFile file = model::load_model(path);
   model::Inference inference(file, options.symbols, keeps_open);
   ModelGraph graph{.name = path.stem().string(), .path = path, .outputs = file.output_names};
-  model::NodeReader reader(inference, graph.operators, options.floats);
+  model::NodeReader reader(file, inference, graph.operators, options.floats);
   for (std::size_t index = 0; index < file.nodes.size(); ++index)
     graph.nodes.push_back(reader.read(index, std::move(file.nodes[index])));
   return {std::move(graph), file.opset, inference.open_symbols()};

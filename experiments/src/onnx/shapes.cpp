@@ -279,6 +279,7 @@ std::vector<TensorInfo> own_inference(const Node& node) {
                                                                           {"MaxPool", pooled},
                                                                           {"AveragePool", pooled},
                                                                           {"LpPool", pooled},
+                                                                          {"ConvTranspose", transposed_convolution},
                                                                           {"Identity", unchanged},
                                                                           {"Cast", unchanged},
                                                                           {"CastLike", unchanged},

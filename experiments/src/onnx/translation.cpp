@@ -8,6 +8,7 @@
 #include "onnx/case_writer.hpp"
 #include "onnx/composites.hpp"
 #include "onnx/shapes.hpp"
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal::model {
@@ -72,7 +73,22 @@ Json add_slice(CaseWriter& writer, const std::vector<SlicedAxis>& slices, const 
                     suffix);
 }
 
-void write_slice(CaseWriter& writer) { add_slice(writer, sliced_axes(writer.node)); }
+/// Going backwards from before the axis, ONNX starts at the first element, where `slice`, like Python, takes nothing.
+void clamp_start(SlicedAxis& slice, const Element& length) {
+  const auto* start = std::get_if<int64_t>(&slice.start);
+  const auto* end = std::get_if<int64_t>(&slice.end);
+  if (slice.step > 0 || start == nullptr || *start >= -1 || end == nullptr || *end >= -1) return;
+  if (const auto* symbol = std::get_if<std::string>(&length))
+    decline(fmt::format("where it starts depends on the open dimension {}. Give it a value: {} {}=N", quote(*symbol),
+                        option_name("symbols"), shortened(*symbol)));
+  if (const auto* fixed = std::get_if<int64_t>(&length)) slice.start = slice.within(*fixed).first;
+}
+
+void write_slice(CaseWriter& writer) {
+  std::vector<SlicedAxis> slices = sliced_axes(writer.node);
+  for (SlicedAxis& slice : slices) clamp_start(slice, writer.node.shape(0)[slice.axis]);
+  add_slice(writer, slices);
+}
 
 void write_split(CaseWriter& writer) {
   int64_t start = 0;
@@ -110,12 +126,17 @@ void write_global_pool(CaseWriter& writer) {
   writer.add_unary({{"axes", axes_from(2, writer.node.shape(0).size())}, {"keepdims", true}});
 }
 
+void require_trailing_broadcast(const CaseWriter& writer) {
+  const Node& node = writer.node;
+  const int64_t trailing = std::ssize(node.shape(0)) - std::ssize(node.shape(1));
+  if (node.integer("axis", trailing) != trailing && node.integer("broadcast", 1) != 0 && !writer.number(node.input(1)))
+    decline("it broadcasts along an inner axis, as only old opsets do");
+}
+
 void write_binary(CaseWriter& writer) {
   const Node& node = writer.node;
   if (node.inputs.size() < 2) return write_view(writer);
-  const int64_t trailing = std::ssize(node.shape(0)) - std::ssize(node.shape(1));
-  if (node.integer("axis", trailing) != trailing && !writer.number(node.input(1)))
-    decline("it broadcasts along an inner axis, as only old opsets do");
+  require_trailing_broadcast(writer);
   Json result;
   for (std::size_t index = 1; index < node.inputs.size(); ++index) {
     const std::string suffix = index + 1 < node.inputs.size() ? fmt::format(".{}", index) : "";
@@ -131,18 +152,32 @@ void write_where(CaseWriter& writer) {
 }
 
 void write_not(CaseWriter& writer) { writer.add("equal", List{writer.input(0), false}); }
-void write_and(CaseWriter& writer) { writer.add("where", List{writer.input(0), writer.input(1), false}); }
-void write_or(CaseWriter& writer) { writer.add("where", List{writer.input(0), true, writer.input(1)}); }
 
+void write_and(CaseWriter& writer) {
+  require_trailing_broadcast(writer);
+  writer.add("where", List{writer.input(0), writer.input(1), false});
+}
+
+void write_or(CaseWriter& writer) {
+  require_trailing_broadcast(writer);
+  writer.add("where", List{writer.input(0), true, writer.input(1)});
+}
+
+/// An absent bound is the dtype's finite limit, so an infinity never passes it.
 void write_clip(CaseWriter& writer) {
   const Node& node = writer.node;
-  const auto limit = [&](const std::string& name, std::size_t index) -> std::optional<Json> {
-    if (node.attributes.contains(name)) return writer.number(node.attributes.at(name).tensor);
-    return node.has_input(index) ? std::optional(writer.operand(index, 0)) : std::nullopt;
-  };
   Json x = writer.input(0);
-  const auto low = limit("min", 1);
-  const auto high = limit("max", 2);
+  const DType dtype = parse_dtype(writer.dtype(node.input(0).type));
+  const auto limit = [&](const std::string& name, std::size_t index, double sign) -> std::optional<Json> {
+    if (node.has_input(index)) return writer.operand(index, 0);
+    if (!is_float(dtype))
+      return node.attributes.contains(name) ? writer.number(node.attributes.at(name).tensor) : std::nullopt;
+    const double far = largest_finite(dtype);
+    const double bound = std::clamp(node.real(name, sign * far), -far, far);
+    return writer.number({float_code, Elements{}, Elements{bound}});
+  };
+  const auto low = limit("min", 1, -1);
+  const auto high = limit("max", 2, 1);
   if (low) x = writer.add("maximum", List{x, *low}, {}, high ? ".low" : "");
   if (high) writer.add("minimum", List{x, *high});
   if (!low && !high) write_view(writer);
@@ -185,8 +220,9 @@ void add_statistics(CaseWriter& writer, const Json& axes) {
   const Json::object_t stashed = {{"dtype", writer.dtype(float_code)}};
   const Json x = writer.add("cast", writer.input(0), {{"dtype", "fp32"}}, ".wide");
   const Json mean = writer.add("reduce_mean", x, over, ".wide_mean");
-  writer.add_output(writer.add("cast", mean, stashed, ".mean"));
-  if (writer.node.output_names.size() < 3) return;
+  const auto is_needed = [&](std::size_t output) { return std::ranges::count(writer.node.needed_outputs, output) > 0; };
+  if (is_needed(1)) writer.add_output(writer.add("cast", mean, stashed, ".mean"));
+  if (!is_needed(2)) return;
   const Json centered = writer.add("sub", List{x, mean}, {}, ".centered");
   const Json variance =
       writer.add("reduce_mean", writer.add("mul", List{centered, centered}, {}, ".squares"), over, ".variance");
@@ -200,7 +236,7 @@ void write_norm(CaseWriter& writer) {
   List inputs = {writer.input(0), writer.input(1)};
   if (node.has_input(2)) inputs.push_back(writer.input(2));
   const Json result = writer.add(writer.rule.op, inputs, {{"axes", axes}, {"epsilon", node.real("epsilon", 1e-5)}});
-  if (node.output_names.size() == 1) return;
+  if (node.needed_outputs.size() == 1) return;
   writer.add_output(result);
   add_statistics(writer, axes);
 }
@@ -258,10 +294,10 @@ std::vector<Rule> direct_rules() {
           {"GreaterOrEqual", "greater_equal", {}, 2, write_binary},
           {"Where", "where", {}, 3, write_where},
           {"Not", "equal", {}, 1, write_not},
-          {"And", "where", {}, 2, write_and},
-          {"Or", "where", {}, 2, write_or},
+          {"And", "where", broadcasting, 2, write_and},
+          {"Or", "where", broadcasting, 2, write_or},
           {"Clip", "clip", {"min", "max"}, 3, write_clip},
-          {"Pow", "pow", {}, 2, write_pow},
+          {"Pow", "pow", broadcasting, 2, write_pow},
           {"Neg", "neg", {}, 1, write_unary},
           {"Abs", "abs", {}, 1, write_unary},
           {"Relu", "relu", {}, 1, write_unary},
@@ -303,7 +339,7 @@ Json translate(const Node& node, const Rule& rule, std::optional<DType> floats) 
   CaseWriter writer(node, rule, floats);
   writer.json["inputs"] = Json::object();
   rule.write(writer);
-  if (node.output_names.size() != writer.json.value("outputs", Json::array({0})).size())
+  if (node.needed_outputs.size() != writer.json.value("outputs", Json::array({0})).size())
     decline("it has outputs that tilelab doesn't make");
   return std::move(writer.json);
 }

@@ -73,6 +73,14 @@ TEST(Onnx, MakesANumberOnlyOfAConstantThatKeepsTheShape) {
   }
 }
 
+TEST(Onnx, ASliceThatMayStartBeforeAnOpenAxisNeedsItsLength) {
+  Builder model(13);
+  model.constant("from", {-3}).constant("to", {-100}).constant("axis", {0}).constant("step", {-1});
+  model.node("Slice", {"x", "from", "to", "axis", "step"}, "y");
+  EXPECT_THAT(import_onnx(model.saved()).left_out.at(0).reason, HasSubstr("open dimension \"batch\""));
+  EXPECT_EQ(import_onnx(model.saved(), {}, {{"batch", 2}}).imported, 1);
+}
+
 TEST(Onnx, SaysWhyANodeIsLeftOut) {
   const auto reason = [](const Builder& model) { return import_onnx(model.saved()).left_out.at(0).reason; };
   EXPECT_EQ(reason(Builder(13, onnx::TensorProto::DOUBLE).node("Neg", {"x"}, "y")), "unsupported dtype double");

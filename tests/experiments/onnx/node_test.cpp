@@ -167,10 +167,66 @@ TEST(OnnxNodeTests, MishGivesItsValuesThoughItIsNewerThanTheNodeTests) {
               testing::Pointwise(testing::DoubleNear(1e-5), expected));
 }
 
+/// The result of the model's first node, whose only tensor input holds `values`.
+std::vector<double> simulated(const test::Builder& model, const std::vector<float>& values) {
+  const ModelNode node = model.loaded().nodes.at(0);
+  if (node.status != NodeStatus::timed) throw std::runtime_error(node.reason);
+  const SuiteFile file("node", parse_json(node.experiment), builtin_operators());
+  const Program program = read_experiment(file.cases.front(), {}).lowered();
+  Tensor input(TensorType(Shape({std::ssize(values)}), DType::fp32));
+  std::memcpy(input.mutable_bytes().data(), values.data(), values.size() * sizeof(float));
+  return simulate(program, {{node.inputs.front(), input}}, {.threads = 1}).outputs.at("y").values();
+}
+
+/// Likewise, with that input as a constant.
+std::vector<double> folded(test::Builder& model, const std::vector<float>& values) {
+  auto& tensor = model.initializer("v", onnx::TensorProto::FLOAT, {std::ssize(values)});
+  tensor.mutable_float_data()->Add(values.begin(), values.end());
+  model::ModelFile file = model::load_model(model.saved());
+  model::Node node = file.nodes.at(0);
+  model::Inference(file, {}, false).visit(0, node);
+  return folded_values(node.outputs.at(0)).value();
+}
+
+TEST(OnnxSpecification, SliceClampsItsStartToTheFirstElement) {
+  const std::vector<float> values = {0, 1, 2, 3};
+  for (const int64_t start : {-100, -5, -4, -2, 2, 100}) {
+    for (const int64_t end : {-100, -5, -3, 0}) {
+      for (const int64_t step : {-1, -2}) {
+        SCOPED_TRACE(fmt::format("{}:{}:{}", start, end, step));
+        std::vector<double> expected;
+        const int64_t last = std::clamp<int64_t>(end < 0 ? end + 4 : end, -1, 3);
+        for (int64_t at = std::clamp<int64_t>(start < 0 ? start + 4 : start, 0, 3); at > last; at += step)
+          expected.push_back(values[at]);
+        test::Builder model(13);
+        model.input("v", {4}).constant("from", {start}).constant("to", {end}).constant("axis", {0});
+        model.constant("step", {step}).node("Slice", {"v", "from", "to", "axis", "step"}, "y");
+        EXPECT_EQ(model.loaded().nodes.at(0).shape, test::Numbers{std::ssize(expected)});
+        EXPECT_EQ(simulated(model, values), expected);
+        EXPECT_EQ(folded(model, values), expected);
+      }
+    }
+  }
+}
+
+TEST(OnnxSpecification, ClipsAbsentBoundsAreTheFiniteLimits) {
+  constexpr float largest = std::numeric_limits<float>::max();
+  const std::vector<float> values = {-INFINITY, 1, INFINITY};
+  const std::map<test::Names, std::vector<double>> results = {
+      {{"v"}, {-largest, 1, largest}}, {{"v", "zero"}, {0, 1, largest}}, {{"v", "", "zero"}, {-largest, 0, 0}}};
+  for (const auto& [inputs, expected] : results) {
+    test::Builder model(13);
+    model.input("v", {3}).scalar("zero", 0).node("Clip", inputs, "y");
+    EXPECT_EQ(simulated(model, values), expected);
+    EXPECT_THAT(model.loaded({.floats = DType::fp16}).nodes.at(0).experiment, testing::HasSubstr("65504"));
+    EXPECT_EQ(folded(model, values), expected);
+  }
+}
+
 TEST(OnnxNodeTests, ConstantNodesGiveTheirShapesAndValues) {
   const test::TempFolder folder;
   int shapes = 0;
-  int folded = 0;
+  int values_folded = 0;
   for (const NodeTest& one : node_tests()) {
     SCOPED_TRACE(one.name);
     model::ModelFile file =
@@ -188,12 +244,12 @@ TEST(OnnxNodeTests, ConstantNodesGiveTheirShapesAndValues) {
       ++shapes;
       if (const auto values = folded_values(output)) {
         expect_values(*values, expected, *model::dtype_of(output.type));
-        ++folded;
+        ++values_folded;
       }
     }
   }
   EXPECT_GE(shapes, 886);
-  EXPECT_GE(folded, 257);
+  EXPECT_GE(values_folded, 257);
 }
 
 }  // namespace
