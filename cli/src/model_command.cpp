@@ -1,4 +1,6 @@
 // The model command: times all of an ONNX model's vector work.
+#include <fmt/core.h>
+
 #include <tilelab/onnx.hpp>
 
 #include "console.hpp"
@@ -25,7 +27,13 @@ ModelReport time_with_progress(const Options& options) {
 ExitStatus model_command(const Options& options) {
   const ModelReport report = time_with_progress(options);
   print(options.json ? to_json(report) : to_text(report));
-  return ExitStatus::success;
+  std::vector<CaseReport> failures;
+  for (const RegionReport& region : report.failed_regions) {
+    CaseReport& failure = failures.emplace_back(region.run);
+    failure.error =
+        fmt::format("{}: the region {} can't be lowered: {}", options.file.string(), failure.name, failure.error);
+  }
+  return conclude(failures);
 }
 
 }  // namespace tilelab::cli

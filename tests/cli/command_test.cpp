@@ -127,15 +127,33 @@ TEST_F(Command, RefusesBadUsage) {
   expect_refusals(mistakes);
 }
 
-/// An ONNX model of one Relu on fp32 [8], in protobuf's wire format.
-std::string relu_model() {
+/// An ONNX model of one Relu on a vector of fp32, in protobuf's wire format. `length` is a varint.
+std::string relu_model(const std::string& length = "\x08") {
   const auto field = [](int number, const std::string& bytes) {
     return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
   };
-  const std::string type = field(2, field(1, "\x08\x01" + field(2, field(1, "\x08\x08"))));
+  const std::string type = field(2, field(1, "\x08\x01" + field(2, field(1, "\x08" + length))));
   const std::string node = field(1, field(1, "x") + field(2, "y") + field(4, "Relu"));
   return "\x08\x08" + field(8, "\x10\x0d") +
          field(7, node + field(11, field(1, "x") + type) + field(12, field(1, "y") + type));
+}
+
+TEST_F(Command, AModelWithAFailedRegionIsReportedAndIsAnError) {
+  folder.write("m.onnx", relu_model("\x80\x80\x40"));  // 2^20
+  const Outcome outcome = tilelab("model m.onnx --tile 1048576 --json");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.out, HasSubstr(R"("complete": false)"));
+  EXPECT_THAT(outcome.err, HasSubstr("m.onnx: the region Relu_0 can't be lowered"));
+}
+
+TEST_F(Command, ComparingNothingIsAnError) {
+  folder.write("p.csv",
+               "Type,Duration(us),Input Shapes,Input Data Types,Output Shapes,Output Data Types\n"
+               "MatMul,2.500,8,FLOAT,8,FLOAT\n");
+  const Outcome outcome = tilelab("compare p.csv --csv compared.csv");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("p.csv: no row can be compared"), HasSubstr("MatMul")));
+  EXPECT_FALSE(files().contains("compared.csv"));
 }
 
 TEST_F(Command, NoOutputReplacesAnInput) {

@@ -73,12 +73,17 @@ struct ModelReport {
   /// The model's own, in order. One given as timed may have turned out free, or been left out.
   std::vector<ModelNode> nodes{};
   std::vector<std::string> notes{};
+  /// The regions that can't be lowered, each with the error in its `run`. Their timed nodes are left out.
+  std::vector<RegionReport> failed_regions{};
 
+  /// Of `regions`, so it is the whole model's time only if the report is complete.
   double total_us() const;
+  /// No node is left out.
+  bool complete() const;
 };
 
-/// Of `overrides`, the schedule, the machine and the cache count. The nodes of a region that can't be lowered are left
-/// out. Throws `Error`, before any work, for a file that can't be written.
+/// Of `overrides`, the schedule, the machine and the cache count. A region that can't be lowered goes to
+/// `failed_regions`, and the rest is still timed. Throws `Error`, before any work, for a file that can't be written.
 ModelReport time_model(ModelGraph model, const Overrides& overrides = {}, const ModelOptions& options = {});
 
 /// One screen: the dearest regions, the share of layout changes, no-ops, and what was left out.

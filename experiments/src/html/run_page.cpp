@@ -120,11 +120,11 @@ void RunPage::add(const Program& program, const CaseReport& report, const std::s
   cases_.push_back(std::move(json));
 }
 
-void RunPage::add_failure(const CaseReport& report) {
-  if (has_room()) cases_.push_back(page_summary(report));
+void RunPage::add_failure(const CaseReport& report, const std::string& ops) {
+  if (has_room()) cases_.emplace_back(page_summary(report))["ops"] = ops;
 }
 
-void RunPage::save(double total_us, const std::string& failure) {
+void RunPage::save(double total_us, const std::string& failure, const std::string& omission) {
   constexpr std::size_t most_failure_bytes = 20'000;
   if (path_.empty()) return;
   Json data = document_header();
@@ -133,6 +133,7 @@ void RunPage::save(double total_us, const std::string& failure) {
   data["failure"] = first_lines(failure, most_failure_bytes);
   data["case_count"] = case_count_;
   data["total_us"] = total_us;
+  data["omission"] = omission;
   data["cases"] = std::move(cases_);
   save_page(path_, "tilelab run", {"run.html", "drawing.js", "timeline.js", "tile_map.js", "overview.js", "run.js"},
             std::move(data));

@@ -18,9 +18,10 @@ class RunPage {
 
   /// `ops` says what a model's region does.
   void add(const Program& program, const CaseReport& report, const std::string& ops = {});
-  void add_failure(const CaseReport& report);
-  /// `total_us` is that of all the cases, shown or not. `failure` heads every view.
-  void save(double total_us, const std::string& failure = {});
+  void add_failure(const CaseReport& report, const std::string& ops = {});
+  /// `total_us` is that of all the cases, shown or not. `failure` heads every view. `omission` is what the total
+  /// leaves out of a model.
+  void save(double total_us, const std::string& failure = {}, const std::string& omission = {});
 
  private:
   bool has_room() const;

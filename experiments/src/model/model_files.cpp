@@ -14,32 +14,64 @@ namespace {
 
 void save_regions_page(const std::filesystem::path& path, const ModelReport& report,
                        const std::vector<const TimedRegion*>& regions) {
-  RunPage page(path, regions.size(), report.name, model_findings(report));
-  for (const TimedRegion* region : regions) page.add(region->program, region->report.run, region->report.ops);
-  page.save(report.total_us());
+  std::vector<std::string> findings = model_findings(report);
+  std::ranges::move(left_out_findings(report.nodes), std::back_inserter(findings));
+  for (const std::string& note : report.notes) findings.push_back("Note: " + note);
+  RunPage page(path, regions.size(), report.name, std::move(findings));
+  for (const TimedRegion* region : regions) {
+    if (region->report.run.ran()) {
+      page.add(region->program, region->report.run, region->report.ops);
+    } else {
+      page.add_failure(region->report.run, region->report.ops);
+    }
+  }
+  page.save(report.total_us(), failed_regions_text(report), omission_text(report));
 }
 
 void save_regions_suite(const std::filesystem::path& path, const std::string& name,
                         const std::vector<const TimedRegion*>& regions) {
   Json::array_t cases;
-  for (const TimedRegion* region : regions)
-    cases.push_back(
-        standalone_experiment(*region->source, *region->experiment, region->report.run.tuning, path.parent_path()));
+  for (const TimedRegion* region : regions) {
+    // A failed region is saved too, so that the suite's total doesn't hide it either.
+    cases.push_back(region->experiment ? standalone_experiment(*region->source, *region->experiment,
+                                                               region->report.run.tuning, path.parent_path())
+                                       : region->source->merged());
+  }
   write_file(path, pretty({{"name", name}, {"cases", std::move(cases)}}));
 }
 
-void save_regions_csv(const std::filesystem::path& path, const ModelReport& report) {
+/// A failed region's cells are blank, since a 0 would pass for its time.
+std::vector<CsvCell> figure_cells(const RegionReport& region) {
   const auto number = [](double value) { return fmt::format("{:.3f}", value); };
+  const Report& run = region.run.report;
+  std::vector<CsvCell> cells = {number(run.time_us),
+                                number(region.total_us()),
+                                number(region.layout_us),
+                                number(region.mixed_layout_us),
+                                std::ssize(run.kernels),
+                                run.cycles,
+                                run.graph_bound_cycles,
+                                std::string(to_string(run.limit)),
+                                fmt::format("{}", run.legal()),
+                                run.advice};
+  if (!region.run.ran()) std::ranges::fill(cells, CsvCell(""));
+  return cells;
+}
+
+void save_regions_csv(const std::filesystem::path& path, const ModelReport& report,
+                      const std::vector<const TimedRegion*>& regions) {
+  const std::string left_out = omission_text(report);
   OutputFile file(path);
-  write_csv_row(file, {"region", "ops", "result", "count", "time_us", "total_us", "layout_us", "mixed_layout_us",
-                       "kernels", "cycles", "graph_bound_cycles", "limit", "legal", "advice"});
-  for (const RegionReport& region : report.regions) {
-    const Report& run = region.run.report;
-    write_csv_row(
-        file, {region.run.name, region.ops, to_string(region.run.outputs.back().type), std::to_string(region.run.count),
-               number(run.time_us), number(region.total_us()), number(region.layout_us), number(region.mixed_layout_us),
-               std::to_string(run.kernels.size()), std::to_string(run.cycles), std::to_string(run.graph_bound_cycles),
-               std::string(to_string(run.limit)), fmt::format("{}", run.legal()), run.advice});
+  write_csv_row(file,
+                {"region", "ops", "result", "count", "time_us", "total_us", "layout_us", "mixed_layout_us", "kernels",
+                 "cycles", "graph_bound_cycles", "limit", "legal", "advice", "error", "complete", "left_out"});
+  for (const TimedRegion* region : regions) {
+    const CaseReport& run = region->report.run;
+    std::vector<CsvCell> cells = {run.name, region->report.ops, run.ran() ? to_string(run.outputs.back().type) : "",
+                                  run.count};
+    std::ranges::move(figure_cells(region->report), std::back_inserter(cells));
+    cells.insert(cells.end(), {run.error, fmt::format("{}", left_out.empty()), left_out});
+    write_csv_row(file, cells);
   }
   file.commit();
 }
@@ -50,7 +82,7 @@ void write_model_files(const ModelReport& report, const std::vector<const TimedR
                        const ModelOptions& options) {
   if (!options.html.empty()) save_regions_page(options.html, report, regions);
   if (!options.save.empty()) save_regions_suite(options.save, report.name, regions);
-  if (!options.csv.empty()) save_regions_csv(options.csv, report);
+  if (!options.csv.empty()) save_regions_csv(options.csv, report, regions);
 }
 
 }  // namespace tilelab::internal

@@ -5,7 +5,7 @@
 
 namespace tilelab::internal {
 
-/// Writes those that `options` asks for. `regions` are the report's, in its order.
+/// Writes those that `options` asks for. `regions` are the report's in its order, after those that failed.
 void write_model_files(const ModelReport& report, const std::vector<const TimedRegion*>& regions,
                        const ModelOptions& options);
 

@@ -21,8 +21,9 @@ Json model_node_json(const ModelNode& node) {
 
 Json region_json(const RegionReport& region) {
   Json json = case_json(region.run);
-  json["total_us"] = region.total_us();
   json["ops"] = region.ops;
+  if (!region.run.ran()) return json;
+  json["total_us"] = region.total_us();
   json["layout_us"] = region.layout_us;
   json["mixed_layout_us"] = region.mixed_layout_us;
   return json;
@@ -38,20 +39,25 @@ std::string_view to_string(NodeStatus status) {
 
 std::string to_json(const ModelReport& report) {
   using namespace internal;
-  Json::array_t regions;
-  for (const RegionReport& region : report.regions) regions.push_back(region_json(region));
   Json::array_t nodes;
   for (const ModelNode& node : report.nodes) nodes.push_back(model_node_json(node));
-  for (const RegionReport& region : report.regions) {
-    for (const std::size_t node : region.nodes) nodes.at(node)["region"] = region.run.name;
-  }
+  const auto listed = [&](const std::vector<RegionReport>& regions) {
+    Json::array_t list;
+    for (const RegionReport& region : regions) {
+      list.push_back(region_json(region));
+      for (const std::size_t node : region.nodes) nodes.at(node)["region"] = region.run.name;
+    }
+    return list;
+  };
   Json document = document_header();
   document["name"] = report.name;
   document["total_us"] = report.total_us();
+  document["complete"] = report.complete();
   document["layout_us"] = summed_us(report, &RegionReport::layout_us);
   document["mixed_layout_us"] = summed_us(report, &RegionReport::mixed_layout_us);
   document["notes"] = report.notes;
-  document["regions"] = std::move(regions);
+  document["regions"] = listed(report.regions);
+  document["failed_regions"] = listed(report.failed_regions);
   document["nodes"] = std::move(nodes);
   return pretty(std::move(document));
 }

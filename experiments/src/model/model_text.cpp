@@ -51,6 +51,27 @@ std::string op_counts(const std::vector<const ModelNode*>& nodes) {
   return joined(counts);
 }
 
+std::vector<NodeGroup> left_out_causes(std::span<const ModelNode> nodes) {
+  return group_nodes(with_status(nodes, NodeStatus::left_out),
+                     [](const ModelNode& node) { return node.cause.empty() ? node.reason : node.cause; });
+}
+
+/// One node by its name, and several by their ops.
+std::string members_text(const std::vector<const ModelNode*>& members) {
+  if (members.size() > 1) return op_counts(members);
+  return fmt::format("{} {}", shortened(members[0]->op), quote(members[0]->name));
+}
+
+std::string rarer_causes_text(std::size_t count) {
+  return fmt::format("And {}; the JSON report has each node.", counted(static_cast<int64_t>(count), "rarer cause"));
+}
+
+int64_t occurrences(const std::vector<RegionReport>& regions) {
+  int64_t count = 0;
+  for (const RegionReport& region : regions) count += region.run.count;
+  return count;
+}
+
 std::string layout_finding(const ModelReport& report) {
   const double alone = summed_us(report, &RegionReport::layout_us);
   const double mixed = summed_us(report, &RegionReport::mixed_layout_us);
@@ -134,20 +155,41 @@ std::string regions_text(const ModelReport& report) {
 }  // namespace
 
 std::string left_out_text(std::span<const ModelNode> nodes) {
-  const std::vector<NodeGroup> causes =
-      group_nodes(with_status(nodes, NodeStatus::left_out),
-                  [](const ModelNode& node) { return node.cause.empty() ? node.reason : node.cause; });
+  const std::vector<NodeGroup> causes = left_out_causes(nodes);
   if (causes.empty()) return {};
   Table table({{"left out", Table::Align::right}, {"ops"}, {"cause"}});
   for (const auto& [cause, members] : std::span(causes).first(std::min(most_causes, causes.size())))
-    table.add({grouped(std::ssize(members)),
-               members.size() == 1 ? fmt::format("{} {}", shortened(members[0]->op), quote(members[0]->name))
-                                   : op_counts(members),
-               cause});
+    table.add({grouped(std::ssize(members)), members_text(members), cause});
   std::string text = table.text("  ");
-  if (causes.size() > most_causes)
-    text += fmt::format("  And {}; the JSON report has each node.\n",
-                        counted(std::ssize(causes) - most_causes, "rarer cause"));
+  if (causes.size() > most_causes) text += fmt::format("  {}\n", rarer_causes_text(causes.size() - most_causes));
+  return text;
+}
+
+std::vector<std::string> left_out_findings(std::span<const ModelNode> nodes) {
+  const std::vector<NodeGroup> causes = left_out_causes(nodes);
+  std::vector<std::string> findings;
+  for (const auto& [cause, members] : std::span(causes).first(std::min(most_causes, causes.size())))
+    findings.push_back(fmt::format("Left out, {}: {}", members_text(members), cause));
+  if (causes.size() > most_causes) findings.push_back(rarer_causes_text(causes.size() - most_causes));
+  return findings;
+}
+
+std::string omission_text(const ModelReport& report) {
+  const std::vector<const ModelNode*> nodes = with_status(report.nodes, NodeStatus::left_out);
+  if (nodes.empty()) return {};
+  return fmt::format("{} ({})", counted(std::ssize(nodes), "node"), op_counts(nodes));
+}
+
+std::string failed_regions_text(const ModelReport& report) {
+  const std::span<const RegionReport> failed = report.failed_regions;
+  if (failed.empty()) return {};
+  std::string text = fmt::format("{} can't be lowered, so the total is too low:\n",
+                                 counted(occurrences(report.failed_regions), "region"));
+  for (const RegionReport& region : failed.first(std::min(most_region_rows, failed.size())))
+    text += fmt::format("  {} ({}): {}\n", clipped_name(region.run.name), counted(region.run.count, "time"),
+                        printable(region.run.error));
+  if (failed.size() > most_region_rows)
+    text += fmt::format("  And {} more; the JSON report has each.\n", failed.size() - most_region_rows);
   return text;
 }
 
@@ -175,15 +217,15 @@ std::vector<std::string> model_findings(const ModelReport& report) {
 
 std::string to_text(const ModelReport& report) {
   using namespace internal;
-  std::string text = fmt::format("{}: no node is timed\n", printable(report.name));
+  std::string text = fmt::format("{}: no node is timed", printable(report.name));
   if (!report.regions.empty()) {
-    int64_t regions = 0;
-    for (const RegionReport& region : report.regions) regions += region.run.count;
     const CaseReport& any = report.regions.front().run;
-    text = fmt::format("{} on {}, {} cache: {:.1f} µs of vector work in {}, {} distinct\n", printable(report.name),
-                       printable(any.machine), to_string(any.cache), report.total_us(), counted(regions, "region"),
-                       grouped(std::ssize(report.regions)));
+    text = fmt::format("{} on {}, {} cache: {:.1f} µs of vector work in {}, {} distinct", printable(report.name),
+                       printable(any.machine), to_string(any.cache), report.total_us(),
+                       counted(occurrences(report.regions), "region"), grouped(std::ssize(report.regions)));
   }
+  text += report.complete() ? "\n" : fmt::format("; incomplete, without {}\n", omission_text(report));
+  text += failed_regions_text(report);
   for (const std::string& finding : model_findings(report)) text += fmt::format("  {}\n", finding);
   if (!report.regions.empty()) text += regions_text(report);
   if (const std::string left_out = left_out_text(report.nodes); !left_out.empty()) text += "\n" + left_out;

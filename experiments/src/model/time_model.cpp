@@ -52,6 +52,8 @@ double ModelReport::total_us() const {
                          [](double sum, const RegionReport& region) { return sum + region.total_us(); });
 }
 
+bool ModelReport::complete() const { return std::ranges::count(nodes, NodeStatus::left_out, &ModelNode::status) == 0; }
+
 ModelReport time_model(ModelGraph model, const Overrides& overrides, const ModelOptions& options) {
   using namespace internal;
   FileGuard files = guard_inputs({}, overrides);
@@ -75,18 +77,14 @@ ModelReport time_model(ModelGraph model, const Overrides& overrides, const Model
 
   ModelReport report{.name = model.name, .nodes = std::move(model.nodes), .notes = std::move(model.notes)};
   std::vector<const TimedRegion*> ranking;
-  for (const TimedRegion& region : regions) {
-    if (region.report.run.ran()) {
-      ranking.push_back(&region);
-    } else {
-      leave_out(region.report, report.nodes);
-    }
-  }
-  if (ranking.empty() && !regions.empty())
-    throw Error("", "no region can be lowered: " + regions.front().report.run.error, model.path.string());
-  std::ranges::stable_sort(ranking, std::greater(),
-                           [](const TimedRegion* region) { return region->report.total_us(); });
-  for (const TimedRegion* region : ranking) report.regions.push_back(region->report);
+  for (const TimedRegion& region : regions) ranking.push_back(&region);
+  // A failure's time is unknown and may be the largest, so failures lead.
+  std::ranges::stable_sort(ranking, std::greater(), [](const TimedRegion* region) {
+    return std::pair(!region->report.run.ran(), region->report.total_us());
+  });
+  for (const TimedRegion* region : ranking)
+    (region->report.run.ran() ? report.regions : report.failed_regions).push_back(region->report);
+  for (const RegionReport& failed : report.failed_regions) leave_out(failed, report.nodes);
   if (ranking.empty() && !(options.save.empty() && options.html.empty()))
     throw Error("", "no node is timed, so there is no region to write. Without that option, the report says why.",
                 model.path.string());

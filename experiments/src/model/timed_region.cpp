@@ -48,7 +48,7 @@ void time_region(const Case& source, const Overrides& overrides, bool tunes, All
     if (tuned) run.tuning = tuned->tuning;
     add_layout_times(experiment.graph, region.report);
   } catch (const Error& error) {
-    run = {.name = source.name(), .status = Status::error, .error = error.message()};
+    run = {.name = source.name(), .status = Status::error, .error = error.message(), .count = source.count()};
   }
 }
 

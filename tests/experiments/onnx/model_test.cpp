@@ -75,6 +75,80 @@ TEST(OnnxModel, TheSavedSuiteTakesTheSameTime) {
   }
 }
 
+TEST(OnnxModel, EveryViewOfTheTotalSaysWhatIsLeftOut) {
+  const test::TempFolder folder;
+  const ModelOptions files{.csv = folder.path() / "m.csv", .html = folder.path() / "m.html"};
+  const ModelReport partial = time_model(repeated_layers(), {}, files);
+  EXPECT_THAT(to_text(partial), HasSubstr("distinct; incomplete, without 4 nodes (4 MatMul)\n"));
+  EXPECT_THAT(to_json(partial), HasSubstr(R"("complete": false)"));
+  EXPECT_THAT(folder.read("m.csv"), HasSubstr(",false,4 nodes (4 MatMul)\r\n"));
+  EXPECT_THAT(folder.read("m.html"),
+              testing::AllOf(HasSubstr("\"4 nodes (4 MatMul)\""), HasSubstr("Left out, 4 MatMul: not timed"),
+                             HasSubstr("Note: the dimension")));
+
+  const ModelReport whole = time_model(Builder(17).node("Neg", {"x"}, "y").loaded(), {}, files);
+  EXPECT_THAT(to_text(whole), testing::Not(HasSubstr("incomplete")));
+  EXPECT_THAT(to_json(whole), HasSubstr(R"("complete": true)"));
+  EXPECT_THAT(folder.read("m.csv"), testing::EndsWith(",true,\r\n"));
+}
+
+TEST(OnnxModel, ARegionThatCannotBeLoweredFailsAndTheRestIsTimed) {
+  const test::TempFolder folder;
+  Builder model(17);
+  model.input("big", {1024, 1024}).node("Neg", {"x"}, "fits").node("Abs", {"big"}, "a").node("Abs", {"big"}, "b");
+  const ModelOptions files{
+      .save = folder.path() / "m.json", .csv = folder.path() / "m.csv", .html = folder.path() / "m.html"};
+  const ModelReport report = time_model(model.loaded(), {.schedule = {.tile = {1024, 1024}}}, files);
+  EXPECT_FALSE(report.complete());
+  EXPECT_EQ(report.regions.at(0).run.name, "fits");
+  ASSERT_EQ(report.failed_regions.size(), 1U);
+  EXPECT_EQ(report.failed_regions[0].run.count, 2);
+  EXPECT_EQ(report.nodes.at(1).status, NodeStatus::left_out);
+  EXPECT_THAT(to_text(report), HasSubstr("2 regions can't be lowered, so the total is too low"));
+  EXPECT_EQ(nlohmann::json::parse(to_json(report)).at("failed_regions").at(0).at("status").get<std::string>(), "error");
+  EXPECT_THAT(folder.read("m.csv"), HasSubstr("\na,Abs,,2,,,"));
+  EXPECT_THAT(folder.read("m.html"), testing::ContainsRegex(R"("name": ?"a", ?"status": ?"error")"));
+  EXPECT_EQ(run(Suite::load(files.save)).at(0).status, Status::error);
+}
+
+TEST(OnnxModel, ConvTransposeWithSamePaddingMultipliesByItsStrides) {
+  const auto shape = [](const char* padding) {
+    Builder model(17);
+    model.weights("w", {3, 2, 3, 3}).node("ConvTranspose", {"x", "w"}, "y").integer("group", 3);
+    model.list("strides", {2, 3}).list("output_padding", {1, 2});
+    model.attribute("auto_pad", onnx::AttributeProto::STRING).set_s(padding);
+    return model.loaded().nodes.at(0).shape;
+  };
+  EXPECT_EQ(shape("SAME_UPPER"), Numbers({1, 6, 16, 24}));
+  EXPECT_EQ(shape("SAME_LOWER"), Numbers({1, 6, 16, 24}));
+  EXPECT_EQ(shape("VALID"), Numbers({1, 6, 7 * 2 + 3 + 1, 7 * 3 + 3 + 2}));
+}
+
+TEST(OnnxModel, MakesOnlyTheOptionalOutputsThatAreRead) {
+  Builder model(17);
+  model.weights("w", {8}).node("Dropout", {"x"}, "a").also_gives("mask");
+  model.node("LayerNormalization", {"a", "w"}, "b").also_gives("mean").also_gives("scale").node("Neg", {"scale"}, "c");
+  const ModelReport report = time_model(model.loaded());
+  EXPECT_TRUE(report.complete());
+  EXPECT_EQ(report.nodes.at(0).status, NodeStatus::free);
+  EXPECT_EQ(report.nodes.at(1).outputs, Names({"b", "scale"}));
+  EXPECT_EQ(report.nodes.at(2).shape, Numbers({1, 3, 8, 1}));
+  EXPECT_THAT(model.node("Not", {"mask"}, "d").loaded().nodes.at(0).reason, HasSubstr("outputs"));
+}
+
+TEST(OnnxModel, TakesOldAttributesThatAreWrittenOut) {
+  Builder model(6);
+  const Names operands = {"x", "c", "c", "c", "c"};
+  model.weights("c", {3}).node("BatchNormalization", operands, "a").integer("spatial", 1).integer("is_test", 0);
+  model.node("BatchNormalization", operands, "b").also_gives("mean").integer("is_test", 1);
+  model.scalar("two", 2).node("Pow", {"a", "two"}, "d").integer("broadcast", 0);
+  model.node("Less", {"a", "b"}, "e").node("And", {"e", "e"}, "f").integer("broadcast", 0);
+  model.node("Or", {"e", "f"}, "g").integer("broadcast", 0).node("PRelu", {"x", "c"}, "h");
+  for (const ModelNode& node : model.loaded().nodes) EXPECT_EQ(node.status, NodeStatus::timed) << node.reason;
+  EXPECT_THAT(model.node("BatchNormalization", operands, "i").also_gives("running").loaded().nodes.back().reason,
+              HasSubstr("training"));
+}
+
 TEST(OnnxModel, OnlyAPadByNothingIsFree) {
   const auto padded = [](const Numbers& pads) {
     return time_model(Builder(13).constant("p", pads).node("Pad", {"x", "p"}, "y").loaded());

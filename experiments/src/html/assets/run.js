@@ -107,6 +107,7 @@ showPage((data) => {
   const { cases, case_count: total, total_us: time, tool_version: version } = data;
   const footnote = [`tilelab ${version}`];
   if (total > 1 || cases[0].count > 1) footnote.push(`${counted(total, "case")}, by count: ${time.toFixed(2)} \u00b5s in all`);
+  if (data.omission) footnote.push(`incomplete, without ${data.omission}`);
   if (cases.length < total) footnote.push(`the first ${cases.length} of ${grouped(total)} cases; --json has them all`);
   const hasOverview = cases.length > 1 || data.findings.length > 0;
   const links = hasOverview ? fillOverview(data) : [];
