@@ -55,20 +55,14 @@ void write_hard_sigmoid(CaseWriter& writer) {
 
 void write_elu(CaseWriter& writer) {
   const Json x = widened(writer, 0);
-  Json tail = writer.add("exp", writer.add("minimum", Operands{x, 0}, {}, ".low"), {}, ".exp");
-  tail = writer.add("sub", Operands{tail, 1}, {}, ".shifted");
+  Json tail = writer.add("expm1", writer.add("minimum", Operands{x, 0}, {}, ".low"), {}, ".expm1");
   tail = writer.add("mul", Operands{tail, writer.node.real("alpha", 1)}, {}, ".tail");
   add_last(writer, "add", Operands{writer.add("relu", x, {}, ".high"), tail});
 }
 
-/// relu(x) + log(1 + exp(-|x|)), which never overflows. Mish gates x with its tanh.
-void write_softplus(CaseWriter& writer) {
+void write_mish(CaseWriter& writer) {
   const Json x = widened(writer, 0);
-  Json tail = writer.add("neg", writer.add("abs", x, {}, ".size"), {}, ".low");
-  tail = writer.add("add", Operands{writer.add("exp", tail, {}, ".exp"), 1}, {}, ".shifted");
-  const Operands terms = {writer.add("relu", x, {}, ".high"), writer.add("log", tail, {}, ".tail")};
-  if (writer.node.op_type == "Softplus") return add_last(writer, "add", terms);
-  add_last(writer, "mul", Operands{x, writer.add("tanh", writer.add("add", terms, {}, ".softplus"), {}, ".gate")});
+  add_last(writer, "mul", Operands{x, writer.add("tanh", writer.add("softplus", x, {}, ".softplus"), {}, ".gate")});
 }
 
 void write_log_softmax(CaseWriter& writer) {
@@ -160,8 +154,7 @@ std::vector<Rule> composite_rules() {
           {"HardSigmoid", "hard_sigmoid", {"alpha", "beta"}, 1, write_hard_sigmoid},
           {"HardSwish", "hard_swish", {}, 1, write_hard_sigmoid},
           {"Elu", "elu", {"alpha"}, 1, write_elu},
-          {"Softplus", "softplus", {}, 1, write_softplus},
-          {"Mish", "mish", {}, 1, write_softplus},
+          {"Mish", "mish", {}, 1, write_mish},
           {"LogSoftmax", "log_softmax", {"axis"}, 1, write_log_softmax},
           {"ReduceL2", "reduce_l2", {"axes", "keepdims", "noop_with_empty_axes"}, 2, write_l2_norm},
           {"BatchNormalization",

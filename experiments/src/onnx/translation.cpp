@@ -308,6 +308,7 @@ std::vector<Rule> direct_rules() {
           {"Sigmoid", "sigmoid", {}, 1, write_unary},
           {"Tanh", "tanh", {}, 1, write_unary},
           {"Erf", "erf", {}, 1, write_unary},
+          {"Softplus", "softplus", {}, 1, write_unary},
           {"Gelu", "gelu", {"approximate"}, 1, write_gelu},
           {"Cast", "cast", {"to", "saturate", "round_mode"}, 1, write_cast},
           {"CastLike", "cast", {"saturate", "round_mode"}, 2, write_cast},

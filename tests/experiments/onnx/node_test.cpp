@@ -223,6 +223,15 @@ TEST(OnnxSpecification, ClipsAbsentBoundsAreTheFiniteLimits) {
   }
 }
 
+TEST(OnnxSpecification, ActivationsKeepSmallResults) {
+  const auto ratio = [](const char* op, float x, double expected) {
+    return simulated(test::Builder(18).input("v", {1}).node(op, {"v"}, "y"), {x}).at(0) / expected;
+  };
+  EXPECT_NEAR(ratio("Softplus", -30, std::exp(-30.0)), 1, 1e-5);
+  EXPECT_NEAR(ratio("Mish", -30, -30 * std::exp(-30.0)), 1, 3e-5);
+  EXPECT_NEAR(ratio("Elu", -1e-9F, -1e-9), 1, 1e-5);
+}
+
 TEST(OnnxNodeTests, ConstantNodesGiveTheirShapesAndValues) {
   const test::TempFolder folder;
   int shapes = 0;
