@@ -1,5 +1,8 @@
 """Builds tensor graphs, and runs them on a simulated NPU. `tilelab.torch` is the backend of `torch.compile`."""
 
+# A process has one libstdc++. NumPy loads its environment's, which conda's torch needs; `_core` would load the system's.
+import numpy as _numpy  # noqa: F401
+
 from . import ops
 from ._core import Error, Fault
 from ._core import version as __version__

@@ -1,7 +1,8 @@
 """Translates ATen ops into tilelab's. A translation takes a `Site`, and then the op's own arguments."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,9 +10,12 @@ import torch
 
 from .._arrays import dtype_name
 from .._core import Error
-from .._graph import Operand, Value, call
+from ._circular_pad import circular_pad
+from ._stored import Order, Stored, op
 
 aten = torch.ops.aten
+Operand = Stored | float
+_HALVES = ("fp16", "bf16")
 _DTYPES = {
     dtype_name(dtype): dtype
     for dtype in (
@@ -23,19 +27,21 @@ _DTYPES = {
 
 @dataclass(frozen=True)
 class Site:
-    """The dtype and shape that PyTorch gives the op's first result, and a way to feed the graph a constant."""
+    """The dtype, shape and order that PyTorch gives the op's first result, and a way to feed the graph a constant."""
 
     dtype: str
     shape: tuple[int, ...]
-    feed: Callable[[torch.Tensor], Value]
+    order: Order
+    feed: Callable[[torch.Tensor], Stored]
 
-    def filled(self, shape: Sequence[int], number: float, dtype: str) -> Value:
-        return op("broadcast_to", self.feed(torch.full((), number, dtype=_DTYPES[dtype])), shape=shape)
+    def filled(self, shape: Sequence[int], number: float, dtype: str) -> Stored:
+        element = self.feed(torch.full((), number, dtype=_DTYPES[dtype]))
+        return op("broadcast_to", element, shape=shape, order=self.order if len(shape) == len(self.order) else None)
 
 
 # An op with several results gives a function for each, so that those which nothing reads cost nothing.
-Results = list[Callable[[], Value]]
-Translation = Callable[..., Value | Results]
+Results = list[Callable[[], Stored]]
+Translation = Callable[..., Stored | Results]
 TRANSLATIONS: dict[Any, Translation] = {}
 _T = TypeVar("_T", bound=Translation)
 
@@ -51,34 +57,35 @@ def _translates(names: str) -> Callable[[_T], _T]:
     return lambda translation: _add(names, translation)
 
 
-def op(name: str, *operands: Operand, **attributes: Any) -> Value:
-    return call(name, operands, attributes)
-
-
-def _cast(x: Value, dtype: str) -> Value:
+def _cast(x: Stored, dtype: str) -> Stored:
+    # PyTorch takes a float to these dtypes through a wider integer, so it wraps where tilelab's cast would saturate.
+    if _DTYPES[x.dtype].is_floating_point and dtype in ("int8", "uint8", "int16", "uint16", "uint32"):
+        x = op("cast", x, dtype="int64" if dtype == "uint32" else "int32")
     return x if x.dtype == dtype else op("cast", x, dtype=dtype)
 
 
-def _operand(x: Any, dtype: str) -> Any:
-    if isinstance(x, Value):
+def _operand(x: Operand, dtype: str) -> Any:
+    """A tensor cast to the dtype, or a number as a tensor of that dtype holds it: rounded, or wrapped."""
+    if isinstance(x, Stored):
         return _cast(x, dtype)
-    return int(x) if isinstance(x, bool) else x
+    held = torch.tensor(x, dtype=torch.float64 if isinstance(x, float) else torch.int64).to(_DTYPES[dtype]).item()
+    return int(held) if isinstance(held, bool) else held
 
 
-def _broadcast(x: Value, shape: Sequence[int]) -> Value:
+def _broadcast(x: Stored, shape: Sequence[int]) -> Stored:
     return x if x.shape == tuple(shape) else op("broadcast_to", x, shape=shape)
 
 
-# Moving data. A tensor here has no strides, so a view is a reshape or a move, and a clone is nothing.
+# Moving data. A tensor here is dense, so a view that skips or repeats elements is a move. A clone can only reorder.
 
 
 @_translates("view _unsafe_view unsqueeze squeeze.dim squeeze.dims alias detach clone lift_fresh_copy")
-def _reshape(at: Site, x: Value, *_: Any, **__: Any) -> Value:
-    return op("reshape", x, shape=at.shape)
+def _reshape(at: Site, x: Stored, *_: Any, **__: Any) -> Stored:
+    return x.reshape(at.shape)
 
 
 _add("expand", lambda at, x, *_, **__: op("broadcast_to", x, shape=at.shape))
-_add("permute", lambda at, x, dims: op("permute", x, axes=dims) if x.shape else x)
+_add("permute", lambda at, x, dims: x.permute(dims))
 _add("_to_copy", lambda at, x, **_: _cast(x, at.dtype))
 _add("copy", lambda at, x, source, non_blocking=False: _broadcast(_cast(source, at.dtype), at.shape))
 _add("full full_like", lambda at, _, number, **__: at.filled(at.shape, number, at.dtype))
@@ -89,22 +96,22 @@ _add(
 )
 
 
-def _range(x: Value, dim: int, start: int | None, end: int | None, step: int = 1) -> Value:
+def _range(x: Stored, dim: int, start: int | None, end: int | None, step: int = 1) -> Stored:
     start, end, _ = slice(start, end, step).indices(x.shape[dim])
     return op("slice", x, starts=[start], ends=[end], axes=[dim], steps=[step])
 
 
 _add("slice.Tensor", lambda at, x, dim=0, start=None, end=None, step=1: _range(x, dim, start, end, step))
-_add("select.int", lambda at, x, dim, index: op("reshape", _range(x, dim, index, index + 1 or None), shape=at.shape))
+_add("select.int", lambda at, x, dim, index: _range(x, dim, index, index + 1 or None).reshape(at.shape))
 
 
 @_translates("split_with_sizes")
-def _split(at: Site, x: Value, sizes: list[int], dim: int = 0) -> Results:
+def _split(at: Site, x: Stored, sizes: list[int], dim: int = 0) -> Results:
     return [partial(_range, x, dim, sum(sizes[:index]), sum(sizes[: index + 1])) for index in range(len(sizes))]
 
 
 @_translates("flip")
-def _flip(at: Site, x: Value, dims: list[int]) -> Value:
+def _flip(at: Site, x: Stored, dims: list[int]) -> Stored:
     if not x.shape or not dims:
         return x
     ends = [-x.shape[dim] - 1 for dim in dims]
@@ -112,15 +119,15 @@ def _flip(at: Site, x: Value, dims: list[int]) -> Value:
 
 
 @_translates("cat")
-def _cat(at: Site, parts: list[Value], dim: int = 0) -> Value:
+def _cat(at: Site, parts: list[Stored], dim: int = 0) -> Stored:
     # PyTorch skips a tensor of shape [0], whatever the rank of the others.
     return op("concat", *(_cast(part, at.dtype) for part in parts if len(part.shape) == len(at.shape)), axis=dim)
 
 
 @_translates("slice_scatter")
 def _slice_scatter(
-    at: Site, x: Value, source: Value, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1
-) -> Value:
+    at: Site, x: Stored, source: Stored, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1
+) -> Stored:
     places = range(x.shape[dim])[start:end:step]
     if not places:
         return x
@@ -130,68 +137,80 @@ def _slice_scatter(
         head = [_range(x, dim, 0, before)] if before else []
         tail = [_range(x, dim, -after, None)] if after else []
         return op("concat", *head, source, *tail, axis=dim)
-    inner = len(x.shape) - 1 - dim % len(x.shape)
-    spread = partial(op, "pad", pads=[0, 0] * inner + [before, after], interior=[step - 1] + [0] * inner)
-    return op("where", spread(at.filled([len(places)] + [1] * inner, True, "bool")), spread(source), x)
+
+    def along(entry: Any, elsewhere: Any) -> list[Any]:
+        return [entry if axis == dim % len(x.shape) else elsewhere for axis in range(len(x.shape))]
+
+    spread = partial(op, "pad", pads=along((before, after), (0, 0)), interior=along(step - 1, 0))
+    return op("where", spread(at.filled(along(len(places), 1), True, "bool")), spread(source), x)
 
 
 @_translates("select_scatter")
-def _select_scatter(at: Site, x: Value, source: Value, dim: int, index: int) -> Value:
+def _select_scatter(at: Site, x: Stored, source: Stored, dim: int, index: int) -> Stored:
     shape = list(x.shape)
     shape[dim] = 1
-    return _slice_scatter(at, x, op("reshape", source, shape=shape), dim, index, index + 1 or None)
+    return _slice_scatter(at, x, source.reshape(shape), dim, index, index + 1 or None)
 
 
-@_translates("constant_pad_nd")
-def _constant_pad(at: Site, x: Value, pads: list[int], value: float = 0) -> Value:
-    return op("pad", x, pads=pads, value=_rounded(value, at.dtype))
+def _padded(x: Stored, pads: list[int], **attributes: Any) -> Stored:
+    pairs = list(zip(pads[::2], pads[1::2], strict=True))
+    return op("pad", x, pads=[(0, 0)] * (len(x.shape) - len(pairs)) + pairs[::-1], **attributes)
 
 
-def _pad(mode: str, at: Site, x: Value, pads: list[int]) -> Value:
-    # These modes of PyTorch read what a negative amount crops, so the crop comes last.
-    padded = op("pad", x, pads=[max(amount, 0) for amount in pads], mode=mode)
-    return op("pad", padded, pads=[min(amount, 0) for amount in pads]) if min(pads) < 0 else padded
+_add("constant_pad_nd", lambda at, x, pads, value=0: _padded(x, pads, value=_operand(value, at.dtype)))
+_add("reflection_pad1d reflection_pad2d reflection_pad3d", lambda at, x, pads: _padded(x, pads, mode="reflect"))
+_add("replication_pad1d replication_pad2d replication_pad3d", lambda at, x, pads: _padded(x, pads, mode="replicate"))
+TRANSLATIONS[circular_pad] = lambda at, x, pads: _padded(x, pads, mode="circular")
+
+# Elementwise ops. PyTorch promotes their operands, numbers too, which tilelab takes in one dtype.
 
 
-_add("reflection_pad1d reflection_pad2d reflection_pad3d", partial(_pad, "reflect"))
-_add("replication_pad1d replication_pad2d replication_pad3d", partial(_pad, "replicate"))
-
-# Elementwise ops. PyTorch promotes their operands, which tilelab takes in one dtype.
-
-
-def _rounded(number: float, dtype: str) -> Any:
-    """The number as a tensor of that dtype holds it."""
-    exact = torch.tensor(number, dtype=torch.float64 if isinstance(number, float) else torch.int64)
-    return _operand(exact.to(_DTYPES[dtype]).item(), dtype)
-
-
-def _elementwise(name: str, at: Site, *operands: Operand, **attributes: Any) -> Value:
+def _elementwise(name: str, at: Site, *operands: Operand, **attributes: Any) -> Stored:
     return op(name, *(_operand(x, at.dtype) for x in operands), **attributes)
 
 
-def _scaled(name: str, at: Site, x: Operand, y: Any, alpha: float = 1) -> Value:
+def _scaled(name: str, at: Site, x: Operand, y: Operand, alpha: float = 1) -> Stored:
     if alpha == 1:
         return _elementwise(name, at, x, y)
-    wide = "fp32" if _DTYPES[at.dtype].is_floating_point else at.dtype  # so as to round once
-    return _cast(op(name, _operand(x, wide), _operand(y, wide) * alpha), at.dtype)
+    wide = "fp32" if at.dtype in _HALVES else at.dtype  # so as to round once
+    first, second, factor = (_operand(_operand(term, at.dtype), wide) for term in (x, y, alpha))
+    return _cast(op(name, first, _operand(second * factor, wide)), at.dtype)
 
 
-def _product(name: str, at: Site, x: Operand, y: Operand) -> Value:
-    # PyTorch keeps a second operand of rank 0 in fp32, as it does a number. A loss scale may not fit fp16.
-    if isinstance(y, Value) and not y.shape and y.dtype != at.dtype and at.dtype in ("fp16", "bf16"):
-        return _cast(op(name, _operand(x, "fp32"), _cast(y, "fp32")), at.dtype)
+def _product(name: str, at: Site, x: Operand, y: Operand) -> Stored:
+    # PyTorch keeps a second operand of one element in fp32. A loss scale may not fit fp16.
+    if at.dtype in _HALVES and not isinstance(y, Stored):
+        return op(name, _operand(x, at.dtype), _operand(y, "fp32"))
+    if at.dtype in _HALVES and isinstance(y, Stored) and math.prod(y.shape) == 1 and y.dtype != at.dtype:
+        return _cast(op(name, _operand(_operand(x, at.dtype), "fp32"), _cast(y, "fp32")), at.dtype)
     return _elementwise(name, at, x, y)
 
 
-def _compare(name: str, at: Site, x: Value, y: Value | float) -> Value:
-    def stand_in(operand: Value | float) -> Any:
-        if not isinstance(operand, Value):
+# PyTorch's formulas for some powers, which round at each step and differ from `pow` at -inf and -0.
+_POWERS: dict[float, Callable[[Stored], Stored]] = {
+    2: lambda x: x * x,
+    3: lambda x: x * x * x,
+    -2: lambda x: op("div", 1, x * x),
+    -1: lambda x: op("div", 1, x),
+    0.5: partial(op, "sqrt"),
+    -0.5: partial(op, "rsqrt"),
+}
+
+
+@_translates("pow.Tensor_Scalar")
+def _power(at: Site, x: Stored, exponent: float) -> Stored:
+    if exponent in _POWERS and at.dtype in ("fp32", "bf16"):
+        return _POWERS[exponent](_cast(x, at.dtype))
+    return _elementwise("pow", at, x, exponent)
+
+
+def _compare(name: str, at: Site, x: Stored, y: Stored | float) -> Stored:
+    def stand_in(operand: Stored | float) -> Any:
+        if not isinstance(operand, Stored):
             return operand
         return torch.empty(operand.shape, dtype=_DTYPES[operand.dtype], device="meta")
 
     dtype = dtype_name(torch.result_type(stand_in(x), stand_in(y)))
-    if not isinstance(y, Value) and _DTYPES[dtype].is_floating_point:
-        y = _rounded(y, dtype)
     return op(name, _cast(x, dtype), _operand(y, dtype))
 
 
@@ -210,12 +229,11 @@ for _short, _name in {
     "ge": "greater_equal",
 }.items():
     _add(f"{_short}.Tensor {_short}.Scalar", partial(_compare, _name))
-_add("pow.Tensor_Scalar", partial(_elementwise, "pow"))
 _add("where.self", lambda at, condition, x, y: op("where", condition, _cast(x, at.dtype), _cast(y, at.dtype)))
 
 
 @_translates("clamp clamp.Tensor")
-def _clamp(at: Site, x: Value, min: Value | float | None = None, max: Value | float | None = None) -> Value:
+def _clamp(at: Site, x: Stored, min: Stored | float | None = None, max: Stored | float | None = None) -> Stored:
     for name, bound in (("maximum", min), ("minimum", max)):
         if bound is not None:
             x = _elementwise(name, at, x, bound)
@@ -225,46 +243,52 @@ def _clamp(at: Site, x: Value, min: Value | float | None = None, max: Value | fl
 _add("hardtanh", lambda at, x, low=-1, high=1: _clamp(at, x, low, high))
 
 
-def _truth(at: Site, x: Value) -> Value:
+def _truth(at: Site, x: Stored) -> Stored:
     if at.dtype != "bool":
         raise Error("there are no bitwise ops on integers")
     return _cast(x, "bool")
 
 
 @_translates("logical_not bitwise_not")
-def _not(at: Site, x: Value) -> Value:
+def _not(at: Site, x: Stored) -> Stored:
     return op("equal", _truth(at, x), 0)
 
 
 @_translates("logical_and bitwise_and.Tensor")
-def _and(at: Site, x: Value, y: Value) -> Value:
+def _and(at: Site, x: Stored, y: Stored) -> Stored:
     return op("where", _truth(at, x), _truth(at, y), 0)
 
 
 @_translates("logical_or bitwise_or.Tensor")
-def _or(at: Site, x: Value, y: Value) -> Value:
+def _or(at: Site, x: Stored, y: Stored) -> Stored:
     return op("where", _truth(at, x), 1, _truth(at, y))
 
 
 # Reductions and norms.
 
 
-def _reduce(name: str, at: Site, x: Value, dims: list[int] | None = None, keepdim: bool = False, **_: Any) -> Value:
+def _reduce(name: str, at: Site, x: Stored, dims: list[int] | None = None, keepdim: bool = False, **_: Any) -> Stored:
     x = _cast(x, at.dtype)
     return op(name, x, axes=dims or None, keepdims=keepdim) if x.shape else x
 
 
 _add("sum.dim_IntList", partial(_reduce, "reduce_sum"))
-_add("mean mean.dim", partial(_reduce, "reduce_mean"))
 _add("amax max", partial(_reduce, "reduce_max"))
 _add("amin min", partial(_reduce, "reduce_min"))
 _add("_softmax", lambda at, x, dim, half_to_float: op("softmax", _cast(x, at.dtype), axis=dim))
 
 
+@_translates("mean mean.dim")
+def _mean(at: Site, x: Stored, dims: list[int] | None = None, keepdim: bool = False, **_: Any) -> Stored:
+    # A sum with `dtype` casts its terms, but a mean casts only its result.
+    wide = at if x.dtype == at.dtype else replace(at, dtype="fp32")
+    return _cast(_reduce("reduce_mean", wide, x, dims, keepdim), at.dtype)
+
+
 @_translates("var.correction")
 def _variance(
-    at: Site, x: Value, dims: list[int] | None = None, *, correction: float | None = None, keepdim: bool = False
-) -> Value:
+    at: Site, x: Stored, dims: list[int] | None = None, *, correction: float | None = None, keepdim: bool = False
+) -> Stored:
     x = _cast(x, "fp32")
     centred = x - op("reduce_mean", x, axes=dims or None, keepdims=True)
     count = torch.Size([x.shape[dim] for dim in dims] if dims else x.shape).numel()
@@ -274,17 +298,17 @@ def _variance(
 
 @_translates("var_mean.correction")
 def _variance_and_mean(
-    at: Site, x: Value, dims: list[int] | None = None, *, correction: float | None = None, keepdim: bool = False
+    at: Site, x: Stored, dims: list[int] | None = None, *, correction: float | None = None, keepdim: bool = False
 ) -> Results:
     return [
         partial(_variance, at, x, dims, correction=correction, keepdim=keepdim),
-        partial(_reduce, "reduce_mean", at, x, dims, keepdim),
+        partial(_mean, at, x, dims, keepdim),
     ]
 
 
 @_translates("native_layer_norm")
 def _layer_norm(
-    at: Site, x: Value, shape: list[int], weight: Value | None, bias: Value | None, epsilon: float
+    at: Site, x: Stored, shape: list[int], weight: Stored | None, bias: Stored | None, epsilon: float
 ) -> Results:
     axes = list(range(-len(shape), 0))
     if bias is not None and weight is None:
@@ -293,10 +317,11 @@ def _layer_norm(
     wide = x.dtype if all(term.dtype == x.dtype for term in terms) else "fp32"
     mean = partial(op, "reduce_mean", axes=axes, keepdims=True)
 
-    def normalized() -> Value:
-        return op("layer_norm", *(_cast(term, wide) for term in (x, *terms)), axes=axes, epsilon=epsilon)
+    def normalized() -> Stored:
+        operands = (_cast(term, wide) for term in (x, *terms))
+        return op("layer_norm", *operands, axes=axes, epsilon=epsilon, order=tuple(range(len(x.shape))))
 
-    def inverse_deviation() -> Value:
+    def inverse_deviation() -> Stored:
         exact = _cast(x, "fp32")
         centred = exact - mean(exact)
         return op("rsqrt", mean(centred * centred) + epsilon)

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 from torch._dynamo.backends.common import aot_autograd
-from torch.fx import GraphModule, Node
+from torch.fx import GraphModule, Interpreter, Node
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.passes.infra.partitioner import CapabilityBasedPartitioner
 from torch.fx.passes.operator_support import create_op_support
@@ -18,11 +18,12 @@ from torch.fx.passes.operator_support import create_op_support
 from .._core import Error, Fault
 from .._runs import run
 from ._aten import TRANSLATIONS, aten
+from ._circular_pad import keep_circular_pads
 from ._recording import Step, active_recordings
+from ._stored import inverse, order_of
 from ._translation import example, is_static, results_of, translate
 
 _CUBE_OPS = {aten.mm, aten.addmm, aten.bmm, aten.convolution, aten.convolution_backward}
-_STORAGE_OPS = {aten.as_strided, aten.as_strided_scatter}
 
 
 @cache
@@ -44,7 +45,11 @@ def _decompositions() -> dict[Any, Any]:
     )
     # The rule for fused attention doesn't give the logsumexp that its backward op reads, so gradients would be wrong.
     whole = {*TRANSLATIONS, aten._scaled_dot_product_flash_attention_for_cpu.default}
-    return {op: rule for op, rule in {**core_aten_decompositions(), **further}.items() if op not in whole}
+    return {
+        op: rule
+        for op, rule in {**core_aten_decompositions(), **further}.items()
+        if op not in whole and torch.Tag.nondeterministic_seeded not in op.tags  # a rule would draw other numbers
+    }
 
 
 def _is_view(node: Node) -> bool:
@@ -57,17 +62,11 @@ def _packet(node: Node) -> Any:
     return getattr(node.target, "overloadpacket", None)
 
 
-def _shows_its_storage(node: Node) -> bool:
-    return any(_packet(user) in _STORAGE_OPS or (_is_view(user) and _shows_its_storage(user)) for user in node.users)
-
-
 def _step_of(node: Node) -> Step:
     if _packet(node) in _CUBE_OPS:
         return Step.of(node, reason="not timed: matrix products and convolutions run on the cube unit")
     if node.target not in TRANSLATIONS:
         return Step.of(node, reason="tilelab has no such op")
-    if _is_view(node) and _shows_its_storage(node):
-        return Step.of(node, reason="as_strided reads the storage behind this view")
     try:
         return Step.of(node, experiment=translate(node.name, [node], results_of(node)).function.experiment())
     except Error as error:
@@ -90,38 +89,44 @@ def _steps_of(module: GraphModule, arguments: Sequence[Any]) -> dict[str, Step]:
     return steps
 
 
-def _laid_out(values: torch.Tensor, like: torch.Tensor, storages: dict[int, torch.UntypedStorage]) -> torch.Tensor:
-    """The values with the strides that were traced, on which later views rely. Views of one tensor share storage."""
-    traced = like.untyped_storage()
-    if traced._cdata not in storages:
-        storages[traced._cdata] = torch.empty(traced.nbytes(), dtype=torch.uint8).untyped_storage()
-    result = torch.empty(0, dtype=like.dtype)
-    result.set_(storages[traced._cdata], like.storage_offset(), like.shape, like.stride())
+def _laid_out(stored: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """A result of the simulator with the strides that were traced, on which later views rely."""
+    storage = torch.empty(like.untyped_storage().nbytes(), dtype=torch.uint8).untyped_storage()
+    result = torch.empty(0, dtype=like.dtype).set_(storage, like.storage_offset(), like.shape, like.stride())
     distinct = tuple(slice(None) if stride else slice(1) for stride in like.stride())  # an expanded axis is stored once
-    result[distinct].copy_(values[distinct])
+    result[distinct].copy_(stored.permute(inverse(order_of(like)))[distinct])
     return result
 
 
 class _Region(torch.nn.Module):
-    """Stands in for one partition of a graph."""
+    """Stands in for one partition of a graph.
+
+    The simulator's results are copies. So PyTorch makes each view that leaves the region, of the tensor behind it.
+    """
 
     def __init__(self, partition: GraphModule, names: list[str], steps: dict[str, Step]) -> None:
         super().__init__()
         self.partition, self.names, self.steps = partition, names, steps
         self.is_refused = False
         graph = partition.graph
-        self.inputs = [node.name for node in graph.find_nodes(op="placeholder")]
-        returned: Any = graph.output_node().args[0]
-        self.is_single = isinstance(returned, Node)
-        self.results = [returned] if self.is_single else list(returned)
+        self.inputs = graph.find_nodes(op="placeholder")
         nodes = [node for node in graph.nodes if node.op == "call_function"]
-        self.translated = translate(names[-1], nodes, self.results)
+        leaving, simulated = set(graph.output_node().all_input_nodes), set()
+        for node in reversed(nodes):
+            if node in leaving and _is_view(node):
+                leaving.update(node.all_input_nodes)
+            if (node in leaving and not _is_view(node)) or simulated.intersection(node.users):
+                simulated.add(node)
+        self.results = [node for node in nodes if node in leaving and not _is_view(node)]
+        self.unseen = [node for node in nodes if node not in leaving]
+        self.translated = translate(names[-1], [node for node in nodes if node in simulated], self.results)
 
     def forward(self, *arguments: torch.Tensor) -> Any:
-        if self.is_refused:
+        if self.is_refused or not self.results:
             return self.partition(*arguments)
         translated = self.translated
-        tensors = dict(zip(self.inputs, arguments, strict=True))
+        given = dict(zip(self.inputs, arguments, strict=True))
+        tensors = {name: given[node].permute(order_of(example(node))) for name, node in translated.sources.items()}
         try:
             result = run(translated.function, {**tensors, **translated.constants})
         except Error as error:
@@ -131,12 +136,10 @@ class _Region(torch.nn.Module):
             for recording in active_recordings():
                 recording.verified = False
             raise Fault(f"the region that ends in {self.names[-1]} differs from its reference:\n{result}")
-        storages: dict[int, torch.UntypedStorage] = {}
-        outputs = tuple(
-            _laid_out(result.outputs[name], example(node), storages)
-            for name, node in zip(translated.outputs, self.results, strict=True)
-        )
-        return outputs[0] if self.is_single else outputs
+        known: dict[Node, Any] = dict.fromkeys(self.unseen)
+        for name, node in zip(translated.outputs, self.results, strict=True):
+            known[node] = _laid_out(result.outputs[name], example(node))
+        return Interpreter(self.partition).run(*arguments, initial_env=known)
 
     def _refuse(self, reason: str) -> None:
         warnings.warn(f"tilelab leaves {self.names[-1]} to PyTorch, as {reason}", stacklevel=2)
@@ -202,6 +205,7 @@ def _compile(kind: str, module: GraphModule, _: Sequence[Any]) -> Callable[[list
 
 def backend(module: GraphModule, example_inputs: Sequence[Any]) -> Callable[..., Any]:
     """Runs a model's vector work on the simulator. A result that differs from its reference raises `Fault`."""
+    keep_circular_pads(module)
     compiler = aot_autograd(
         fw_compiler=partial(_compile, "forward"),
         bw_compiler=partial(_compile, "backward"),

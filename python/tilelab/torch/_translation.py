@@ -10,8 +10,9 @@ from torch.fx.node import map_arg
 
 from .._arrays import dtype_name
 from .._core import Error
-from .._graph import Function, Value
-from ._aten import TRANSLATIONS, Site, op
+from .._graph import Function, call
+from ._aten import TRANSLATIONS, Site
+from ._stored import Stored, op, order_of, permuted
 
 
 def example(node: Node) -> Any:
@@ -52,7 +53,10 @@ def _type_of(tensor: Any) -> tuple[str, tuple[int, ...]]:
 
 @dataclass
 class Translated:
-    """A function, and for each of its inputs the node or the constant that gives it."""
+    """A function, and for each of its inputs the node or the constant that gives it.
+
+    The inputs and outputs have their axes in the order of the traced strides.
+    """
 
     function: Function
     sources: dict[str, Node]
@@ -64,36 +68,42 @@ def translate(name: str, nodes: list[Node], outputs: list[Node]) -> Translated:
     """Raises `Error`, with the reason, if the simulator doesn't take one of the nodes."""
     function = Function(name)
     translated = Translated(function, {}, {}, [f"out-{node.name}" for node in outputs])
-    values: dict[Node, Value] = {}
+    values: dict[Node, Stored] = {}
 
-    def value_of(node: Node) -> Any:
+    def value_of(node: Node) -> Stored:
         if node not in values:
             dtype, shape = _type_of(example(node))
-            values[node] = function.input(node.name, shape, dtype)
+            order = order_of(example(node))
+            values[node] = Stored.of(function.input(node.name, permuted(shape, order), dtype), order)
             translated.sources[node.name] = node
         return values[node]
 
-    def feed(constant: torch.Tensor) -> Value:
+    def feed(constant: torch.Tensor) -> Stored:
         key = f"{name}-constant{len(translated.constants)}"
         translated.constants[key] = constant
-        return function.input(key, tuple(constant.shape), constant.dtype)
+        return Stored.of(function.input(key, (), constant.dtype), ())
 
-    for node in nodes:
-        if node.target is operator.getitem:
-            continue
-        site = Site(*_type_of(first_result(node)), feed)
-        result = TRANSLATIONS[node.target](site, *map_arg(node.args, value_of), **map_arg(node.kwargs, value_of))
+    def add(node: Node) -> None:
+        site = Site(*_type_of(first_result(node)), order_of(first_result(node)), feed)
+        arguments, named = map_arg((node.args, node.kwargs), lambda source: value_of(source).preferring(site.order))
+        result = TRANSLATIONS[node.target](site, *arguments, **named)
         for holder in results_of(node):
-            value = result if isinstance(result, Value) else result[int(str(holder.args[1]))]()
+            value = result if isinstance(result, Stored) else result[int(str(holder.args[1]))]()
             dtype, shape = _type_of(example(holder))
             if value.shape != shape:
                 raise Error(f"PyTorch gives it the shape {list(shape)}, and tilelab {list(value.shape)}")
-            values[holder] = value if value.dtype == dtype else op("cast", value, dtype=dtype)
+            value = value if value.dtype == dtype else op("cast", value, dtype=dtype)
+            order = order_of(example(holder))
+            values[holder] = Stored.of(value.laid_out(order), order)
 
-    taken = {values[source] for source in translated.sources.values()}
+    for node in nodes:
+        if node.target is not operator.getitem:
+            add(node)
+
+    taken = {values[source].elements for source in translated.sources.values()}
     for key, node in zip(translated.outputs, outputs, strict=True):
-        value = values[node]
+        value = values[node].elements
         # A tensor has one name, and a reshape gives it another for free.
-        function.output(key, op("reshape", value, shape=value.shape) if value in taken else value)
+        function.output(key, call("reshape", [value], {"shape": value.shape}) if value in taken else value)
         taken.add(value)
     return translated
