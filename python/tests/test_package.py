@@ -147,3 +147,7 @@ def test_ctrl_c_stops_a_long_call():
 def test_importing_it_leaves_torch_alone():
     program = "import json, sys, tilelab; print(json.dumps('torch' in sys.modules))"
     assert json.loads(subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout) is False
+
+
+def test_torch_can_be_imported_second():
+    assert subprocess.run([sys.executable, "-c", "import tilelab, torch"], check=False).returncode == 0

@@ -19,7 +19,7 @@ ALL = [*NUMBERS, torch.uint8, torch.int64, torch.bool]
 
 
 class Draw:
-    """Seeded tensors of one shape and, unless told otherwise, one dtype. None is contiguous."""
+    """Seeded tensors of one shape and, unless told otherwise, one dtype. Each has gaps, and its axes in any order."""
 
     def __init__(self, seed, dtypes):
         torch.manual_seed(seed)
@@ -30,9 +30,10 @@ class Draw:
 
     def __call__(self, shape=None, dtype=None):
         shape, dtype = self.shape if shape is None else shape, dtype or self.dtype
-        stored = torch.randn([2 * length + 1 for length in reversed(shape)]) * 3
+        order = self.random.sample(range(len(shape)), len(shape))
+        stored = torch.randn([2 * shape[axis] + 1 for axis in order]) * 3
         stored = stored > 0 if dtype == torch.bool else (stored.abs() if dtype == torch.uint8 else stored).to(dtype)
-        return stored.permute(list(reversed(range(len(shape)))))[(slice(1, None, 2),) * len(shape)]
+        return stored.permute([order.index(axis) for axis in range(len(shape))])[(slice(1, None, 2),) * len(shape)]
 
     def other(self):
         """An operand that is broadcast, and perhaps promoted."""
@@ -77,6 +78,7 @@ CASES = [
     ("reflection_pad1d replication_pad1d", FLOATS, lambda d: (d(d.shape[1:]), d.pads(1))),
     ("reflection_pad2d replication_pad2d", FLOATS, lambda d: (d(), d.pads(2))),
     ("reflection_pad3d replication_pad3d", FLOATS, lambda d: (d(), d.pads(3))),
+    ("circular_pad", ALL, lambda d: (d(), d.pads(2))),
     ("abs neg relu exp log sqrt rsqrt reciprocal sigmoid tanh erf max min", NUMBERS, lambda d: (d(),)),
     ("silu gelu mean", FLOATS, lambda d: (d(),)),
     ("gelu", FLOATS, lambda d: (d(), {"approximate": "tanh"})),
@@ -108,7 +110,7 @@ CASES = [
 
 def overload(name):
     packet, _, rest = name.partition(".")
-    return getattr(getattr(aten, packet), rest or "default")
+    return getattr(getattr(torch.ops.tilelab if packet == "circular_pad" else aten, packet), rest or "default")
 
 
 @pytest.fixture
@@ -152,15 +154,17 @@ def test_an_op_matches_pytorch(name, dtypes, draw, simulated):
             rest = iter(given)
             filled = [next(rest) if isinstance(leaf, torch.Tensor) else leaf for leaf in leaves]
             result = op(*torch.utils._pytree.tree_unflatten(filled, structure), **named)
-            return list(result) if isinstance(result, list | tuple) else [result]
+            results = list(result) if isinstance(result, list | tuple) else [result]
+            return [view.clone() for view in results] if op.is_view else results  # else PyTorch would make the view
 
         # Traced without torch.compile, which would be slower and might put another op in its place.
         module = make_fx(function, tracing_mode="fake")(*tensors)
         traced = [node.meta["val"] for node in module.graph.output_node().args[0]]
         plan = _backend._Plan(module, tensors)
-        assert [(step.op, step.reason) for step in plan.steps.values()] == [(str(op), "")]
+        assert next(iter(plan.steps.values())).op == str(op) and not any(step.reason for step in plan.steps.values())
         results = plan.module(*tensors)
-        assert len(simulated) == attempt + 1 and simulated[-1].verified
+        assert simulated and all(result.verified for result in simulated)
+        simulated.clear()
         for got, want, like in zip(results, function(*tensors), traced, strict=True):
             assert (got.shape, got.dtype, got.stride()) == (want.shape, like.dtype, like.stride())
             if "empty" not in name:

@@ -1,6 +1,6 @@
 """Builds tensor graphs, and runs them on a simulated NPU. `tilelab.torch` is the backend of `torch.compile`."""
 
-# A process has one libstdc++. NumPy loads its environment's, which conda's torch needs; `_core` would load the system's.
+# The first libstdc++ to load is the process's. NumPy loads conda's, which torch needs, and `_core` the system's.
 import numpy as _numpy  # noqa: F401
 
 from . import ops

@@ -4,11 +4,10 @@ import copy
 import operator
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import torch
-from torch._decomp import core_aten_decompositions, get_decompositions
 from torch._dynamo.backends.common import aot_autograd
 from torch.fx import GraphModule, Interpreter, Node
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -18,38 +17,13 @@ from torch.fx.passes.operator_support import create_op_support
 from .._core import Error, Fault
 from .._runs import run
 from ._aten import TRANSLATIONS, aten
-from ._circular_pad import keep_circular_pads
+from ._decompositions import decompositions
 from ._recording import Step, active_recordings
+from ._rewrites import rewrite
 from ._stored import inverse, order_of
 from ._translation import example, is_static, results_of, translate
 
 _CUBE_OPS = {aten.mm, aten.addmm, aten.bmm, aten.convolution, aten.convolution_backward}
-
-
-@cache
-def _decompositions() -> dict[Any, Any]:
-    """PyTorch's own, down to its core ops and past some of those, but for the ops that have a translation."""
-    further = get_decompositions(
-        [
-            aten._log_softmax,
-            aten._native_batch_norm_legit,
-            aten._native_batch_norm_legit_functional,
-            aten._native_batch_norm_legit_no_training,
-            aten.leaky_relu,
-            aten.native_batch_norm,
-            aten.native_batch_norm_backward,
-            aten.native_group_norm,
-            aten.native_group_norm_backward,
-            aten.native_layer_norm_backward,
-        ]
-    )
-    # The rule for fused attention doesn't give the logsumexp that its backward op reads, so gradients would be wrong.
-    whole = {*TRANSLATIONS, aten._scaled_dot_product_flash_attention_for_cpu.default}
-    return {
-        op: rule
-        for op, rule in {**core_aten_decompositions(), **further}.items()
-        if op not in whole and torch.Tag.nondeterministic_seeded not in op.tags  # a rule would draw other numbers
-    }
 
 
 def _is_view(node: Node) -> bool:
@@ -111,7 +85,8 @@ class _Region(torch.nn.Module):
         graph = partition.graph
         self.inputs = graph.find_nodes(op="placeholder")
         nodes = [node for node in graph.nodes if node.op == "call_function"]
-        leaving, simulated = set(graph.output_node().all_input_nodes), set()
+        leaving = set(graph.output_node().all_input_nodes)
+        simulated: set[Node] = set()
         for node in reversed(nodes):
             if node in leaving and _is_view(node):
                 leaving.update(node.all_input_nodes)
@@ -205,10 +180,10 @@ def _compile(kind: str, module: GraphModule, _: Sequence[Any]) -> Callable[[list
 
 def backend(module: GraphModule, example_inputs: Sequence[Any]) -> Callable[..., Any]:
     """Runs a model's vector work on the simulator. A result that differs from its reference raises `Fault`."""
-    keep_circular_pads(module)
+    rewrite(module)
     compiler = aot_autograd(
         fw_compiler=partial(_compile, "forward"),
         bw_compiler=partial(_compile, "backward"),
-        decompositions=_decompositions(),
+        decompositions=decompositions(),
     )
     return compiler(module, example_inputs)

@@ -1,11 +1,10 @@
-"""Keeps a circular pad whole. PyTorch has no op for one, and would trace it as a copy of each edge and corner."""
+"""An op for a circular pad. PyTorch has none, and would trace one as a copy of each edge and corner."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch.fx import GraphModule
 
 
 @torch.library.custom_op("tilelab::circular_pad", mutates_args=())
@@ -37,17 +36,3 @@ def _backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
 
 _circular_pad.register_autograd(_backward, setup_context=_remember_pads)
 circular_pad = torch.ops.tilelab.circular_pad.default
-
-
-def keep_circular_pads(module: GraphModule) -> None:
-    """Rewrites a graph of Dynamo's."""
-    for node in module.graph.nodes:
-        if node.target not in (F.pad, torch._C._nn.pad):
-            continue
-        given = dict(zip(("input", "pad", "mode"), node.args, strict=False)) | dict(node.kwargs)
-        result = node.meta["example_value"]
-        # Tensor subclasses and the transforms of torch.func know only PyTorch's own ops.
-        is_plain = type(result) is torch._subclasses.FakeTensor
-        if given.get("mode") == "circular" and is_plain:
-            node.target, node.args, node.kwargs = circular_pad, (given["input"], given["pad"]), {}
-    module.recompile()

@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 def order_of(tensor: torch.Tensor) -> Order:
     """The axes, outermost in memory first. An axis that is expanded or 1 long has no place there, and keeps its own."""
     placed = [axis for axis, length in enumerate(tensor.shape) if length > 1 and tensor.stride(axis)]
-    outermost_first = iter(sorted(placed, key=lambda axis: -tensor.stride(axis)))
+    outermost_first = iter(sorted(placed, key=lambda axis: -tensor.stride()[axis]))
     return tuple(next(outermost_first) if axis in placed else axis for axis in range(tensor.dim()))
 
 
@@ -114,7 +114,7 @@ def _attribute_in(order: Order, name: str, given: Any) -> Any:
 
 
 def op(name: str, *operands: Stored | float, order: Order | None = None, **attributes: Any) -> Stored:
-    """Works in `order`, by default the largest operand's. `shape`, `pads` and `interior` have an entry for each axis."""
+    """Works in `order`, by default the largest operand's. `shape`, `pads` and `interior` list every axis."""
     tensors = [x for x in operands if isinstance(x, Stored)]
     if order is None:
         rank = max(len(attributes.get("shape", ())), *(len(x.shape) for x in tensors))

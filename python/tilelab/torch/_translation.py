@@ -85,8 +85,11 @@ def translate(name: str, nodes: list[Node], outputs: list[Node]) -> Translated:
 
     def add(node: Node) -> None:
         site = Site(*_type_of(first_result(node)), order_of(first_result(node)), feed)
-        arguments, named = map_arg((node.args, node.kwargs), lambda source: value_of(source).preferring(site.order))
-        result = TRANSLATIONS[node.target](site, *arguments, **named)
+
+        def operand(source: Node) -> Any:
+            return value_of(source).preferring(site.order)
+
+        result = TRANSLATIONS[node.target](site, *map_arg(node.args, operand), **map_arg(node.kwargs, operand))
         for holder in results_of(node):
             value = result if isinstance(result, Stored) else result[int(str(holder.args[1]))]()
             dtype, shape = _type_of(example(holder))

@@ -1,0 +1,60 @@
+"""The rules that break ATen ops down to those with a translation: PyTorch's own, where they do as eager mode does."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch._decomp import core_aten_decompositions, get_decompositions
+from torch._prims_common import suggest_memory_format
+
+from ._aten import TRANSLATIONS, aten
+
+_BATCH_NORMS = [
+    aten._native_batch_norm_legit,
+    aten._native_batch_norm_legit_functional,
+    aten._native_batch_norm_legit_no_training,
+    aten.native_batch_norm,
+]
+_PAST_THE_CORE = [
+    *_BATCH_NORMS,
+    aten._log_softmax,
+    aten.leaky_relu,
+    aten.native_batch_norm_backward,
+    aten.native_group_norm,
+    aten.native_group_norm_backward,
+    aten.native_layer_norm_backward,
+]
+
+
+def _in_memory_format(rule: Callable[..., Any], x: torch.Tensor, *arguments: Any) -> Any:
+    """These kernels give channels_last for channels_last, and a contiguous result for all else."""
+    results = rule(x, *arguments)
+    first, *rest = results if isinstance(results, tuple) else [results]
+    first = first.contiguous(memory_format=suggest_memory_format(x))
+    return (first, *rest) if rest else first
+
+
+def _roll(x: torch.Tensor, shifts: Sequence[int], dims: Sequence[int] = ()) -> torch.Tensor:
+    if not x.numel():
+        return x.clone()
+    if not dims:
+        return _roll(x.reshape(-1), shifts, [0]).view(x.shape)
+    for shift, dim in zip(shifts, dims, strict=True):
+        start = -shift % x.shape[dim]
+        x = torch.cat([x.narrow(dim, start, x.shape[dim] - start), x.narrow(dim, 0, start)], dim)
+    return x
+
+
+@cache
+def decompositions() -> dict[Any, Any]:
+    rules: dict[Any, Any] = {**core_aten_decompositions(), **get_decompositions(_PAST_THE_CORE)}
+    for op, rule in get_decompositions([*_BATCH_NORMS, aten.channel_shuffle.default]).items():
+        rules[op] = partial(_in_memory_format, rule)
+    rules[aten.roll.default] = _roll
+    # The rule for fused attention doesn't give the logsumexp that its backward op reads, so gradients would be wrong.
+    whole = {*TRANSLATIONS, aten._scaled_dot_product_flash_attention_for_cpu.default}
+    # A rule for a random op would draw other numbers from the same seed.
+    return {
+        op: rule for op, rule in rules.items() if op not in whole and torch.Tag.nondeterministic_seeded not in op.tags
+    }
