@@ -57,6 +57,14 @@ def test_an_exponent_is_rounded_to_the_dtype():
     assert_same(recorded(lambda x: x**1.7, x)[0], x**1.7)
 
 
+def test_small_results_keep_their_digits():
+    def function(small, negative):
+        return small.log1p(), small.expm1(), small.tanh(), F.softplus(negative), F.softplus(negative, beta=2)
+
+    inputs = torch.tensor([1e-30, -1e-8, 1e-4]), torch.tensor([-40.0, -17.0, 25.0])
+    torch.testing.assert_close(recorded(function, *inputs)[0], function(*inputs), rtol=2e-5, atol=0)
+
+
 def test_a_number_that_changes_between_calls_is_rounded_too():
     x, function = torch.randn(1024).bfloat16(), compiled(lambda x, number: (x - number, x * number))
     for number in (0.1, 0.3, 0.7):

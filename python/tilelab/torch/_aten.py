@@ -214,7 +214,8 @@ def _compare(name: str, at: Site, x: Stored, y: Stored | float) -> Stored:
     return op(name, _cast(x, dtype), _operand(y, dtype))
 
 
-for _name in "abs neg relu exp log sqrt rsqrt reciprocal sigmoid tanh erf silu gelu maximum minimum".split():  # noqa: SIM905
+_SAME_NAMES = "abs neg relu exp expm1 log log1p sqrt rsqrt reciprocal sigmoid tanh erf silu gelu maximum minimum"
+for _name in _SAME_NAMES.split():
     _add(_name, partial(_elementwise, _name))
 for _name in ("mul", "div"):
     _add(f"{_name}.Tensor {_name}.Scalar", partial(_product, _name))
@@ -230,6 +231,15 @@ for _short, _name in {
 }.items():
     _add(f"{_short}.Tensor {_short}.Scalar", partial(_compare, _name))
 _add("where.self", lambda at, condition, x, y: op("where", condition, _cast(x, at.dtype), _cast(y, at.dtype)))
+
+
+@_translates("softplus")
+def _softplus(at: Site, x: Stored, beta: float = 1, threshold: float = 20) -> Stored:
+    if beta == 1 and threshold >= 20:  # from there on, softplus(x) is x in fp32
+        return op("softplus", x)
+    x = _cast(x, "fp32")
+    scaled = x * beta
+    return _cast(op("where", op("greater", scaled, threshold), x, op("softplus", scaled) / beta), at.dtype)
 
 
 @_translates("clamp clamp.Tensor")
