@@ -5,7 +5,7 @@ from typing import Any
 
 from ._graph import Dims, Operand, Value
 
-__all__ = ["abs", "add", "broadcast_to", "cast", "concat", "div", "equal", "erf", "exp", "fillpad", "gelu", "greater", "greater_equal", "layer_norm", "less", "less_equal", "log", "maximum", "minimum", "mul", "neg", "not_equal", "pad", "permute", "pow", "reciprocal", "reduce_max", "reduce_mean", "reduce_min", "reduce_sum", "relu", "reshape", "rms_norm", "rsqrt", "sigmoid", "silu", "slice", "softmax", "sqrt", "sub", "tanh", "to_layout", "transpose", "where"]
+__all__ = ["abs", "add", "broadcast_to", "cast", "concat", "div", "equal", "erf", "exp", "expm1", "fillpad", "gelu", "greater", "greater_equal", "layer_norm", "less", "less_equal", "log", "log1p", "maximum", "minimum", "mul", "neg", "not_equal", "pad", "permute", "pow", "reciprocal", "reduce_max", "reduce_mean", "reduce_min", "reduce_sum", "relu", "reshape", "rms_norm", "rsqrt", "sigmoid", "silu", "slice", "softmax", "softplus", "sqrt", "sub", "tanh", "to_layout", "transpose", "where"]
 
 def abs(x: Value, /) -> Value:
     """The absolute value."""
@@ -33,6 +33,8 @@ def erf(x: Value, /) -> Value:
     """The error function. Floats only."""
 def exp(x: Value, /) -> Value:
     """The exponential. Floats only."""
+def expm1(x: Value, /) -> Value:
+    """exp(x) - 1, accurate near 0. Floats only."""
 def fillpad(x: Value, /, value: Operand = ..., mode: str = ..., axes: Dims | int = ..., lengths: Dims | int = ...) -> Value:
     """Makes the slack part of the tensor, holding a constant.
 
@@ -60,6 +62,8 @@ def less_equal(x: Operand, x1: Operand, /) -> Value:
     """Whether the first input <= the second, as bool."""
 def log(x: Value, /) -> Value:
     """The natural logarithm. Floats only."""
+def log1p(x: Value, /) -> Value:
+    """log(1 + x), accurate near 0. Floats only."""
 def maximum(x: Operand, x1: Operand, /) -> Value:
     """The larger of two inputs. NaN propagates."""
 def minimum(x: Operand, x1: Operand, /) -> Value:
@@ -139,6 +143,8 @@ def softmax(x: Value, /, axis: int = ...) -> Value:
     """exp(x) over its sum along an axis. Floats only.
 
     axis: The axis that sums to 1. By default -1."""
+def softplus(x: Value, /) -> Value:
+    """log(1 + exp(x)). Floats only."""
 def sqrt(x: Value, /) -> Value:
     """The square root. Floats only."""
 def sub(x: Operand, x1: Operand, /) -> Value:
