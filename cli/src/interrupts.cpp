@@ -1,9 +1,11 @@
-// What Ctrl-C does.
+// What Ctrl-C and the other signals that end a process do.
 #include "interrupts.hpp"
 
 #include <unistd.h>
 
 #include <csignal>
+
+#include "support/unfinished_files.hpp"
 
 namespace tilelab::cli {
 namespace {
@@ -11,6 +13,22 @@ namespace {
 std::atomic<bool> is_searching = false;
 std::atomic<bool> stops_search = false;
 std::atomic<bool> stops_command = false;
+
+[[noreturn]] void end_by(int signal) {
+  internal::remove_unfinished_files();
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(signal);
+  _exit(128 + signal);
+}
+
+/// A signal that the parent has set to be ignored, as nohup does, stays so.
+void catch_signal(int signal, void (*handler)(int)) {
+  if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
+}
 
 void on_interrupt(int /*signal*/) {
   if (is_searching && !stops_search.exchange(true)) return;
@@ -23,19 +41,12 @@ void on_interrupt(int /*signal*/) {
 }  // namespace
 
 const std::atomic<bool>* catch_interrupts() {
-  // A shell has a job in the background ignore it.
-  if (std::signal(SIGINT, on_interrupt) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+  catch_signal(SIGINT, on_interrupt);
+  for (const int signal : {SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2}) catch_signal(signal, end_by);
   return &stops_command;
 }
 
-void end_by_interrupt() {
-  std::signal(SIGINT, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  std::raise(SIGINT);
-  _exit(128 + SIGINT);
-}
+void end_by_interrupt() { end_by(SIGINT); }
 
 SearchLimits watched(SearchLimits limits, bool searches, ProgressBar& bar) {
   is_searching = searches;

@@ -1,5 +1,5 @@
 // What Ctrl-C does: it ends a search with its best so far, or else ends the command without leaving a file half
-// written.
+// written. SIGTERM and its like end the command at once, and leave no temporary file either.
 #pragma once
 
 #include <atomic>

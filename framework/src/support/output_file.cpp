@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "support/files.hpp"
+#include "support/unfinished_files.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -51,9 +52,14 @@ OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string())
   if (target_.has_parent_path()) std::filesystem::create_directories(target_.parent_path(), error);
   if (error) fail(error.value());
   const std::filesystem::path temporary = target_.parent_path() / hidden_file_name();
-  file_ = std::fopen(temporary.c_str(), "wxe");
-  if (file_ == nullptr) fail(errno);
+  const int descriptor = create_unfinished_file(temporary);
+  if (descriptor < 0) fail(errno);
   temporary_ = temporary;
+  file_ = fdopen(descriptor, "w");
+  if (file_ == nullptr) {
+    close(descriptor);
+    fail(ENOMEM);
+  }
   if (exists) fchmod(fileno(file_), status.st_mode & ACCESSPERMS);  // some file systems have no permissions to keep
 }
 
@@ -72,12 +78,14 @@ void OutputFile::commit() {
   if (file_ == nullptr) fail(EBADF);
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail(errno);
   if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
-  temporary_.clear();
+  forget_unfinished_file(std::exchange(temporary_, {}));
 }
 
 void OutputFile::discard() {
   if (file_ != nullptr) std::fclose(std::exchange(file_, nullptr));
-  if (!temporary_.empty()) std::remove(std::exchange(temporary_, {}).c_str());
+  if (temporary_.empty()) return;
+  std::remove(temporary_.c_str());
+  forget_unfinished_file(std::exchange(temporary_, {}));
 }
 
 void OutputFile::fail(int error_number) {
