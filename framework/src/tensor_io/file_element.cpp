@@ -1,7 +1,9 @@
 // Converts the numbers of a file to a dtype.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <tilelab/scalar.hpp>
 #include <utility>
 #include <vector>
@@ -14,11 +16,17 @@
 namespace tilelab::internal {
 namespace {
 
-template <typename Stored>
-void decode_as(const std::byte* from, std::span<double> numbers) {
-  for (std::size_t index = 0; index < numbers.size(); ++index) {
-    numbers[index] = static_cast<double>(load_unaligned<Stored>(from + index * sizeof(Stored)));
-  }
+static_assert(std::numeric_limits<long double>::digits >= 64, "a long double must hold any number of a file");
+
+/// Of the two neighbours of an inexact number, takes the one whose last bit is set. Rounding that to nearest, in a
+/// format at least two bits shorter, gives what rounding `number` would.
+template <typename Narrow, typename Wide>
+Narrow rounded_to_odd(Wide number) {
+  using Word = std::conditional_t<sizeof(Narrow) == 4, std::uint32_t, std::uint64_t>;
+  const auto nearest = static_cast<Narrow>(number);
+  if (nearest == number || std::isnan(number)) return nearest;
+  const Word toward_zero = std::bit_cast<Word>(nearest) - (std::abs(nearest) > std::abs(number) ? 1 : 0);
+  return std::bit_cast<Narrow>(toward_zero | 1U);
 }
 
 template <typename Number>
@@ -28,23 +36,14 @@ void decode_dtype(DType dtype, const std::byte* from, std::span<double> numbers)
   std::copy(wide.begin(), wide.end(), numbers.begin());
 }
 
-/// A double holds every number exactly, except integers that only int64 holds, which never come this way.
+/// Exact, but for integers past 2^53, which are rounded to odd.
 void decode(FileElement element, const std::byte* from, std::span<double> numbers) {
   for (const DType dtype : all_dtypes) {
     if (FileElement::of(dtype) != element) continue;
     return is_float(dtype) ? decode_dtype<float>(dtype, from, numbers) : decode_dtype<int64_t>(dtype, from, numbers);
   }
-  switch (element.kind) {
-    case FileElement::Kind::boolean:
-      std::transform(from, from + numbers.size(), numbers.begin(), [](std::byte flag) { return flag != std::byte{0}; });
-      return;
-    case FileElement::Kind::signed_integer:
-      return decode_as<int64_t>(from, numbers);
-    case FileElement::Kind::unsigned_integer:
-      return decode_as<std::uint64_t>(from, numbers);
-    default:
-      return decode_as<double>(from, numbers);
-  }
+  for (std::size_t index = 0; index < numbers.size(); ++index)
+    numbers[index] = rounded_to_odd<double>(element.number(from + index * element.size));
 }
 
 void store_exactly(const std::vector<double>& numbers, DType dtype, std::byte* stored) {
@@ -67,7 +66,21 @@ FileElement FileElement::of(DType dtype) {
   return {lowest(dtype) < 0 ? Kind::signed_integer : Kind::unsigned_integer, size_of(dtype)};
 }
 
+long double FileElement::number(const std::byte* stored) const {
+  if (kind == Kind::boolean) return *stored != std::byte{0} ? 1 : 0;
+  if (size == 8 && kind == Kind::signed_integer) return load_unaligned<int64_t>(stored);
+  if (size == 8 && kind == Kind::unsigned_integer) return load_unaligned<std::uint64_t>(stored);
+  if (size == 8) return load_unaligned<double>(stored);
+  WideBits bits = 0;
+  std::memcpy(&bits, stored, size);
+  return to_number(bits, *std::ranges::find(all_dtypes, *this, of));
+}
+
 int64_t convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored) {
+  if (dtype == DType::boolean && element == FileElement::of(dtype)) {
+    std::ranges::transform(from, stored, [](std::byte flag) { return static_cast<std::byte>(flag != std::byte{0}); });
+    return 0;
+  }
   if (element == FileElement::of(dtype)) {
     std::memcpy(stored, from.data(), from.size());
     return 0;
@@ -86,6 +99,7 @@ int64_t convert_elements(FileElement element, std::span<const std::byte> from, D
     return 0;
   }
   std::vector<float> rounded(numbers.begin(), numbers.end());
+  if (dtype != DType::fp32) std::ranges::transform(numbers, rounded.begin(), rounded_to_odd<float, double>);
   narrow(dtype, rounded, stored);
   widen(dtype, stored, std::span(rounded));
   const auto is_infinite = [](double number) { return std::isinf(number); };

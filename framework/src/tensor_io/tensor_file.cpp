@@ -1,12 +1,14 @@
 // Loads a tensor from any of the formats, and saves one as .npy.
 #include <fmt/core.h>
 
+#include <cmath>
 #include <tilelab/tensor_file.hpp>
 
 #include "support/json_reader.hpp"
 #include "support/text.hpp"
 #include "tensor/storage.hpp"
 #include "tensor/tensor_fill.hpp"
+#include "tensor_io/dump.hpp"
 #include "tensor_io/tensor_format.hpp"
 
 namespace tilelab {
@@ -85,7 +87,56 @@ Tensor read_elements(InputFile& file, const FileTensor& stored, const TensorType
   return tensor;
 }
 
+/// The file's logical elements, unconverted, in an integer dtype of their size.
+Tensor read_bits(InputFile& file, FileTensor stored, const Shape& shape) {
+  constexpr std::array carriers = {DType::uint8, DType::uint16, DType::uint32, DType::int64};
+  const DType carrier = *std::ranges::find(carriers, stored.element.size, size_of);
+  stored.element = internal::FileElement::of(carrier);
+  int64_t overflows = 0;
+  const Tensor whole = read_elements(file, stored, TensorType(stored.shape, carrier), overflows);
+  return whole.viewed_as(TensorType(shape, carrier, Layout::row_major, stored.shape)).logical();
+}
+
+/// Rounds, and for an integer dtype also clamps.
+Tensor nearest_elements(const Tensor& bits, internal::FileElement element, DType dtype) {
+  return internal::filled_from({bits.shape(), dtype}, [&](int64_t first, int64_t count, std::byte* elements) {
+    const auto from = bits.bytes().subspan(first * element.size, count * element.size);
+    if (is_float(dtype)) {
+      internal::convert_elements(element, from, dtype, elements);
+      return;
+    }
+    std::vector<int64_t> integers(count);
+    for (int64_t index = 0; index < count; ++index) {
+      const long double number = element.number(&from[index * element.size]);
+      if (!std::isnan(number))
+        integers[index] = std::llround(std::clamp<long double>(number, lowest(dtype), highest(dtype)));
+    }
+    narrow(dtype, integers, elements);
+  });
+}
+
 }  // namespace
+
+std::optional<long double> internal::Dump::unrounded(int64_t position) const {
+  if (!original) return std::nullopt;
+  const FileElement own = FileElement::of(nearest.dtype());
+  const long double number = element.number(&original->bytes()[position * element.size]);
+  const long double rounded = own.number(&nearest.bytes()[position * own.size]);
+  if (number == rounded || (std::isnan(number) && std::isnan(rounded))) return std::nullopt;
+  return number;
+}
+
+internal::Dump internal::load_dump(const std::filesystem::path& path, const TensorType& type, std::string_view name,
+                                   std::vector<std::string>& warnings) {
+  return in_file(path, [&]() -> Dump {
+    InputFile file(path);
+    const FileTensor stored = describe_file(file, path, type, name);
+    if (stored.element == FileElement::of(type.dtype())) return {load_tensor(path, type, name, warnings).logical()};
+    check_file_tensor(file, stored, type);
+    const Tensor bits = read_bits(file, stored, type.shape());
+    return {nearest_elements(bits, stored.element, type.dtype()), bits, stored.element};
+  });
+}
 
 Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name,
                    std::vector<std::string>& warnings) {

@@ -17,6 +17,8 @@ struct FileElement {
   int size = 4;
 
   static FileElement of(DType dtype);
+  /// The exact value of a little-endian element.
+  long double number(const std::byte* stored) const;
   friend bool operator==(const FileElement&, const FileElement&) = default;
 };
 
@@ -40,8 +42,8 @@ std::string npy_header(const Shape& shape, DType dtype);
 /// Of the tensor called `name`, or of the only one.
 FileTensor read_safetensors_header(InputFile& file, std::string_view name);
 
-/// Converts little-endian elements to `dtype`. Throws `Error` at the first that an integer dtype can't hold.
-/// Returns how many finite numbers became infinite.
+/// Converts little-endian elements to `dtype`, rounding once. Throws `Error` at the first that an integer dtype can't
+/// hold. Returns how many finite numbers became infinite.
 int64_t convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored);
 
 }  // namespace tilelab::internal

@@ -61,6 +61,30 @@ TEST_F(TensorFile, WarnsOfOverflowAndOfIntegersTakenAsBits) {
   EXPECT_THAT(warnings("<i2", words, DType::fp16), ElementsAre());
 }
 
+TEST_F(TensorFile, RoundsOnce) {
+  const auto read = [&](const std::string& descr, const std::string& data, DType dtype) {
+    return load(npy(descr, "(2,)", data), {{2}, dtype}).values();
+  };
+  // Each lies so near a tie that a rounding on the way would land on it.
+  EXPECT_THAT(read("<f8", raw<double>({1 + 0x1p-11 + 0x1p-30, 65519.999}), DType::fp16),
+              ElementsAre(1 + 0x1p-10, 65504));
+  EXPECT_THAT(read("<f8", raw<double>({-1 - 0x1p-8 - 0x1p-40, 0x1p-134 + 0x1p-170}), DType::bf16),
+              ElementsAre(-1 - 0x1p-7, 0x1p-133));
+  EXPECT_THAT(read("<i4", raw<int>({0x40400001, 0x40BFFFFF}), DType::bf16), ElementsAre(0x40800000, 0x40800000));
+  EXPECT_THAT(read("<i8", raw<int64_t>({0x4040000000000001, -0x4040000000000001}), DType::bf16),
+              ElementsAre(0x1.02p62, -0x1.02p62));
+  EXPECT_THAT(read("<u8", raw<std::uint64_t>({0x8000008000000001, 1}), DType::fp32), ElementsAre(0x1.000002p63, 1));
+}
+
+TEST_F(TensorFile, TakesAnyByteButZeroAsTrue) {
+  const std::string flags = raw<std::uint8_t>({0, 2, 255});
+  const std::string header = R"({"x": {"dtype": "BOOL", "shape": [3], "data_offsets": [0, 3]}})";
+  const TensorType type({3}, DType::boolean);
+  for (const Tensor& tensor : {load(npy("|b1", "(3,)", flags), type), load(flags, type, "x.bin"),
+                               load(raw<std::uint64_t>({header.size()}) + header + flags, type, "x.safetensors")})
+    EXPECT_THAT((std::array{tensor.bits({0}), tensor.bits({1}), tensor.bits({2})}), ElementsAre(0, 1, 1));
+}
+
 TEST_F(TensorFile, SaysHowToConvertAnNpz) { EXPECT_THAT(refusal("PK", two_floats, "x.npz"), HasSubstr("np.save(")); }
 
 TEST_F(TensorFile, WritesBf16AsMlDtypesDoes) {
