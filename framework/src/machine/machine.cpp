@@ -86,8 +86,6 @@ Machine Machine::with(std::string_view key, double value, Source source) const {
   admit_dtype_costs(*model, key);
   const auto slots = parameter_slots(*model);
   slot_named(slots, key).set({value, source});
-  // Another size of UB is another chip, whose compiler's reserve isn't known.
-  if (key == "ub_bytes") model->ub_reserved_bytes = {0, source};
   return Machine(model);
 }
 

@@ -139,7 +139,6 @@ Machine machine_from_json(const Json& json) {
       throw Error(slot.key, R"(is missing. Give it, or start from a built-in machine with "base": "ascend910b".)");
     }
   }
-  if (root.find("ub_bytes") && !root.find("ub_reserved_bytes")) model->ub_reserved_bytes = {};
   if (const auto sources = root.find("sources")) read_sources(*sources, slots);
   return Machine(model);
 }

@@ -137,13 +137,16 @@ TEST(Chip, ATileThatFitsOnlyWithoutTheRulesStillRuns) {
   EXPECT_THAT(program.warnings, Contains(HasSubstr("needs 380,000 bytes of UB")));
 }
 
-TEST(Chip, TheReserveCountsUnlessTheUbIsAnother) {
+TEST(Chip, TheReserveCountsUnlessItFillsTheUb) {
   const Function graph = test::pad_graph({{49'152}, DType::fp16}, {0, 0});
   const auto violations = [&](const Machine& machine) {
     return time_program(lower(graph, {.tile = {49'152}}, machine)).violations;
   };
   EXPECT_THAT(violations(Machine()), Contains(HasSubstr("may use 188,160")));
-  EXPECT_THAT(violations(Machine().with("ub_bytes", 196'608)), IsEmpty());
+  EXPECT_THAT(violations(Machine().with("ub_bytes", 196'608)), Contains(HasSubstr("may use 188,160")));
+  const test::TempFolder folder;
+  EXPECT_THAT(violations(Machine::load(folder.write("same.json", R"({"base": "ascend910b", "ub_bytes": 196608})"))),
+              Contains(HasSubstr("may use 188,160")));
   EXPECT_THAT(violations(Machine().with("ub_reserved_bytes", 196'608)), IsEmpty());
 }
 
