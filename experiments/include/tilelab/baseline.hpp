@@ -27,6 +27,7 @@ struct BaselineComparison {
   /// Set it to fail too for a case that only one side has.
   bool strict = false;
 
+  /// A case regressed, or none ran both then and now.
   bool failed() const;
 };
 
@@ -42,7 +43,8 @@ class Baseline {
  private:
   struct Entry {
     std::string name;
-    int64_t cycles = 0;
+    /// Absent if the case didn't run.
+    std::optional<int64_t> cycles;
     std::string machine;
     std::string machine_hash;
     std::string cache;

@@ -19,8 +19,8 @@ namespace tilelab {
 namespace {
 
 std::string_view verdict_of(const CycleChange& change) {
-  if (!change.before) return "new";
   if (!change.after) return "missing";
+  if (!change.before) return "new";
   if (change.regressed) return "regressed";
   return *change.after == *change.before ? "same" : *change.after < *change.before ? "faster" : "slower";
 }
@@ -51,12 +51,15 @@ std::string baseline_conclusion(const BaselineComparison& comparison) {
   std::string text;
   for (const std::string& note : comparison.notes) text += fmt::format("Note: {}\n", note);
   const int64_t unmatched = std::ranges::count_if(comparison.changes, is_one_sided);
+  if (unmatched == std::ssize(comparison.changes))
+    return text +
+           "No case was compared, which fails: none ran both then and now. Keep the cases' names, or make a new "
+           "baseline.\n";
   if (unmatched > 0) {
     text += fmt::format(
         "Only one side has {}, which {}.\n", internal::counted(unmatched, "case"),
         comparison.strict ? "fails a strict comparison" : "fails only with " + internal::option_name("strict"));
   }
-  if (unmatched == std::ssize(comparison.changes)) return text + "No case was compared: none ran both then and now.\n";
   const int64_t regressed = std::ranges::count(comparison.changes, true, &CycleChange::regressed);
   return text + fmt::format("{} more than {}% slower than the baseline.\n",
                             regressed == 0 ? "No case is"
@@ -67,7 +70,7 @@ std::string baseline_conclusion(const BaselineComparison& comparison) {
 }  // namespace
 
 bool BaselineComparison::failed() const {
-  return std::ranges::any_of(changes, &CycleChange::regressed) ||
+  return std::ranges::any_of(changes, &CycleChange::regressed) || std::ranges::all_of(changes, is_one_sided) ||
          (strict && std::ranges::any_of(changes, is_one_sided));
 }
 
@@ -84,8 +87,9 @@ Baseline Baseline::load(const std::filesystem::path& path) {
     Baseline baseline;
     baseline.tool_version_ = text(root, "tool_version");
     for (const internal::Field& entry : root["cases"].items()) {
-      if (text(entry, "status") == "error") continue;
-      baseline.entries_.push_back({entry["name"].string(), entry["cycles"].integer(0, INT64_MAX),
+      const bool ran = text(entry, "status") != "error";
+      baseline.entries_.push_back({entry["name"].string(),
+                                   ran ? std::optional(entry["cycles"].integer(0, INT64_MAX)) : std::nullopt,
                                    text(entry, "machine"), text(entry, "machine_hash"), text(entry, "cache")});
     }
     return baseline;
@@ -107,11 +111,11 @@ BaselineComparison Baseline::compare(std::span<const CaseReport> reports, double
     if (!report.ran()) continue;
     CycleChange& change = comparison.changes.emplace_back(CycleChange{report.name, {}, report.report.cycles});
     const auto found = unseen.extract(report.name);
-    if (found.empty()) continue;
+    if (found.empty() || !found.mapped()->cycles) continue;
     const Entry& then = *found.mapped();
     change.before = then.cycles;
     change.regressed =
-        100 * internal::real(*change.after - then.cycles) > max_regress_percent * internal::real(then.cycles);
+        100 * internal::real(*change.after - *change.before) > max_regress_percent * internal::real(*change.before);
     if (then.machine_hash != report.machine_hash) {
       notes.insert(fmt::format("the machine differs: {} ({}) in the baseline, {} ({}) now.", shortened(then.machine),
                                shortened(then.machine_hash), shortened(report.machine), report.machine_hash));
@@ -136,7 +140,7 @@ std::string to_text(const BaselineComparison& comparison) {
 std::string internal::failure_text(const BaselineComparison& comparison) {
   if (!comparison.failed()) return {};
   std::vector<CycleChange> changed = comparison.changes;
-  std::erase_if(changed, [](const CycleChange& change) { return change.before == change.after; });
+  std::erase_if(changed, [](const CycleChange& change) { return change.before && change.before == change.after; });
   return "The comparison with the baseline fails:\n" + changes_table(changed) + baseline_conclusion(comparison);
 }
 

@@ -124,6 +124,18 @@ TEST(Baseline, FailsOnlyPastTheAllowedRegression) {
               HasSubstr("is no report"));
 }
 
+TEST(Baseline, FailsWithNoCaseInCommonAndStrictlyForOneThatHadFailed) {
+  const TempFolder folder;
+  const Baseline baseline = Baseline::load(folder.write(
+      "before.json",
+      to_json(std::array{CaseReport{.name = "kept"}, CaseReport{.name = "broken", .status = Status::error}})));
+  EXPECT_TRUE(baseline.compare(std::array{CaseReport{.name = "renamed"}}).failed());
+  BaselineComparison comparison = baseline.compare(std::array{CaseReport{.name = "kept"}});
+  EXPECT_FALSE(comparison.failed());
+  comparison.strict = true;
+  EXPECT_TRUE(comparison.failed());
+}
+
 TEST(Baseline, SaysWhenNoCaseWasCompared) {
   BaselineComparison comparison{.changes = {{"added", {}, 7}, {"gone", 5, {}}}, .notes = {}, .strict = true};
   EXPECT_THAT(to_text(comparison), AllOf(HasSubstr("No case was compared"), testing::Not(HasSubstr("slower"))));
