@@ -1,6 +1,7 @@
 // The commands that list what tilelab knows: ops, machines and schema.
 #include "console.hpp"
 #include "report/catalog.hpp"
+#include "run/warnings.hpp"
 #include "suite/schema.hpp"
 
 namespace tilelab::cli {
@@ -15,7 +16,9 @@ ExitStatus machines_command(const Options& options) {
   if (options.machine.empty()) {
     print(options.json ? internal::machines_json() : internal::machines_text());
   } else {
-    print(Machine::find(options.machine).to_json());
+    const Machine machine = Machine::find(options.machine);
+    print(machine.to_json());
+    for (const std::string& warning : internal::machine_warnings(machine)) complain("warning", warning);
   }
   return ExitStatus::success;
 }

@@ -12,7 +12,7 @@
 namespace tilelab::cli {
 namespace {
 
-CaseReport sweep_outcome(const SweepReport& report, const SweepCase& swept) {
+CaseReport sweep_outcome(const SweepReport& report, const SweepCase& swept, bool verifies) {
   if (!swept.error.empty()) return {.name = swept.name, .status = Status::error, .error = swept.error};
   if (const auto wrong = std::ranges::find_if(swept.points, &SweepPoint::wrong); wrong != swept.points.end()) {
     const int64_t count = std::ranges::count_if(swept.points, &SweepPoint::wrong);
@@ -21,11 +21,18 @@ CaseReport sweep_outcome(const SweepReport& report, const SweepCase& swept) {
             .error = fmt::format("{} went wrong. The first: {}\nSee it with: {}", internal::counted(count, "point"),
                                  wrong->error, command_for(report, swept, *wrong))};
   }
-  CaseReport outcome{.name = swept.name};
+  if (verifies && !swept.best) {
+    return {.name = swept.name,
+            .status = Status::fault,
+            .error = fmt::format("{}: --verify checked nothing, as {}", internal::shortened(swept.name),
+                                 swept.points.empty() ? "this shard has no point. Use fewer shards."
+                                                      : "no point fits. The first: " + swept.points.front().error)};
+  }
+  CaseReport outcome{.name = swept.name, .warnings = swept.warnings};
   if (!swept.best && !swept.points.empty())
     outcome.warnings = {"no point fits. The first: " + swept.points.front().error};
   if (swept.best && swept.points[*swept.best].illegal())
-    outcome.warnings = {"no point is legal on the chip, so the best one's cycles are a what-if."};
+    outcome.warnings.emplace_back("no point is legal on the chip, so the best one's cycles are a what-if.");
   return outcome;
 }
 
@@ -58,7 +65,7 @@ ExitStatus report_sweep(const SweepReport& report, const Options& options) {
     if (!options.run.html.empty()) save_html(options.run.html, report);
   }
   std::vector<CaseReport> outcomes;
-  for (const SweepCase& swept : report.cases) outcomes.push_back(sweep_outcome(report, swept));
+  for (const SweepCase& swept : report.cases) outcomes.push_back(sweep_outcome(report, swept, options.sweep.verify));
   return conclude(outcomes);
 }
 

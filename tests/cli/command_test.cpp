@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -226,11 +227,13 @@ TEST_F(Command, AStrictBaselineFailsForACaseOnOneSide) {
   folder.write("base.json", tilelab("run pad.json --json").out);
   folder.write("renamed.json", folder.read("pad.json"));
   EXPECT_EQ(tilelab("run pad.json --baseline base.json --strict").status, 0);
-  EXPECT_EQ(tilelab("run renamed.json --baseline base.json").status, 0);
-  const Outcome strict = tilelab("run renamed.json --baseline base.json --strict --json");
+  EXPECT_EQ(tilelab("run renamed.json --baseline base.json").status, 1);
+  folder.write("more.json", R"({"cases": [{"name": "pad"}, {"name": "new"}], )" + folder.read("pad.json").substr(1));
+  EXPECT_EQ(tilelab("run more.json --baseline base.json").status, 0);
+  const Outcome strict = tilelab("run more.json --baseline base.json --strict --json");
   EXPECT_EQ(strict.status, 1);
   EXPECT_THAT(strict.out, HasSubstr("\"failed\": true"));
-  EXPECT_THAT(strict.err, HasSubstr("Only one side has 2 cases"));
+  EXPECT_THAT(strict.err, HasSubstr("Only one side has 1 case"));
 }
 
 TEST_F(Command, ExpectSaysWhichValueIsWhose) {
@@ -277,6 +280,28 @@ TEST_F(Command, LoadsPluginsFromTheCurrentFolder) {
   const Outcome second = tilelab("run pad.json --plugin mine.so --plugin absent.so");
   EXPECT_EQ(second.status, 2);
   EXPECT_THAT(second.err, HasSubstr("absent.so: there is no such file"));
+}
+
+TEST_F(Command, ASweepThatVerifiedNothingFails) {
+  const std::string unfit = "sweep pad.json --set h=40000 --tile 40000,64";
+  EXPECT_EQ(tilelab(unfit).status, 0);
+  const Outcome outcome = tilelab(unfit + " --verify");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("checked nothing"));
+}
+
+TEST_F(Command, ASignalLeavesNoTemporaryFile) {
+  const auto before = files();
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    const auto handler = std::signal(signal, SIG_DFL);  // the command would inherit nohup's choice
+    const Outcome outcome = tilelab(
+        "run pad.json --timing-only --tile 1,1 --set h=40000 --trace t.json & "
+        "until [ -n \"$(find . -name '*.tmp' -size +0)\" ] || ! kill -0 $!; do :; done; kill -" +
+        std::to_string(signal) + " $!; wait $!");
+    std::signal(signal, handler);
+    EXPECT_EQ(outcome.status, 128 + signal);
+    EXPECT_TRUE(files() == before);
+  }
 }
 
 TEST_F(Command, SaysWhenItsOutputCannotBeWritten) {

@@ -87,6 +87,8 @@ struct SweepCase {
   /// One more than the number of distinct schedules of that problem that beat `default_point`. Any legal
   /// schedule beats an illegal one.
   int64_t default_rank = 0;
+  /// What `run` warns of at the best point. Those about data need `SweepOptions::verify`.
+  std::vector<std::string> warnings{};
 };
 
 struct SweepReport {

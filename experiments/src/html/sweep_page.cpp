@@ -93,6 +93,7 @@ Json swept_case_page(const SweepReport& report, const SweepCase& swept) {
   Json json = {{"name", swept.name},
                {"error", swept.error},
                {"advice", swept.advice},
+               {"warnings", swept.warnings},
                {"cache", to_string(swept.cache)},
                {"sweeps_machine", swept.sweeps_machine},
                {"best", swept.best ? Json(*swept.best) : Json()}};

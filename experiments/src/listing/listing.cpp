@@ -8,6 +8,7 @@
 #include "report/legality.hpp"
 #include "run/log.hpp"
 #include "run/output_paths.hpp"
+#include "run/warnings.hpp"
 #include "suite/selection.hpp"
 
 namespace tilelab::internal {
@@ -18,6 +19,7 @@ LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bo
   log_step(source.name(), "lowering for " + experiment.machine.name());
   Program program = experiment.lowered();
   Report report = time_program(program);
+  program.warnings = program_warnings(program, &experiment);
   warn_if_illegal(report, program.warnings);
   std::vector<Value> values;
   const std::span statements(experiment.graph.statements);

@@ -20,7 +20,8 @@ std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch, bo
                {"tile"},
                {"core", Table::Align::right}});
   for (const WrongElement& element : mismatch.first) {
-    table.add({to_string(element.index), value(element.wide_got()), value(element.wide_expected()),
+    table.add({to_string(element.index), value(element.wide_got()),
+               element.unrounded ? fmt::format("{}", *element.unrounded) : value(element.wide_expected()),
                element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
   }
   const bool began_earlier = !mismatch.op.empty() && mismatch.op != mismatch.tensor;

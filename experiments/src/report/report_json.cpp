@@ -17,21 +17,25 @@ std::string_view status_name(const CaseReport& report) {
 }
 
 /// JSON has no NaN or infinity, so those are text.
-Json element_json(WideBits bits, DType dtype) {
-  const double value = to_number(bits, dtype);
-  if (!is_float(dtype)) return static_cast<int64_t>(value);
+Json number_json(double value) {
   if (std::isnan(value)) return "nan";
-  return std::isinf(value) ? Json(element_text(bits, dtype)) : Json(value);
+  return std::isinf(value) ? Json(value < 0 ? "-inf" : "inf") : Json(value);
+}
+
+Json element_json(WideBits bits, DType dtype) {
+  if (is_float(dtype)) return number_json(to_number(bits, dtype));
+  return dtype == DType::int64 ? static_cast<int64_t>(bits) : static_cast<int64_t>(to_number(bits, dtype));
 }
 
 Json wrong_element_json(const WrongElement& element, DType dtype) {
-  return {{"index", element.index},
-          {"got", element_json(element.wide_got(), dtype)},
-          {"expected", element_json(element.wide_expected(), dtype)},
-          {"got_bits", hex_bits(element.wide_got(), dtype)},
-          {"expected_bits", hex_bits(element.wide_expected(), dtype)},
-          {"tile", element.tile ? Json(*element.tile) : Json()},
-          {"core", element.core ? Json(*element.core) : Json()}};
+  return {
+      {"index", element.index},
+      {"got", element_json(element.wide_got(), dtype)},
+      {"expected", element.unrounded ? number_json(*element.unrounded) : element_json(element.wide_expected(), dtype)},
+      {"got_bits", hex_bits(element.wide_got(), dtype)},
+      {"expected_bits", element.unrounded ? Json() : Json(hex_bits(element.wide_expected(), dtype))},
+      {"tile", element.tile ? Json(*element.tile) : Json()},
+      {"core", element.core ? Json(*element.core) : Json()}};
 }
 
 Json mismatch_json(const Mismatch& mismatch) {

@@ -31,7 +31,7 @@ std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const R
     own.html.clear();  // the cases share one page
     auto failure = failure_of(*cases[index], [&] {
       const LoweredForRun lowered = lower_case(index);
-      CaseReport report = run_program(lowered.program, lowered.data, own);
+      CaseReport report = run_program(lowered.program, lowered.experiment.graph.data, own, &lowered.experiment);
       report.simulate_seconds += lowered.lowering_seconds;
       report.count = cases[index]->count();
       report.tuning = lowered.tuning;
@@ -51,11 +51,11 @@ std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const R
 std::vector<CaseReport> run(const Suite& suite, const Overrides& overrides, const RunOptions& options) {
   const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options);
   return internal::run_cases(cases, options, [&](std::size_t index) {
-    const internal::Experiment experiment = internal::read_experiment(*cases[index], overrides);
+    internal::Experiment experiment = internal::read_experiment(*cases[index], overrides);
     internal::log_step(cases[index]->name(), "lowering for " + experiment.machine.name());
     const internal::Stopwatch stopwatch;
     Program program = experiment.lowered();
-    return internal::LoweredForRun{std::move(program), experiment.graph.data, stopwatch.seconds(), {}, experiment};
+    return internal::LoweredForRun{std::move(program), std::move(experiment), stopwatch.seconds()};
   });
 }
 

@@ -10,7 +10,7 @@ namespace tilelab::internal {
 
 struct LoweredForRun {
   Program program;
-  DataSources data;
+  Experiment experiment;
   double lowering_seconds = 0;
   std::optional<Tuning> tuning{};
   /// Without it, no change of schedule is suggested.

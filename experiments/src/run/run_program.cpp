@@ -10,8 +10,11 @@
 #include "report/legality.hpp"
 #include "run/log.hpp"
 #include "run/output_paths.hpp"
+#include "run/warnings.hpp"
 #include "support/locate.hpp"
 #include "support/option_name.hpp"
+#include "tensor_io/dump.hpp"
+#include "verify/wrong_elements.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -27,15 +30,16 @@ Result timed(const Program& program, int threads) {
 }
 
 /// What can be refused is read before the simulation, which may take long.
-Result simulated(const Program& program, const DataSources& data, const RunOptions& options, CaseReport& report) {
+Result simulated(const Program& program, const DataSources& data, const RunOptions& options,
+                 const Experiment* experiment, CaseReport& report) {
   const SimulateOptions simulation{.verify = options.verify, .threads = options.threads};
   require_host_memory(program, simulation);
   log_step(program.name, "making inputs");
   const Tensors inputs = make_inputs(program, data, report.warnings, options.tensors);
-  Tensors dumps;
+  std::map<std::string, Dump> dumps;
   for (const auto& entry : options.expect) {
     const int tensor = under_key(option_name("expect"), [&] { return program.output_named(entry.first); });
-    dumps.emplace(entry.first, load_tensor(entry.second, program.tensors[tensor].type, entry.first, report.warnings));
+    dumps.emplace(entry.first, load_dump(entry.second, program.tensors[tensor].type, entry.first, report.warnings));
   }
   for (const ElementName& element : options.explain) {
     report.explanations.push_back(
@@ -45,11 +49,12 @@ Result simulated(const Program& program, const DataSources& data, const RunOptio
   log_step(program.name, options.verify ? "simulating and verifying" : "simulating");
   Result result = simulate(program, inputs, simulation);
   for (const auto& [name, dump] : dumps) {
-    auto mismatch = compare(program, name, result.outputs.at(name), dump, options.tolerance);
+    auto mismatch = compare_with_dump(program, name, result.outputs.at(name), dump, options.tolerance);
     if (!mismatch) continue;
     mismatch->against = options.expect.at(name).string();
     result.mismatches.push_back(std::move(*mismatch));
   }
+  std::ranges::move(nan_warnings(program, experiment, inputs, result.outputs), std::back_inserter(result.warnings));
   return result;
 }
 
@@ -107,13 +112,15 @@ void refuse_contradictions(const Overrides& overrides, const RunOptions& options
   }
 }
 
-CaseReport run_program(const Program& program, const DataSources& data, const RunOptions& options) {
+CaseReport run_program(const Program& program, const DataSources& data, const RunOptions& options,
+                       const Experiment* experiment) {
   CaseReport report{.name = program.name,
-                    .warnings = program.warnings,
+                    .warnings = program_warnings(program, experiment),
                     .machine = program.machine.name(),
                     .machine_hash = program.machine.hash(),
                     .cache = program.cache};
-  Result result = options.timing_only ? timed(program, options.threads) : simulated(program, data, options, report);
+  Result result =
+      options.timing_only ? timed(program, options.threads) : simulated(program, data, options, experiment, report);
   write_files(program, result, options);
   log_step(program.name, "done");
   report.status = result.mismatches.empty() ? Status::ok : Status::mismatch;

@@ -86,6 +86,7 @@ SweepCase merged_case(ShardFiles& shards, std::size_t place) {
   if (!whole.best) return whole;
   const SweepCase& winner = holder_of(whole.points[*whole.best].index);
   whole.advice = winner.advice;
+  whole.warnings = winner.warnings;
   whole.default_point = winner.default_point;
   whole.default_rank = rank_of_default(whole);
   return whole;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "run/run_program.hpp"
+#include "run/warnings.hpp"
 #include "suite/stable_hash.hpp"
 #include "support/text.hpp"
 
@@ -48,9 +49,13 @@ void record_timing(SweepPoint& point, const Report& report) {
   if (!point.fixes_buffers) point.buffers = slowest.buffers;
 }
 
-void verify_point(SweepPoint& point, const Program& program, const DataSources& data, int threads) {
+void verify_point(TimedPoint& timed, const Program& program, Experiment experiment, int threads) {
+  SweepPoint& point = timed.point;
+  for (const auto& [name, value] : point.symbols) experiment.options.symbols[name] = value;
   try {
-    for (const OutputReport& output : run_program(program, data, {.threads = threads}).outputs) {
+    const CaseReport report = run_program(program, experiment.graph.data, {.threads = threads}, &experiment);
+    timed.warnings = report.warnings;
+    for (const OutputReport& output : report.outputs) {
       if (!output.mismatch) continue;
       point.status = Status::mismatch;
       point.error = fmt::format("output {} differs from the reference.", quote(output.name));
@@ -72,6 +77,7 @@ TimedPoint time_point(const Experiment& experiment, const SweepSetting& setting,
     Report report = time_program(*program, 1);
     record_timing(point, report);
     timed.advice = std::move(report.advice);
+    timed.warnings = program_warnings(*program, &experiment);
   } catch (const Error& error) {
     point.status = Status::error;
     point.error = error.message();
@@ -79,7 +85,7 @@ TimedPoint time_point(const Experiment& experiment, const SweepSetting& setting,
     point.status = Status::fault;
     point.error = fault.what();
   }
-  if (options.verify && point.ok()) verify_point(point, *program, experiment.graph.data, options.threads);
+  if (options.verify && point.ok()) verify_point(timed, *program, experiment, options.threads);
   return timed;
 }
 

@@ -8,6 +8,7 @@ namespace tilelab::internal {
 struct TimedPoint {
   SweepPoint point;
   std::string advice{};
+  std::vector<std::string> warnings{};
 };
 
 /// A schedule that doesn't fit, faults or mismatches gives a point that says so. Only unreadable data throws.

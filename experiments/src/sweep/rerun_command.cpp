@@ -32,6 +32,11 @@ std::string tile_word(const SweepPoint& point) {
   return joined(sizes, "x");
 }
 
+void add_flag(std::vector<std::string>& words, const std::string& flag, const std::string& value) {
+  if (value.starts_with('-')) return words.push_back(flag + "=" + value);
+  words.insert(words.end(), {flag, value});
+}
+
 }  // namespace tilelab::internal
 
 namespace tilelab {
@@ -39,10 +44,7 @@ namespace tilelab {
 std::string command_for(const SweepReport& report, const SweepCase& swept, const SweepPoint& point) {
   const std::string file = report.file.string();
   std::vector<std::string> words = {"tilelab", "run", file.starts_with('-') ? "./" + file : file};
-  const auto add = [&](const std::string& flag, const std::string& value) {
-    if (value.starts_with('-')) return words.push_back(flag + "=" + value);
-    words.insert(words.end(), {flag, value});
-  };
+  const auto add = [&](const std::string& flag, const std::string& value) { internal::add_flag(words, flag, value); };
   if (report.is_suite) add("--case", swept.name);
   words.insert(words.end(), report.flags.begin(), report.flags.end());
   if (swept.sweeps_machine) add("--machine", point.machine);

@@ -14,6 +14,7 @@
 #include "support/text.hpp"
 #include "sweep/point.hpp"
 #include "sweep/ranking.hpp"
+#include "sweep/rerun_command.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -78,11 +79,16 @@ SweepCase sweep_case(const Case& source, const PlannedSweep& plan, const SweepOp
     }
   });
   swept.best = best_point(swept.points);
-  if (swept.best) compare_with_default(swept, plan);
+  if (!swept.best) return swept;
+  compare_with_default(swept, plan);
+  swept.warnings = time_point(plan.experiment, plan.grid.at(swept.points[*swept.best].index), options).warnings;
   return swept;
 }
 
-std::vector<std::string> reproducing_flags(const Overrides& overrides, std::vector<std::string> flags) {
+std::vector<std::string> reproducing_flags(const SuiteFile& file, const Overrides& overrides,
+                                           std::vector<std::string> flags) {
+  // A model's symbols are gone once it is imported, so no point has them.
+  for (const auto& [name, value] : file.bound) add_flag(flags, "--set", fmt::format("{}={}", name, value));
   if (overrides.machine && std::ranges::find(flags, "--machine") == flags.end())
     flags.insert(flags.end(), {"--machine", overrides.machine->name()});
   if (overrides.cache) flags.insert(flags.end(), {"--cache", std::string(to_string(*overrides.cache))});
@@ -116,7 +122,7 @@ SweepReport sweep(const Suite& suite, const Overrides& overrides, const SweepOpt
   const std::vector<const Case*> sources = select_cases(suite, overrides);
   SweepReport report{.file = suite.file().path,
                      .is_suite = suite.file().lists_cases(),
-                     .flags = reproducing_flags(overrides, options.flags),
+                     .flags = reproducing_flags(suite.file(), overrides, options.flags),
                      .shard = shard,
                      .cases = std::vector<SweepCase>(sources.size())};
   const auto attempt = [&](std::size_t place, const std::function<void()>& work) {

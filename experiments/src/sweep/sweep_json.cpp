@@ -55,6 +55,7 @@ Json swept_case_head(const SweepCase& swept) {
           {"total_points", swept.total_points},
           {"best", swept.best ? point_json(swept.points[*swept.best]) : Json()},
           {"advice", swept.advice},
+          {"warnings", swept.warnings},
           {"default", swept.default_point ? point_json(*swept.default_point) : Json()},
           {"default_rank", swept.default_rank > 0 ? Json(swept.default_rank) : Json()}};
 }
@@ -122,6 +123,9 @@ SweepCase read_swept_case(const Field& field) {
   for (const Field& point : field["points"].items()) swept.points.push_back(read_point(point));
   swept.best = best_point(swept.points);
   swept.advice = field["advice"].string();
+  if (const auto warnings = field.find("warnings")) {
+    for (const Field& warning : warnings->items()) swept.warnings.push_back(warning.string());
+  }
   if (const auto chosen = field.find("default")) swept.default_point = read_point(*chosen);
   return swept;
 }

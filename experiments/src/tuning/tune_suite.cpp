@@ -11,6 +11,7 @@
 #include "support/files.hpp"
 #include "tuning/tune_graph.hpp"
 #include "tuning/tuned_file.hpp"
+#include "tuning/update_in_place.hpp"
 
 namespace tilelab {
 namespace {
@@ -36,11 +37,40 @@ TunedCase tune_case(const internal::Case& source, const Overrides& overrides, co
   return result;
 }
 
+void save_as_new_file(const internal::SuiteFile& file, const std::vector<const internal::Case*>& cases,
+                      const std::vector<TunedCase>& tuned, const std::filesystem::path& path) {
+  internal::Json::array_t saved;
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const TunedCase& done = tuned[index];
+    saved.push_back(
+        done.failure ? moved_experiment(*cases[index], path.parent_path())
+                     : standalone_experiment(*cases[index], *done.experiment, done.tuned.tuning, path.parent_path()));
+  }
+  internal::write_file(path, internal::pretty(file.lists_cases() ? internal::Json{{"cases", saved}} : saved.front()));
+}
+
+/// Cases that failed, or weren't chosen, stay as they were.
+void save_in_place(const internal::SuiteFile& file, const std::vector<const internal::Case*>& cases,
+                   const std::vector<TunedCase>& tuned) {
+  std::vector<internal::Json> saved;
+  std::size_t next = 0;
+  for (const internal::Case& source : file.cases) {
+    const TunedCase* done = next < cases.size() && cases[next] == &source ? &tuned[next++] : nullptr;
+    saved.push_back(done != nullptr && !done->failure
+                        ? rescheduled_experiment(source, *done->experiment, done->tuned.tuning)
+                        : source.merged());
+  }
+  update_schedules(file, saved);
+}
+
 }  // namespace
 
 std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, const RunOptions& options,
                              const std::filesystem::path& save) {
   const std::vector<const internal::Case*> cases = internal::cases_to_run(suite, overrides, options, save);
+  std::error_code absent;
+  const bool in_place = std::filesystem::equivalent(save, suite.file().path, absent);
+  if (in_place) editable_text(suite.file());  // refuses before the search
   std::vector<TunedCase> tuned(cases.size());
   const internal::Allowance allowance(options.search, options.threads);
   std::atomic<int64_t> left = std::ssize(cases);
@@ -51,26 +81,21 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
 
   std::vector<CaseReport> reports = internal::run_cases(cases, options, [&](std::size_t index) {
     if (tuned[index].failure) std::rethrow_exception(tuned[index].failure);
-    return internal::LoweredForRun{tuned[index].tuned.program, tuned[index].experiment->graph.data, 0,
-                                   tuned[index].tuned.tuning};
+    return internal::LoweredForRun{tuned[index].tuned.program, *tuned[index].experiment, 0, tuned[index].tuned.tuning};
   });
   if (save.empty() || std::ranges::none_of(reports, &CaseReport::ran)) return reports;
 
-  // Saving over the suite must lose nothing, so cases that failed, or weren't chosen, stay as they were.
-  std::error_code absent;
-  const bool overwrites_suite = std::filesystem::equivalent(save, suite.file().path, absent);
-  internal::Json::array_t saved;
-  std::size_t next = 0;
-  for (const internal::Case& source : suite.file().cases) {
-    const TunedCase* done = next < cases.size() && cases[next] == &source ? &tuned[next++] : nullptr;
-    if (done != nullptr && !done->failure) {
-      saved.push_back(standalone_experiment(source, *done->experiment, done->tuned.tuning, save.parent_path()));
-    } else if (done != nullptr || overwrites_suite) {
-      saved.push_back(moved_experiment(source, save.parent_path()));
-    }
+  if (!in_place) {
+    save_as_new_file(suite.file(), cases, tuned, save);
+    return reports;
   }
-  const internal::Json document = suite.file().lists_cases() ? internal::Json{{"cases", saved}} : saved.front();
-  internal::write_file(save, internal::pretty(document));
+  save_in_place(suite.file(), cases, tuned);
+  if (!overrides.symbols.empty() || overrides.machine || overrides.cache) {
+    std::ranges::find_if(reports, &CaseReport::ran)
+        ->warnings.emplace_back(
+            "only schedules were saved. The file keeps its own symbols, machine and cache, so override them again to "
+            "get these cycles.");
+  }
   return reports;
 }
 

@@ -84,6 +84,17 @@ Json moved_experiment(const Case& source, const std::filesystem::path& folder) {
   return json;
 }
 
+Json rescheduled_experiment(const Case& source, const Experiment& experiment, const Tuning& tuning) {
+  const Json written = source.merged();
+  Json json = written;
+  write_tuning(json, experiment, tuning);
+  // An op's schedule is emptied, not removed, as it may hold comments.
+  for (std::size_t op = 0; op < written["ops"].size(); ++op) {
+    if (find_member(written["ops"][op], "schedule") != nullptr) json["ops"][op].emplace("schedule", Json::object());
+  }
+  return json;
+}
+
 Json standalone_experiment(const Case& source, const Experiment& experiment, const std::optional<Tuning>& tuning,
                            const std::filesystem::path& folder) {
   Json json = moved_experiment(source, folder);

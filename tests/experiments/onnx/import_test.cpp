@@ -4,6 +4,7 @@
 
 #include <random>
 #include <tilelab/run.hpp>
+#include <tilelab/sweep.hpp>
 
 #include "builder.hpp"
 #include "onnx/onnx_import.hpp"
@@ -57,6 +58,14 @@ TEST(Onnx, InfersThroughOtherNodesAndMergesEqualCases) {
   EXPECT_THAT(import_text(import_onnx(model.saved())), HasSubstr("imported 4 of 5 nodes as 3 cases; 1 left out"));
   EXPECT_EQ(run(to_suite(import_onnx(model.saved()))).size(), 3U);
   EXPECT_EQ(import_onnx(model.saved(), {"relu"}).imported, 2);
+}
+
+TEST(Onnx, ASweepsCommandSetsTheModelsSymbols) {
+  Builder model(21);
+  model.node("Relu", {"x"}, "y");
+  const Overrides overrides{.schedule = {.tile = {8, 8}, .cores = 2}, .symbols = {{"batch", 7}}};
+  const SweepReport report = sweep(to_suite(import_onnx(model.saved(), {}, overrides.symbols)), overrides);
+  EXPECT_THAT(to_text(report), testing::ContainsRegex("Best: tilelab run .* --set batch=7 --tile 8x8 --cores 2"));
 }
 
 TEST(Onnx, SoftmaxFollowsItsOpset) {

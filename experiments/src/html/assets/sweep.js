@@ -136,7 +136,8 @@ function showSweptCase(sweep) {
   byId("case").selectedIndex = index;
   byId("name").textContent = swept.name;
   byId("setting").textContent = `A sweep of ${sweep.file}${machine}, ${swept.cache} cache${shard}`;
-  Object.assign(byId("problems"), { textContent: swept.error || "No point of this case is here.", hidden: !empty });
+  const problems = empty ? swept.error || "No point of this case is here." : swept.warnings.join("\n");
+  Object.assign(byId("problems"), { textContent: problems, hidden: !problems });
   byId("report").hidden = empty;
   if (!empty) new SweepView(swept);
 }
