@@ -16,7 +16,9 @@ inline double rounded(double number, DType dtype) {
 }
 
 /// What a curve, a softmax or a norm may be off by before it is rounded.
-inline double usual_error(double truth) { return std::max(1e-5 * std::abs(truth), std::abs(truth) < 1e-37 ? 1e-37 : 0); }
+inline double usual_error(double truth) {
+  return std::max(1e-5 * std::abs(truth), std::abs(truth) < 1e-37 ? 1e-37 : 0);
+}
 
 /// How far apart `truth` and a number within `error` of it can be, once both are rounded to `dtype`.
 inline double bound_after_rounding(double truth, double error, DType dtype) {

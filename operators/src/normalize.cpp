@@ -21,21 +21,20 @@ Value in_dtype(const Value& value, DType dtype, const std::string& name) {
 
 Operation made_of(const std::function<Value(std::span<const Value>)>& parts, const Call& call,
                   const std::function<Truth(std::span<const Tensor>)>& truth) {
-  return {.result = call.input().result(call.input().shape()),
-          .reference =
-              [=](std::span<const Tensor> inputs, Tensor& result) {
-                generate<float>(result, [next = truth(inputs)] { return next().value; });
-              },
-          .error_bound =
-              [=](std::span<const Tensor> inputs, int64_t /*depth*/) {
-                std::vector<double> bounds(volume(inputs[0].shape()));
-                std::ranges::generate(bounds, [next = truth(inputs), dtype = inputs[0].dtype()] {
-                  const auto [value, error] = next();
-                  return std::isinf(error) ? error : bound_after_rounding(value, error, dtype);
-                });
-                return bounds;
-              },
-          .decomposition = parts};
+  return {
+      .result = call.input().result(call.input().shape()),
+      .reference = [=](std::span<const Tensor> inputs,
+                       Tensor& result) { generate<float>(result, [next = truth(inputs)] { return next().value; }); },
+      .error_bound =
+          [=](std::span<const Tensor> inputs, int64_t /*depth*/) {
+            std::vector<double> bounds(volume(inputs[0].shape()));
+            std::ranges::generate(bounds, [next = truth(inputs), dtype = inputs[0].dtype()] {
+              const auto [value, error] = next();
+              return std::isinf(error) ? error : bound_after_rounding(value, error, dtype);
+            });
+            return bounds;
+          },
+      .decomposition = parts};
 }
 
 Operation bind_softmax(const Call& call) {

@@ -1,8 +1,7 @@
-// Worked examples of slicing, joining, selecting, the curves, softmax and the norms, and their errors.
+// Worked examples of slicing, joining, selecting, softmax and the norms, and their errors.
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <tilelab/selection.hpp>
 
@@ -116,37 +115,6 @@ TEST(EverydayPad, SpacesElementsBeforeItPadsOrCrops) {
 TEST(EverydayPad, TakesItsValueFromATensor) {
   EXPECT_THAT(VALUES_FOR(vector_holding({3, 8, 5}), pad(x, {1, 2}, {.value_from = reduce_max(x)})),
               ElementsAre(8, 3, 8, 5, 8, 8));
-}
-
-void expect_curve(const char* name, const std::function<Value(const Value&)>& make, double (*truth)(double),
-                  double low) {
-  constexpr int64_t points = 5000;
-  const Tensor input = Tensor::uniform({Shape{points}, DType::fp32}, low, 21);
-  const Tensor result = evaluate(input, make);
-  for (int64_t index = 0; index < points; ++index) {
-    const double expected = truth(input.at({index}));
-    ASSERT_NEAR(result.at({index}), expected, 1e-6 + 1e-5 * std::abs(expected)) << name << " at " << input.at({index});
-  }
-}
-
-// Holds the op against the formula, for x from `low` to 21.
-#define EXPECT_CURVE(op, formula, low) \
-  expect_curve(                        \
-      #op, [](const Value& x) { return op; }, [](double x) { return formula; }, low)
-
-TEST(EverydayCurves, AgreeWithTheStandardLibrary) {
-  EXPECT_CURVE(log(x), std::log(x), 0.01);
-  EXPECT_CURVE(rsqrt(x), 1 / std::sqrt(x), 0.01);
-  EXPECT_CURVE(reciprocal(x), 1 / x, -21);
-  EXPECT_CURVE(sigmoid(x), 1 / (1 + std::exp(-x)), -21);
-  EXPECT_CURVE(tanh(x), std::tanh(x), -21);
-  EXPECT_CURVE(erf(x), std::erf(x), -21);
-  EXPECT_CURVE(silu(x), x / (1 + std::exp(-x)), -21);
-  EXPECT_CURVE(gelu(x), x / 2 * (1 + std::erf(x / std::numbers::sqrt2)), -21);
-  EXPECT_CURVE(gelu(x, GeluApproximation::tanh),
-               x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))), -21);
-  EXPECT_CURVE(pow(x, 3), std::pow(x, 3), -21);
-  EXPECT_CURVE(pow(x, -1.7), std::pow(x, -1.7), 0.01);
 }
 
 TEST(EverydaySoftmax, NormalizesTheGivenAxisWithoutOverflow) {

@@ -35,7 +35,7 @@ std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const R
       report.simulate_seconds += lowered.lowering_seconds;
       report.count = cases[index]->count();
       report.tuning = lowered.tuning;
-      if (lowered.experiment) report.suggestions = suggestions_for(*lowered.experiment, report.report);
+      if (!lowered.tuning) report.suggestions = suggestions_for(lowered.experiment, report.report);
       complete_advice(report);
       page.add(lowered.program, report);
       reports.push_back(std::move(report));

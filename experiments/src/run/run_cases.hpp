@@ -13,8 +13,6 @@ struct LoweredForRun {
   Experiment experiment;
   double lowering_seconds = 0;
   std::optional<Tuning> tuning{};
-  /// Without it, no change of schedule is suggested.
-  std::optional<Experiment> experiment{};
 };
 
 /// Throws `Error` for overrides, options or output files that don't suit the suite. `save` is the tuned experiment.

@@ -51,9 +51,9 @@ Experiment read_experiment(const Case& source, const Overrides& overrides) {
 
 bool Experiment::fixes_a_schedule() const {
   const auto fixes = [](const Schedule& given) { return given != Schedule{.fuse = given.fuse}; };
-  return fixes(schedule) || fixes(options.forced) || std::ranges::any_of(graph.function.graph().nodes, [&](const Node& node) {
-           return fixes(node.schedule) || !node.part_schedules.empty();
-         });
+  return fixes(schedule) || fixes(options.forced) ||
+         std::ranges::any_of(graph.function.graph().nodes,
+                             [&](const Node& node) { return fixes(node.schedule) || !node.part_schedules.empty(); });
 }
 
 std::vector<std::string> symbols_of(const Experiment& experiment) {

@@ -36,8 +36,8 @@ auto& slowest_kernel(Run& report) {
 std::vector<Schedule> changes_to(const Experiment& experiment, const Report& report) {
   LowerOptions unforced = experiment.options;
   unforced.forced = {.fuse = unforced.forced.fuse};
-  const Plan plan = plan_of(experiment.graph.function, experiment.schedule, experiment.machine, unforced,
-                            GivenSchedules::only_fuse);
+  const Plan plan =
+      plan_of(experiment.graph.function, experiment.schedule, experiment.machine, unforced, GivenSchedules::only_fuse);
   const Report usual = time_program(lower_plan(plan, [&](const auto& group, const Program& program) {
     return choose_schedule(group, program, experiment.machine.cores());
   }));

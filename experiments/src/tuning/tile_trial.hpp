@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <set>
+#include <utility>
 
 #include "lowering/kernels.hpp"
 #include "schedule/layouts.hpp"

@@ -27,7 +27,11 @@ int64_t step_within(const Operation& operation, const Box& box, int axis) {
 }  // namespace
 
 TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers)
-    : group_(tiling.group()), options_(tiling.options()), lanes_(tiling.lanes()), compensates_(tiling.compensates()), assignment_(std::move(buffers)) {
+    : group_(tiling.group()),
+      options_(tiling.options()),
+      lanes_(tiling.lanes()),
+      compensates_(tiling.compensates()),
+      assignment_(std::move(buffers)) {
   for (int axis = 0; axis < tiling.grid().counts().rank(); ++axis) moving_[axis] = tiling.grid().counts()[axis] > 1;
 }
 

@@ -207,7 +207,8 @@ Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
            Cause::strides);
 
   if (transposes(machine, work)) {
-    cost.add(real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value, machine.transpose_bytes_per_cycle.source);
+    cost.add(real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value,
+             machine.transpose_bytes_per_cycle.source);
   } else {
     cost.add(machine.gather_per_element, real(work.gathered), Cause::strides);
   }

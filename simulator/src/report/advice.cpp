@@ -1,5 +1,5 @@
-// Turns a kernel's breakdown into a sentence on what costs it most. It proposes no schedule, since only timing one tells
-// whether it is faster.
+// Turns a kernel's breakdown into a sentence on what costs it most. It proposes no schedule, since only timing one
+// tells whether it is faster.
 #include "report/advice.hpp"
 
 #include <fmt/core.h>
@@ -58,8 +58,7 @@ class Adviser {
   void blame(double lost, fmt::format_string<Parts...> format, Parts&&... parts) {
     constexpr double worth_saying = 0.05;
     lost = std::min(lost, real(report_.cycles - report_.bound_cycles));
-    if (lost >= worth_saying * cycles_)
-      losses_.push_back({lost, fmt::format(format, std::forward<Parts>(parts)...)});
+    if (lost >= worth_saying * cycles_) losses_.push_back({lost, fmt::format(format, std::forward<Parts>(parts)...)});
   }
 
   std::string launch_sentence() const {
@@ -91,9 +90,9 @@ class Adviser {
   void weigh_overlap() {
     const double waiting = real(times_.wait_data + times_.wait_buffer + times_.idle);
     const int64_t tiles_per_core = ceil_div(report_.tiles, report_.cores);
-    const std::string setting = report_.tiles == 0      ? ""
-                                : tiles_per_core <= 2   ? fmt::format("With {} a core, ", counted(tiles_per_core, "tile"))
-                                                        : fmt::format("With {}, ", counted(report_.buffers, "buffer"));
+    const std::string setting = report_.tiles == 0    ? ""
+                                : tiles_per_core <= 2 ? fmt::format("With {} a core, ", counted(tiles_per_core, "tile"))
+                                                      : fmt::format("With {}, ", counted(report_.buffers, "buffer"));
     blame(waiting - latency_wait(), "{}{} waits for other pipes for {} of the cycles.", setting, to_string(pipe_),
           percent(waiting, cycles_));
   }
@@ -109,8 +108,7 @@ class Adviser {
           pipe_ == Pipe::MTE2 ? "Loaded rows" : "Stored rows", burst == std::round(burst) ? "" : "about ",
           bytes_text(burst), is_ragged ? fmt::format(" take {} in the UB, and", on_blocks) : "",
           percent(streaming, with_bursts));
-    blame(cost[Cause::misalignment],
-          "Bursts that start off a {}-byte line cost {} of {}'s time.",
+    blame(cost[Cause::misalignment], "Bursts that start off a {}-byte line cost {} of {}'s time.",
           machine_.model().line_bytes.value, percent(cost[Cause::misalignment], cost.cycles), to_string(pipe_));
   }
 
@@ -129,15 +127,15 @@ class Adviser {
 
   void weigh_wasted_memory() {
     const CoreWork& work = timing_.work[report_.critical_core];
-    blame(work.wasted_memory,
-          "Bursts that start off a {}-byte line waste {} of the memory's time.",
+    blame(work.wasted_memory, "Bursts that start off a {}-byte line waste {} of the memory's time.",
           machine_.model().line_bytes.value, percent(work.wasted_memory, work.memory.cycles));
   }
 
   void weigh_vector_work() {
     const Cost& cost = work_.cost;
-    blame(cost[Cause::work] * (1 - report_.lanes_used), "Rows fill {} of the vector lanes, which take {} bytes at once.",
-          percent(report_.lanes_used, 1), machine_.model().repeat_bytes.value);
+    blame(cost[Cause::work] * (1 - report_.lanes_used),
+          "Rows fill {} of the vector lanes, which take {} bytes at once.", percent(report_.lanes_used, 1),
+          machine_.model().repeat_bytes.value);
     blame(cost[Cause::strides],
           "Gathers take {} of V's time, since rows don't start at the same place in their {}-byte blocks.",
           percent(cost[Cause::strides], cost.cycles), machine_.model().block());

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <set>
+#include <tilelab/selection.hpp>
 #include <tilelab/tilelab.hpp>
 
 #include "helpers/graphs.hpp"
@@ -91,9 +92,41 @@ TEST(Chip, APadsLoadLandsWhereItsRowsWillGo) {
 
 TEST(Chip, ThreeChannelsToFourLoadOneBurstAndGather) {
   const auto ops = micro_ops(lower(test::pad_graph({{1000, 3}, DType::uint8}, {0, 1}), {.tile = {1000, 4}}));
-  ASSERT_EQ(ops.size(), 3U);
+  ASSERT_EQ(ops.size(), 5U);
   EXPECT_TRUE(ops[0].dst.is_dense());
-  EXPECT_TRUE(ops[2].a.is_dense());
+  EXPECT_EQ(ops[2].opcode, Opcode::PAD);
+  EXPECT_EQ(ops[2].a.dtype, DType::fp16);  // the chip gathers no bytes
+  EXPECT_TRUE(ops[4].a.is_dense());
+}
+
+TEST(Chip, AGatherHasRoomForItsOffsets) {
+  const auto reversed = [](const Value& x) { return slice(x, {-1}, {-9999}, {.steps = DimList{-1}}); };
+  const Program program = lowered({Shape{1024}, DType::fp16}, reversed, {.tile = {1024}, .buffers = 1});
+  EXPECT_EQ(program.kernels[0].ub_bytes(), 1024 * (2 + 2 + 4));
+}
+
+TEST(Chip, OrdersInt32ThroughItsExtremes) {
+  const std::vector<double> values = {-2147483648.0, 16777216, 16777217, 16777218, 2147483647};
+  const Tensor x = Tensor::from_values({Shape{5}, DType::int32}, values);
+  for (const auto compare : {less, less_equal, greater, greater_equal}) {
+    Function function("order");
+    const Value column = function.input("x", x.type());
+    function.output("tensors", compare(reshape(column, {5, 1}), column));
+    function.output("number", compare(column, 16777217));
+    const Result result = simulate(lower(function), {{"x", x}});
+    EXPECT_TRUE(result.verified());
+    EXPECT_THAT(result.report.violations, IsEmpty());
+    for (const Opcode ordered : {Opcode::LESS, Opcode::LESS_EQUAL, Opcode::GREATER, Opcode::GREATER_EQUAL})
+      EXPECT_FALSE(result.report.micro_ops.contains(ordered));
+  }
+}
+
+TEST(Chip, DividesWhereItWouldOnlyEstimate) {
+  const auto both = [](const Value& x) { return rsqrt(x) + softmax(sigmoid(x), -1); };
+  const Result result = run(lowered({{8, 64}, DType::bf16}, both));
+  EXPECT_TRUE(result.verified());
+  EXPECT_THAT(result.report.violations, IsEmpty());
+  EXPECT_FALSE(result.report.micro_ops.contains(Opcode::RSQRT) || result.report.micro_ops.contains(Opcode::RECIPROCAL));
 }
 
 TEST(Chip, EachBurstOfACropTakesABlock) {
@@ -134,7 +167,7 @@ TEST(Chip, ATileThatFitsOnlyWithoutTheRulesStillRuns) {
   const Result result = run(program);
   EXPECT_TRUE(result.verified());
   EXPECT_THAT(result.report.violations, Contains(HasSubstr("share a block")));
-  EXPECT_THAT(program.warnings, Contains(HasSubstr("needs 380,000 bytes of UB")));
+  EXPECT_THAT(program.warnings, Contains(HasSubstr("needs 500,000 bytes of UB")));
 }
 
 TEST(Chip, TheReserveCountsUnlessItFillsTheUb) {

@@ -46,5 +46,31 @@ TEST(ChipRules, ALoadSpoilsTheRestOfItsBlocksUntilTheyAreWrittenAgain) {
   EXPECT_THAT(violations({fill, load, store}), ElementsAre(HasSubstr("a load overwrote")));
 }
 
+TEST(ChipRules, EstimatesAndGatheredBytesAreNamed) {
+  const View halves = View::dense(0, DType::fp16, {64});
+  const View bytes = View::dense(0, DType::int8, {64});
+  const View integers = View::dense(0, DType::int32, {64});
+  EXPECT_THAT(violations({{.opcode = Opcode::RSQRT, .dst = halves, .a = halves}}), ElementsAre(HasSubstr("3e-3")));
+  EXPECT_THAT(violations({{.opcode = Opcode::COPY, .dst = bytes.slice(0, 64, 64), .a = bytes.reversed(0)}}),
+              ElementsAre(HasSubstr("gathers bytes")));
+  EXPECT_THAT(violations({{.opcode = Opcode::LESS,
+                           .dst = View::dense(0, DType::boolean, {64}).slice(0, 512, 64),
+                           .a = integers,
+                           .b = integers}}),
+              ElementsAre(HasSubstr("no LESS in int32")));
+}
+
+TEST(ChipRules, AGatherNeedsRoomForItsOffsets) {
+  const auto with_buffer = [](int64_t bytes) {
+    const View row = View::dense(0, DType::fp16, {1024});
+    Program program{.kernels = {{.ub = {{"p", 0, bytes}}}}};
+    program.kernels[0].set_instructions(
+        {{{.opcode = Opcode::COPY, .dst = row.slice(0, 1024, 1024), .a = row.reversed(0)}}});
+    return time_program(program).violations;
+  };
+  EXPECT_THAT(with_buffer(188'160 - 4096), IsEmpty());
+  EXPECT_THAT(with_buffer(188'160 - 4064), ElementsAre(HasSubstr("4,096 bytes of UB for its offsets")));
+}
+
 }  // namespace
 }  // namespace tilelab

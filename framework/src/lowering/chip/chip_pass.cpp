@@ -17,6 +17,7 @@ bool join_rows(MicroOp& op) {
   const int last = op.dst.rank() - 1;
   const bool pads = info(op.opcode).form == Form::pad;
   const bool is_column = op.dst.shape[last] == 1;
+  if (is_column && !op.dst.is_dense()) return false;  // rows of one element are in phase, and a strided row is not
   bool joins = !pads || op.a.shape[last] == op.dst.shape[last];
   for_each_view(op, [&](const View& view) {
     joins = joins &&

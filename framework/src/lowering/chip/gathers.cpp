@@ -109,7 +109,12 @@ bool widen_gathered_bytes(TileDraft& draft, const MachineModel& machine) {
     for_each_view(op, [&](const View& view) { has_bytes = has_bytes || size_of(view.dtype) == 1; });
     return has_bytes && gathers_of(machine, op).of_bytes;
   };
-  if (std::ranges::none_of(draft.code->ops, gathers_bytes)) return false;
+  // A twin lasts for one tile. Only arithmetic that the chip lacks anyway keeps bytes for longer.
+  const auto keeps_bytes = [](const Allocation& buffer) {
+    return buffer.role == BufferRole::accumulator && size_of(buffer.dtype) == 1;
+  };
+  if (std::ranges::none_of(draft.code->ops, gathers_bytes) || std::ranges::any_of(draft.allocations, keeps_bytes))
+    return false;
   draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) {
     const bool computes = is_elementwise(info(op.opcode).form) && gathers_bytes(op);
     computes ? copy_gathered_bytes(draft, op, machine) : draft.append(op, offset_map);
