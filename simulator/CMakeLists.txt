@@ -1,5 +1,4 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(TBB REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 tilelab_library(simulator ${sources})
@@ -9,7 +8,7 @@ set(simd_sources src/execution/vector/simd_folds.cpp src/execution/vector/simd_m
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(tilelab_simulator
   PUBLIC tilelab::framework
-  PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> Eigen3::Eigen hwy::hwy TBB::tbb)
+  PRIVATE $<BUILD_INTERFACE:tilelab_framework_internal> Eigen3::Eigen hwy::hwy)
 
 # Clang takes many minutes to optimise Eigen and Highway under the fuzzer's instrumentation, and neither is a reader.
 if(TILELAB_FUZZ AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -10,7 +10,7 @@ namespace tilelab {
 /// Through fp32, to nearest even. What is too large becomes an infinity.
 inline double rounded(double number, DType dtype) {
   const auto single = static_cast<float>(number);
-  WideBits bits = 0;
+  Bits bits = 0;
   narrow(dtype, std::span(&single, 1), std::as_writable_bytes(std::span(&bits, 1)).data());
   return to_number(bits, dtype);
 }

@@ -42,12 +42,11 @@ void register_broadcast_to(Registry& registry) {
       .attributes =
           {{.name = "shape", .type = AttributeType::integers, .summary = "The result's shape.", .required = true}},
       .bind = bind_broadcast_to,
-      .replaceable = true,
   });
 }
 
-Value broadcast_to(ValueRef input, DimList shape) {
-  return call_elementwise("broadcast_to", {*input}, {{"shape", std::move(shape)}});
+Value broadcast_to(const Value& input, DimList shape) {
+  return call_elementwise("broadcast_to", {input}, {{"shape", std::move(shape)}});
 }
 
 }  // namespace tilelab

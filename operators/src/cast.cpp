@@ -69,8 +69,8 @@ void register_cast(Registry& registry) {
   });
 }
 
-Value saturating_cast(ValueRef input, DType dtype) {
-  return call(builtin_operators().find("cast"), {*input}, {{"dtype", dtype}, {"saturate", true}});
+Value saturating_cast(const Value& input, DType dtype) {
+  return call(builtin_operators().find("cast"), {input}, {{"dtype", dtype}, {"saturate", true}});
 }
 
 Value cast(const Value& input, DType dtype) {

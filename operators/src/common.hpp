@@ -20,11 +20,6 @@ inline void require_arithmetic(const Call& call, std::string_view op) {
                                 to_string(call.input().dtype())));
 }
 
-inline void set_slack(Operation& operation, WideBits value) {
-  operation.slack_value = low_bits(value);
-  operation.slack_high = high_bits(value);
-}
-
 inline void require_float(const Call& call, std::string_view op) {
   if (is_float(call.input().dtype())) return;
   throw Error("in",

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tilelab/rearrange.hpp>
 #include <tilelab/registry.hpp>
 
 #include "broadcasting/operands.hpp"
@@ -77,8 +78,11 @@ void register_concat(Registry& registry) {
           {{.name = "axis", .type = AttributeType::integer, .summary = "The axis to join along.", .required = true}},
       .bind = bind_concat,
       .most_inputs = most_concat_inputs,
-      .replaceable = true,
   });
+}
+
+Value concat(const std::vector<Value>& inputs, int axis) {
+  return call(builtin_operators().find("concat"), inputs, {{"axis", int64_t{axis}}});
 }
 
 }  // namespace tilelab

@@ -66,7 +66,7 @@ Operation bind_gelu(const Call& call) {
 }
 
 Operation bind_pow(const Call& call) {
-  const std::optional<WideBits> number = number_operand(call, DType::fp32);
+  const std::optional<Bits> number = number_operand(call, DType::fp32);
   const double exponent = to_number(number.value_or(0), DType::fp32);
   if (!number || !std::isfinite(exponent))
     throw Error("in[1]", "the exponent must be a finite number. For a tensor y, use exp(y * log(x)).");
@@ -79,10 +79,9 @@ Operation bind_pow(const Call& call) {
 
 void register_curves(Registry& registry) {
   const auto add = [&](const std::string& name, const std::string& summary, const Curve& curve) {
-    registry.add({.name = name,
-                  .summary = summary + " Floats only.",
-                  .bind = [=](const Call& call) { return bind_curve(call, name, curve); },
-                  .replaceable = true});
+    registry.add({.name = name, .summary = summary + " Floats only.", .bind = [=](const Call& call) {
+                    return bind_curve(call, name, curve);
+                  }});
   };
   add("sigmoid", "1 / (1 + exp(-x)).", {sigmoid_of, true_sigmoid});
   add("tanh", "The hyperbolic tangent.", {tanh_of, [](double x) { return std::tanh(x); }});
@@ -98,28 +97,25 @@ void register_curves(Registry& registry) {
                                 .summary = "Whether to use the formula with tanh.",
                                 .fallback = "none",
                                 .choices = {"none", "tanh"}}},
-                .bind = bind_gelu,
-                .replaceable = true});
+                .bind = bind_gelu});
   registry.add({.name = "pow",
                 .summary = "The input to the power of a number. Floats only.",
                 .inputs = 2,
                 .takes_number = true,
-                .bind = bind_pow,
-                .replaceable = true});
+                .bind = bind_pow});
 }
 
-Value sigmoid(ValueRef input) { return call_elementwise("sigmoid", {*input}); }
-Value tanh(ValueRef input) { return call_elementwise("tanh", {*input}); }
-Value erf(ValueRef input) { return call_elementwise("erf", {*input}); }
-Value silu(ValueRef input) { return call_elementwise("silu", {*input}); }
-Value expm1(ValueRef input) { return call_elementwise("expm1", {*input}); }
-Value log1p(ValueRef input) { return call_elementwise("log1p", {*input}); }
-Value softplus(ValueRef input) { return call_elementwise("softplus", {*input}); }
-Value pow(ValueRef input, Scalar exponent) { return call_elementwise("pow", {*input, exponent}); }
+Value sigmoid(const Value& input) { return call_elementwise("sigmoid", {input}); }
+Value tanh(const Value& input) { return call_elementwise("tanh", {input}); }
+Value erf(const Value& input) { return call_elementwise("erf", {input}); }
+Value silu(const Value& input) { return call_elementwise("silu", {input}); }
+Value expm1(const Value& input) { return call_elementwise("expm1", {input}); }
+Value log1p(const Value& input) { return call_elementwise("log1p", {input}); }
+Value softplus(const Value& input) { return call_elementwise("softplus", {input}); }
+Value pow(const Value& input, Scalar exponent) { return call_elementwise("pow", {input, exponent}); }
 
-Value gelu(ValueRef input, GeluApproximation approximate) {
-  return call_elementwise("gelu", {*input},
-                          {{"approximate", approximate == GeluApproximation::tanh ? "tanh" : "none"}});
+Value gelu(const Value& input, GeluApproximation approximate) {
+  return call_elementwise("gelu", {input}, {{"approximate", approximate == GeluApproximation::tanh ? "tanh" : "none"}});
 }
 
 }  // namespace tilelab

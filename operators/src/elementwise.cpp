@@ -15,7 +15,6 @@ struct Elementwise {
   std::string_view name;
   Opcode opcode;
   std::string_view summary;
-  bool replaceable = false;
 };
 
 constexpr auto elementwise_ops = std::to_array<Elementwise>({
@@ -30,9 +29,9 @@ constexpr auto elementwise_ops = std::to_array<Elementwise>({
     {"relu", Opcode::RELU, "The larger of the input and 0. NaN propagates."},
     {"exp", Opcode::EXP, "The exponential. Floats only."},
     {"sqrt", Opcode::SQRT, "The square root. Floats only."},
-    {"log", Opcode::LOG, "The natural logarithm. Floats only.", true},
-    {"rsqrt", Opcode::RSQRT, "One over the square root. Floats only.", true},
-    {"reciprocal", Opcode::RECIPROCAL, "One over the input. Floats only.", true},
+    {"log", Opcode::LOG, "The natural logarithm. Floats only."},
+    {"rsqrt", Opcode::RSQRT, "One over the square root. Floats only."},
+    {"reciprocal", Opcode::RECIPROCAL, "One over the input. Floats only."},
 });
 
 /// Integers are wider here than any dtype, and wrap when they are narrowed.
@@ -86,7 +85,7 @@ void elementwise_reference(Opcode opcode, std::span<const Tensor> inputs, double
 }
 
 /// The instructions take a number on the right only.
-void emit_with_number_first(Tile& tile, Opcode opcode, const View& dst, WideBits number, const View& operand) {
+void emit_with_number_first(Tile& tile, Opcode opcode, const View& dst, Bits number, const View& operand) {
   if (opcode == Opcode::SUB) {
     const View negated = tile.allocate(dst.shape, dst.dtype);
     tile.compute(Opcode::NEG, negated, operand);
@@ -108,7 +107,7 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
   info(opcode).floats_only ? require_float(call, op.name) : require_arithmetic(call, op.name);
   const DType dtype = shared_dtype(call);
   Operation operation = broadcasting_operation(call, dtype);
-  const std::optional<WideBits> number = number_operand(call, arithmetic_dtype(dtype));
+  const std::optional<Bits> number = number_operand(call, arithmetic_dtype(dtype));
   const bool number_first = number && call.number_at() == 0;
   operation.expand = [=, access = operation.access](Tile& tile) {
     const View a = load_broadcast(tile, 0, access[0]);
@@ -139,8 +138,7 @@ void register_elementwise(Registry& registry) {
                   .inputs = binary ? 2 : 1,
                   .takes_number = binary,
                   .bind = [&op](const Call& call) { return bind_elementwise(op, call); },
-                  .number_places = {0},
-                  .replaceable = op.replaceable});
+                  .number_places = {0}});
   }
 }
 
@@ -157,9 +155,9 @@ Value relu(const Value& input) { return call_elementwise("relu", {input}); }
 Value exp(const Value& input) { return call_elementwise("exp", {input}); }
 Value sqrt(const Value& input) { return call_elementwise("sqrt", {input}); }
 
-Value log(ValueRef input) { return call_elementwise("log", {*input}); }
-Value rsqrt(ValueRef input) { return call_elementwise("rsqrt", {*input}); }
-Value reciprocal(ValueRef input) { return call_elementwise("reciprocal", {*input}); }
+Value log(const Value& input) { return call_elementwise("log", {input}); }
+Value rsqrt(const Value& input) { return call_elementwise("rsqrt", {input}); }
+Value reciprocal(const Value& input) { return call_elementwise("reciprocal", {input}); }
 
 Value operator+(const ValueOrNumber& left, const ValueOrNumber& right) {
   return call_elementwise("add", {left, right});
@@ -173,6 +171,6 @@ Value operator*(const ValueOrNumber& left, const ValueOrNumber& right) {
 Value operator/(const ValueOrNumber& left, const ValueOrNumber& right) {
   return call_elementwise("div", {left, right});
 }
-Value operator-(ValueRef input) { return neg(*input); }
+Value operator-(const Value& input) { return neg(input); }
 
 }  // namespace tilelab

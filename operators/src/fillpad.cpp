@@ -92,7 +92,7 @@ void make_ragged(const Ragged& ragged, const ConstantFill& whole, Operation& ope
   };
 }
 
-void fillpad_reference(const Tensor& input, const Ragged& ragged, WideBits value, Tensor& result) {
+void fillpad_reference(const Tensor& input, const Ragged& ragged, Bits value, Tensor& result) {
   const Dims strides = dense_strides(input.shape());
   int64_t batch = 0;  // offsets are asked for axis by axis, so this is known before the ragged axis
   const auto offset_on = [&](int axis, int64_t index) {
@@ -106,7 +106,7 @@ void fillpad_reference(const Tensor& input, const Ragged& ragged, WideBits value
 
 Operation bind_fillpad(const Call& call) {
   const TensorType& input = call.input();
-  const WideBits value = call.wide_element("value", input.dtype());
+  const Bits value = call.element("value", input.dtype());
   const Dims axes = call.axes("axes");
   Shape shape = input.shape();
   for (const int64_t axis : axes) shape[static_cast<int>(axis)] = input.padded_shape()[static_cast<int>(axis)];

@@ -104,8 +104,7 @@ void register_normalize(Registry& registry) {
                 .summary = "exp(x) over its sum along an axis. Floats only.",
                 .attributes =
                     {{.name = "axis", .type = integer, .summary = "The axis that sums to 1.", .fallback = int64_t{-1}}},
-                .bind = bind_softmax,
-                .replaceable = true});
+                .bind = bind_softmax});
   const std::vector<AttributeSchema> attributes = {
       {.name = "axes", .type = integers, .summary = "The axes to normalize over.", .fallback = DimList{-1}},
       {.name = "epsilon", .type = number, .summary = "Added before the square root.", .fallback = Scalar(1e-5)}};
@@ -113,20 +112,18 @@ void register_normalize(Registry& registry) {
                 .summary = "Gives rows a mean of 0 and a variance of 1; then perhaps a weight, and a bias.",
                 .attributes = attributes,
                 .bind = [](const Call& call) { return bind_norm(call, "layer_norm", true); },
-                .most_inputs = 3,
-                .replaceable = true});
+                .most_inputs = 3});
   registry.add({.name = "rms_norm",
                 .summary = "Gives rows a mean square of 1; then perhaps a weight.",
                 .attributes = attributes,
                 .bind = [](const Call& call) { return bind_norm(call, "rms_norm", false); },
-                .most_inputs = 2,
-                .replaceable = true});
+                .most_inputs = 2});
 }
 
-Value softmax(ValueRef input, int axis) {
-  return call(builtin_operators().find("softmax"), {*input}, {{"axis", int64_t{axis}}});
+Value softmax(const Value& input, int axis) {
+  return call(builtin_operators().find("softmax"), {input}, {{"axis", int64_t{axis}}});
 }
-Value layer_norm(ValueRef input, const NormOptions& options) { return call_norm("layer_norm", *input, options); }
-Value rms_norm(ValueRef input, const NormOptions& options) { return call_norm("rms_norm", *input, options); }
+Value layer_norm(const Value& input, const NormOptions& options) { return call_norm("layer_norm", input, options); }
+Value rms_norm(const Value& input, const NormOptions& options) { return call_norm("rms_norm", input, options); }
 
 }  // namespace tilelab

@@ -30,7 +30,7 @@ Operation permutation(const Call& call, const Dims& axes) {
       .reference = [=](std::span<const Tensor> inputs, Tensor& result) { permute_reference(inputs[0], axes, result); },
       .access = {{.axes = inverse, .one_box = true}},
   };
-  set_slack(operation, call.wide_element("pad_value", input.dtype()));
+  operation.slack_value = call.element("pad_value", input.dtype());
   return operation;
 }
 

@@ -25,7 +25,7 @@ void for_each_offset(const Shape& shape, const OffsetOn& offset_on, const Visit&
 
 /// Gives each element of `result` the input's element at its offset (see `for_each_offset`), or else `fill`.
 template <typename OffsetOn>
-void gather(const Tensor& input, const OffsetOn& offset_on, WideBits fill, Tensor& result) {
+void gather(const Tensor& input, const OffsetOn& offset_on, Bits fill, Tensor& result) {
   const int size = size_of(input.dtype());
   const std::byte* in = input.bytes().data();
   std::byte* out = result.mutable_bytes().data();

@@ -47,8 +47,8 @@ bool compares(Opcode opcode, Number left, Number right) {
 }
 
 /// The call's inputs in order, with its number as a tensor of one element among them.
-std::vector<Tensor> all_operands(std::span<const Tensor> inputs, std::optional<WideBits> number, DType dtype,
-                                 int number_at, const Shape& shape) {
+std::vector<Tensor> all_operands(std::span<const Tensor> inputs, std::optional<Bits> number, DType dtype, int number_at,
+                                 const Shape& shape) {
   std::vector<Tensor> operands(inputs.begin(), inputs.end());
   if (number) operands.emplace(operands.begin() + number_at, TensorType({}, dtype))->set_bits({}, *number);
   for (Tensor& operand : operands) operand = broadcast(operand, shape);
@@ -64,7 +64,7 @@ void compare_plainly(Opcode opcode, const std::vector<Tensor>& operands, Tensor&
 
 Operation bind_comparison(const Comparison& comparison, const Call& call) {
   const DType dtype = arithmetic_dtype(shared_dtype(call));
-  std::optional<WideBits> number = number_operand(call, dtype);
+  std::optional<Bits> number = number_operand(call, dtype);
   // As in NumPy and PyTorch, so that an fp16 element set to 0.1 equals 0.1.
   if (number && is_float(dtype)) number = Scalar(rounded(to_number(*number, dtype), shared_dtype(call))).bits(dtype);
   const int number_at = call.number_at();
@@ -98,7 +98,7 @@ Operation bind_where(const Call& call) {
     throw Error("in", fmt::format("the condition is {}, but must be bool. Compare it, or cast it to bool.",
                                   to_string(call.input().dtype())));
   const DType dtype = shared_dtype(call, 1);
-  const std::optional<WideBits> number = number_operand(call, dtype);
+  const std::optional<Bits> number = number_operand(call, dtype);
   const int number_at = call.number_at();
   Operation operation = broadcasting_operation(call, dtype);
   operation.expand = [=, access = operation.access](Tile& tile) {
@@ -127,16 +127,14 @@ void register_selection(Registry& registry) {
                   .inputs = 2,
                   .takes_number = true,
                   .bind = [&comparison](const Call& call) { return bind_comparison(comparison, call); },
-                  .number_places = {0},
-                  .replaceable = true});
+                  .number_places = {0}});
   }
   registry.add({.name = "where",
                 .summary = "The second input where the first, a bool, holds, and the third elsewhere.",
                 .inputs = 3,
                 .takes_number = true,
                 .bind = bind_where,
-                .number_places = {1},
-                .replaceable = true});
+                .number_places = {1}});
 }
 
 Value equal(const ValueOrNumber& left, const ValueOrNumber& right) { return call_elementwise("equal", {left, right}); }
@@ -154,8 +152,8 @@ Value greater_equal(const ValueOrNumber& left, const ValueOrNumber& right) {
   return call_elementwise("greater_equal", {left, right});
 }
 
-Value where(ValueRef condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false) {
-  return call_elementwise("where", {*condition, if_true, if_false});
+Value where(const Value& condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false) {
+  return call_elementwise("where", {condition, if_true, if_false});
 }
 
 }  // namespace tilelab

@@ -113,15 +113,14 @@ void register_slice(Registry& registry) {
                      {.name = "axes", .type = integers, .summary = "The axes to slice. The first ones by default."},
                      {.name = "steps", .type = integers, .summary = "1 by default. A negative one goes backwards."}},
       .bind = bind_slice,
-      .replaceable = true,
   });
 }
 
-Value slice(ValueRef input, DimList starts, DimList ends, const SliceOptions& options) {
+Value slice(const Value& input, DimList starts, DimList ends, const SliceOptions& options) {
   Attributes attributes = {{"starts", std::move(starts)}, {"ends", std::move(ends)}};
   if (options.axes) attributes.emplace("axes", *options.axes);
   if (options.steps) attributes.emplace("steps", *options.steps);
-  return call(builtin_operators().find("slice"), {*input}, std::move(attributes));
+  return call(builtin_operators().find("slice"), {input}, std::move(attributes));
 }
 
 }  // namespace tilelab

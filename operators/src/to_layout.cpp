@@ -16,7 +16,7 @@ Operation bind_to_layout(const Call& call) {
       .reference = [](std::span<const Tensor> inputs, Tensor& result) { result = inputs[0]; },
       .access = {Access::aligned(input.shape(), input.shape())},
   };
-  set_slack(operation, call.wide_element("pad_value", input.dtype()));
+  operation.slack_value = call.element("pad_value", input.dtype());
   return operation;
 }
 

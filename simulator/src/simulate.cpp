@@ -5,10 +5,10 @@
 
 #include "execution/executor.hpp"
 #include "execution/host_memory.hpp"
-#include "execution/parallel.hpp"
+#include "report/time_program.hpp"
+#include "support/parallel.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
-#include "timing/timing.hpp"
 #include "verify/verification.hpp"
 
 namespace tilelab {

@@ -4,6 +4,8 @@
 #include <random>
 #include <tilelab/tensor_type.hpp>
 
+#include "helpers/dtypes.hpp"
+
 namespace tilelab::test {
 
 /// Seeded inputs for property tests.
@@ -26,7 +28,7 @@ class RandomCases {
     const int64_t rank = between(0, 4);
     Shape shape;
     for (int axis = 0; axis < rank; ++axis) shape.push_back(between(1, axis < rank - 2 ? 2 : 100));
-    return type_of(shape, all_dtypes[between(0, std::ssize(all_dtypes) - 1)]);
+    return type_of(shape, test::arithmetic_dtypes[between(0, std::ssize(test::arithmetic_dtypes) - 1)]);
   }
 
   /// Never empty.

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <tilelab/selection.hpp>
 
 #include "helpers/evaluate.hpp"
 

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <tilelab/selection.hpp>
 
 #include "helpers/evaluate.hpp"
 #include "helpers/support.hpp"
@@ -90,10 +89,9 @@ TEST(EverydayDTypes, Int64KeepsAllItsBits) {
   const Tensor moved = evaluate(input, [&](const Value& x) {
     return pad(slice(x, {1}, {-3}, {.steps = DimList{-1}}), {0, 1}, {.value = large + 2});
   });
-  EXPECT_EQ(moved.wide_bits({0}), large - 1);
-  EXPECT_EQ(moved.wide_bits({1}), large);
-  EXPECT_EQ(moved.wide_bits({2}), large + 2);
-  EXPECT_THROW(moved.bits({0}), Error);
+  EXPECT_EQ(moved.bits({0}), large - 1);
+  EXPECT_EQ(moved.bits({1}), large);
+  EXPECT_EQ(moved.bits({2}), large + 2);
   EXPECT_THAT(VALUES_FOR(input, equal(x, large)), ElementsAre(1, 0));
 }
 

@@ -1,8 +1,6 @@
 // Fusion of whole graphs: what becomes one kernel, that results and bounds hold, and that faults inside are named.
 #include <gmock/gmock.h>
 
-#include <tilelab/selection.hpp>
-
 #include "helpers/copy_operator.hpp"
 #include "helpers/evaluate.hpp"
 #include "helpers/support.hpp"
@@ -107,7 +105,7 @@ Value planted_fault(const Value& input) {
     operation.expand = [](Tile& tile) {
       const View source = tile.load(0, tile.box());
       const View result = tile.allocate(source.shape, source.dtype);
-      tile.compute_with_number(Opcode::MUL, result, source, Scalar(-1).wide_bits(source.dtype));
+      tile.compute_with_number(Opcode::MUL, result, source, Scalar(-1).bits(source.dtype));
       return result;
     };
     return operation;
@@ -270,7 +268,7 @@ TEST(ReplaceableOperator, GivesWayToAPluginOnce) {
   const auto own = [&](const Value& x) { return call(registry.find("softmax"), {x}); };
   EXPECT_THAT(evaluate(Shape{3}, own).values(), ElementsAre(0, 1, 2));
   EXPECT_THAT(evaluate(Shape{1}, [](const Value& x) { return softmax(x, 0); }).values(), ElementsAre(1));
-  for (const char* name : {"softmax", "pad"})
+  for (const char* name : {"softmax"})
     EXPECT_THAT(message_of([&] { registry.add({.name = name, .bind = bind_copy}); }), HasSubstr("name is taken"));
 }
 

@@ -5,6 +5,7 @@
 #include <tilelab/lower.hpp>
 #include <tilelab/simulate.hpp>
 
+#include "helpers/dtypes.hpp"
 #include "helpers/graphs.hpp"
 #include "helpers/support.hpp"
 
@@ -45,7 +46,7 @@ TEST(Pad, PadsOneSideAndCropsTheOther) {
 }
 
 TEST(Pad, FlatAmountsStartAtTheLastAxisAndPairsEndThere) {
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : test::arithmetic_dtypes) {
     const Tensor input = Tensor::random({{2, 5, 6}, dtype});
     expect_pad(input, {1, 2, 3, 4}, {0, 3, 1}, {2, 12, 9});
     expect_pad(input, {{1, 2}, {3, 4}}, {0, 1, 3}, {2, 8, 13});

@@ -1,5 +1,4 @@
-// tilelab's public interface. Include selection.hpp, model.hpp, onnx.hpp, listing.hpp and interruption.hpp by name:
-// they declare common names, which a program that uses this namespace may have taken.
+// tilelab's public interface, without model.hpp, onnx.hpp, listing.hpp and interruption.hpp, which few programs need.
 #pragma once
 
 #include <tilelab/attribute.hpp>
@@ -33,6 +32,7 @@
 #include <tilelab/run.hpp>
 #include <tilelab/scalar.hpp>
 #include <tilelab/schedule.hpp>
+#include <tilelab/selection.hpp>
 #include <tilelab/simulate.hpp>
 #include <tilelab/suite.hpp>
 #include <tilelab/sweep.hpp>

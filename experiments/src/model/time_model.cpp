@@ -1,12 +1,12 @@
 // Cuts a model into regions, has each distinct one timed, and ranks them.
 #include <numeric>
 
-#include "execution/parallel.hpp"
 #include "model/model_files.hpp"
 #include "model/node_work.hpp"
 #include "model/region_case.hpp"
 #include "model/timed_region.hpp"
 #include "run/output_paths.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {

@@ -86,7 +86,7 @@ std::string type_name(int64_t type) {
 double largest_finite(DType floats) { return to_number(Scalar::max().bits(floats) - 1, floats); }
 
 std::optional<DType> dtype_of(int64_t type) {
-  for (const DType dtype : every_dtype) {
+  for (const DType dtype : all_dtypes) {
     if (to_string(dtype) == type_name(type)) return dtype;
   }
   return std::nullopt;

@@ -8,11 +8,11 @@
 #include <tilelab/operators.hpp>
 #include <tilelab/simulate.hpp>
 
-#include "execution/parallel.hpp"
 #include "profile/profile.hpp"
 #include "suite/experiment.hpp"
 #include "support/arithmetic.hpp"
 #include "support/option_name.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {

@@ -11,7 +11,7 @@ namespace tilelab::internal {
 namespace {
 
 std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch, bool against_dump) {
-  const auto value = [&](WideBits bits) {
+  const auto value = [&](Bits bits) {
     return fmt::format("{} ({})", element_text(bits, mismatch.dtype), hex_bits(bits, mismatch.dtype));
   };
   Table table({{"index"},
@@ -20,8 +20,8 @@ std::string mismatch_text(const CaseReport& report, const Mismatch& mismatch, bo
                {"tile"},
                {"core", Table::Align::right}});
   for (const WrongElement& element : mismatch.first) {
-    table.add({to_string(element.index), value(element.wide_got()),
-               element.unrounded ? fmt::format("{}", *element.unrounded) : value(element.wide_expected()),
+    table.add({to_string(element.index), value(element.got),
+               element.unrounded ? fmt::format("{}", *element.unrounded) : value(element.expected),
                element.tile ? to_string(*element.tile) : "none", element.core ? std::to_string(*element.core) : "-"});
   }
   const bool began_earlier = !mismatch.op.empty() && mismatch.op != mismatch.tensor;

@@ -22,20 +22,19 @@ Json number_json(double value) {
   return std::isinf(value) ? Json(value < 0 ? "-inf" : "inf") : Json(value);
 }
 
-Json element_json(WideBits bits, DType dtype) {
+Json element_json(Bits bits, DType dtype) {
   if (is_float(dtype)) return number_json(to_number(bits, dtype));
   return dtype == DType::int64 ? static_cast<int64_t>(bits) : static_cast<int64_t>(to_number(bits, dtype));
 }
 
 Json wrong_element_json(const WrongElement& element, DType dtype) {
-  return {
-      {"index", element.index},
-      {"got", element_json(element.wide_got(), dtype)},
-      {"expected", element.unrounded ? number_json(*element.unrounded) : element_json(element.wide_expected(), dtype)},
-      {"got_bits", hex_bits(element.wide_got(), dtype)},
-      {"expected_bits", element.unrounded ? Json() : Json(hex_bits(element.wide_expected(), dtype))},
-      {"tile", element.tile ? Json(*element.tile) : Json()},
-      {"core", element.core ? Json(*element.core) : Json()}};
+  return {{"index", element.index},
+          {"got", element_json(element.got, dtype)},
+          {"expected", element.unrounded ? number_json(*element.unrounded) : element_json(element.expected, dtype)},
+          {"got_bits", hex_bits(element.got, dtype)},
+          {"expected_bits", element.unrounded ? Json() : Json(hex_bits(element.expected, dtype))},
+          {"tile", element.tile ? Json(*element.tile) : Json()},
+          {"core", element.core ? Json(*element.core) : Json()}};
 }
 
 Json mismatch_json(const Mismatch& mismatch) {
@@ -66,14 +65,14 @@ Json outputs_json(const std::vector<OutputReport>& outputs) {
 Json explanation_json(const Explanation& explanation) {
   Json json = {{"tensor", explanation.tensor},
                {"index", explanation.index},
-               {"value", element_json(explanation.wide_value, explanation.dtype)}};
+               {"value", element_json(explanation.value, explanation.dtype)}};
   if (!explanation.kernel) return json;
   json["kernel"] = *explanation.kernel;
   json["core"] = explanation.core;
   json["tile"] = explanation.tile ? Json(*explanation.tile) : Json();
   for (const ExplainedStep& step : explanation.steps) {
     Json window = {{"origin", step.window.origin}, {"shape", step.window.shape}};
-    for (const WideBits bits : step.wide_elements) window["elements"].push_back(element_json(bits, step.dtype));
+    for (const Bits bits : step.elements) window["elements"].push_back(element_json(bits, step.dtype));
     json["steps"].push_back(Json{{"micro_op", step.text},
                                  {"start_cycle", step.start_cycle},
                                  {"cycles", step.cycles},

@@ -71,9 +71,8 @@ std::optional<std::string> run_trial(const std::function<Value(Trial&)>& make, s
     const Mismatch& mismatch = result.mismatches.front();
     const WrongElement& first = mismatch.first.front();
     return fmt::format("{} wrong; {}{} is {}, not {} ({})", internal::counted(mismatch.count, "element"),
-                       mismatch.tensor, to_string(first.index),
-                       internal::element_text(first.wide_got(), mismatch.dtype),
-                       internal::element_text(first.wide_expected(), mismatch.dtype), setting_text(program));
+                       mismatch.tensor, to_string(first.index), internal::element_text(first.got, mismatch.dtype),
+                       internal::element_text(first.expected, mismatch.dtype), setting_text(program));
   } catch (const Interrupted&) {
     throw;
   } catch (const std::runtime_error& failure) {
@@ -105,7 +104,7 @@ Shape Trial::shape() {
   }
 }
 
-DType Trial::dtype() { return all_dtypes[between(0, std::ssize(all_dtypes) - 1)]; }
+DType Trial::dtype() { return all_dtypes[between(0, std::ranges::count_if(all_dtypes, has_arithmetic) - 1)]; }
 
 DType Trial::float_dtype() { return std::array{DType::fp32, DType::fp16, DType::bf16}[between(0, 2)]; }
 

@@ -50,7 +50,7 @@ bool is_given_nans(const Program& program, const Tensors& inputs) {
   for (const Kernel& kernel : program.kernels) {
     kernel.for_each_instruction([&](const Instruction& instruction) {
       const MicroOp& op = instruction.op;
-      found = found || (op.number && std::isnan(to_number(op.wide_number(), number_dtype(op))));
+      found = found || (op.number && std::isnan(to_number(op.number.value_or(0), number_dtype(op))));
       return !found;
     });
   }

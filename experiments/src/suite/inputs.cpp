@@ -40,7 +40,7 @@ struct TensorMaker {
   }
   Tensor operator()(const ArangeData& /*data*/) const { return Tensor::arange(input.type); }
   Tensor operator()(const std::filesystem::path& path) const {
-    return load_tensor(path, input.type, input.name, warnings);
+    return load_tensor(path, input.type, input.name, &warnings);
   }
 };
 

@@ -114,7 +114,7 @@ Json op_schema(const Registry& operators) {
 std::string experiment_schema(const Registry& operators) {
   Json schema = parse_json(fixed_schema);
   Json& definitions = schema["definitions"];
-  for (const DType dtype : every_dtype) definitions["dtype"]["enum"].push_back(to_string(dtype));
+  for (const DType dtype : all_dtypes) definitions["dtype"]["enum"].push_back(to_string(dtype));
   definitions["machine"]["anyOf"] =
       Json::array({Json{{"enum", Machine::builtin_names()}}, Json{{"type", Json::array({"string", "object"})}}});
   definitions["op"] = op_schema(operators);

@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 #include <tilelab/version.hpp>
 
-#include "execution/parallel.hpp"
 #include "suite/selection.hpp"
 #include "suite/stable_hash.hpp"
 #include "support/arithmetic.hpp"
 #include "support/option_name.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 #include "sweep/point.hpp"
 #include "sweep/ranking.hpp"

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "execution/parallel.hpp"
 #include "support/arithmetic.hpp"
 #include "support/option_name.hpp"
+#include "support/parallel.hpp"
 #include "timing/effort.hpp"
 
 namespace tilelab::internal {

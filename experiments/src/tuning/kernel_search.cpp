@@ -3,10 +3,10 @@
 
 #include <map>
 
-#include "execution/parallel.hpp"
 #include "schedule/default_schedule.hpp"
 #include "schedule/tile_candidates.hpp"
 #include "support/arithmetic.hpp"
+#include "support/parallel.hpp"
 #include "tuning/tile_trial.hpp"
 
 namespace tilelab::internal {

@@ -1,7 +1,7 @@
 // Times the kernels that merge a split reduction's partial results.
 #include "tuning/merge_times.hpp"
 
-#include "timing/timing.hpp"
+#include "report/time_program.hpp"
 
 namespace tilelab::internal {
 
@@ -14,8 +14,7 @@ int64_t MergeTimes::cycles_after(const Choice& split, const Program& program, co
   }
   const Kernel merge = merging_kernel(split, program);
   int64_t effort = 0;
-  const int64_t cycles =
-      kernel_cycles(program, merge, check_and_total(program, 0, merge), residency, {}, effort).value();
+  const int64_t cycles = kernel_cycles(program, merge, totals_of(program, merge), residency, {}, effort).value();
   const std::scoped_lock lock(mutex_);
   return cycles_[key] = cycles;
 }

@@ -3,10 +3,10 @@
 
 #include <cmath>
 
+#include "report/time_program.hpp"
 #include "schedule/estimate.hpp"
 #include "support/arithmetic.hpp"
 #include "timing/effort.hpp"
-#include "timing/timing.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -58,7 +58,7 @@ class Racer {
     // Each core loads the residents, so the totals then depend on the cores.
     const bool has_residents = std::ranges::count(tiling.buffers(), BufferRole::resident, &LogicalBuffer::role) > 0;
     if (!totals || (has_residents && kernel.cores != totalled_cores_)) {
-      totals = check_and_total(program, static_cast<int>(kernel_.program.kernels.size()), kernel);
+      totals = totals_of(program, kernel);
       totalled_cores_ = kernel.cores;
       spent_.effort += 2 * effort_of_a_pass(tiling);
     }

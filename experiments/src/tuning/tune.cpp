@@ -1,5 +1,5 @@
 // Tunes a graph kernel by kernel.
-#include "analysis/kernel_totals.hpp"
+#include "analysis/range_checks.hpp"
 #include "lowering/lower_plan.hpp"
 #include "lowering/plan.hpp"
 #include "report/gap_reason.hpp"

@@ -2,13 +2,13 @@
 #include <nlohmann/json.hpp>
 #include <tilelab/tune.hpp>
 
-#include "execution/parallel.hpp"
 #include "report/report_json.hpp"
 #include "run/log.hpp"
 #include "run/run_cases.hpp"
 #include "run/run_program.hpp"
 #include "suite/selection.hpp"
 #include "support/files.hpp"
+#include "support/parallel.hpp"
 #include "tuning/tune_graph.hpp"
 #include "tuning/tuned_file.hpp"
 #include "tuning/update_in_place.hpp"

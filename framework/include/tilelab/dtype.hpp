@@ -11,19 +11,9 @@ namespace tilelab {
 
 enum class DType : std::uint8_t { fp32, fp16, bf16, int8, int16, int32, uint8, uint16, uint32, int64, boolean };
 
-/// The dtypes that take arithmetic. `int64` and `boolean` are only moved, cast, compared and selected.
-inline constexpr std::array all_dtypes = {DType::fp32,  DType::fp16,  DType::bf16,   DType::int8,  DType::int16,
-                                          DType::int32, DType::uint8, DType::uint16, DType::uint32};
-
 /// One element as it is stored, in the low bits.
-using Bits = std::uint32_t;
-/// The same for any dtype, `int64` too.
-using WideBits = std::uint64_t;
-
-/// A field of `Bits` that may hold an `int64` has a second one for the upper half.
-constexpr Bits low_bits(WideBits bits) { return static_cast<Bits>(bits); }
-constexpr Bits high_bits(WideBits bits) { return static_cast<Bits>(bits >> 32U); }
-constexpr WideBits joined_bits(Bits low, Bits high) { return WideBits{high} << 32U | low; }
+using Bits = std::uint64_t;
+using WideBits = Bits;
 
 namespace internal {
 
@@ -58,7 +48,14 @@ constexpr const DTypeInfo& dtype_info(DType dtype) { return dtype_table[static_c
 
 constexpr bool is_float(DType dtype) { return internal::dtype_info(dtype).kind == internal::NumberKind::floating; }
 
-constexpr bool has_arithmetic(DType dtype) { return static_cast<std::size_t>(dtype) < all_dtypes.size(); }
+/// `int64` and `boolean` are only moved, cast, compared and selected.
+constexpr bool has_arithmetic(DType dtype) { return dtype != DType::int64 && dtype != DType::boolean; }
+
+inline constexpr auto all_dtypes = [] {
+  std::array<DType, internal::dtype_table.size()> dtypes{};
+  for (std::size_t index = 0; index < dtypes.size(); ++index) dtypes[index] = static_cast<DType>(index);
+  return dtypes;
+}();
 
 /// Bytes per element.
 constexpr int size_of(DType dtype) { return internal::dtype_info(dtype).size; }
@@ -72,7 +69,7 @@ std::int64_t lowest(DType dtype);
 std::int64_t highest(DType dtype);
 
 /// The value of an element, which is exact but for an `int64` past 2^53.
-double to_number(WideBits bits, DType dtype);
+double to_number(Bits bits, DType dtype);
 
 /// Plain conversions between stored elements and numbers, for references. `stored` has one element per number.
 /// Narrowing to a float dtype rounds to nearest even; narrowing to an integer dtype wraps.

@@ -55,17 +55,6 @@ class Value {
   int node_;
 };
 
-/// How a builder takes a value. The conversion makes the builder a worse match than a program's own function of the
-/// same name, so adding a builder makes no call ambiguous.
-class ValueRef {
- public:
-  ValueRef(const Value& value) : value_(&value) {}
-  const Value& operator*() const { return *value_; }
-
- private:
-  const Value* value_;
-};
-
 /// A graph of logical ops. Copies refer to the same graph.
 class Function {
  public:

@@ -132,18 +132,8 @@ struct MicroOp {
   /// An index into `Kernel::ops`: the graph op that this micro-op works for.
   int source = 0;
   View c{};
-  /// The upper half of a `number` of 64 bits.
-  Bits number_high = 0;
   /// A cast between integers clamps, where it would otherwise wrap.
   bool saturate = false;
-
-  WideBits wide_number() const { return joined_bits(number.value_or(0), number_high); }
-  MicroOp with_number(WideBits bits) const {
-    MicroOp op = *this;
-    op.number = low_bits(bits);
-    op.number_high = high_bits(bits);
-    return op;
-  }
 };
 
 /// The dtype of `op.number`.

@@ -103,8 +103,6 @@ struct Operation {
   std::function<std::vector<double>(std::span<const Tensor> inputs, int64_t depth)> error_bound{};
   /// Something legal that the user probably didn't mean.
   std::string warning{};
-  /// The upper half of a `slack_value` of 64 bits.
-  Bits slack_high = 0;
   /// `Tile::box()` covers these axes of the result whole, whatever the schedule says.
   AxisSet whole_axes{};
   /// The same op for a kernel that also runs its producer, if `one_box` holds only under more `whole_axes`.

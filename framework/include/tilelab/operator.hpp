@@ -34,9 +34,8 @@ class Call {
   /// Whether `integers(name)` was written as pairs.
   bool paired(std::string_view name) const;
   DType dtype(std::string_view name) const;
-  /// A number as an element of `dtype`. `element` throws `Error` for one that needs 64 bits.
+  /// A number as an element of `dtype`.
   Bits element(std::string_view name, DType dtype) const;
-  WideBits wide_element(std::string_view name, DType dtype) const;
   /// The enumerator whose value is the choice's place in `AttributeSchema::choices`.
   template <typename Enum>
   Enum choice(std::string_view name) const {
@@ -76,9 +75,6 @@ struct Operator {
   int most_inputs = 0;
   /// With `takes_number`, the places before the last at which the one number may stand instead.
   std::vector<int> number_places{};
-  /// A later operator of the same name takes its place in a registry. A new built-in operator must allow that, since a
-  /// plugin may already have its name.
-  bool replaceable = false;
 
   bool takes_number_at(int place) const;
 

@@ -24,8 +24,6 @@ class Scalar {
   static Scalar named(std::string_view name);
 
   /// The element of `dtype` for this number. Throws `Error` if the dtype can't hold it.
-  WideBits wide_bits(DType dtype) const;
-  /// The same, and it also throws if the element needs more than 32 bits.
   Bits bits(DType dtype) const;
   std::string to_string() const;
 
@@ -33,7 +31,7 @@ class Scalar {
   enum class Limit { min, max };
   explicit Scalar(Limit limit) : value_(limit) {}
   Bits float_bits(DType dtype) const;
-  WideBits integer_bits(DType dtype) const;
+  Bits integer_bits(DType dtype) const;
 
   std::variant<std::int64_t, double, Limit> value_;
 };

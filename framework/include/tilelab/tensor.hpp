@@ -35,12 +35,11 @@ class Tensor {
   std::span<const std::byte> bytes() const;
   std::span<std::byte> mutable_bytes();
 
-  /// One element of `padded_shape`. An index outside it throws `Error`, and so does `bits` for an element that
-  /// needs 64.
+  /// One element of `padded_shape`. An index outside it throws `Error`.
   Bits bits(const Dims& index) const;
-  WideBits wide_bits(const Dims& index) const;
-  double at(const Dims& index) const { return to_number(wide_bits(index), dtype()); }
-  void set_bits(const Dims& index, WideBits bits);
+  Bits wide_bits(const Dims& index) const { return bits(index); }
+  double at(const Dims& index) const { return to_number(bits(index), dtype()); }
+  void set_bits(const Dims& index, Bits bits);
   /// Throws `Error` if the dtype can't hold `value`.
   void set(const Dims& index, double value);
   /// The logical elements in row-major order.

@@ -12,10 +12,9 @@ namespace tilelab {
 /// Reads a tensor file that holds the logical or the padded shape of `type`, in row-major order.
 /// Other numbers are converted: to floats by rounding, to integers only if every value survives.
 /// `name` picks the tensor in a file that holds several.
-Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name = {});
-/// The same, and adds to `warnings` if a number overflowed to infinity, or integers were taken as the bits of bf16.
-Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name,
-                   std::vector<std::string>& warnings);
+/// `warnings` is told if a number overflowed to infinity, or integers were taken as the bits of bf16.
+Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name = {},
+                   std::vector<std::string>* warnings = nullptr);
 
 /// Writes the logical elements as .npy. To include the slack, pass `tensor.padded()`.
 void save_npy(const std::filesystem::path& path, const Tensor& tensor);

@@ -24,9 +24,7 @@ class Tile {
   /// Adds a vector micro-op. The functions below are shorthands for it.
   virtual void emit(const MicroOp& op) = 0;
 
-  void fill(const View& dst, WideBits value) {
-    emit(MicroOp{.opcode = Opcode::VEC_DUP, .dst = dst}.with_number(value));
-  }
+  void fill(const View& dst, Bits value) { emit({.opcode = Opcode::VEC_DUP, .dst = dst, .number = value}); }
   void copy(const View& dst, const View& source) { compute(Opcode::COPY, dst, source); }
   /// `COPY` or `CAST`, as the dtypes ask.
   void convert(const View& dst, const View& source) {
@@ -35,8 +33,8 @@ class Tile {
   void compute(Opcode opcode, const View& dst, const View& a, const View& b = {}) {
     emit({.opcode = opcode, .dst = dst, .a = a, .b = b});
   }
-  void compute_with_number(Opcode opcode, const View& dst, const View& a, WideBits number) {
-    emit(MicroOp{.opcode = opcode, .dst = dst, .a = a}.with_number(number));
+  void compute_with_number(Opcode opcode, const View& dst, const View& a, Bits number) {
+    emit({.opcode = opcode, .dst = dst, .a = a, .number = number});
   }
 };
 

@@ -105,11 +105,6 @@ std::vector<int64_t> Call::integers(std::string_view name) const { return get<Di
 bool Call::paired(std::string_view name) const { return get<DimList>(name).paired; }
 DType Call::dtype(std::string_view name) const { return get<DType>(name); }
 
-WideBits Call::wide_element(std::string_view name, DType dtype) const {
-  const auto& value = get<Scalar>(name);
-  return internal::under_key(name, [&] { return value.wide_bits(dtype); });
-}
-
 Bits Call::element(std::string_view name, DType dtype) const {
   const auto& value = get<Scalar>(name);
   return internal::under_key(name, [&] { return value.bits(dtype); });

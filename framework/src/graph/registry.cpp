@@ -23,8 +23,7 @@ void Registry::add(Operator op) {
     throw Error("", fmt::format("can't register the operator {}: {}", internal::quote(op.name), reason));
   };
   if (!is_operator_name(op.name)) refuse("use lower-case letters, digits, '_' and '.', and don't start with op_.");
-  if (const auto taken = operators_.find(op.name); taken != operators_.end() && !taken->second->replaceable)
-    refuse("that name is taken. Give it another.");
+  if (taken_.contains(op.name)) refuse("that name is taken. Give it another.");
   if (!op.bind) refuse("it needs a `bind` function.");
   if (op.inputs < (op.takes_number ? 2 : 1)) refuse("it needs at least one tensor input.");
   // An op's attributes share one JSON object with these keys.
@@ -33,8 +32,11 @@ void Registry::add(Operator op) {
     if (!keys.insert(schema.name).second) refuse(fmt::format("the attribute name {} is taken.", schema.name));
   }
   std::string name = op.name;
+  taken_.insert(name);
   operators_.insert_or_assign(std::move(name), std::make_shared<const Operator>(std::move(op)));
 }
+
+void Registry::allow_replacing() { taken_.clear(); }
 
 std::shared_ptr<const Operator> Registry::find(std::string_view name) const {
   std::string plain = internal::lower_case(name);

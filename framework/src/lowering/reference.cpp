@@ -104,7 +104,7 @@ class TappedRun {
 
 Expected expected_of(const Stage& stage, const Operation& operation, std::span<const Tensor> inputs, int64_t depth) {
   Expected expected{.op = stage.name, .tensor = stage.result, .logical = Tensor(plain_type(operation.result))};
-  if (operation.slack_value) expected.slack_value = joined_bits(*operation.slack_value, operation.slack_high);
+  expected.slack_value = operation.slack_value;
   const int64_t elements = volume(operation.result.shape());
   if (elements == 0) return expected;
   under_key(stage.where, [&] {

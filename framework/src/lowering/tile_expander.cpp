@@ -225,12 +225,12 @@ void TileExpander::store_other_results() {
 void TileExpander::store_result(const View& view, const MovingBox& place) {
   append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = stage().result, .box = place.box}, place.offset_map);
   const Operation& operation = *stage().operation;
-  if (operation.slack_value) store_slack(joined_bits(*operation.slack_value, operation.slack_high), place);
+  if (operation.slack_value) store_slack(*operation.slack_value, place);
 }
 
 /// A tile at the end of an axis also writes the slack beyond it, from one element that the transfer repeats. The chip
 /// can't do that, so its pass gives such a store a real buffer.
-void TileExpander::store_slack(WideBits value, const MovingBox& place) {
+void TileExpander::store_slack(Bits value, const MovingBox& place) {
   const auto& [box, offset_map] = place;
   const TensorType& type = stage().operation->result;
   View filled;

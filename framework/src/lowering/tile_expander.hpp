@@ -65,7 +65,7 @@ class TileExpander final : private Tile {
 
   void store_other_results();
   void store_result(const View& view, const MovingBox& place);
-  void store_slack(WideBits value, const MovingBox& place);
+  void store_slack(Bits value, const MovingBox& place);
 
   const Group& group_;
   const Tiling::Options& options_;

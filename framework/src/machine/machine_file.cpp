@@ -73,7 +73,7 @@ DTypeSet read_dtypes(const Field& list) {
 
 Json dtypes_json(const DTypeSet& dtypes) {
   Json list = Json::array();
-  for (const DType dtype : every_dtype) {
+  for (const DType dtype : all_dtypes) {
     if (dtypes[index_of(dtype)]) list.push_back(to_string(dtype));
   }
   return list;
@@ -174,7 +174,7 @@ Json machine_to_json(const Machine& machine) {
     if (const auto& dtypes = model.dtypes[index_of(kind.opcode)])
       json["dtypes"][std::string(kind.name)] = dtypes_json(*dtypes);
   }
-  for (const DType from : every_dtype) {
+  for (const DType from : all_dtypes) {
     if (model.casts[index_of(from)].any())
       json["casts"][std::string(to_string(from))] = dtypes_json(model.casts[index_of(from)]);
   }

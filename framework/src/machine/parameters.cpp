@@ -59,7 +59,7 @@ void for_each_instruction(MachineModel& model, const Visit& visit) {
 void admit_dtype_costs(MachineModel& model, std::string_view key) {
   if (split(key, ".").size() < 3) return;
   for_each_instruction(model, [&](const std::string& prefix, CostsByDType& costs) {
-    for (const DType dtype : every_dtype) {
+    for (const DType dtype : all_dtypes) {
       if (key.starts_with(prefix) && split(key, ".")[2] == to_string(dtype) && key[prefix.size()] == '.')
         costs.own[dtype];
     }

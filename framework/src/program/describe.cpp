@@ -36,7 +36,7 @@ std::string describe(const MicroOp& op, const Kernel& kernel, const Program& pro
   if (op.saturate) sources.emplace_back("saturating");
   if (op.number) {
     sources.push_back((internal::is_elementwise(form) ? "" : "fill ") +
-                      internal::element_text(op.wide_number(), number_dtype(op)));
+                      internal::element_text(op.number.value_or(0), number_dtype(op)));
   }
   return fmt::format("{} {} <- {}", to_string(op.opcode), form == Form::store ? global() : view_text(op.dst, kernel),
                      internal::joined(sources));

@@ -43,16 +43,15 @@ View read_operand(const Field& line, std::string_view key, std::optional<DType> 
   return view;
 }
 
-std::optional<WideBits> read_number(const Field& line, DType dtype) {
+std::optional<Bits> read_number(const Field& line, DType dtype) {
   const auto number = line.find("number");
   if (const auto bits = line.find("bits")) {
     if (number) bits->fail("stands in place of `number`. Give one of the two.");
-    return static_cast<WideBits>(
-        bits->integer(0, static_cast<int64_t>(~WideBits{0} >> std::max(1, 64 - 8 * size_of(dtype)))));
+    return static_cast<Bits>(bits->integer(0, static_cast<int64_t>(~Bits{0} >> std::max(1, 64 - 8 * size_of(dtype)))));
   }
   if (!number) return std::nullopt;
   const Scalar value = number->scalar();
-  return number->locate([&] { return value.wide_bits(dtype); });
+  return number->locate([&] { return value.bits(dtype); });
 }
 
 }  // namespace
@@ -83,7 +82,7 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
     tensor_dtype = program.tensors[op.tensor].type.dtype();
   }
   for (const auto& [key, view] : operand_fields) op.*view = read_operand(line, key, tensor_dtype, buffers);
-  if (const auto number = read_number(line, number_dtype(op))) op = op.with_number(*number);
+  op.number = read_number(line, number_dtype(op));
   op.saturate = line.find("saturate") && line["saturate"].boolean();
 
   const auto position = [&](std::string_view key, bool applies, int rank) {

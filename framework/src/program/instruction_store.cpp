@@ -83,7 +83,6 @@ void code_instruction(Coder& coder, Instruction& instruction) {
   if (present(op.number)) coder(*op.number);
   for (Dims* values : {&op.at, &op.box.origin, &op.box.shape}) dims(*values);
   index(op.tensor);
-  coder(op.number_high);
   coder(op.saturate);
   coder(op.source);
   coder(instruction.core);

@@ -94,7 +94,7 @@ class ProgramWriter {
     return entry.size() == 1 ? Json(buffers_[view.buffer]) : entry;
   }
 
-  static void add_number(Json& line, WideBits bits, DType dtype) {
+  static void add_number(Json& line, Bits bits, DType dtype) {
     const double number = to_number(bits, dtype);
     if (std::isnan(number) && Scalar::named("nan").bits(dtype) != bits) {
       line["bits"] = bits;
@@ -117,7 +117,7 @@ class ProgramWriter {
       if ((op.*view).exists()) line[key] = operand(op.*view, usual);
     }
     if (form == Form::pad) line["at"] = op.at;
-    if (op.number) add_number(line, op.wide_number(), number_dtype(op));
+    if (op.number) add_number(line, op.number.value_or(0), number_dtype(op));
     if (op.saturate) line["saturate"] = true;
     if (op.tensor >= 0) {
       line["tensor"] = tensors_.at(op.tensor);

@@ -21,7 +21,7 @@ struct Expected {
   bool computed = false;
   /// The allowed distance for each element, or none.
   std::vector<double> error_bound{};
-  std::optional<WideBits> slack_value{};
+  std::optional<Bits> slack_value{};
 };
 
 /// By the nodes of an op's result and of its input.

@@ -100,13 +100,13 @@ std::string shortened(std::string_view text) { return printable_up_to(text, max_
 
 std::string quote(std::string_view text) { return fmt::format("\"{}\"", shortened(text)); }
 
-std::string element_text(WideBits bits, DType dtype) {
+std::string element_text(Bits bits, DType dtype) {
   if (dtype == DType::int64) return std::to_string(static_cast<std::int64_t>(bits));
   const double value = to_number(bits, dtype);
   return is_float(dtype) ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{:.0f}", value);
 }
 
-std::string hex_bits(WideBits bits, DType dtype) { return fmt::format("0x{:0{}x}", bits, 2 * size_of(dtype)); }
+std::string hex_bits(Bits bits, DType dtype) { return fmt::format("0x{:0{}x}", bits, 2 * size_of(dtype)); }
 
 std::string grouped(std::int64_t number) {
   std::string text = std::to_string(number);

@@ -26,9 +26,9 @@ std::string shortened(std::string_view text);
 /// Shortened, in quotes.
 std::string quote(std::string_view text);
 /// The shortest text that reads back as the element.
-std::string element_text(WideBits bits, DType dtype);
+std::string element_text(Bits bits, DType dtype);
 /// With as many digits as the dtype has: "0x3f80".
-std::string hex_bits(WideBits bits, DType dtype);
+std::string hex_bits(Bits bits, DType dtype);
 /// "196,608"
 std::string grouped(std::int64_t number);
 /// "37%", or "0%" of nothing.

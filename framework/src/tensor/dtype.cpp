@@ -49,7 +49,8 @@ void widen_elements(const std::byte* stored, std::span<Number> numbers) {
   for (std::size_t index = 0; index < numbers.size(); ++index) {
     const auto bits = internal::load_unaligned<PlainBits<Element>>(stored + index * sizeof(Element));
     if constexpr (std::is_same_v<Element, Eigen::bfloat16>) {
-      numbers[index] = std::bit_cast<float>(Bits{bits} << 16);  // Eigen goes through memory, which doesn't vectorise
+      numbers[index] =
+          std::bit_cast<float>(std::uint32_t{bits} << 16);  // Eigen goes through memory, which doesn't vectorise
     } else {
       numbers[index] = static_cast<Number>(Eigen::numext::bit_cast<Element>(bits));
     }
@@ -65,7 +66,7 @@ void narrow_elements(std::span<const Number> numbers, std::byte* stored) {
 }
 
 template <typename Number>
-double widened(WideBits bits, DType dtype) {
+double widened(Bits bits, DType dtype) {
   Number number{};
   widen(dtype, std::as_bytes(std::span(&bits, 1)).data(), std::span(&number, 1));
   return static_cast<double>(number);
@@ -79,7 +80,7 @@ DType parse_dtype(std::string_view text) {
   const std::string lowered = internal::lower_case(internal::trimmed(text));
   const std::string_view name = bare_dtype_name(lowered);
   std::vector<std::string> names;
-  for (const DType dtype : internal::every_dtype) {
+  for (const DType dtype : all_dtypes) {
     if (name == to_string(dtype) ||
         std::ranges::count(internal::split(internal::dtype_info(dtype).aliases, " "), name) > 0)
       return dtype;
@@ -97,7 +98,7 @@ std::int64_t highest(DType dtype) {
   return with_integer_type(dtype, []<typename Type>(Type) -> std::int64_t { return std::numeric_limits<Type>::max(); });
 }
 
-double to_number(WideBits bits, DType dtype) {
+double to_number(Bits bits, DType dtype) {
   return is_float(dtype) ? widened<float>(bits, dtype) : widened<std::int64_t>(bits, dtype);
 }
 

@@ -1,4 +1,4 @@
-// Every dtype of the table, and the C++ type that holds an element of each integer one.
+// The C++ type that holds an element of each integer dtype.
 #pragma once
 
 #include <algorithm>
@@ -7,12 +7,6 @@
 #include <tilelab/error.hpp>
 
 namespace tilelab::internal {
-
-inline constexpr auto every_dtype = [] {
-  std::array<DType, dtype_table.size()> dtypes{};
-  for (std::size_t index = 0; index < dtypes.size(); ++index) dtypes[index] = static_cast<DType>(index);
-  return dtypes;
-}();
 
 inline constexpr int largest_element_size = std::ranges::max(dtype_table, {}, &DTypeInfo::size).size;
 

@@ -15,8 +15,8 @@ namespace {
 constexpr float float_infinity = std::numeric_limits<float>::infinity();
 
 template <typename Number>
-WideBits narrowed(Number number, DType dtype) {
-  WideBits bits = 0;
+Bits narrowed(Number number, DType dtype) {
+  Bits bits = 0;
   narrow(dtype, std::span<const Number>(&number, 1), std::as_writable_bytes(std::span(&bits, 1)).data());
   return bits;
 }
@@ -35,22 +35,15 @@ Scalar Scalar::named(std::string_view name) {
                       " A number takes no quotes.");
 }
 
-WideBits Scalar::wide_bits(DType dtype) const { return is_float(dtype) ? float_bits(dtype) : integer_bits(dtype); }
-
-Bits Scalar::bits(DType dtype) const {
-  const WideBits wide = wide_bits(dtype);
-  if (high_bits(wide) == 0) return low_bits(wide);
-  throw Error("", fmt::format("{} in {} needs 64 bits, and this operator takes 32. Cast the tensor to int32.",
-                              to_string(), tilelab::to_string(dtype)));
-}
+Bits Scalar::bits(DType dtype) const { return is_float(dtype) ? float_bits(dtype) : integer_bits(dtype); }
 
 Bits Scalar::float_bits(DType dtype) const {
   if (const auto* limit = std::get_if<Limit>(&value_)) {
-    return low_bits(narrowed(*limit == Limit::min ? -float_infinity : float_infinity, dtype));
+    return narrowed(*limit == Limit::min ? -float_infinity : float_infinity, dtype);
   }
   const auto* real = std::get_if<double>(&value_);
   const float single = real != nullptr ? static_cast<float>(*real) : static_cast<float>(std::get<std::int64_t>(value_));
-  const Bits bits = low_bits(narrowed(single, dtype));
+  const Bits bits = narrowed(single, dtype);
   if (!std::isinf(to_number(bits, dtype)) || (real != nullptr && std::isinf(*real))) return bits;
   const double largest = to_number(narrowed(float_infinity, dtype) - 1, dtype);
   throw Error(
@@ -59,7 +52,7 @@ Bits Scalar::float_bits(DType dtype) const {
               to_string(), tilelab::to_string(dtype), largest));
 }
 
-WideBits Scalar::integer_bits(DType dtype) const {
+Bits Scalar::integer_bits(DType dtype) const {
   const std::int64_t low = lowest(dtype);
   const std::int64_t high = highest(dtype);
   if (const auto* limit = std::get_if<Limit>(&value_)) return narrowed(*limit == Limit::min ? low : high, dtype);

@@ -60,27 +60,18 @@ std::span<std::byte> Tensor::mutable_bytes() {
   return {storage_.get(), size};
 }
 
-WideBits Tensor::wide_bits(const Dims& index) const {
-  WideBits element = 0;
+Bits Tensor::bits(const Dims& index) const {
+  Bits element = 0;
   std::memcpy(&element, storage_.get() + checked_address(type_, index), size_of(dtype()));
   return element;
 }
 
-Bits Tensor::bits(const Dims& index) const {
-  const WideBits element = wide_bits(index);
-  if (high_bits(element) == 0) return low_bits(element);
-  throw Error(
-      "",
-      fmt::format("element {} needs 64 bits, and Tensor::bits gives 32. Use wide_bits, or cast the tensor to int32.",
-                  to_string(index)));
-}
-
-void Tensor::set_bits(const Dims& index, WideBits bits) {
+void Tensor::set_bits(const Dims& index, Bits bits) {
   const int64_t address = checked_address(type_, index);
   std::memcpy(mutable_bytes().data() + address, &bits, size_of(dtype()));
 }
 
-void Tensor::set(const Dims& index, double value) { set_bits(index, Scalar(value).wide_bits(dtype())); }
+void Tensor::set(const Dims& index, double value) { set_bits(index, Scalar(value).bits(dtype())); }
 
 std::vector<double> Tensor::values() const {
   return is_float(dtype()) ? widened_values<float>(logical()) : widened_values<int64_t>(logical());

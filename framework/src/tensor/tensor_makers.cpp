@@ -52,7 +52,7 @@ Tensor uniform_integers(const TensorType& type, int64_t low, int64_t high, std::
   const std::uint64_t span = static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low);
   return drawn(type, seed, [=](std::uint32_t bits) {
     return static_cast<int64_t>(static_cast<std::uint64_t>(low) + (span >> 32) * bits +
-                                ((low_bits(span) + std::uint64_t{1}) * bits >> 32));
+                                ((static_cast<std::uint32_t>(span) + std::uint64_t{1}) * bits >> 32));
   });
 }
 
@@ -86,7 +86,7 @@ Tensor Tensor::uniform(const TensorType& type, double low, double high, std::uin
     throw Error("", fmt::format("no whole number lies from {} to {}, and {} holds no others. Widen the range.", low,
                                 high, to_string(dtype)));
   }
-  for (const double bound : {first, last}) Scalar(bound).wide_bits(dtype);  // throws if the dtype can't hold it
+  for (const double bound : {first, last}) Scalar(bound).bits(dtype);  // throws if the dtype can't hold it
   if (is_float(dtype)) return uniform_floats(type, first, last, seed);
   return uniform_integers(type, static_cast<int64_t>(first), static_cast<int64_t>(last), seed);
 }
@@ -103,7 +103,7 @@ Tensor Tensor::from_values(const TensorType& type, const std::vector<double>& va
   const int size = size_of(type.dtype());
   return internal::filled_from(type, [&](int64_t first, int64_t count, std::byte* stored) {
     for (int64_t offset = 0; offset < count; ++offset) {
-      const WideBits element = Scalar(values[first + offset]).wide_bits(type.dtype());
+      const Bits element = Scalar(values[first + offset]).bits(type.dtype());
       std::memcpy(stored + offset * size, &element, size);
     }
   });

@@ -39,7 +39,7 @@ void decode_dtype(DType dtype, const std::byte* from, std::span<double> numbers)
 /// Exact, but for integers past 2^53, which are rounded to odd.
 void decode(FileElement element, const std::byte* from, std::span<double> numbers) {
   for (const DType dtype : all_dtypes) {
-    if (FileElement::of(dtype) != element) continue;
+    if (!has_arithmetic(dtype) || FileElement::of(dtype) != element) continue;
     return is_float(dtype) ? decode_dtype<float>(dtype, from, numbers) : decode_dtype<int64_t>(dtype, from, numbers);
   }
   for (std::size_t index = 0; index < numbers.size(); ++index)
@@ -53,7 +53,7 @@ void store_exactly(const std::vector<double>& numbers, DType dtype, std::byte* s
   for (std::size_t index = 0; index < numbers.size(); ++index) {
     const double number = numbers[index];
     if (number >= low && number <= high && number < 0x1p63) integers[index] = static_cast<int64_t>(number);
-    if (real(integers[index]) != number) Scalar(number).wide_bits(dtype);  // throws, with the dtype's range
+    if (real(integers[index]) != number) Scalar(number).bits(dtype);  // throws, with the dtype's range
   }
   narrow(dtype, integers, stored);
 }
@@ -71,7 +71,7 @@ long double FileElement::number(const std::byte* stored) const {
   if (size == 8 && kind == Kind::signed_integer) return load_unaligned<int64_t>(stored);
   if (size == 8 && kind == Kind::unsigned_integer) return load_unaligned<std::uint64_t>(stored);
   if (size == 8) return load_unaligned<double>(stored);
-  WideBits bits = 0;
+  Bits bits = 0;
   std::memcpy(&bits, stored, size);
   return to_number(bits, *std::ranges::find(all_dtypes, *this, of));
 }
@@ -88,7 +88,7 @@ int64_t convert_elements(FileElement element, std::span<const std::byte> from, D
   if (dtype == DType::int64 && element == FileElement{FileElement::Kind::unsigned_integer, 8}) {
     for (std::size_t at = 0; at < from.size(); at += 8) {
       const auto number = load_unaligned<std::uint64_t>(&from[at]);
-      if (!std::in_range<int64_t>(number)) Scalar(static_cast<double>(number)).wide_bits(dtype);  // throws
+      if (!std::in_range<int64_t>(number)) Scalar(static_cast<double>(number)).bits(dtype);  // throws
     }
     return convert_elements(FileElement::of(dtype), from, dtype, stored);
   }

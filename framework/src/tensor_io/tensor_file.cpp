@@ -131,7 +131,7 @@ internal::Dump internal::load_dump(const std::filesystem::path& path, const Tens
   return in_file(path, [&]() -> Dump {
     InputFile file(path);
     const FileTensor stored = describe_file(file, path, type, name);
-    if (stored.element == FileElement::of(type.dtype())) return {load_tensor(path, type, name, warnings).logical()};
+    if (stored.element == FileElement::of(type.dtype())) return {load_tensor(path, type, name, &warnings).logical()};
     check_file_tensor(file, stored, type);
     const Tensor bits = read_bits(file, stored, type.shape());
     return {nearest_elements(bits, stored.element, type.dtype()), bits, stored.element};
@@ -139,7 +139,7 @@ internal::Dump internal::load_dump(const std::filesystem::path& path, const Tens
 }
 
 Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name,
-                   std::vector<std::string>& warnings) {
+                   std::vector<std::string>* warnings) {
   return internal::in_file(path, [&] {
     InputFile file(path);
     const FileTensor stored = describe_file(file, path, type, name);
@@ -148,21 +148,16 @@ Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, st
     const Tensor tensor =
         read_elements(file, stored, stored.shape == type.shape() ? type : internal::slack_included(type), overflows);
     const std::string shown = internal::printable(path.string());
-    if (overflows > 0) {
-      warnings.push_back(fmt::format("{}: {} overflowed {} and became infinite. Scale the data, or use a wider dtype.",
-                                     shown, internal::counted(overflows, "number"), to_string(type.dtype())));
+    if (warnings != nullptr && overflows > 0) {
+      warnings->push_back(fmt::format("{}: {} overflowed {} and became infinite. Scale the data, or use a wider dtype.",
+                                      shown, internal::counted(overflows, "number"), to_string(type.dtype())));
     }
-    if (stored.integers_as_bits) {
-      warnings.push_back(shown + R"(: its 16-bit integers are read as the bits of bf16, not as numbers. )"
-                                 R"(Save numbers with .astype("f4"), and bits with .view("V2").)");
+    if (warnings != nullptr && stored.integers_as_bits) {
+      warnings->push_back(shown + R"(: its 16-bit integers are read as the bits of bf16, not as numbers. )"
+                                  R"(Save numbers with .astype("f4"), and bits with .view("V2").)");
     }
     return tensor.viewed_as(type);
   });
-}
-
-Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name) {
-  std::vector<std::string> unheard;
-  return load_tensor(path, type, name, unheard);
 }
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {

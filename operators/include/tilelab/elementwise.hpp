@@ -23,29 +23,29 @@ Value exp(const Value& input);
 Value sqrt(const Value& input);
 Value cast(const Value& input, DType dtype);
 /// Between integer dtypes it clamps, where `cast` wraps.
-Value saturating_cast(ValueRef input, DType dtype);
+Value saturating_cast(const Value& input, DType dtype);
 
 /// Either side may be a number, as in `1 - x`.
 Value operator+(const ValueOrNumber& left, const ValueOrNumber& right);
 Value operator-(const ValueOrNumber& left, const ValueOrNumber& right);
 Value operator*(const ValueOrNumber& left, const ValueOrNumber& right);
 Value operator/(const ValueOrNumber& left, const ValueOrNumber& right);
-Value operator-(ValueRef input);
+Value operator-(const Value& input);
 
 enum class GeluApproximation : std::uint8_t { none, tanh };
 
 /// These take floats, work in fp32 and round once.
-Value log(ValueRef input);
-Value rsqrt(ValueRef input);
-Value reciprocal(ValueRef input);
-Value sigmoid(ValueRef input);
-Value tanh(ValueRef input);
-Value erf(ValueRef input);
-Value silu(ValueRef input);
-Value expm1(ValueRef input);
-Value log1p(ValueRef input);
-Value softplus(ValueRef input);
-Value gelu(ValueRef input, GeluApproximation approximate = GeluApproximation::none);
-Value pow(ValueRef input, Scalar exponent);
+Value log(const Value& input);
+Value rsqrt(const Value& input);
+Value reciprocal(const Value& input);
+Value sigmoid(const Value& input);
+Value tanh(const Value& input);
+Value erf(const Value& input);
+Value silu(const Value& input);
+Value expm1(const Value& input);
+Value log1p(const Value& input);
+Value softplus(const Value& input);
+Value gelu(const Value& input, GeluApproximation approximate = GeluApproximation::none);
+Value pow(const Value& input, Scalar exponent);
 
 }  // namespace tilelab

@@ -6,7 +6,7 @@
 namespace tilelab {
 
 /// `axis` has no default, so that a program's own `softmax(x)` stays unambiguous.
-Value softmax(ValueRef input, int axis);
+Value softmax(const Value& input, int axis);
 
 struct NormOptions {
   /// The last by default.
@@ -17,7 +17,7 @@ struct NormOptions {
   std::optional<Value> bias{};
 };
 
-Value layer_norm(ValueRef input, const NormOptions& options = {});
-Value rms_norm(ValueRef input, const NormOptions& options = {});
+Value layer_norm(const Value& input, const NormOptions& options = {});
+Value rms_norm(const Value& input, const NormOptions& options = {});
 
 }  // namespace tilelab

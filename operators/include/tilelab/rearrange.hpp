@@ -13,12 +13,7 @@ Value to_layout(const Value& input, Layout layout, Scalar pad_value = {});
 /// One entry of `shape` may be -1. It runs no kernel if the elements are already where they belong.
 Value reshape(const Value& input, DimList shape);
 
-Value broadcast_to(ValueRef input, DimList shape);
-
-/// It is a template only so that a program's own `concat` stays the better match.
-template <typename = void>
-Value concat(const std::vector<Value>& inputs, int axis) {
-  return call(builtin_operators().find("concat"), inputs, {{"axis", int64_t{axis}}});
-}
+Value broadcast_to(const Value& input, DimList shape);
+Value concat(const std::vector<Value>& inputs, int axis);
 
 }  // namespace tilelab

@@ -1,5 +1,4 @@
-// Builders of the ops that compare elements, or pick some of them. tilelab.hpp leaves this header out, since `less`,
-// `greater` and `slice` are ambiguous in a program that uses both this namespace and std.
+// Builders of the ops that compare elements, or pick some of them.
 #pragma once
 
 #include <tilelab/elementwise.hpp>
@@ -14,7 +13,7 @@ Value less_equal(const ValueOrNumber& left, const ValueOrNumber& right);
 Value greater(const ValueOrNumber& left, const ValueOrNumber& right);
 Value greater_equal(const ValueOrNumber& left, const ValueOrNumber& right);
 /// One of the two choices may be a number.
-Value where(ValueRef condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false);
+Value where(const Value& condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false);
 
 struct SliceOptions {
   /// The first ones by default.
@@ -24,6 +23,6 @@ struct SliceOptions {
 };
 
 /// Python's `x[start:end:step]` on each axis.
-Value slice(ValueRef input, DimList starts, DimList ends, const SliceOptions& options = {});
+Value slice(const Value& input, DimList starts, DimList ends, const SliceOptions& options = {});
 
 }  // namespace tilelab

@@ -45,10 +45,10 @@ DType shared_dtype(const Call& call, std::size_t first) {
   return dtype;
 }
 
-std::optional<WideBits> number_operand(const Call& call, DType dtype) {
+std::optional<Bits> number_operand(const Call& call, DType dtype) {
   if (!call.number_operand()) return std::nullopt;
   try {
-    return call.number_operand()->wide_bits(dtype);
+    return call.number_operand()->bits(dtype);
   } catch (const Error& error) {
     throw error.under(fmt::format("in[{}]", call.number_at()));
   }
@@ -63,7 +63,7 @@ View load_broadcast(Tile& tile, int input, const Access& access) {
   return tile.load(input, box).broadcast_to(tile.box().shape);
 }
 
-View repeated_number(Tile& tile, WideBits number, DType dtype) {
+View repeated_number(Tile& tile, Bits number, DType dtype) {
   const View one = tile.allocate({}, dtype);
   tile.fill(one, number);
   return one.broadcast_to(tile.box().shape);

@@ -13,13 +13,13 @@ Operation broadcasting_operation(const Call& call, DType dtype);
 DType shared_dtype(const Call& call, std::size_t first = 0);
 
 /// The call's number as an element of `dtype`, if it has one.
-std::optional<WideBits> number_operand(const Call& call, DType dtype);
+std::optional<Bits> number_operand(const Call& call, DType dtype);
 
 /// An input under the tile, repeated to the tile's shape.
 View load_broadcast(Tile& tile, int input, const Access& access);
 
 /// A number as an operand of the tile's shape, for a place where the instruction takes none.
-View repeated_number(Tile& tile, WideBits number, DType dtype);
+View repeated_number(Tile& tile, Bits number, DType dtype);
 
 /// Calls the built-in operator `name`. At most one operand may be a number.
 Value call_elementwise(std::string_view name, const std::vector<ValueOrNumber>& operands, Attributes attributes = {});

@@ -149,7 +149,7 @@ Padding read_padding(const Call& call) {
   const auto convention = call.choice<PadConvention>("convention");
   Padding padding{Dims::filled(rank, 0), Dims::filled(rank, 0), call.choice<PadMode>("mode")};
   padding.crops_first = convention == PadConvention::onnx || padding.mode == PadMode::circular;
-  padding.value = call.wide_element("value", call.input().dtype());
+  padding.value = call.element("value", call.input().dtype());
   read_interior(call, padding);
   if (call.inputs().size() > 1) check_value_tensor(call, padding);
 

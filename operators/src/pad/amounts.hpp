@@ -13,7 +13,7 @@ struct Padding {
   PadMode mode = PadMode::constant;
   /// The mode reads only what a crop left of an axis.
   bool crops_first = false;
-  WideBits value = 0;
+  Bits value = 0;
   /// From one input element to the next in the result: 1 more than `interior`.
   Dims spacing{};
   /// The input's shape with its gaps, to which the amounts apply.

@@ -19,7 +19,7 @@ void ConstantFill::emit(Tile& emitter, const View& dst, const Box& tile, const V
   Dims at = tile.origin;
   for (int axis = 0; axis < tile.rank(); ++axis)
     at[axis] = std::max<int64_t>(0, placed.origin[axis] - tile.origin[axis]);
-  emitter.emit(MicroOp{.opcode = edge, .dst = dst, .a = source, .at = at}.with_number(value));
+  emitter.emit({.opcode = edge, .dst = dst, .a = source, .number = value, .at = at});
 }
 
 View ConstantFill::expand(Tile& tile) const {

@@ -10,7 +10,7 @@ struct ConstantFill {
   /// Where the input lies, in the result's coordinates. A crop makes it stick out.
   Box placed;
   DType dtype;
-  WideBits value;
+  Bits value;
   /// For a tile across the input's edge.
   Opcode edge;
 

@@ -45,8 +45,8 @@ void pad_reference(std::span<const Tensor> inputs, const Padding& padding, Tenso
     if (source < 0 || (spacing > 1 && source % spacing != 0)) return std::optional<int64_t>();
     return std::optional((spacing > 1 ? source / spacing : source) * strides[axis]);
   };
-  gather(input, offset_on,
-         inputs.size() > 1 ? inputs[1].wide_bits(Box::whole(inputs[1].shape()).origin) : padding.value, result);
+  gather(input, offset_on, inputs.size() > 1 ? inputs[1].bits(Box::whole(inputs[1].shape()).origin) : padding.value,
+         result);
 }
 
 }  // namespace tilelab

@@ -23,8 +23,6 @@ struct ExplainedStep {
   Box window;
   DType dtype = DType::fp32;
   std::vector<Bits> elements;
-  /// The same, for `int64` too.
-  std::vector<WideBits> wide_elements;
 };
 
 /// How one element came to be.
@@ -41,8 +39,6 @@ struct Explanation {
   std::vector<ExplainedStep> steps;
   /// It also depends on what these steps found in the UB, such as an accumulator.
   bool depends_on_earlier_steps = false;
-  /// `value`, for `int64` too.
-  WideBits wide_value = 0;
 };
 
 /// Runs the program up to the store of one element of an output or an intermediate. Throws `Error` for an unknown

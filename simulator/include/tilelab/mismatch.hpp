@@ -16,13 +16,8 @@ struct WrongElement {
   /// The origin of the tile, and the core, that wrote it. Absent if none did.
   std::optional<Dims> tile;
   std::optional<int> core;
-  Bits got_high = 0;
-  Bits expected_high = 0;
   /// A dump's number that the tensor's dtype can't hold. `expected` is then the nearest that it can.
   std::optional<double> unrounded{};
-
-  WideBits wide_got() const { return joined_bits(got, got_high); }
-  WideBits wide_expected() const { return joined_bits(expected, expected_high); }
 };
 
 /// The wrong elements of one tensor.

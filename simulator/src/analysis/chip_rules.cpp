@@ -183,7 +183,7 @@ class RuleChecker {
 
   static std::string names_of(const DTypeSet& dtypes) {
     std::vector<std::string_view> names;
-    for (const DType dtype : every_dtype) {
+    for (const DType dtype : all_dtypes) {
       if (dtypes[index_of(dtype)]) names.push_back(to_string(dtype));
     }
     return names.empty() ? "nothing" : fmt::format("{}", fmt::join(names, ", "));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/kernel_totals.hpp"
+#include "timing/kernel_totals.hpp"
 
 namespace tilelab::internal {
 

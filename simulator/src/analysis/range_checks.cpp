@@ -147,4 +147,18 @@ void check_ranges(const Program& program, int kernel_index, const Kernel& kernel
   }
 }
 
+std::vector<KernelTotals> check_and_total(const Program& program) {
+  check_tensors(program);
+  std::vector<KernelTotals> all_totals;
+  for (int index = 0; index < std::ssize(program.kernels); ++index) {
+    const Kernel& kernel = program.kernels[index];
+    check_kernel(program, index, kernel);
+    kernel.stream->for_each_class([&](const TileClass& tiles) {
+      for (int op = tiles.first_op; op < tiles.end_op; ++op) check_ranges(program, index, kernel, tiles, op);
+    });
+    all_totals.push_back(totals_of(program, kernel));
+  }
+  return all_totals;
+}
+
 }  // namespace tilelab::internal

@@ -1,7 +1,7 @@
 // The faults that show without running: accesses out of range, and misplaced or overlapping operands.
 #pragma once
 
-#include "program/stream.hpp"
+#include "timing/kernel_totals.hpp"
 
 namespace tilelab::internal {
 
@@ -17,5 +17,8 @@ void check_kernel(const Program& program, int kernel_index, const Kernel& kernel
 
 /// Checks that micro-op `op` stays inside its buffers and its tensor, in every tile of the class.
 void check_ranges(const Program& program, int kernel_index, const Kernel& kernel, const TileClass& tiles, int op);
+
+/// Runs all those checks, and gives each kernel's totals. The timer and the executor rely on the checks.
+std::vector<KernelTotals> check_and_total(const Program& program);
 
 }  // namespace tilelab::internal

@@ -1,8 +1,9 @@
 // The cycles that no schedule of a kernel can beat, and those that no cut of a graph into kernels can.
+#include "analysis/roofline.hpp"
+
 #include <map>
 #include <utility>
 
-#include "analysis/kernel_totals.hpp"
 #include "program/references.hpp"
 #include "support/arithmetic.hpp"
 

@@ -48,7 +48,7 @@ Executor::BySlot Executor::ub_pointers(const View& view) const {
   return pointers;
 }
 
-Executor::Action Executor::fill_action(const View& dst, WideBits value, int op) const {
+Executor::Action Executor::fill_action(const View& dst, Bits value, int op) const {
   Action action;
   action.kind = Action::Kind::fill;
   action.op = op;
@@ -74,9 +74,10 @@ void Executor::derive_pad(const MicroOp& op, int index, Code& code) const {
   for (int axis = 0; axis < inner.rank(); ++axis) {
     const int64_t end = op.at[axis] + op.a.shape[axis];
     if (op.at[axis] > 0)
-      code.actions.push_back(fill_action(inner.slice(axis, 0, op.at[axis]), op.wide_number(), index));
+      code.actions.push_back(fill_action(inner.slice(axis, 0, op.at[axis]), op.number.value_or(0), index));
     if (end < inner.shape[axis])
-      code.actions.push_back(fill_action(inner.slice(axis, end, inner.shape[axis] - end), op.wide_number(), index));
+      code.actions.push_back(
+          fill_action(inner.slice(axis, end, inner.shape[axis] - end), op.number.value_or(0), index));
     inner = inner.slice(axis, op.at[axis], op.a.shape[axis]);
   }
 }
@@ -108,7 +109,7 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
     if (form == Form::pad) {
       derive_pad(op, index, code);
     } else if (form == Form::fill) {
-      code.actions.push_back(fill_action(op.dst, op.wide_number(), index));
+      code.actions.push_back(fill_action(op.dst, op.number.value_or(0), index));
     } else if (form == Form::copy) {
       code.actions.push_back(copy_action(op.dst, op.a, index));
     } else {

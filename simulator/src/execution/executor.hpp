@@ -1,10 +1,10 @@
 // Moves a kernel's bytes through the UB and global memory.
 #pragma once
 
-#include "execution/code_cache.hpp"
 #include "execution/global_memory.hpp"
 #include "execution/row_prefetch.hpp"
 #include "execution/vector/vector_op.hpp"
+#include "program/code_cache.hpp"
 #include "program/moving_address.hpp"
 #include "tensor/strided_copy.hpp"
 
@@ -42,7 +42,7 @@ class Executor final : public RunReader {
     BySlot dst{}, a{}, b{}, c{};
     int64_t address = 0;
     int64_t address_stride = 0;
-    WideBits value = 0;
+    Bits value = 0;
     StridedCopy copy;
     MovingAddress moving;
     RowPrefetch prefetch;
@@ -64,7 +64,7 @@ class Executor final : public RunReader {
   void derive(const TileCode& tile_code, Code& code) const;
   void derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action) const;
   void derive_pad(const MicroOp& op, int index, Code& code) const;
-  Action fill_action(const View& dst, WideBits value, int op) const;
+  Action fill_action(const View& dst, Bits value, int op) const;
   Action copy_action(const View& dst, const View& source, int op) const;
   void check_reads(const TileRun& run, Code& code);
   void check_ub(const Instruction& instruction);

@@ -3,8 +3,8 @@
 
 #include <tilelab/simulate.hpp>
 
-#include "analysis/kernel_totals.hpp"
 #include "execution/written_bytes.hpp"
+#include "timing/kernel_totals.hpp"
 
 namespace tilelab::internal {
 

@@ -121,8 +121,7 @@ void take_window(const Program& program, const Kernel& kernel, std::span<const s
   }
   const View window = view.slice(step.window);
   for_each_index(window.shape, [&](const Dims& index) {
-    std::memcpy(&step.wide_elements.emplace_back(), &ub[buffer.offset + window.offset_of(index) * size], size);
-    step.elements.push_back(low_bits(step.wide_elements.back()));
+    std::memcpy(&step.elements.emplace_back(), &ub[buffer.offset + window.offset_of(index) * size], size);
   });
 }
 
@@ -183,8 +182,7 @@ Explanation explain(const Program& program, const Tensors& inputs, const std::st
   const Dims stored_index = index_at(position_of(index, type.shape()), program.tensors[written].type.shape());
   const std::optional<Writer> writer = last_writer(program, written, stored_index);
   if (!writer) {
-    result.wide_value = memory.tensor(found).wide_bits(index);
-    result.value = low_bits(result.wide_value);
+    result.value = memory.tensor(found).bits(index);
     return result;
   }
 
@@ -198,8 +196,7 @@ Explanation explain(const Program& program, const Tensors& inputs, const std::st
   run_kernels_before(program, writer->kernel, memory);
   watch(program, *writer, memory, steps);
 
-  result.wide_value = memory.tensor(written).wide_bits(stored_index);
-  result.value = low_bits(result.wide_value);
+  result.value = memory.tensor(written).bits(stored_index);
   result.kernel = writer->kernel;
   result.ops = program.kernels[writer->kernel].ops;
   result.core = writer->core;

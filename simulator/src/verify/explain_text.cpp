@@ -14,7 +14,7 @@ std::string window_text(const ExplainedStep& step) {
   std::size_t width = 0;
   for_each_index(step.window.shape, [&](Dims index) {
     for (int axis = 0; axis < index.rank(); ++axis) index[axis] += step.window.origin[axis];
-    const std::string value = internal::element_text(step.wide_elements.at(cells.size()), step.dtype);
+    const std::string value = internal::element_text(step.elements.at(cells.size()), step.dtype);
     cells.push_back(step.focus == index ? fmt::format("[{}]", value) : fmt::format(" {} ", value));
     width = std::max(width, cells.back().size());
   });
@@ -41,8 +41,8 @@ std::string step_text(const ExplainedStep& step) {
 std::string to_text(const Explanation& explanation) {
   std::string text =
       fmt::format("{}{} = {} ({})\n", internal::shortened(explanation.tensor), to_string(explanation.index),
-                  internal::element_text(explanation.wide_value, explanation.dtype),
-                  internal::hex_bits(explanation.wide_value, explanation.dtype));
+                  internal::element_text(explanation.value, explanation.dtype),
+                  internal::hex_bits(explanation.value, explanation.dtype));
   if (!explanation.kernel) return text + "  No micro-op writes it: it is an input's element, or was left out.\n";
   text += fmt::format("  written by kernel {} ({}) on core {}{}\n", *explanation.kernel,
                       internal::printable(internal::joined(explanation.ops)), explanation.core,

@@ -15,27 +15,26 @@ namespace {
 
 constexpr std::size_t listed_elements = 5;
 
-WideBits bits_at(const Tensor& tensor, int64_t position) {
+Bits bits_at(const Tensor& tensor, int64_t position) {
   const int size = size_of(tensor.dtype());
-  WideBits bits = 0;
+  Bits bits = 0;
   std::memcpy(&bits, tensor.bytes().data() + position * size, size);
   return bits;
 }
 
 /// The element's place among the values of its dtype. Both zeros share one.
-int64_t ordinal(WideBits bits, DType dtype) {
+int64_t ordinal(Bits bits, DType dtype) {
   if (dtype == DType::int64) return static_cast<int64_t>(bits);
   if (!is_float(dtype)) return static_cast<int64_t>(to_number(bits, dtype));
-  const WideBits sign = WideBits{1} << (8 * size_of(dtype) - 1);
+  const Bits sign = Bits{1} << (8 * size_of(dtype) - 1);
   return (bits & sign) != 0 ? -static_cast<int64_t>(bits ^ sign) : static_cast<int64_t>(bits);
 }
 
-bool is_within(const Tolerance& tolerance, WideBits got, WideBits expected, DType dtype) {
+bool is_within(const Tolerance& tolerance, Bits got, Bits expected, DType dtype) {
   if (!tolerance.ulp && !tolerance.atol && !tolerance.rtol) return false;
   if (dtype == DType::int64) {
-    const WideBits distance =
-        static_cast<int64_t>(got) < static_cast<int64_t>(expected) ? expected - got : got - expected;
-    return distance <= static_cast<WideBits>(tolerance.ulp.value_or(0)) ||
+    const Bits distance = static_cast<int64_t>(got) < static_cast<int64_t>(expected) ? expected - got : got - expected;
+    return distance <= static_cast<Bits>(tolerance.ulp.value_or(0)) ||
            static_cast<double>(distance) <=
                tolerance.atol.value_or(0) + tolerance.rtol.value_or(0) * std::abs(to_number(expected, dtype));
   }
@@ -47,8 +46,8 @@ bool is_within(const Tolerance& tolerance, WideBits got, WideBits expected, DTyp
 }
 
 /// The same for a number that `dtype` can't hold, and that rounds to `nearest`.
-bool is_within(const Tolerance& tolerance, WideBits got, WideBits nearest, long double number, DType dtype) {
-  const auto value = [&](WideBits bits) {
+bool is_within(const Tolerance& tolerance, Bits got, Bits nearest, long double number, DType dtype) {
+  const auto value = [&](Bits bits) {
     return is_float(dtype) ? to_number(bits, dtype) : static_cast<long double>(ordinal(bits, dtype));
   };
   if (!std::isfinite(value(got)) || !std::isfinite(number)) return false;
@@ -77,23 +76,21 @@ std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const 
         std::memcmp(&got.bytes()[start * size], &expected.bytes()[start * size], (end - start) * size) == 0)
       continue;
     for (int64_t position = start; position < end; ++position) {
-      const WideBits mine = bits_at(got, position);
-      const WideBits right = bits_at(expected, position);
+      const Bits mine = bits_at(got, position);
+      const Bits right = bits_at(expected, position);
       const bool is_inexact = was_rounded && dump->unrounded(position);
       if ((mine == right && !is_inexact) || is_tolerated(position, mine, right)) continue;
       if (++mismatch.count == 1) wrong.flags.resize(elements);
       wrong.flags[position] = true;
       if (mismatch.first.size() < listed_elements)
         mismatch.first.push_back({index_at(position, got.shape()),
-                                  low_bits(mine),
-                                  low_bits(right),
+                                  mine,
+                                  right,
                                   {},
                                   {},
-                                  high_bits(mine),
-                                  high_bits(right),
                                   is_inexact ? std::optional<double>(dump->unrounded(position)) : std::nullopt});
-      wrong.one_value = wrong.one_value && mine == mismatch.first[0].wide_got();
-      wrong.one_expected = wrong.one_expected && !is_inexact && right == mismatch.first[0].wide_expected();
+      wrong.one_value = wrong.one_value && mine == mismatch.first[0].got;
+      wrong.one_expected = wrong.one_expected && !is_inexact && right == mismatch.first[0].expected;
       wrong.one_step_off = wrong.one_step_off && (is_inexact ? is_float(got.dtype()) && mine == right
                                                              : is_within({.ulp = 1}, mine, right, got.dtype()));
     }
@@ -108,7 +105,7 @@ std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const 
 
 std::optional<Mismatch> compare_with_dump(const Program& program, const std::string& name, const Tensor& got,
                                           const Dump& dump, const Tolerance& tolerance) {
-  const auto is_tolerated = [&](int64_t position, WideBits mine, WideBits right) {
+  const auto is_tolerated = [&](int64_t position, Bits mine, Bits right) {
     const std::optional<long double> number = dump.unrounded(position);
     return number ? is_within(tolerance, mine, right, *number, got.dtype())
                   : is_within(tolerance, mine, right, got.dtype());

@@ -155,11 +155,11 @@ void trace_mismatch(const Program& program, int tensor, const WrongSet& wrong, M
   if (writers.wrong_stores > 1 && writers.wrong_core.value() && !writers.any_core.value()) {
     clauses.push_back(fmt::format("come from core {}", *writers.wrong_core.value()));
   }
-  const auto hold = [&](WideBits bits, std::string_view where) {
+  const auto hold = [&](Bits bits, std::string_view where) {
     clauses.push_back(fmt::format("hold {}{}", element_text(bits, mismatch.dtype), where));
   };
-  if (wrong.against_dump && wrong.one_expected) hold(mismatch.first[0].wide_expected(), " in the dump");
-  if (wrong.one_value) hold(mismatch.first[0].wide_got(), wrong.against_dump ? " in the simulation" : "");
+  if (wrong.against_dump && wrong.one_expected) hold(mismatch.first[0].expected, " in the dump");
+  if (wrong.one_value) hold(mismatch.first[0].got, wrong.against_dump ? " in the simulation" : "");
   if (wrong.one_step_off)
     clauses.emplace_back(is_float(mismatch.dtype) ? "are within 1 ulp, as after another rounding" : "are off by 1");
   if (!clauses.empty()) mismatch.pattern = fmt::format("all {} {}", grouped(mismatch.count), joined(clauses, "; all "));

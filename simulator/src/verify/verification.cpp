@@ -10,7 +10,7 @@ namespace tilelab::internal {
 namespace {
 
 /// The logical elements in a corner of `padded_shape`, with `value` all around.
-Tensor with_slack(const Tensor& logical, const Shape& padded_shape, WideBits value) {
+Tensor with_slack(const Tensor& logical, const Shape& padded_shape, Bits value) {
   Tensor padded(TensorType(padded_shape, logical.dtype()));
   const Storage storage(padded.type());
   std::byte* bytes = padded.mutable_bytes().data();
@@ -48,7 +48,7 @@ std::optional<Mismatch> check(const Program& program, const Expected& expected, 
   const Tensor stored = expected.tensor >= 0 ? memory.tensor(expected.tensor) : expected.tapped;
   const Tensor got = stored.logical();
   auto mismatch = find_mismatch(
-      program, expected.tensor, got, expected.logical, [&](int64_t position, WideBits got_bits, WideBits right_bits) {
+      program, expected.tensor, got, expected.logical, [&](int64_t position, Bits got_bits, Bits right_bits) {
         const double mine = to_number(got_bits, got.dtype());
         const double right = to_number(right_bits, got.dtype());
         const double bound = expected.error_bound.empty() ? -1 : expected.error_bound[position];
@@ -58,7 +58,7 @@ std::optional<Mismatch> check(const Program& program, const Expected& expected, 
   if (!mismatch && expected.slack_value && stored.type().has_slack()) {
     mismatch = find_mismatch(program, expected.tensor, stored.padded(),
                              with_slack(got, stored.type().padded_shape(), *expected.slack_value),
-                             [](int64_t, WideBits, WideBits) { return false; });
+                             [](int64_t, Bits, Bits) { return false; });
   }
   if (mismatch) mismatch->tensor = mismatch->op = expected.op;
   return mismatch;

@@ -10,7 +10,7 @@ namespace tilelab::internal {
 struct Dump;
 
 /// Whether an element, whose bits differ from those expected, may stand. Its position counts in row-major order.
-using IsTolerated = std::function<bool(int64_t position, WideBits got, WideBits expected)>;
+using IsTolerated = std::function<bool(int64_t position, Bits got, Bits expected)>;
 
 /// Compares two row-major tensors without slack that stand for `tensor` of the program, and finds who wrote what is
 /// wrong. If `expected` comes from a `dump`, an element that had to be rounded differs too.

@@ -1,8 +1,8 @@
-// A plugin that registers a new name, then a built-in operator's.
+// A plugin that registers one name twice.
 #include <tilelab/plugin.hpp>
 
 static void register_two(tilelab::Registry& registry) {
-  for (const char* name : {"fresh", "pad"}) {
+  for (const char* name : {"fresh", "fresh"}) {
     registry.add({.name = name, .bind = [](const tilelab::Call&) { return tilelab::Operation(); }});
   }
 }

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include <set>
-#include <tilelab/selection.hpp>
 #include <tilelab/tilelab.hpp>
 
+#include "helpers/dtypes.hpp"
 #include "helpers/graphs.hpp"
 #include "helpers/random_ops.hpp"
 
@@ -69,8 +69,8 @@ TEST(Chip, EveryCastKeepsItsValuesAndIsLegalWhereARouteExists) {
                                                       {DType::int32, DType::int8},  {DType::int32, DType::uint8},
                                                       {DType::int32, DType::int16}};
   const auto is_foreign = [](DType dtype) { return dtype == DType::uint16 || dtype == DType::uint32; };
-  for (const DType from : all_dtypes) {
-    for (const DType to : all_dtypes) {
+  for (const DType from : test::arithmetic_dtypes) {
+    for (const DType to : test::arithmetic_dtypes) {
       SCOPED_TRACE(testing::Message() << to_string(from) << " to " << to_string(to));
       const Program program = lowered({{4000}, from}, [&](const Value& x) { return cast(x, to); });
       const Tensor input = is_float(from) ? Tensor::uniform({{4000}, from}, -400, 400) : Tensor::random({{4000}, from});

@@ -5,6 +5,7 @@
 #include <tilelab/lower.hpp>
 #include <tilelab/simulate.hpp>
 
+#include "helpers/dtypes.hpp"
 #include "helpers/graphs.hpp"
 #include "helpers/support.hpp"
 
@@ -19,7 +20,7 @@ int drawn(int low, int high) { return *rc::gen::resize(rc::kNominalSize, rc::gen
 
 TensorType drawn_type() {
   const int rank = drawn(1, 3);
-  const DType dtype = all_dtypes.at(drawn(0, all_dtypes.size() - 1));
+  const DType dtype = test::arithmetic_dtypes.at(drawn(0, test::arithmetic_dtypes.size() - 1));
   Shape shape;
   Shape storage;
   for (int axis = 0; axis < rank; ++axis) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tilelab/scalar.hpp>
 
+#include "helpers/dtypes.hpp"
 #include "helpers/support.hpp"
 
 namespace tilelab {
@@ -15,7 +16,7 @@ using testing::HasSubstr;
 
 TEST(DType, ReadsOtherFrameworksNames) {
   for (const char* name : {"bf16", "BFloat16", "DT_BF16", "torch.bfloat16"}) EXPECT_EQ(parse_dtype(name), DType::bf16);
-  for (const DType dtype : all_dtypes) EXPECT_EQ(parse_dtype(to_string(dtype)), dtype);
+  for (const DType dtype : test::arithmetic_dtypes) EXPECT_EQ(parse_dtype(to_string(dtype)), dtype);
   EXPECT_THAT(message_of([] { parse_dtype("fp31"); }), AllOf(HasSubstr("fp31"), HasSubstr("Did you mean \"fp32\"")));
   EXPECT_THAT(message_of([] { parse_dtype(""); }), HasSubstr("unknown dtype"));
 }

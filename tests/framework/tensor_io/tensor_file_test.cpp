@@ -45,7 +45,7 @@ class TensorFile : public testing::Test {
 TEST_F(TensorFile, WarnsOfOverflowAndOfIntegersTakenAsBits) {
   const auto warnings = [&](const std::string& descr, const std::string& data, DType dtype) {
     std::vector<std::string> told;
-    load_tensor(folder.write("x.npy", npy(descr, "(3,)", data)), {{3}, dtype}, "x", told);
+    load_tensor(folder.write("x.npy", npy(descr, "(3,)", data)), {{3}, dtype}, "x", &told);
     return told;
   };
   const auto one = [](const std::string& text) { return ElementsAre(AllOf(HasSubstr("x.npy"), HasSubstr(text))); };

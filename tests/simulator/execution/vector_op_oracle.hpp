@@ -116,10 +116,10 @@ inline Bits cast(Bits bits, DType from, DType to) {
 
 /// Any bits, ordinary numbers and special values in about equal parts.
 inline Bits any_element(DType dtype, Random& random) {
-  constexpr std::array<Bits, 19> specials = {0,          0x80000000, 0x7F800000, 0xFF800000, 0x7FC00000,
-                                             0x7F7FFFFF, 1,          0x3F808000, 0x3F818000, 0x477FE000,
-                                             0x477FF000, 0x33000000, 0x33000001, 0x387FE000, 0x4F000000,
-                                             0xCF000000, 0x4F800000, 0x42B17217, 0x42B17218};
+  constexpr std::array<std::uint32_t, 19> specials = {0,          0x80000000, 0x7F800000, 0xFF800000, 0x7FC00000,
+                                                      0x7F7FFFFF, 1,          0x3F808000, 0x3F818000, 0x477FE000,
+                                                      0x477FF000, 0x33000000, 0x33000001, 0x387FE000, 0x4F000000,
+                                                      0xCF000000, 0x4F800000, 0x42B17217, 0x42B17218};
   const auto kind = random() % 3;
   if (kind == 0) return wrapped(random(), dtype);
   if (!is_float(dtype)) return wrapped((kind == 1 ? 0 : highest(dtype)) + random() % 5 - 2, dtype);
@@ -128,11 +128,11 @@ inline Bits any_element(DType dtype, Random& random) {
 }
 
 /// The same for every dtype. Many an `int64` differs from another in one half only, and in less than a double shows.
-inline WideBits any_wide_element(DType dtype, Random& random) {
+inline Bits any_wide_element(DType dtype, Random& random) {
   if (dtype == DType::boolean) return random() % 2;
   if (dtype != DType::int64) return any_element(dtype, random);
   const Bits low = any_element(DType::int32, random);
-  return joined_bits(low, any_element(DType::int32, random));
+  return any_element(DType::int32, random) << 32U | low;
 }
 
 /// Sums of these are exact in any order.
@@ -154,9 +154,8 @@ struct Array {
 
   std::byte* origin() { return bytes.data() + view.offset * size_of(view.dtype); }
 
-  Bits get(const Dims& index) const { return low_bits(get_wide(index)); }
-  WideBits get_wide(const Dims& index) const {
-    WideBits bits = 0;
+  Bits get(const Dims& index) const {
+    Bits bits = 0;
     std::memcpy(&bits, &bytes[view.offset_of(index) * size_of(view.dtype)], size_of(view.dtype));
     return bits;
   }
@@ -164,7 +163,7 @@ struct Array {
   template <typename Element>
   Array& fill(const Element& element) {
     for_each_index(view.shape, [&](const Dims& index) {
-      const WideBits bits = element(index);
+      const Bits bits = element(index);
       std::memcpy(&bytes[view.offset_of(index) * size_of(view.dtype)], &bits, size_of(view.dtype));
     });
     return *this;

@@ -10,6 +10,7 @@
 #include <random>
 #include <vector>
 
+#include "helpers/dtypes.hpp"
 #include "simulator/execution/vector_op_oracle.hpp"
 #include "tensor/dtypes.hpp"
 
@@ -102,7 +103,7 @@ Array every_halfword(DType dtype) {
 
 template <typename Body>
 void for_each_dtype_and_shape(const Body& body) {
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : test::arithmetic_dtypes) {
     for (const Shape& shape : shapes()) body(dtype, shape);
   }
 }
@@ -133,7 +134,7 @@ TEST(VectorOp, BinaryOpsMatchAPlainLoop) {
 TEST(VectorOp, EitherOperandMayRepeatAlongTheRow) {
   Random random(3);
   const Shape shape{30, 37};
-  for (const DType dtype : all_dtypes) {
+  for (const DType dtype : test::arithmetic_dtypes) {
     const auto element = [&](const Dims&) { return any_element(dtype, random); };
     Array dense = Array(dtype, shape).fill(element);
     Array repeated = Array(dtype, shape, {1, 0}).fill(element);
@@ -144,29 +145,30 @@ TEST(VectorOp, EitherOperandMayRepeatAlongTheRow) {
   }
 }
 
-void expect_comparison(Opcode opcode, const Array& dst, Array a, Array* b, WideBits number = 0) {
+void expect_comparison(Opcode opcode, const Array& dst, Array a, Array* b, Bits number = 0) {
   const DType dtype = a.view.dtype;
   const auto element = [&](const Dims& index) {
-    const WideBits left = a.get_wide(index);
-    const WideBits right = b != nullptr ? b->get_wide(index) : number;
+    const Bits left = a.get(index);
+    const Bits right = b != nullptr ? b->get(index) : number;
     if (dtype == DType::int64) return comparison(opcode, static_cast<int64_t>(left), static_cast<int64_t>(right));
     return comparison(opcode, to_number(left, dtype), to_number(right, b != nullptr ? dtype : arithmetic_dtype(dtype)));
   };
-  const MicroOp op{.opcode = opcode, .dst = dst.view, .a = a.view, .b = b != nullptr ? b->view : View{}};
-  expect_result(b != nullptr ? op : op.with_number(number), dst, Array(dst).fill(element), &a, b);
+  MicroOp op{.opcode = opcode, .dst = dst.view, .a = a.view, .b = b != nullptr ? b->view : View{}};
+  if (b == nullptr) op.number = number;
+  expect_result(op, dst, Array(dst).fill(element), &a, b);
 }
 
 TEST(VectorOp, ComparisonsMatchAPlainLoop) {
   Random random(8);
-  for (const DType dtype : every_dtype) {
+  for (const DType dtype : all_dtypes) {
     for (const Shape& shape : shapes()) {
       const Array dst = any_array(DType::boolean, shape, Role::destination, random);
       const Array a = any_array(dtype, shape, Role::source, random);
       Array b = any_array(dtype, shape, Role::source, random);
       // Ties and near ties are rare by chance.
       b.fill([&](const Dims& at) {
-        const WideBits last_bit = random() % 2;
-        return random() % 2 == 0 ? b.get_wide(at) : a.get_wide(at) ^ last_bit;
+        const Bits last_bit = random() % 2;
+        return random() % 2 == 0 ? b.get(at) : a.get(at) ^ last_bit;
       });
       for (const Opcode opcode : opcodes(Form::compare, dtype)) {
         expect_comparison(opcode, dst, a, &b);
@@ -178,13 +180,13 @@ TEST(VectorOp, ComparisonsMatchAPlainLoop) {
 
 TEST(VectorOp, WhereKeepsTheBitsOfTheChosenOperand) {
   Random random(9);
-  for (const DType dtype : every_dtype) {
+  for (const DType dtype : all_dtypes) {
     for (const Shape& shape : shapes()) {
       const Array dst = any_array(dtype, shape, Role::destination, random);
       Array a = any_array(dtype, shape, Role::source, random);
       Array b = any_array(dtype, shape, Role::source, random);
       Array c = any_array(DType::boolean, shape, Role::source, random);
-      const auto chosen = [&](const Dims& at) { return (c.get(at) != 0 ? a : b).get_wide(at); };
+      const auto chosen = [&](const Dims& at) { return (c.get(at) != 0 ? a : b).get(at); };
       expect_result({.opcode = Opcode::WHERE, .dst = dst.view, .a = a.view, .b = b.view, .c = c.view}, dst,
                     Array(dst).fill(chosen), &a, &b, &c);
     }
@@ -193,14 +195,14 @@ TEST(VectorOp, WhereKeepsTheBitsOfTheChosenOperand) {
 
 TEST(VectorOp, SaturatingCastsClampToTheTarget) {
   Random random(10);
-  for (const DType from : every_dtype) {
-    for (const DType to : every_dtype) {
+  for (const DType from : all_dtypes) {
+    for (const DType to : all_dtypes) {
       if (is_float(from) || is_float(to) || to == DType::boolean) continue;
       Array a = any_array(from, {4, 45}, Role::source, random);
       const Array dst = any_array(to, {4, 45}, Role::destination, random);
       const auto clamped = [&](const Dims& at) {
-        const int64_t value = from == DType::int64 ? static_cast<int64_t>(a.get_wide(at)) : as_integer(a.get(at), from);
-        return static_cast<WideBits>(std::clamp(value, lowest(to), highest(to)));
+        const int64_t value = from == DType::int64 ? static_cast<int64_t>(a.get(at)) : as_integer(a.get(at), from);
+        return static_cast<Bits>(std::clamp(value, lowest(to), highest(to)));
       };
       expect_result({.opcode = Opcode::CAST, .dst = dst.view, .a = a.view, .saturate = true}, dst,
                     Array(dst).fill(clamped), &a);
@@ -212,7 +214,7 @@ TEST(VectorOp, CastsBetweenAllDtypesMatchAPlainLoop) {
   Random random(4);
   for_each_dtype_and_shape([&](DType from, const Shape& shape) {
     const Array a = any_array(from, shape, Role::source, random);
-    for (const DType to : all_dtypes) expect_cast(a, any_array(to, shape, Role::destination, random));
+    for (const DType to : test::arithmetic_dtypes) expect_cast(a, any_array(to, shape, Role::destination, random));
   });
 }
 
@@ -221,7 +223,7 @@ TEST(VectorOp, EverySixteenBitFloatWidensAndRoundsExactly) {
     const Array all = every_halfword(dtype);
     expect_cast(all, Array(DType::fp32, all.view.shape));
     expect_arithmetic(Opcode::RELU, all, all);
-    expect_arithmetic(Opcode::MUL, all, all, nullptr, std::bit_cast<Bits>(1.5F));
+    expect_arithmetic(Opcode::MUL, all, all, nullptr, std::bit_cast<std::uint32_t>(1.5F));
     expect_arithmetic(Opcode::MAXIMUM, all, all, nullptr, 0xFF800001);  // a NaN only by its last bit
   }
 }
@@ -232,7 +234,7 @@ TEST(VectorOp, NarrowingBreaksTiesToEven) {
     around_ties.fill([&](const Dims& index) {
       const auto below = static_cast<Bits>(index[0]);
       const double tie = (to_number(below, dtype) + to_number(below + 1, dtype)) / 2;
-      return static_cast<Bits>(std::bit_cast<Bits>(static_cast<float>(tie)) + index[1] - 1);
+      return static_cast<Bits>(std::bit_cast<std::uint32_t>(static_cast<float>(tie)) + index[1] - 1);
     });
     expect_cast(around_ties, Array(dtype, around_ties.view.shape));
   }
@@ -243,7 +245,7 @@ TEST(VectorOp, ExpIsTheRoundedExpOfADouble) {
   std::uniform_real_distribution<float> range(-105, 90);
   Array a(DType::fp32, {100000});
   a.fill([&](const Dims& index) {
-    return std::bit_cast<Bits>(std::ldexp(range(random), -static_cast<int>(index[0] % 4 * 7)));
+    return std::bit_cast<std::uint32_t>(std::ldexp(range(random), -static_cast<int>(index[0] % 4 * 7)));
   });
   expect_arithmetic(Opcode::EXP, a, a);
 }

@@ -41,13 +41,13 @@ bool keeps_values(std::span<const DType> route, bool saturate) {
 /// The dtypes between `from` and `to` on the shortest right route of the chip's casts. None if there is no route.
 std::vector<DType> cast_steps(const MachineModel& machine, DType from, DType to, bool saturate) {
   if (machine.has_cast(from, to)) return {};
-  for (const DType only : every_dtype) {
+  for (const DType only : all_dtypes) {
     if (machine.has_cast(from, only) && machine.has_cast(only, to) &&
         keeps_values(std::array{from, only, to}, saturate))
       return {only};
   }
-  for (const DType first : every_dtype) {
-    for (const DType second : every_dtype) {
+  for (const DType first : all_dtypes) {
+    for (const DType second : all_dtypes) {
       if (machine.has_cast(from, first) && machine.has_cast(first, second) && machine.has_cast(second, to) &&
           keeps_values(std::array{from, first, second, to}, saturate)) {
         return {first, second};
@@ -72,7 +72,7 @@ std::optional<DType> working_dtype(const MachineModel& machine, const MicroOp& o
   }
   // Rounding keeps the order, and is exact around a small number, as when an int64 mask is compared with 0.
   const bool meets_small_number =
-      form == Form::compare && op.number && std::abs(to_number(op.wide_number(), dtype)) < 0x1p24;
+      form == Form::compare && op.number && std::abs(to_number(op.number.value_or(0), dtype)) < 0x1p24;
   return meets_small_number && machine.has_dtype(op.opcode, DType::fp32) ? std::optional(DType::fp32) : std::nullopt;
 }
 
@@ -89,7 +89,7 @@ class DTypeConverter {
     if (!wide) return needs_extreme(op) ? compare_with_extreme(op) : draft_.append(op, offset_map);
 
     if (op.number && !is_float(op.a.dtype))
-      op = op.with_number(Scalar(to_number(op.wide_number(), op.a.dtype)).bits(arithmetic_dtype(*wide)));
+      op.number = Scalar(to_number(op.number.value_or(0), op.a.dtype)).bits(arithmetic_dtype(*wide));
     const bool is_square = op.a == op.b;
     op.a = converted(op.a, *wide);
     if (op.b.exists()) op.b = is_square ? op.a : converted(op.b, *wide);

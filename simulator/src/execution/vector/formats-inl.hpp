@@ -24,9 +24,9 @@ using Words = hn::Vec<WordTag>;
 
 inline constexpr int64_t lanes = hn::MaxLanes(FloatTag());
 inline constexpr int64_t pair_lanes = 2 * lanes;
-inline constexpr Bits sign_bit = 0x80000000;
-inline constexpr Bits infinity_bits = 0x7F800000;
-inline constexpr Bits quiet_nan_bits = 0x7FC00000;
+inline constexpr std::uint32_t sign_bit = 0x80000000;
+inline constexpr std::uint32_t infinity_bits = 0x7F800000;
+inline constexpr std::uint32_t quiet_nan_bits = 0x7FC00000;
 
 /// What the routines work on at a time.
 struct Pair {
@@ -35,7 +35,7 @@ struct Pair {
 };
 
 template <typename D>
-HWY_INLINE hn::Vec<D> from_bits(D tag, Bits bits) {
+HWY_INLINE hn::Vec<D> from_bits(D tag, std::uint32_t bits) {
   return hn::BitCast(tag, hn::Set(hn::RebindToUnsigned<D>(), bits));
 }
 
@@ -44,7 +44,7 @@ HWY_INLINE V with_canonical_nan(V values) {
   return hn::IfThenElse(hn::IsNaN(values), from_bits(hn::DFromV<V>(), quiet_nan_bits), values);
 }
 
-HWY_INLINE Words words(Bits bits) { return hn::Set(WordTag(), bits); }
+HWY_INLINE Words words(std::uint32_t bits) { return hn::Set(WordTag(), bits); }
 HWY_INLINE Words bits_of(Floats values) { return hn::BitCast(WordTag(), values); }
 HWY_INLINE Floats floats_of(Words bits) { return hn::BitCast(FloatTag(), bits); }
 

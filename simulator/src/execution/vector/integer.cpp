@@ -29,7 +29,7 @@ template <typename Operation>
 struct Wrapping {
   template <typename T, typename... Rest>
   T operator()(T a, Rest... rest) const {
-    return static_cast<T>(Operation{}(static_cast<Bits>(a), static_cast<Bits>(rest)...));
+    return static_cast<T>(Operation{}(static_cast<std::uint32_t>(a), static_cast<std::uint32_t>(rest)...));
   }
 };
 

@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tilelab::internal::HWY_NAMESPACE {
 
 struct Add {
-  static constexpr Bits identity = 0;
+  static constexpr std::uint32_t identity = 0;
 
   template <typename V>
   static HWY_INLINE V apply(V a, V b) {
@@ -36,7 +36,7 @@ struct Divide {
 
 // Highway's Max and Min leave NaN and the sign of zero to the host.
 struct Maximum {
-  static constexpr Bits identity = sign_bit | infinity_bits;
+  static constexpr std::uint32_t identity = sign_bit | infinity_bits;
 
   template <typename V>
   static HWY_INLINE V apply(V a, V b) {
@@ -45,7 +45,7 @@ struct Maximum {
 };
 
 struct Minimum {
-  static constexpr Bits identity = infinity_bits;
+  static constexpr std::uint32_t identity = infinity_bits;
 
   template <typename V>
   static HWY_INLINE V apply(V a, V b) {

@@ -17,7 +17,7 @@ using SelectionRoutine = void (*)(const SelectionRow&, std::byte*, const std::by
 
 struct BrainFloat {
   std::uint16_t bits;
-  explicit operator float() const { return std::bit_cast<float>(Bits{bits} << 16U); }
+  explicit operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
 };
 
 enum Outcome : unsigned { is_less = 1, is_equal = 2, is_greater = 4, is_unordered = 8 };
@@ -95,7 +95,7 @@ SelectionPlan::SelectionPlan(const MicroOp& op)
     : nest_(op.dst.shape, byte_strides(op)),
       row_{nest_.loops[0].count, nest_.loops[0].strides, outcomes_of(op.opcode)},
       routine_(selection_routine(op)) {
-  if (op.number) number_ = op.wide_number();
+  if (op.number) number_ = op.number.value_or(0);
 }
 
 void SelectionPlan::operator()(std::byte* dst, const std::byte* a, const std::byte* b, const std::byte* c) const {

@@ -24,7 +24,7 @@ class SelectionPlan {
  private:
   LoopNest<4> nest_;
   Row row_;
-  std::optional<WideBits> number_;
+  std::optional<Bits> number_;
   void (*routine_)(const Row&, std::byte* dst, const std::byte* a, const std::byte* b, const std::byte* c);
 };
 

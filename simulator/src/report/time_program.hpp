@@ -3,6 +3,7 @@
 
 #include <tilelab/report.hpp>
 
+#include "analysis/range_checks.hpp"
 #include "timing/timer.hpp"
 
 namespace tilelab::internal {

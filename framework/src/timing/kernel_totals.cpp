@@ -1,10 +1,9 @@
-// Checks a kernel and totals its work, once for each class of tiles and before any of it runs.
-#include "analysis/kernel_totals.hpp"
+// Totals a kernel's work, once for each class of tiles and before any of it runs.
+#include "timing/kernel_totals.hpp"
 
 #include <map>
 #include <tilelab/error.hpp>
 
-#include "analysis/range_checks.hpp"
 #include "isa/opcodes.hpp"
 #include "support/arithmetic.hpp"
 
@@ -57,26 +56,12 @@ class TotalsBuilder {
 
 }  // namespace
 
-KernelTotals check_and_total(const Program& program, int kernel_index, const Kernel& kernel) {
-  check_kernel(program, kernel_index, kernel);
+KernelTotals totals_of(const Program& program, const Kernel& kernel) {
   TotalsBuilder builder(program, kernel);
   kernel.stream->for_each_class([&](const TileClass& tiles) {
-    for (int op = tiles.first_op; op < tiles.end_op; ++op) {
-      check_ranges(program, kernel_index, kernel, tiles, op);
-      builder.add(tiles, op);
-    }
+    for (int op = tiles.first_op; op < tiles.end_op; ++op) builder.add(tiles, op);
   });
   return builder.finish();
-}
-
-std::vector<KernelTotals> check_and_total(const Program& program) {
-  check_tensors(program);
-  std::vector<KernelTotals> all_totals;
-  all_totals.reserve(program.kernels.size());
-  for (int index = 0; index < std::ssize(program.kernels); ++index) {
-    all_totals.push_back(check_and_total(program, index, program.kernels[index]));
-  }
-  return all_totals;
 }
 
 }  // namespace tilelab::internal

@@ -1,10 +1,10 @@
 // Times whole programs without data.
-#include "timing/timing.hpp"
+#include "report/time_program.hpp"
 
 #include <tilelab/simulate.hpp>
 #include <tilelab/trace.hpp>
 
-#include "execution/parallel.hpp"
+#include "support/parallel.hpp"
 #include "timing/effort.hpp"
 
 namespace tilelab {

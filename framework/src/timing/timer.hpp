@@ -1,10 +1,10 @@
 // Prices each micro-op of a walk, and feeds it to its core's clock.
 #pragma once
 
-#include "analysis/kernel_totals.hpp"
-#include "execution/code_cache.hpp"
+#include "program/code_cache.hpp"
 #include "program/moving_address.hpp"
 #include "timing/core_clock.hpp"
+#include "timing/kernel_totals.hpp"
 #include "timing/run_memo.hpp"
 
 namespace tilelab::internal {

@@ -1,5 +1,5 @@
 // Spreads independent work over host threads.
-#include "execution/parallel.hpp"
+#include "support/parallel.hpp"
 
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>

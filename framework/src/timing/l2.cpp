@@ -1,6 +1,6 @@
 // Which share of each tensor a kernel finds in the L2.
-#include "analysis/kernel_totals.hpp"
 #include "support/arithmetic.hpp"
+#include "timing/kernel_totals.hpp"
 
 namespace tilelab::internal {
 namespace {

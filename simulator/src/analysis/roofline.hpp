@@ -1,0 +1,15 @@
+// The cycles that no schedule of a kernel can beat, and those that no cut of a graph into kernels can.
+#pragma once
+
+#include "timing/kernel_totals.hpp"
+
+namespace tilelab::internal {
+
+/// The fewest cycles that any schedule could take for this work.
+int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const KernelTotals& totals,
+                        const L2Hits& residency);
+
+/// The same for any cut of the program's graph into kernels.
+int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTotals>& all_totals);
+
+}  // namespace tilelab::internal
