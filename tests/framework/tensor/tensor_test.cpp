@@ -82,7 +82,7 @@ TEST(Tensor, HoldsTheSameElementsInAnyStorage) {
     const Tensor dense = Tensor::random(TensorType(type.shape(), type.dtype()), round);
     const Tensor tensor = Tensor::random(type, round);
     const Tensor padded = tensor.padded();
-    const Bits all_set = ~Bits{0} >> (32 - 8 * size_of(type.dtype()));
+    const Bits all_set = (Bits{1} << 8 * size_of(type.dtype())) - 1;
     for_each_index(type.padded_shape(), [&](const Dims& index) {
       ASSERT_EQ(tensor.bits(index), Box::whole(type.shape()).contains(index) ? dense.bits(index) : all_set);
       ASSERT_EQ(padded.bits(index), tensor.bits(index));
