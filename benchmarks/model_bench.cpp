@@ -1,7 +1,7 @@
 // How long it takes to read and time a model of 5,000 nodes.
 #include <benchmark/benchmark.h>
 
-#include "experiments/onnx/builder.hpp"
+#include "importers/onnx/builder.hpp"
 
 namespace {
 

@@ -41,29 +41,40 @@ function(tilelab_install target folder)
   endif()
 endfunction()
 
+# Makes the headers under FOLDER public headers of tilelab::NAME.
+function(tilelab_public_headers name folder)
+  target_include_directories(tilelab_${name} PUBLIC $<BUILD_INTERFACE:${folder}>)
+  if(TILELAB_INSTALL)
+    install(DIRECTORY ${folder}/ TYPE INCLUDE)
+  endif()
+endfunction()
+
+# tilelab_add_folder(NAME SOURCE...) adds the sources, and this folder's include/ and src/, to tilelab::NAME.
+function(tilelab_add_folder name)
+  target_sources(tilelab_${name} PRIVATE ${ARGN})
+  tilelab_public_headers(${name} ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  target_include_directories(tilelab_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  target_include_directories(tilelab_${name}_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+endfunction()
+
 # tilelab_library(NAME SOURCE...) makes tilelab::NAME from this folder, with its public headers under include/.
 # The libraries are shared, so that the command and its plugins use one copy of them.
 function(tilelab_library name)
   set(target tilelab_${name})
-  add_library(${target} SHARED ${ARGN})
+  add_library(${target} SHARED)
   add_library(tilelab::${name} ALIAS ${target})
   tilelab_configure_target(${target})
   tilelab_precompile(${target})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   tilelab_install(${target} LIBDIR)
-  if(TILELAB_INSTALL AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
-    install(DIRECTORY include/ TYPE INCLUDE)
-  endif()
 
   # The headers under src/ are never installed. Only a target that links NAME_internal can include them.
   add_library(${target}_internal INTERFACE)
-  target_include_directories(${target}_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/src)
   target_link_libraries(${target}_internal INTERFACE ${target})
-  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  tilelab_add_folder(${name} ${ARGN})
 endfunction()
 
 # tilelab_embed(TARGET FUNCTION FILE...) compiles text files into TARGET.

@@ -7,7 +7,7 @@
 #include "command_line.hpp"
 #include "console.hpp"
 #include "interrupts.hpp"
-#include "run/log.hpp"
+#include "report/log.hpp"
 #include "support/option_name.hpp"
 
 namespace tilelab::cli {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <tilelab/catalog.hpp>
 #include <tilelab/operators.hpp>
 #include <vector>
 
@@ -34,8 +35,5 @@ class Suite {
  private:
   std::shared_ptr<const internal::SuiteFile> file_;
 };
-
-/// The document that `tilelab ops --json` prints.
-std::string to_json(const Registry& operators);
 
 }  // namespace tilelab

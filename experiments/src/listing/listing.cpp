@@ -6,7 +6,7 @@
 #include "listing/listing_writer.hpp"
 #include "program/program_format.hpp"
 #include "report/legality.hpp"
-#include "run/log.hpp"
+#include "report/log.hpp"
 #include "run/output_paths.hpp"
 #include "run/warnings.hpp"
 #include "suite/selection.hpp"

@@ -72,13 +72,6 @@ std::filesystem::path path_for_case(const std::filesystem::path& path, const Cas
                                           path.extension().string());
 }
 
-std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& path) {
-  std::error_code failure;
-  const std::filesystem::path relative =
-      std::filesystem::relative(std::filesystem::absolute(path), std::filesystem::absolute(folder / "."), failure);
-  return failure || relative.empty() ? std::filesystem::absolute(path) : relative;
-}
-
 RunOptions options_for_case(const RunOptions& options, const Case& source, std::size_t case_count) {
   RunOptions own = options;
   if (!own.out.empty() && source.file().lists_cases()) own.out /= as_file_name(source.name(), "case", "out");

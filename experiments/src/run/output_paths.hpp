@@ -18,9 +18,6 @@ std::filesystem::path output_path(const std::filesystem::path& folder, const std
 std::filesystem::path path_for_case(const std::filesystem::path& path, const Case& source, std::size_t case_count,
                                     std::string_view option);
 
-/// How a file in `folder` refers to `path`.
-std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& path);
-
 /// The options for one of `case_count` cases, with `out` and `trace` made its own.
 RunOptions options_for_case(const RunOptions& options, const Case& source, std::size_t case_count);
 

@@ -4,7 +4,7 @@
 
 #include "machine/machine_model.hpp"
 #include "program/program_format.hpp"
-#include "run/log.hpp"
+#include "report/log.hpp"
 #include "run/output_paths.hpp"
 #include "run/run_program.hpp"
 #include "support/option_name.hpp"

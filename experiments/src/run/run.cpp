@@ -1,12 +1,12 @@
 // Lowers and runs a suite's cases one by one, so that one's failure doesn't stop the rest.
 #include "html/run_page.hpp"
-#include "run/log.hpp"
+#include "report/log.hpp"
 #include "run/output_paths.hpp"
 #include "run/run_cases.hpp"
 #include "run/run_program.hpp"
+#include "run/suggestions.hpp"
 #include "suite/experiment.hpp"
 #include "suite/selection.hpp"
-#include "tuning/suggestions.hpp"
 
 namespace tilelab {
 namespace internal {

@@ -8,7 +8,7 @@
 
 #include "html/run_page.hpp"
 #include "report/legality.hpp"
-#include "run/log.hpp"
+#include "report/log.hpp"
 #include "run/output_paths.hpp"
 #include "run/warnings.hpp"
 #include "support/locate.hpp"

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <tilelab/tensor_file.hpp>
 
-#include "run/output_paths.hpp"
 #include "suite/stable_hash.hpp"
 #include "support/text.hpp"
 
@@ -62,6 +61,13 @@ DataSource read_data_source(const Field& input, const std::string& name, const s
     data->expected(R"(a file's path, "arange" or {"uniform": [low, high]})");
   if (lower_case(data->string()) == "arange") return ArangeData{};
   return folder / data->string();
+}
+
+std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& path) {
+  std::error_code failure;
+  const std::filesystem::path relative =
+      std::filesystem::relative(std::filesystem::absolute(path), std::filesystem::absolute(folder / "."), failure);
+  return failure || relative.empty() ? std::filesystem::absolute(path) : relative;
 }
 
 Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder) {

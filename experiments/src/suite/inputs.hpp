@@ -30,6 +30,9 @@ using DataSources = std::map<std::string, DataSource>;
 /// Reads the `data` of `input`, the field that declares it. A path is relative to `folder`.
 DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder);
 
+/// How a file in `folder` refers to `path`.
+std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& path);
+
 /// The `data` entry that reads back as `source` from a file in `folder`. Null if leaving it out does.
 Json data_entry(const DataSource& source, const std::string& name, const std::filesystem::path& folder);
 

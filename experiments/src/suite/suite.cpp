@@ -5,7 +5,7 @@
 #include <tilelab/suite.hpp>
 #include <unordered_map>
 
-#include "run/log.hpp"
+#include "report/log.hpp"
 #include "suite/experiment.hpp"
 #include "suite/suite_file.hpp"
 #include "support/option_name.hpp"

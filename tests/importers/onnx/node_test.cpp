@@ -7,7 +7,7 @@
 #include <set>
 #include <tilelab/simulate.hpp>
 
-#include "builder.hpp"
+#include "importers/onnx/builder.hpp"
 #include "onnx/inference.hpp"
 #include "onnx/translation.hpp"
 #include "suite/experiment.hpp"

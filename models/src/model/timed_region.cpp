@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "model/node_work.hpp"
-#include "run/log.hpp"
+#include "report/log.hpp"
 #include "run/run_program.hpp"
 #include "support/arithmetic.hpp"
 #include "tuning/tune_graph.hpp"

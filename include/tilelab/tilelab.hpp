@@ -5,6 +5,7 @@
 #include <tilelab/baseline.hpp>
 #include <tilelab/calibrate.hpp>
 #include <tilelab/case_report.hpp>
+#include <tilelab/catalog.hpp>
 #include <tilelab/check_operator.hpp>
 #include <tilelab/dims.hpp>
 #include <tilelab/dtype.hpp>

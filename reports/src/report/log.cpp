@@ -1,5 +1,5 @@
 // The log of steps, which is silent unless it is turned on.
-#include "run/log.hpp"
+#include "report/log.hpp"
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>

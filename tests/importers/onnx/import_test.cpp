@@ -6,7 +6,7 @@
 #include <tilelab/run.hpp>
 #include <tilelab/sweep.hpp>
 
-#include "builder.hpp"
+#include "importers/onnx/builder.hpp"
 #include "onnx/onnx_import.hpp"
 
 namespace tilelab::internal {

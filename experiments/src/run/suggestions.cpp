@@ -1,5 +1,5 @@
 // Times a few changes to the schedule that the user gave.
-#include "tuning/suggestions.hpp"
+#include "run/suggestions.hpp"
 
 #include <fmt/format.h>
 

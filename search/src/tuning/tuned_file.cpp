@@ -6,7 +6,6 @@
 
 #include "lowering/plan.hpp"
 #include "machine/machine_model.hpp"
-#include "run/output_paths.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {

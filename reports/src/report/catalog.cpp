@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <tilelab/suite.hpp>
+#include <tilelab/catalog.hpp>
 
 #include "machine/machine_model.hpp"
 #include "report/report_json.hpp"

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "builder.hpp"
+#include "importers/onnx/builder.hpp"
 #include "model/regions.hpp"
 
 namespace tilelab::internal {

@@ -1,13 +1,16 @@
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/profile/*.cpp)
+tilelab_add_folder(experiments ${sources})
+
+file(GLOB sources CONFIGURE_DEPENDS src/onnx/*.cpp)
 tilelab_library(onnx ${sources})
 target_link_libraries(tilelab_onnx PUBLIC tilelab::experiments PRIVATE ${CMAKE_DL_LIBS}
   $<BUILD_INTERFACE:tilelab_experiments_internal> $<BUILD_INTERFACE:tilelab_framework_internal>)
 
 # Linking ONNX and protobuf would slow every start of the command, so they sit in a module that an import loads.
-add_library(tilelab_onnx_reader MODULE reader/reader.cpp reader/functions.cpp)
+add_library(tilelab_onnx_reader MODULE src/onnx/reader/reader.cpp src/onnx/reader/functions.cpp)
 tilelab_configure_target(tilelab_onnx_reader)
 target_compile_options(tilelab_onnx_reader PRIVATE -O0)
 target_link_libraries(tilelab_onnx_reader PRIVATE onnx tilelab_framework_internal tilelab_experiments_internal)

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 #include <tilelab/tune.hpp>
 
+#include "report/log.hpp"
 #include "report/report_json.hpp"
-#include "run/log.hpp"
 #include "run/run_cases.hpp"
 #include "run/run_program.hpp"
 #include "suite/selection.hpp"

@@ -9,7 +9,7 @@
 namespace tilelab::internal {
 
 /// Writes a self-contained page from page.css, page.js and `assets`, which name .html and .js files of
-/// experiments/pages. Its scripts get `data` through `showPage`. Neither `title` nor `data` can become markup.
+/// html/assets. Its scripts get `data` through `showPage`. Neither `title` nor `data` can become markup.
 void save_page(const std::filesystem::path& path, std::string_view title,
                std::initializer_list<std::string_view> assets, Json data);
 
