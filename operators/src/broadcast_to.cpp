@@ -13,22 +13,19 @@ Operation bind_broadcast_to(const Call& call) {
   const Shape& input = call.input().shape();
   const TensorType result = call.input().result(Shape(call.integers("shape")));
   const Shape& shape = result.shape();
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    const int over = axis + shape.rank() - input.rank();
-    if (over >= 0 && (input[axis] == 1 || input[axis] == shape[over])) continue;
+  if (!broadcasts_to(input, shape)) {
     throw Error(
         "shape",
         fmt::format(
             "{} doesn't broadcast to {}. From the last axis on, the input's sizes must be equal to these, or 1.",
             to_string(input), to_string(shape)));
   }
-  const Access access = Access::aligned(input, shape);
   return {
       .result = result,
-      .expand = [=](Tile& tile) { return load_broadcast(tile, 0, access); },
+      .expand = [](Tile& tile) { return load_broadcast(tile, 0); },
       .reference = [](std::span<const Tensor> inputs,
                       Tensor& repeated) { repeated = broadcast(inputs[0], repeated.shape()); },
-      .access = {access},
+      .access = {Access::aligned(input, shape)},
       .is_view = volume(shape) == volume(input),
   };
 }

@@ -109,9 +109,9 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
   Operation operation = broadcasting_operation(call, dtype);
   const std::optional<Bits> number = number_operand(call, arithmetic_dtype(dtype));
   const bool number_first = number && call.number_at() == 0;
-  operation.expand = [=, access = operation.access](Tile& tile) {
-    const View a = load_broadcast(tile, 0, access[0]);
-    const View b = access.size() > 1 ? load_broadcast(tile, 1, access[1]) : View();
+  operation.expand = [=, reads_two = call.inputs().size() > 1](Tile& tile) {
+    const View a = load_broadcast(tile, 0);
+    const View b = reads_two ? load_broadcast(tile, 1) : View();
     const View dst = tile.allocate(tile.box().shape, dtype);
     if (number_first) {
       emit_with_number_first(tile, opcode, dst, *number, a);

@@ -23,10 +23,7 @@ Operation permutation(const Call& call, const Dims& axes) {
   for (int axis = 0; axis < axes.rank(); ++axis) inverse[static_cast<int>(axes[axis])] = axis;
   Operation operation{
       .result = input.result(picked(input.shape(), axes)),
-      .expand =
-          [=](Tile& tile) {
-            return tile.load(0, {picked(tile.box().origin, inverse), picked(tile.box().shape, inverse)}).permuted(axes);
-          },
+      .expand = [=](Tile& tile) { return tile.load(0, tile.box_of(0)).permuted(axes); },
       .reference = [=](std::span<const Tensor> inputs, Tensor& result) { permute_reference(inputs[0], axes, result); },
       .access = {{.axes = inverse, .one_box = true}},
   };

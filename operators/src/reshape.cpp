@@ -188,14 +188,7 @@ std::shared_ptr<const Operation> as_one_box(const Operation& gathering, const st
   operation->cuts.clear();
   operation->cuts_within = nullptr;
   operation->expand = [=](Tile& tile) {
-    Box source = Box::whole(input);
-    for (int axis = 0; axis < input.rank(); ++axis) {
-      const auto over = static_cast<int>(access.axes[axis]);
-      if (over == Access::fixed) continue;
-      const int64_t divisor = access.divisor[axis];
-      source = source.with(axis, tile.box().origin[over] * access.scale[axis] / divisor,
-                           (tile.box().end(over) * access.scale[axis] + divisor - 1) / divisor);
-    }
+    const Box source = tile.box_of(0);
     const View loaded = tile.load(0, source);
     View view{loaded.buffer, loaded.dtype, loaded.offset, tile.box().shape, Dims::filled(shape.rank(), 0)};
     for (const Block& block : blocks) {

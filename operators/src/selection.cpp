@@ -69,9 +69,9 @@ Operation bind_comparison(const Comparison& comparison, const Call& call) {
   if (number && is_float(dtype)) number = Scalar(rounded(to_number(*number, dtype), shared_dtype(call))).bits(dtype);
   const int number_at = call.number_at();
   Operation operation = broadcasting_operation(call, DType::boolean);
-  operation.expand = [=, access = operation.access](Tile& tile) {
-    const View a = load_broadcast(tile, 0, access[0]);
-    const View b = number ? View() : load_broadcast(tile, 1, access[1]);
+  operation.expand = [=](Tile& tile) {
+    const View a = load_broadcast(tile, 0);
+    const View b = number ? View() : load_broadcast(tile, 1);
     const View dst = tile.allocate(tile.box().shape, DType::boolean);
     number ? tile.compute_with_number(number_at == 0 ? comparison.mirrored : comparison.opcode, dst, a, *number)
            : tile.compute(comparison.opcode, dst, a, b);
@@ -101,11 +101,11 @@ Operation bind_where(const Call& call) {
   const std::optional<Bits> number = number_operand(call, dtype);
   const int number_at = call.number_at();
   Operation operation = broadcasting_operation(call, dtype);
-  operation.expand = [=, access = operation.access](Tile& tile) {
+  operation.expand = [=](Tile& tile) {
     std::array<View, 3> operands;
     for (int place = 0, input = 0; place < 3; ++place) {
       const bool is_number = number && place == number_at;
-      operands[place] = is_number ? repeated_number(tile, *number, dtype) : load_broadcast(tile, input, access[input]);
+      operands[place] = is_number ? repeated_number(tile, *number, dtype) : load_broadcast(tile, input);
       input += is_number ? 0 : 1;
     }
     const View dst = tile.allocate(tile.box().shape, dtype);

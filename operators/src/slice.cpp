@@ -59,13 +59,7 @@ Slicing read_slicing(const Call& call) {
 
 /// A transfer has no step within its box, so the tile loads all that lies between its elements, and a view picks them.
 View expand_slice(Tile& tile, const Slicing& slicing) {
-  Box covering = tile.box();
-  for (int axis = 0; axis < covering.rank(); ++axis) {
-    const int64_t from = slicing.first[axis] + tile.box().origin[axis] * slicing.steps[axis];
-    const int64_t to = from + (tile.box().shape[axis] - 1) * slicing.steps[axis];
-    covering = covering.with(axis, std::min(from, to), std::max(from, to) + 1);
-  }
-  View view = tile.load(0, covering);
+  View view = tile.load(0, tile.box_of(0));
   for (int axis = 0; axis < view.rank(); ++axis) {
     if (slicing.steps[axis] < 0) view = view.reversed(axis);
     view.strides[axis] *= std::abs(slicing.steps[axis]);
@@ -77,11 +71,14 @@ View expand_slice(Tile& tile, const Slicing& slicing) {
 Operation bind_slice(const Call& call) {
   const TensorType& input = call.input();
   const Slicing slicing = read_slicing(call);
-  Access access{.one_box = true, .scale = slicing.steps};
+  Access access{.one_box = true};
   for (int axis = 0; axis < input.rank(); ++axis) {
-    access.axes.push_back(axis);
-    access.shift.push_back(slicing.first[axis] +
-                           (slicing.steps[axis] < 0 ? 1 : 0));  // backwards, a tile starts at the far edge
+    const int64_t step = slicing.steps[axis];
+    // Each element is a window of one. Backwards, a tile starts at the far edge.
+    access.push_back({.follows = axis,
+                      .shift = slicing.first[axis] - std::min<int64_t>(step, 0),
+                      .scale = step,
+                      .overlap = 1 - std::abs(step)});
   }
   return {
       .result = input.result(slicing.shape),

@@ -4,7 +4,7 @@
 
 #include <tilelab/interruption.hpp>
 
-#include "lowering/flat_graph.hpp"
+#include "graph/graph.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -14,7 +14,7 @@ struct Twins {
   Tensor flipped;
 };
 
-bool computes_floats(const FlatNode& node) {
+bool computes_floats(const Node& node) {
   return node.operation && is_float(node.type.dtype()) && (node.operation->computes || node.operation->error_bound);
 }
 
@@ -24,7 +24,7 @@ Tensor with_low_bits_flipped(Tensor tensor) {
   return tensor;
 }
 
-Twins twins_of(const FlatNode& node, const std::vector<Twins>& earlier, const Tensors& inputs) {
+Twins twins_of(const Node& node, const std::vector<Twins>& earlier, const Tensors& inputs) {
   if (!node.operation) {
     const Tensor input = inputs.at(node.name).logical();
     return {input, input};
@@ -42,7 +42,7 @@ Twins twins_of(const FlatNode& node, const std::vector<Twins>& earlier, const Te
 }
 
 /// Holds each node's twins only until their last reader.
-std::vector<Twins> twins_up_to(const FlatGraph& graph, const std::vector<int>& wanted, const Tensors& inputs) {
+std::vector<Twins> twins_up_to(const Graph& graph, const std::vector<int>& wanted, const Tensors& inputs) {
   std::vector<int> readers(graph.nodes.size());
   for (const int node : wanted) ++readers[node];
   for (std::size_t node = readers.size(); node-- > 0;) {
@@ -64,7 +64,8 @@ std::vector<Twins> twins_up_to(const FlatGraph& graph, const std::vector<int>& w
 
 ElementMasks computed_elements(const Function& function, const Bindings& symbols, const Tensors& inputs,
                                const std::set<std::string>& outputs) {
-  const FlatGraph graph = flatten_graph(function.graph(), symbols);
+  const auto flat = flatten_graph(function.graph(), symbols);
+  const Graph& graph = *flat;
   const bool has_arithmetic = std::ranges::any_of(graph.nodes, computes_floats);
   ElementMasks masks;
   std::vector<std::string> mixed_names;

@@ -1,12 +1,12 @@
 // What an operator tells the framework about one use of it: its result, its tiles and its reference.
 #pragma once
 
-#include <bitset>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <tilelab/index_map.hpp>
 #include <tilelab/tensor.hpp>
 #include <tilelab/tile.hpp>
 #include <vector>
@@ -15,27 +15,8 @@ namespace tilelab {
 
 class Value;
 
-using AxisSet = std::bitset<max_rank>;
-
 /// How the boxes that an operator loads from one input follow its tile.
-struct Access {
-  static constexpr int64_t fixed = -1;
-
-  /// For each axis of the input, the axis of the tile that its boxes move with, or `fixed`.
-  Dims axes{};
-  /// All that the operator loads lies in one box: the tile, moved as below and rounded outwards (in an irregular or
-  /// stepped range, anywhere). It may load that box in parts. Only with this can the input's producer be fused.
-  bool one_box = false;
-  /// For each axis of the input, its coordinate minus the tile's. Empty means zero.
-  Dims shift{};
-  /// For steps and gaps: an edge of the tile at t lies at (`scale` * t + `shift`) / `divisor` in the input. A scale may
-  /// be negative. Empty means one.
-  Dims scale{};
-  Dims divisor{};
-
-  /// The one box under the tile, with NumPy broadcasting from `input` to `space`.
-  static Access aligned(const Shape& input, const Shape& space);
-};
+using Access = IndexMap;
 
 /// Where tiles stop being alike on one axis. Equally long tiles between two neighbouring cuts must expand to the same
 /// micro-ops, with their input boxes moved as `Access` says. The framework then expands only one of them.
@@ -58,22 +39,33 @@ struct Cuts {
   std::vector<SteppedRange> stepped{};
 };
 
-/// An accumulator that the framework keeps in the UB while it walks the reduced axes of the first input.
-/// The accumulator has the shape of the tile, with 1 on the reduced axes. There is only one, of one dtype.
+/// One item for each accumulator. The list converts to and from its first item, so most reductions never see it.
+template <typename Item>
+struct PerAccumulator : std::vector<Item> {
+  PerAccumulator(std::initializer_list<Item> items = {}) : std::vector<Item>(items) {}
+  PerAccumulator(const Item& only) : std::vector<Item>{only} {}
+  operator const Item&() const { return this->front(); }
+};
+using Views = PerAccumulator<View>;
+
+/// Accumulators that the framework keeps in the UB while it walks the reduced axes of the first input.
+/// Each has the shape of the tile, with 1 on the reduced axes.
 struct Reduction {
   AxisSet axes{};
-  DType accumulator = DType::fp32;
-  std::function<void(Tile&, const View& accumulator)> begin{};
+  /// One dtype, or a list of them.
+  PerAccumulator<DType> accumulator = DType::fp32;
+  std::function<void(Tile&, const Views& accumulators)> begin{};
   /// Takes in one tile of the input.
-  std::function<void(Tile&, const View& accumulator, const View& input)> combine{};
+  std::function<void(Tile&, const Views& accumulators, const View& input)> combine{};
   /// Takes in a tile of other cores' accumulators. Without it, the reduced axes are never split over cores.
-  std::function<void(Tile&, const View& accumulator, const View& partials)> merge{};
-  /// Returns the result's elements, in the accumulator's shape.
-  std::function<View(Tile&, const View& accumulator)> finish{};
+  std::function<void(Tile&, const Views& accumulators, const Views& partials)> merge{};
+  /// Returns the result's elements, in the accumulators' shape and the result's dtype.
+  std::function<View(Tile&, const Views& accumulators)> finish{};
   /// `begin`, `combine` and `merge` take views that aren't dense, and `combine` also takes an accumulator of its
   /// input's shape. The framework then adds tile to tile, and calls `merge` once at the end to reduce across the lanes.
   bool lanewise = false;
-  /// `combine` adds floats to the accumulator. The framework then keeps a long sum accurate, by Kahan's compensation.
+  /// `combine` adds floats to its one accumulator. The framework then keeps a long sum accurate, by Kahan's
+  /// compensation.
   bool adds = false;
 };
 
@@ -114,6 +106,8 @@ struct Operation {
   /// It is asked for the first tile of a class on the axes before `axis`, so its answer must hold for all of that
   /// class.
   std::function<Cuts(const Box& part, int axis)> cuts_within{};
+  /// The micro-ops depend on where the tile lies on these axes of the iteration space, as `Tile::indices` does.
+  AxisSet indexed_axes{};
 };
 
 }  // namespace tilelab

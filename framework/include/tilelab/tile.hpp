@@ -15,6 +15,10 @@ class Tile {
 
   /// The part of the iteration space to work on: of the result, or of the input in a reduction.
   virtual const Box& box() const = 0;
+  /// The box of an input that its `Access` gives for `box()`, cut off at the input's ends. It may be empty.
+  virtual Box box_of(int input) const = 0;
+  /// Each element's coordinate on one of the operation's `indexed_axes`, as int32 in the shape of `box()`.
+  virtual View indices(int axis) = 0;
   /// A new dense UB buffer.
   virtual View allocate(const Shape& shape, DType dtype) = 0;
   /// A non-empty box of a tensor input, from global memory or from a fused producer. Don't write to it.

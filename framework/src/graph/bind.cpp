@@ -1,8 +1,9 @@
-// Substitutes symbols, and asks each operator for its `Operation`.
+// Substitutes symbols, asks each operator for its `Operation`, and reads a bound node's index maps from that.
 #include <fmt/core.h>
 
 #include "graph/graph.hpp"
 #include "support/locate.hpp"
+#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -31,7 +32,8 @@ bool fits(const Access& access, const TensorType& input, int space_rank) {
   const auto known = [&](int64_t axis) { return axis >= Access::fixed && axis < space_rank; };
   const auto is_per_axis = [&](const Dims& dims) { return dims.rank() == 0 || dims.rank() == input.rank(); };
   return access.axes.rank() == input.rank() && std::ranges::all_of(access.axes, known) && is_per_axis(access.shift) &&
-         is_per_axis(access.scale) && is_per_axis(access.divisor) && std::ranges::count(access.scale, 0) == 0 &&
+         is_per_axis(access.scale) && is_per_axis(access.divisor) && is_per_axis(access.overlap) &&
+         std::ranges::count(access.scale, 0) == 0 &&
          std::ranges::all_of(access.divisor, [](int64_t divisor) { return divisor > 0; });
 }
 
@@ -61,10 +63,14 @@ void check_definition(const Operation& operation, const Call& call, const std::s
   if (reduction) {
     require(reduction->begin && reduction->combine && reduction->finish, "it needs `begin`, `combine` and `finish`");
     require(!reduction->lanewise || reduction->merge, "a `lanewise` reduction needs `merge`");
+    require(!reduction->lanewise || operation.indexed_axes.none(), "a `lanewise` reduction has no `indexed_axes`");
+    require(reduction->accumulator.size() == 1 || (!reduction->accumulator.empty() && !reduction->adds),
+            "it needs an `accumulator`, and with `adds` only one");
     require(has_reduced_shape(operation.result.shape(), call.input().shape(), reduction->axes),
             "its result must have the input's shape, with the reduced axes left out or 1 long");
   }
   const int rank = reduction ? call.input().rank() : operation.result.rank();
+  require((operation.indexed_axes >> rank).none(), "`indexed_axes` are axes of the tile");
   require(operation.cuts.empty() || std::ssize(operation.cuts) == rank, "`cuts` needs one entry an axis");
   require(!operation.cuts_within || std::ssize(operation.cuts) == rank, "`cuts_within` needs `cuts`");
   require(operation.access.empty() || operation.access.size() == call.inputs().size(),
@@ -95,33 +101,52 @@ std::set<std::string> Node::symbols() const {
   return found;
 }
 
-BoundNode bind_node(const Node& node, std::vector<TensorType> inputs, const Bindings& bindings) {
-  return under_key(node.place(), [&]() -> BoundNode {
-    if (!node.op) return {bind_input(node, bindings), nullptr};
-    const Call call(*node.op, std::move(inputs), node.number, bind_attributes(node.attributes, bindings),
-                    node.number_at);
-    auto operation = std::make_shared<const Operation>(in_operator([&] { return node.op->bind(call); }));
-    check_definition(*operation, call, node.op->name);
-    return {operation->result, operation};
+void Node::bind(const Bindings& bindings) {
+  type = under_key(place(), [&] {
+    if (!op) return bind_input(*this, bindings);
+    const Call call(*op, input_types, number, bind_attributes(attributes, bindings), number_at);
+    operation = std::make_shared<const Operation>(in_operator([&] { return op->bind(call); }));
+    check_definition(*operation, call, op->name);
+    return operation->result;
   });
+  is_bound = true;
 }
 
-std::vector<std::optional<BoundNode>> bind_graph(const Graph& graph, const std::vector<int>& wanted,
-                                                 const Bindings& bindings) {
-  std::vector<bool> needed(graph.nodes.size());
-  for (const int node : wanted) needed[node] = true;
-  for (auto node = std::ssize(graph.nodes) - 1; node >= 0; --node) {
-    if (!needed[node]) continue;
-    for (const int input : graph.nodes[node].inputs) needed[input] = true;
+IndexMap Node::result_map() const {
+  if (type.rank() == space().rank()) return IndexMap::identity(type.rank(), reduced() | operation->whole_axes);
+  IndexMap kept;
+  for (int axis = 0; axis < space().rank(); ++axis) {
+    if (!reduced()[axis]) kept.push_back({.follows = axis, .exact = true});
   }
+  return kept;
+}
 
-  std::vector<std::optional<BoundNode>> bound(graph.nodes.size());
-  for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
-    if (!needed[index]) continue;
-    const Node& node = graph.nodes[index];
-    std::vector<TensorType> inputs;
-    for (const int input : node.inputs) inputs.push_back(bound[input]->type);
-    bound[index] = node.bound ? *node.bound : bind_node(node, std::move(inputs), bindings);
+IndexMap Node::input_map(std::size_t input) const {
+  IndexMap map = operation->access[input];
+  for (int axis = 0; axis < map.rank(); ++axis) {
+    const auto [follows, shift, scale, divisor, overlap, exact] = map.on(axis);
+    const int64_t extent = follows == IndexMap::fixed ? 1 : space()[follows];
+    map.exact[axis] = input_types[input].shape()[axis] == extent && shift == 0 && scale == divisor && overlap == 0;
+  }
+  return map;
+}
+
+bool Node::can_alias() const {
+  return operation && operation->is_view && !operation->slack_value && same_storage_order(input_types[0], type);
+}
+
+std::map<int, Node> bind_graph(const Graph& graph, const std::vector<int>& wanted, const Bindings& bindings) {
+  std::map<int, Node> bound;
+  for (std::vector<int> open = wanted; !open.empty();) {
+    const Node& node = graph.nodes[open.back()];
+    open.pop_back();
+    if (bound.try_emplace(node.id, node).second) open.insert(open.end(), node.inputs.begin(), node.inputs.end());
+  }
+  for (auto& [id, node] : bound) {
+    if (node.is_bound) continue;
+    node.input_types.clear();
+    for (const int input : node.inputs) node.input_types.push_back(bound[input].type);
+    node.bind(bindings);
   }
   return bound;
 }

@@ -144,13 +144,4 @@ Dims Call::axes(std::string_view name) const {
   return result;
 }
 
-Access Access::aligned(const Shape& input, const Shape& space) {
-  Access access{.one_box = true};
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    const int over = axis + space.rank() - input.rank();
-    access.axes.push_back(over >= 0 && input[axis] == space[over] ? over : fixed);
-  }
-  return access;
-}
-
 }  // namespace tilelab

@@ -9,15 +9,11 @@ namespace {
 
 /// Binds the node at once if it can, so that a mistake is thrown from the line that made it.
 int add_node(internal::Graph& graph, internal::Node node) {
-  std::vector<TensorType> inputs;
   for (const int input : node.inputs) {
-    if (graph.nodes[input].bound) inputs.push_back(graph.nodes[input].bound->type);
+    if (graph.nodes[input].is_bound) node.input_types.push_back(graph.nodes[input].type);
   }
-  if (inputs.size() == node.inputs.size() && node.symbols().empty()) {
-    node.bound = internal::bind_node(node, std::move(inputs), {});
-  }
-  graph.nodes.push_back(std::move(node));
-  return static_cast<int>(graph.nodes.size()) - 1;
+  if (node.input_types.size() == node.inputs.size() && node.symbols().empty()) node.bind({});
+  return graph.add(std::move(node));
 }
 
 void check_input_count(const Operator& op, std::size_t tensors, const CallOptions& options) {
@@ -56,8 +52,8 @@ Value call(const std::shared_ptr<const Operator>& op, const std::vector<Value>& 
 }
 
 TensorType Value::type(const Bindings& bindings) const {
-  const auto& known = graph_->nodes[node_].bound;
-  return known ? known->type : internal::bind_graph(*graph_, {node_}, bindings)[node_]->type;
+  const internal::Node& node = graph_->nodes[node_];
+  return node.is_bound ? node.type : internal::bind_graph(*graph_, {node_}, bindings)[node_].type;
 }
 
 Value Value::named(std::string name) const {
@@ -120,7 +116,7 @@ std::vector<TensorType> Function::types_of(const std::vector<Value>& values, con
   const auto bound = internal::bind_graph(*graph_, nodes, bindings);
   std::vector<TensorType> types;
   types.reserve(nodes.size());
-  for (const int node : nodes) types.push_back(bound[node]->type);
+  for (const int node : nodes) types.push_back(bound.at(node).type);
   return types;
 }
 

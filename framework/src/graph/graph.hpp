@@ -1,4 +1,4 @@
-// The nodes behind a `Function`.
+// The nodes behind a `Function`. Lowering keeps the same nodes, down to the kernels.
 #pragma once
 
 #include <set>
@@ -6,14 +6,10 @@
 
 namespace tilelab::internal {
 
-/// A node with every symbol replaced.
-struct BoundNode {
-  TensorType type;
-  /// Null for an input.
-  std::shared_ptr<const Operation> operation;
-};
-
 struct Node {
+  /// The node's place in `Graph::nodes`.
+  int id = 0;
+  /// In a flat graph a part is named after its op, as "y.max", and the last part has the op's own name.
   std::string name;
   bool named_by_user = false;
   std::string where;
@@ -31,11 +27,34 @@ struct Node {
   Schedule schedule;
   std::map<std::string, Schedule> part_schedules;
 
-  /// Set as soon as the node is added, unless it depends on a symbol.
-  std::optional<BoundNode> bound;
+  /// Binding sets the next three fields: as soon as the node is added, unless it depends on a symbol.
+  bool is_bound = false;
+  std::vector<TensorType> input_types;
+  TensorType type;
+  /// Null for an input.
+  std::shared_ptr<const Operation> operation;
+
+  /// In a flat graph, the node of the user's graph that this one is, or is a part of.
+  int owner = 0;
+  /// The op that this node is a part of, if that has a reference. Its `id` is that of its last part.
+  std::shared_ptr<const Node> part_of;
 
   const std::string& place() const { return where.empty() ? name : where; }
   std::set<std::string> symbols() const;
+  /// Substitutes the symbols and infers the type, given `input_types`. An `Error` is keyed by the node's place.
+  void bind(const Bindings& bindings);
+
+  /// What the op's tiles cover: its result, or a reduction's input.
+  const Shape& space() const { return operation->reduction ? input_types[0].shape() : type.shape(); }
+  AxisSet reduced() const { return operation->reduction ? operation->reduction->axes : AxisSet(); }
+  /// How the result follows a tile of the space.
+  IndexMap result_map() const;
+  /// How the part of the space that the op must cover follows a box of its result.
+  IndexMap space_map() const { return result_map().inverse(space().rank()); }
+  /// How an input follows a tile of the space. The operation must have its `access`.
+  IndexMap input_map(std::size_t input) const;
+  /// Whether the result can share the storage of its input.
+  bool can_alias() const;
 };
 
 /// Nodes come after their inputs, so every pass is one loop.
@@ -45,13 +64,18 @@ struct Graph {
   std::set<std::string> input_names;
   std::set<std::string> output_names;
   std::vector<std::pair<std::string, int>> outputs;
+
+  /// Returns the node's id.
+  int add(Node node) {
+    node.id = static_cast<int>(nodes.size());
+    return nodes.emplace_back(std::move(node)).id;
+  }
 };
 
-/// Substitutes the symbols of one node and infers its type. An `Error` is keyed by the node's place.
-BoundNode bind_node(const Node& node, std::vector<TensorType> inputs, const Bindings& bindings);
+/// Bound copies of `wanted` and of all that they depend on, by id.
+std::map<int, Node> bind_graph(const Graph& graph, const std::vector<int>& wanted, const Bindings& bindings);
 
-/// Binds `wanted` and all that they depend on. Other entries stay empty.
-std::vector<std::optional<BoundNode>> bind_graph(const Graph& graph, const std::vector<int>& wanted,
-                                                 const Bindings& bindings);
+/// The graph with its symbols bound, its unused ops dropped, and each op that is made of others replaced by its parts.
+std::shared_ptr<const Graph> flatten_graph(const Graph& graph, const Bindings& symbols);
 
 }  // namespace tilelab::internal

@@ -1,8 +1,8 @@
 // Slices, reverses, permutes and broadcasts views of the UB.
 #include <fmt/core.h>
 
-#include <bitset>
 #include <tilelab/error.hpp>
+#include <tilelab/index_map.hpp>
 #include <tilelab/micro_op.hpp>
 
 namespace tilelab {
@@ -32,7 +32,7 @@ View View::reversed(int axis) const {
 
 View View::permuted(const Dims& axes) const {
   View result = *this;
-  std::bitset<max_rank> seen;
+  AxisSet seen;
   for (int axis = 0; axis < axes.rank() && axes[axis] >= 0 && axes[axis] < rank(); ++axis) {
     const auto from = static_cast<int>(axes[axis]);
     seen.set(from);
@@ -46,13 +46,12 @@ View View::permuted(const Dims& axes) const {
 }
 
 View View::broadcast_to(const Shape& target) const {
+  if (!broadcasts_to(shape, target))
+    throw Error("", fmt::format("a view of {} doesn't broadcast to {}.", to_string(shape), to_string(target)));
   View result{buffer, dtype, offset, target, Dims::filled(target.rank(), 0)};
+  const Dims over = IndexMap::aligned(shape, target).axes;
   for (int axis = 0; axis < rank(); ++axis) {
-    const int over = axis + target.rank() - rank();
-    if (over < 0 || (shape[axis] != 1 && shape[axis] != target[over])) {
-      throw Error("", fmt::format("a view of {} doesn't broadcast to {}.", to_string(shape), to_string(target)));
-    }
-    if (shape[axis] == target[over]) result.strides[over] = strides[axis];
+    if (over[axis] != IndexMap::fixed) result.strides[static_cast<int>(over[axis])] = strides[axis];
   }
   return result;
 }

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "schedule/default_schedule.hpp"
+#include "tensor/boxes.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -32,9 +33,7 @@ Tensor exact_terms(const TileGrid& grid, DType dtype, bool lone) {
     if (lone || tile == 2 * half) units = 1;
     const Bits term = Scalar(units * term_unit).bits(dtype);
     const Box box = grid.box(grid.index(position));
-    Shape results = box.shape;
-    for (int axis = 0; axis < box.rank(); ++axis) results[axis] = grid.reduced()[axis] ? 1 : results[axis];
-    for_each_index(results, [&](Dims index) {
+    for_each_index(kept_shape(box.shape, grid.reduced()), [&](Dims index) {
       for (int axis = 0; axis < box.rank(); ++axis)
         index[axis] += box.origin[axis] + (grid.reduced()[axis] ? static_cast<int64_t>(random()) % box.shape[axis] : 0);
       terms.set_bits(index, term);
@@ -60,22 +59,21 @@ TileGrid cells_of(const TileGrid& grid) {
 
 std::optional<ExactPass> make_exact_pass(const Choice& choice, const Machine& machine) {
   const TileGrid& grid = choice.tiling->grid();
-  Stage stage = choice.tiling->group().root();
-  const DType dtype = stage.operands[0].type.dtype();
-  const Tensor expected = reduced_plainly(*stage.operation, exact_terms(cells_of(grid), dtype, true));
+  Node node = choice.tiling->group().root();
+  const DType dtype = node.input_types[0].dtype();
+  const Tensor expected = reduced_plainly(*node.operation, exact_terms(cells_of(grid), dtype, true));
   ExactPass pass{{.machine = machine}, exact_terms(cells_of(grid), dtype, false)};
-  if (!std::ranges::equal(reduced_plainly(*stage.operation, pass.terms).bytes(), expected.bytes())) return std::nullopt;
+  if (!std::ranges::equal(reduced_plainly(*node.operation, pass.terms).bytes(), expected.bytes())) return std::nullopt;
 
-  stage.operands = {{.type = pass.terms.type(), .tensor = 0}};
-  stage.result = 1;
-  pass.program.tensors = {{"terms", pass.terms.type(), true}, {stage.name, stage.operation->result}};
-  const Schedule schedule{{grid.tile().begin(), grid.tile().end()}, choice.cores, 1};
-  const auto group = std::make_shared<const Group>(Group{{stage}, schedule, choice.tiling->group().tile_key, machine});
+  node.input_types = {pass.terms.type()};
+  pass.program.tensors = {{"terms", pass.terms.type(), true}, {node.name, node.type}};
+  const auto group = std::make_shared<Group>(choice.tiling->group().with_only(node, 0, 1));
+  group->schedule = {{grid.tile().begin(), grid.tile().end()}, choice.cores, 1};
   append_kernels(pass.program, choose_schedule(group, pass.program, choice.cores));
 
   // The smallest term moves the result by all of its size. Half of that leaves room for a mean's division.
   Expected wanted{
-      .op = stage.name, .tensor = 1, .logical = expected, .computed = true, .error_bound = expected.values()};
+      .op = node.name, .tensor = 1, .logical = expected, .computed = true, .error_bound = expected.values()};
   for (double& bound : wanted.error_bound) bound = std::abs(bound) / 2;
   const auto compute = [wanted](auto /*inputs*/, const auto& /*tapping*/, const auto& check) { check(wanted); };
   const Reference reference{static_cast<int>(pass.program.kernels.size()), {}, {1}, 0, compute};
@@ -86,14 +84,14 @@ std::optional<ExactPass> make_exact_pass(const Choice& choice, const Machine& ma
 }  // namespace
 
 std::function<std::optional<ExactPass>()> exact_pass_of(const Choice& choice, const Machine& machine) {
-  const Stage& root = choice.tiling->group().root();
+  const Node& root = choice.tiling->group().root();
   const Operation& operation = *root.operation;
   const TileGrid& grid = choice.tiling->grid();
   if (!operation.reduction || grid.tiles_per_result() > exact_range) return {};
   const bool is_short =
       grid.tiles_per_result() == 1 && volume(grid.space()) < few_terms * volume(operation.result.shape());
-  if (is_short || !operation.error_bound || operation.reduction->accumulator != DType::fp32 ||
-      root.operands.size() > 1 || !is_float(root.operands[0].type.dtype())) {
+  if (is_short || !operation.error_bound || operation.reduction->accumulator != std::vector{DType::fp32} ||
+      root.inputs.size() > 1 || !is_float(root.input_types[0].dtype())) {
     return {};
   }
   return [choice, machine] { return make_exact_pass(choice, machine); };

@@ -7,10 +7,9 @@
 #include <set>
 
 #include "lowering/repeat_costs.hpp"
-#include "lowering/tiling.hpp"
+#include "lowering/tile_grid.hpp"
 #include "support/disjoint_sets.hpp"
 #include "support/text.hpp"
-#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -18,42 +17,74 @@ namespace {
 /// An op is run once for each way in which it is read.
 constexpr std::size_t most_uses = 4;
 
-bool takes_producers(const Operation& operation, std::size_t input) {
-  return !operation.access.empty() && operation.access[input].one_box;
+bool takes_producers(const Node& node, std::size_t input) {
+  return !node.operation->access.empty() && node.operation->access[input].one_box;
+}
+
+Node in_fused_form(Node node) {
+  node.operation = node.operation->fused_form;
+  return node;
+}
+
+/// The axes along which tiles would ask for the same elements again.
+AxisSet repeating_axes(const IndexMap& use, const Shape& space) { return tile_map(space).followed() & ~use.followed(); }
+
+/// Whether each axis that `use` moves runs from end to end of `shape` as the tiles cross `space`.
+bool spans(const IndexMap& use, const Shape& space, const Shape& shape) {
+  for (int axis = 0; axis < use.rank(); ++axis) {
+    const IndexMap::Axis map = use.on(axis);
+    if (map.follows == IndexMap::fixed) continue;
+    if (map.shift != 0 || shape[axis] % map.scale != 0 || space[map.follows] % map.divisor != 0 ||
+        shape[axis] / map.scale != space[map.follows] / map.divisor || std::ranges::count(use.axes, map.follows) > 1)
+      return false;
+  }
+  return true;
 }
 
 class Fuser {
  public:
-  Fuser(const FlatGraph& graph, const std::vector<Schedule>& schedules, Reasons& apart)
-      : nodes_(graph.nodes),
+  /// The views in `idle` don't run in a kernel for the sake of their producers.
+  Fuser(const std::shared_ptr<const Graph>& graph, const std::vector<Schedule>& schedules, Reasons& apart,
+        std::set<int>& idle)
+      : graph_(graph),
+        nodes_(graph->nodes),
         schedules_(schedules),
-        repeats_(graph),
+        repeats_(*graph),
         apart_(apart),
+        idle_(idle),
         readers_(nodes_.size()),
         is_output_(nodes_.size()),
-        places_(nodes_.size()),
+        homes_(nodes_.size()),
         connected_(nodes_.size()) {
-    for (const auto& output : graph.outputs) is_output_[output.second] = true;
-    for (int node = 0; node < std::ssize(nodes_); ++node) {
-      for (std::size_t input = 0; input < nodes_[node].inputs.size(); ++input) {
-        readers_[nodes_[node].inputs[input]].push_back({node, input});
-        connected_.join(nodes_[node].inputs[input], node);
+    for (const auto& output : graph->outputs) is_output_[output.second] = true;
+    for (const Node& node : nodes_) {
+      for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+        readers_[node.inputs[input]].push_back({node.id, input});
+        connected_.join(node.inputs[input], node.id);
       }
+      if (node.operation) find_origin(node);
     }
   }
 
-  std::vector<FusedNodes> run() {
+  /// Adds to `idle` the views that were counted on in vain.
+  std::vector<Group> run() {
+    // A view that only an output reads comes last, so that it keeps its input out of no kernel.
+    for (const Node& node : nodes_) {
+      if (node.can_alias() && readers_[node.id].empty()) open_group(node.id);
+    }
     for (auto node = static_cast<int>(nodes_.size()) - 1; node >= 0; --node) {
-      if (!nodes_[node].operation) continue;
+      if (!nodes_[node].operation || !homes_[node].empty()) continue;
       if (!apart_.contains(node)) {
-        const std::optional<std::string> obstacle = readers_[node].empty() ? join_sibling(node) : join_readers(node);
+        const Obstacle obstacle = readers_[node].empty() ? join_sibling(nodes_[node]) : join_readers(node);
         if (!obstacle) continue;
         if (!obstacle->empty()) apart_[node] = *obstacle;
       }
       open_group(node);
     }
+    for (const auto& [view, group] : hoped_) {
+      if (!homes_[view].contains(group) || !homes_[nodes_[view].inputs[0]].contains(group)) idle_.insert(view);
+    }
     std::ranges::reverse(groups_);
-    for (FusedNodes& group : groups_) std::ranges::reverse(group.ops);
     return std::move(groups_);
   }
 
@@ -62,43 +93,76 @@ class Fuser {
     int node;
     std::size_t input;
   };
-  /// By group, the index of a node among its ops. Only a node that is repeated is in several.
-  using Places = std::map<int, std::size_t>;
+  /// A tensor that a node's result is made from element by element, through `view` if that isn't -1.
+  struct Origin {
+    int view;
+    Shape shape;
+    IndexMap map;
+  };
   /// Nothing once the node has joined. Otherwise why it can't, which is empty if that is no news to anyone.
   using Obstacle = std::optional<std::string>;
 
-  const Shape& space_of(int node) const {
-    return nodes_[nodes_[node].operation->reduction ? nodes_[node].inputs[0] : node].type.shape();
-  }
-  bool can_alias(int node) const { return is_alias(*nodes_[node].operation, nodes_[nodes_[node].inputs[0]].type); }
+  std::shared_ptr<const Node> shared(int node) const { return {graph_, &nodes_[node]}; }
 
   void open_group(int node) {
-    const auto& operation = nodes_[node].operation;
-    const Use use = Use::whole(space_of(node));
-    places_[node][static_cast<int>(groups_.size())] = 0;
-    groups_.push_back({{{node, operation, {use}, use}}, schedules_[node], operation->whole_axes, can_alias(node)});
-    owners_.push_back({nodes_[node].owner});
+    homes_[node].insert(static_cast<int>(groups_.size()));
+    groups_.push_back(Group::of(shared(node), schedules_[node]));
   }
 
-  /// An output that nothing reads joins the kernel after it, if the two are connected and have one shape.
-  Obstacle join_sibling(int node) {
+  /// Whether a view may bring its producer into the kernel.
+  bool passes_on(const Node& view) const {
+    const int producer = view.inputs[0];
+    return nodes_[producer].operation && !apart_.contains(producer) && !idle_.contains(view.id);
+  }
+
+  void find_origin(const Node& node) {
+    if (node.operation->is_view && node.operation->fused_form && passes_on(node) && !apart_.contains(node.id)) {
+      const Node fused = in_fused_form(node);
+      if (takes_producers(fused, 0))
+        origins_[node.id] = {node.id, node.input_types[0].shape(), fused.space_map().then(fused.input_map(0))};
+    }
+    for (std::size_t input = 0; input < node.inputs.size() && !node.operation->reduction; ++input) {
+      const auto found = origins_.find(node.inputs[input]);
+      if (found == origins_.end() || !takes_producers(node, input) || !node.input_map(input).is_exact()) continue;
+      const Origin& origin = found->second;
+      origins_.try_emplace(node.id, origin.view, origin.shape, node.input_map(input).then(origin.map));
+    }
+  }
+
+  std::vector<Origin> origins_of(const Node& node) const {
+    std::vector<Origin> origins = {{-1, node.type.shape(), IndexMap::identity(node.type.rank())}};
+    if (origins_.contains(node.id)) origins.push_back(origins_.at(node.id));
+    return origins;
+  }
+
+  /// An output that nothing reads joins the kernel after it, if the two are connected and have one shape, or had one
+  /// before a view.
+  Obstacle join_sibling(const Node& node) {
     if (groups_.empty()) return "";
-    const int root = groups_.back().ops[0].node;
-    const Operation& operation = *nodes_[node].operation;
-    if (!connected_.are_joined(root, node) || groups_.back().is_alias || nodes_[root].operation->reduction ||
-        operation.reduction || operation.is_view || nodes_[node].type.shape() != space_of(root) ||
-        volume(space_of(root)) == 0) {
+    const auto group = static_cast<int>(groups_.size()) - 1;
+    const Node& root = groups_[group].root();
+    if (!connected_.are_joined(root.id, node.id) || groups_[group].is_alias || root.operation->reduction ||
+        node.operation->reduction || node.operation->is_view || volume(root.space()) == 0) {
       return "";
     }
-    return join(static_cast<int>(groups_.size()) - 1, {node, nodes_[node].operation, {Use::whole(space_of(root))}},
-                true);
+    for (const Origin& theirs : origins_of(root)) {
+      for (const Origin& own : origins_of(node)) {
+        if (theirs.shape != own.shape || volume(node.space()) != volume(root.space())) continue;
+        const IndexMap use = tile_map(root.space()).then(theirs.map).then(own.map.inverse(node.type.rank()));
+        if (!spans(use, root.space(), node.space())) continue;
+        Obstacle obstacle = join(group, {shared(node.id), {use}}, true);
+        for (const int view : {theirs.view, own.view}) {
+          if (view >= 0 && !obstacle) hoped_.emplace_back(view, group);
+        }
+        return obstacle;
+      }
+    }
+    return "";
   }
 
   Obstacle join_readers(int node) {
     std::set<int> reading;
-    for (const Reader& reader : readers_[node]) {
-      for (const auto& place : places_[reader.node]) reading.insert(place.first);
-    }
+    for (const Reader& reader : readers_[node]) reading.insert(homes_[reader.node].begin(), homes_[reader.node].end());
     const bool is_shared = reading.size() > 1;
     if (is_shared && !is_output_[node] && repeats_.saves_traffic(node, std::ssize(reading)) && repeat_in(reading, node))
       return std::nullopt;
@@ -108,99 +172,118 @@ class Fuser {
 
   /// Joins all those groups or none.
   bool repeat_in(const std::set<int>& reading, int node) {
-    std::vector<std::tuple<int, FusedNodes, std::set<int>>> before;
-    const bool has_joined = std::ranges::all_of(reading, [&](int group) {
-      before.emplace_back(group, groups_[group], owners_[group]);
-      if (join_reader(node, group, false)) return false;
-      const std::vector<Use>& uses = groups_[group].ops.back().uses;
-      return uses.size() == 1 && covers_once(uses[0], groups_[group], groups_[group].whole);
+    std::map<int, Group> before;
+    const bool has_joined = std::ranges::all_of(reading, [&](int index) {
+      const Group& group = groups_[index];
+      before.emplace(index, group);
+      if (join_reader(node, index, false)) return false;
+      const std::vector<IndexMap>& uses = group.members[0].uses;
+      return uses.size() == 1 && uses[0].is_exact() &&
+             (repeating_axes(uses[0], group.root().space()) & ~group.whole).none();
     });
     if (has_joined) return true;
-    for (auto& [group, fused, owners] : before) std::tie(groups_[group], owners_[group]) = std::tie(fused, owners);
-    places_[node].clear();
+    for (auto& [index, group] : before) groups_[index] = std::move(group);
+    homes_[node].clear();
     return false;
   }
 
-  Obstacle join_reader(int node, int group, bool is_stored) {
-    if (groups_[group].is_alias) {
-      const int view = groups_[group].ops[0].node;
-      return apart_.contains(view) ? apart_[view]
-                                   : fmt::format("its reader {} is a view of its storage", quote(nodes_[view].name));
+  Obstacle join_reader(int id, int index, bool is_stored) {
+    const Group& group = groups_[index];
+    if (group.is_alias) {
+      const Node& view = group.root();
+      return apart_.contains(view.id) ? apart_[view.id]
+                                      : fmt::format("its reader {} is a view of its storage", quote(view.name));
     }
 
-    FusedOp op{node, nodes_[node].operation};
-    for (const auto [reader, input] : readers_[node]) {
-      if (!places_[reader].contains(group)) continue;
-      const FusedOp& consumer = groups_[group].ops[places_[reader][group]];
-      if (!takes_producers(*consumer.operation, input))
-        return fmt::format("its reader {} gathers from all over it", quote(nodes_[reader].name));
-      for (const Use& use : consumer.uses) {
-        const Use own = use.through(consumer.operation->access[input], space_of(reader), nodes_[node].type.shape());
-        if (std::ranges::count(op.uses, own) == 0) op.uses.push_back(own);
+    Member member{shared(id)};
+    for (const auto [reader, input] : readers_[id]) {
+      if (!homes_[reader].contains(index)) continue;
+      const Member& consumer = group.members[group.place_of(reader)];
+      if (!takes_producers(*consumer.node, input))
+        return fmt::format("its reader {} gathers from all over it", quote(consumer.node->name));
+      for (const IndexMap& use : consumer.uses) {
+        const IndexMap own = use.then(consumer.node->input_map(input));
+        if (std::ranges::count(member.uses, own) == 0) member.uses.push_back(own);
       }
-      op.branches = op.branches || reader != readers_[node][0].node;
+      member.branches = member.branches || reader != readers_[id][0].node;
     }
-    if (op.uses.size() > most_uses) return fmt::format("it is read in more than {} different ways", most_uses);
+    if (member.uses.size() > most_uses) return fmt::format("it is read in more than {} different ways", most_uses);
 
     // A view runs in the kernel only for the sake of its producer, and otherwise shares its storage if it can.
-    const int producer = nodes_[node].inputs[0];
-    const bool passes_on = nodes_[producer].operation && !is_output_[producer] && readers_[producer].size() == 1 &&
-                           !apart_.contains(producer);
-    if (passes_on && op.operation->fused_form) op.operation = op.operation->fused_form;
-    if (can_alias(node) && (is_stored || !passes_on || !takes_producers(*op.operation, 0))) return "";
-    return join(group, std::move(op), is_stored);
+    const Node& node = nodes_[id];
+    const bool changes_form = passes_on(node) && node.operation->fused_form;
+    if (changes_form) member.node = std::make_shared<const Node>(in_fused_form(node));
+    if (node.can_alias() && (is_stored || !passes_on(node) || !takes_producers(*member.node, 0))) return "";
+    Obstacle obstacle = join(index, std::move(member), is_stored);
+    if (!obstacle && (changes_form || node.can_alias())) hoped_.emplace_back(id, index);
+    return obstacle;
   }
 
-  /// `op` comes with the uses of its result.
-  Obstacle join(int index, FusedOp op, bool is_stored) {
-    FusedNodes& group = groups_[index];
-    const FlatNode& node = nodes_[op.node];
-    const Schedule& schedule = schedules_[op.node];
-    const Shape& space = space_of(group.ops[0].node);
-    const bool is_part = owners_[index].contains(node.owner);
+  /// `member` comes with the uses of its result.
+  Obstacle join(int index, Member member, bool is_stored) {
+    Group& group = groups_[index];
+    const Node& node = *member.node;
+    const Schedule& schedule = schedules_[node.id];
+    std::set<int> owners;
+    for (const Member& other : group.members) owners.insert(other.node->owner);
+    const bool is_part = owners.contains(node.owner);
     if (!is_part && !(group.schedule.fuse.value_or(true) && schedule.fuse.value_or(true)))
       return "fusion is turned off";
     if (group.schedule.over(schedule) != schedule.over(group.schedule))
       return "its schedule conflicts with that of its reader";
-    if (!is_part && std::ssize(owners_[index]) >= max_fused_ops)
+    if (!is_part && std::ssize(owners) >= max_fused_ops)
       return fmt::format("a kernel holds at most {} ops", max_fused_ops);
 
-    const AxisSet whole = group.whole | axes_needed_whole(op, space);
-    if (Obstacle obstacle = check_rows(op, group, whole)) return obstacle;
-    if (is_stored) {
-      const auto store = std::ranges::find_if(op.uses, [&](const Use& use) { return covers_once(use, group, whole); });
-      if (store == op.uses.end() || volume(node.type.shape()) == 0 || volume(space) == 0) {
-        return fmt::format("{}, and the tiles of its first reader don't cover it exactly once",
-                           is_output_[op.node] ? "it is an output" : "another kernel reads it too");
-      }
-      op.store = *store;
+    const AxisSet whole = group.whole | axes_needed_whole(member, group.root().space());
+    if (Obstacle obstacle = check_rows(member, group, whole)) return obstacle;
+    if (is_stored) member.store = store_of(member, group, whole);
+    if (is_stored && !member.store) {
+      return fmt::format("{}, and the tiles of its first reader don't cover it exactly once",
+                         is_output_[node.id] ? "it is an output" : "another kernel reads it too");
     }
-    op.branches = op.branches || is_stored || op.uses.size() > 1 || op.operation->error_bound;
-    enter_space(op);
+    member.branches = member.branches || is_stored || member.uses.size() > 1 || node.operation->error_bound;
+    for (IndexMap& use : member.uses) use = use.then(node.space_map());
+    const AxisSet row_axes = node.reduced() | node.operation->whole_axes;
+    member.row = node.operation->reduction || row_axes.any() ? 1 : 0;
+    for (int axis = 0; axis < node.space().rank(); ++axis)
+      member.row *= row_axes[axis] ? std::max<int64_t>(1, node.space()[axis]) : 1;
     group.whole = whole;
     group.schedule = group.schedule.over(schedule);
-    owners_[index].insert(node.owner);
-    places_[op.node][index] = group.ops.size();
-    group.ops.push_back(std::move(op));
+    homes_[node.id].insert(index);
+    group.members.insert(group.members.begin(), std::move(member));
     return std::nullopt;
   }
 
-  bool covers_once(const Use& use, const FusedNodes& group, AxisSet whole) const {
-    return use.is_exact() && (repeating_axes(use, space_of(group.ops[0].node)) & ~whole).none();
+  /// A use under which the tiles store each element of the result once. Only a view makes one that isn't exact worth
+  /// it.
+  std::optional<IndexMap> store_of(const Member& member, const Group& group, AxisSet whole) const {
+    const Shape& space = group.root().space();
+    const Shape& shape = member.node->type.shape();
+    if (volume(shape) == 0 || volume(space) == 0) return std::nullopt;
+    const bool has_view =
+        readers_[member.node->id].empty() ||
+        std::ranges::any_of(group.members, [](const Member& other) { return other.node->operation->is_view; });
+    std::optional<IndexMap> store;
+    for (IndexMap use : member.uses) {
+      if ((repeating_axes(use, space) & ~whole).any()) continue;
+      if (use.is_exact()) return use;
+      if (!has_view || !spans(use, space, shape)) continue;
+      // Both edges are rounded down, so that an element that two tiles share is stored by one.
+      for (int axis = 0; axis < use.rank(); ++axis) use.overlap[axis] = 1 - use.divisor[axis];
+      store = use;
+    }
+    return store;
   }
 
-  /// The axes along which tiles would ask for the same elements again.
-  static AxisSet repeating_axes(const Use& use, const Shape& space) {
-    return Use::whole(space).followed() & ~use.followed();
-  }
-
-  /// A reduction isn't run twice for the same row, and an op's `whole_axes` are whole in the tile too.
-  static AxisSet axes_needed_whole(const FusedOp& op, const Shape& space) {
+  /// A reduction isn't run twice for the same row, nor is a sibling, and an op's `whole_axes` are whole in the tile
+  /// too.
+  AxisSet axes_needed_whole(const Member& member, const Shape& space) const {
+    const Operation& operation = *member.node->operation;
     AxisSet whole;
-    for (const Use& use : op.uses) {
-      if (op.operation->reduction) whole |= repeating_axes(use, space);
-      for (int axis = 0; axis < use.axes.rank(); ++axis) {
-        if (op.operation->whole_axes[axis] && use.axes[axis] != Access::fixed) whole.set(use.axes[axis]);
+    for (const IndexMap& use : member.uses) {
+      if (operation.reduction || readers_[member.node->id].empty()) whole |= repeating_axes(use, space);
+      for (int axis = 0; axis < use.rank(); ++axis) {
+        if (operation.whole_axes[axis] && use.axes[axis] != IndexMap::fixed) whole.set(use.axes[axis]);
       }
     }
     return whole;
@@ -214,54 +297,49 @@ class Fuser {
     return false;
   }
 
-  Obstacle check_rows(const FusedOp& op, const FusedNodes& group, AxisSet whole) const {
-    const auto& reduction = op.operation->reduction;
-    const int root = group.ops[0].node;
-    const Schedule& own = schedules_[op.node];
-    if (cuts(group.schedule.over(own).tile, space_of(root), whole & ~nodes_[root].operation->whole_axes) ||
-        (reduction && cuts(own.tile, space_of(op.node), reduction->axes))) {
+  Obstacle check_rows(const Member& member, const Group& group, AxisSet whole) const {
+    const Node& node = *member.node;
+    const Schedule& own = schedules_[node.id];
+    if (cuts(group.schedule.over(own).tile, group.root().space(), whole & ~group.root().operation->whole_axes) ||
+        cuts(own.tile, node.space(), node.reduced())) {
       return "the given tile cuts a row that the kernel would need whole";
     }
     // Two tiles could add the same terms in different orders, and disagree on the result.
-    if (reduction && op.operation->error_bound && (op.uses.size() > 1 || !op.uses[0].is_exact()))
+    if (node.operation->reduction && node.operation->error_bound &&
+        (member.uses.size() > 1 || !member.uses[0].is_exact()))
       return "its readers shift or rearrange it, so that tiles would sum the same row twice";
     return std::nullopt;
   }
 
-  /// Turns the uses of an op's result into those of the space that it covers.
-  void enter_space(FusedOp& op) const {
-    const auto& reduction = op.operation->reduction;
-    const Shape& space = space_of(op.node);
-    const AxisSet whole = reduction ? reduction->axes : op.operation->whole_axes;
-    for (Use& use : op.uses) {
-      if (reduction) use = use.before_reducing(whole, space.rank());
-      for (int axis = 0; axis < space.rank(); ++axis) use = whole[axis] ? use.with_whole(axis) : use;
-    }
-    op.row = reduction || whole.any() ? 1 : 0;
-    for (int axis = 0; axis < space.rank(); ++axis) op.row *= whole[axis] ? std::max<int64_t>(1, space[axis]) : 1;
-  }
-
-  const std::vector<FlatNode>& nodes_;
+  const std::shared_ptr<const Graph>& graph_;
+  const std::vector<Node>& nodes_;
   const std::vector<Schedule>& schedules_;
   RepeatCosts repeats_;
   Reasons& apart_;
+  std::set<int>& idle_;
   std::vector<std::vector<Reader>> readers_;
   std::vector<bool> is_output_;
-  std::vector<Places> places_;
+  /// By node, the groups that it is in. Only a node that is repeated is in several.
+  std::vector<std::set<int>> homes_;
   DisjointSets connected_;
-  std::vector<FusedNodes> groups_;
-  /// By group, the user's ops in it.
-  std::vector<std::set<int>> owners_;
+  /// By node, the input of the nearest view behind it.
+  std::map<int, Origin> origins_;
+  /// Views, each with a group that counts on running it and its producer.
+  std::vector<std::pair<int, int>> hoped_;
+  std::vector<Group> groups_;
 };
 
 }  // namespace
 
-bool is_alias(const Operation& operation, const TensorType& input) {
-  return operation.is_view && !operation.slack_value && same_storage_order(input, operation.result);
-}
-
-std::vector<FusedNodes> fuse(const FlatGraph& graph, const std::vector<Schedule>& schedules, Reasons& apart) {
-  return Fuser(graph, schedules, apart).run();
+std::vector<Group> fuse(const std::shared_ptr<const Graph>& graph, const std::vector<Schedule>& schedules,
+                        Reasons& apart) {
+  // A view joins a kernel before its producer does. If the producer then can't follow, the graph is cut again.
+  const Reasons given = apart;
+  for (std::set<int> idle;; apart = given) {
+    const std::size_t known = idle.size();
+    std::vector<Group> groups = Fuser(graph, schedules, apart, idle).run();
+    if (idle.size() == known) return groups;
+  }
 }
 
 }  // namespace tilelab::internal

@@ -9,16 +9,14 @@
 
 namespace tilelab::internal {
 
-bool FusionReview::objects_to(const FusedNodes& fused, const std::shared_ptr<const Group>& group,
-                              const Program& program) {
+bool FusionReview::objects_to(const std::shared_ptr<const Group>& group, const Program& program) {
   std::vector<int> nodes;
-  for (const FusedOp& op : fused.ops) nodes.push_back(op.node);
-  const auto inner = std::span(fused.ops).first(fused.ops.size() - 1);
-  if (bar_idle_views(inner, *group)) return true;
+  for (const Member& op : group->members) nodes.push_back(op.node->id);
+  const auto inner = std::span(group->members).first(group->members.size() - 1);
   if (accepted_.contains(nodes)) return false;
   int64_t longest_row = 0;
-  for (const FusedOp& op : inner) longest_row = std::max({longest_row, op.row, int64_t{is_fused_view(op)}});
-  if (longest_row == 0 && std::ranges::none_of(inner, &FusedOp::branches)) return false;
+  for (const Member& op : inner) longest_row = std::max({longest_row, op.row, int64_t{is_fused_view(op)}});
+  if (longest_row == 0 && std::ranges::none_of(inner, &Member::branches)) return false;
   const std::optional<std::string> objection = fusion_objection(group, program, longest_row);
   if (objection) {
     bar_culprits(inner, *objection);
@@ -28,31 +26,20 @@ bool FusionReview::objects_to(const FusedNodes& fused, const std::shared_ptr<con
   return objection.has_value();
 }
 
-/// Those that read global memory, whose storage they could share.
-bool FusionReview::bar_idle_views(std::span<const FusedOp> inner, const Group& group) {
-  const std::size_t before = barred_.size();
-  for (std::size_t index = 0; index < inner.size(); ++index) {
-    const FusedOp& op = inner[index];
-    const Operand& input = group.stages[index].operands[0];
-    if (input.stage < 0 && (is_fused_view(op) || is_alias(*op.operation, input.type)))
-      barred_[op.node] = "its producer is in another kernel";
-  }
-  return barred_.size() > before;
-}
-
-void FusionReview::bar_culprits(std::span<const FusedOp> inner, const std::string& reason) {
+void FusionReview::bar_culprits(std::span<const Member> inner, const std::string& reason) {
   // The ops that rank highest go together.
-  const auto rank = [&](const FusedOp& op) {
+  const auto rank = [&](const Member& op) {
     return std::tuple(is_fused_view(op), op.row, op.row == 0 && !is_fused_view(op) && op.branches);
   };
   const auto highest = rank(*std::ranges::max_element(inner, {}, rank));
-  for (const FusedOp& op : inner) {
+  for (const Member& op : inner) {
     if (rank(op) != highest) continue;
-    barred_[op.node] = reason;
+    barred_[op.node->id] = reason;
     // The views were not to blame after all.
-    for (const int view : std::exchange(barred_for_[op.node], {})) barred_.erase(view);
-    for (const FusedOp& other : inner) {
-      if (is_fused_view(op) && !is_fused_view(other) && other.row > 0) barred_for_[other.node].push_back(op.node);
+    for (const int view : std::exchange(barred_for_[op.node->id], {})) barred_.erase(view);
+    for (const Member& other : inner) {
+      if (is_fused_view(op) && !is_fused_view(other) && other.row > 0)
+        barred_for_[other.node->id].push_back(op.node->id);
     }
   }
 }

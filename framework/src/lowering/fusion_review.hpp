@@ -10,19 +10,18 @@ namespace tilelab::internal {
 
 class FusionReview {
  public:
-  explicit FusionReview(const FlatGraph& graph) : nodes_(graph.nodes) {}
+  explicit FusionReview(const Graph& graph) : nodes_(graph.nodes) {}
 
   /// For the next cut of the graph.
   const Reasons& barred() const { return barred_; }
-  /// If it does, it bars some of the kernel's ops. `group` was made of `fused`.
-  bool objects_to(const FusedNodes& fused, const std::shared_ptr<const Group>& group, const Program& program);
+  /// If it does, it bars some of the kernel's ops.
+  bool objects_to(const std::shared_ptr<const Group>& group, const Program& program);
 
  private:
-  bool is_fused_view(const FusedOp& op) const { return op.operation != nodes_[op.node].operation; }
-  bool bar_idle_views(std::span<const FusedOp> inner, const Group& group);
-  void bar_culprits(std::span<const FusedOp> inner, const std::string& reason);
+  bool is_fused_view(const Member& op) const { return op.node->operation != nodes_[op.node->id].operation; }
+  void bar_culprits(std::span<const Member> inner, const std::string& reason);
 
-  const std::vector<FlatNode>& nodes_;
+  const std::vector<Node>& nodes_;
   Reasons barred_;
   /// The nodes of each kernel that passed. One that failed may form again, once a view is let back in.
   std::set<std::vector<int>> accepted_;

@@ -3,80 +3,80 @@
 
 #include <memory>
 #include <string>
-#include <tilelab/operation.hpp>
 #include <tilelab/program.hpp>
-#include <tilelab/schedule.hpp>
 #include <vector>
 
-#include "lowering/flat_graph.hpp"
-#include "lowering/use.hpp"
+#include "graph/graph.hpp"
 #include "program/references.hpp"
 
 namespace tilelab::internal {
 
-/// Where one input of a stage comes from.
-struct Operand {
-  TensorType type;
-  /// A fused producer, or -1.
-  int stage = -1;
-  /// Otherwise, a tensor in global memory.
+/// A node's part in one kernel.
+struct Member {
+  /// The graph's node, or a copy of it that has the operation's `fused_form`.
+  std::shared_ptr<const Node> node;
+  /// How the node's space follows the kernel's tile, for each way in which it is read.
+  std::vector<IndexMap> uses{};
+  /// If the result goes to global memory: the part that a tile stores, and the tensor. The last member always has them.
+  std::optional<IndexMap> store{};
   int tensor = -1;
-  /// If every use asks for just the tile, the axes of the tile that it follows. Where tiles differ on none of them, it
-  /// is the same whole tensor for all.
-  std::optional<AxisSet> follows{};
-  /// The node of the flat graph that makes it.
-  int node = -1;
-};
-
-/// One graph op inside a kernel.
-struct Stage {
-  std::string name;
-  std::string where;
-  std::shared_ptr<const Operation> operation;
-  std::vector<Operand> operands;
-  /// The tensor that its result is stored in, or -1.
-  int result = -1;
-  /// For each axis of that result, the axis of the tile that it follows, or `Access::fixed` for all of it.
-  Dims store_axes{};
-  /// As in `Operand`, for its result.
-  std::optional<AxisSet> follows{};
-  int node = -1;
-  std::shared_ptr<const Composite> part_of{};
-
-  /// The space that its tiles cover.
-  const Shape& space() const { return operation->reduction ? operands[0].type.shape() : operation->result.shape(); }
-  /// The box of its result that a tile of the kernel stores.
-  Box stored_under(const Box& tile) const;
+  /// The elements of one row that the op needs whole, or 0.
+  int64_t row = 0;
+  /// The op is in the kernel in a way that no chain of ops is, which takes room in the UB.
+  bool branches = false;
 };
 
 /// The ops that share a kernel, producers first. Tiles cover the space of the last.
 struct Group {
-  std::vector<Stage> stages;
-  Schedule schedule;
-  /// Where the user gave the tile, for error messages.
-  std::string tile_key;
-  Machine machine;
-  bool merges_partials = false;
+  /// A node that the kernel reads from global memory.
+  struct Input {
+    int node = 0;
+    int tensor = 0;
+    TensorType type;
+  };
+
+  std::vector<Member> members;
+  Schedule schedule{};
   /// The axes that every tile covers whole.
   AxisSet whole{};
+  /// The one member is a view that shares its input's storage, and runs no tile.
+  bool is_alias = false;
 
-  const Stage& root() const { return stages.back(); }
-  AxisSet reduced() const { return root().operation->reduction ? root().operation->reduction->axes : AxisSet(); }
-  /// Of the tensor that the tiles cut up: the result, or a reduction's input.
+  // The plan sets the rest, and the members' tensors.
+  std::vector<Input> inputs{};
+  Machine machine{};
+  /// Where the user gave the tile, for error messages.
+  std::string tile_key = "schedule.tile";
+  bool merges_partials = false;
+
+  /// The group that `root` starts.
+  static Group of(std::shared_ptr<const Node> root, const Schedule& schedule);
+  /// A kernel of a variant of the root alone. Its inputs are the tensors from `first_input` on.
+  Group with_only(Node variant, int first_input, int result) const;
+
+  const Node& root() const { return *members.back().node; }
+  AxisSet reduced() const { return root().reduced(); }
+  /// The place among `members` of the node with that id, or -1.
+  int place_of(int node) const;
+  /// The tensors that the kernel loads, and those that it stores.
+  std::vector<int> reads() const;
+  std::vector<int> writes() const;
+
+  /// The element size of the tensor that the tiles cut up: the result, or a reduction's input.
   int tile_element_size() const {
-    return size_of(root().operation->reduction ? root().operands[0].type.dtype() : root().operation->result.dtype());
+    return size_of((root().operation->reduction ? root().input_types[0] : root().type).dtype());
   }
   /// The space with 1 on the axes that a search for a tile has no say in, and a tile with those axes whole.
   Shape free_space() const;
   Shape full_tile(Shape tile) const;
-  /// Of one tile of the tensor that the tiles cut up. The kernel needs more of the UB than that.
+  /// The size of one tile of the tensor that the tiles cut up. The kernel needs more of the UB than that.
   int64_t tile_bytes(const Shape& tile) const { return volume(full_tile(tile)) * tile_element_size(); }
   /// False if the tile is too large for the UB, or makes too many tiles, as far as can be told without expanding it.
   bool may_fit(const Shape& tile) const;
-  /// Of a tensor that it loads or stores. Any other is that of its partial results, in two parts.
+  /// The type of a tensor that the kernel loads or stores. Any other tensor is taken for partial results, in two parts.
   TensorType type_of(int tensor) const;
-  /// The accumulators of all parts of a split reduction, side by side on the first reduced axis.
-  TensorType partials_type(int64_t parts) const;
+  /// One accumulator of all parts of a split reduction, side by side on the first reduced axis.
+  TensorType partials_type(int64_t parts, std::size_t accumulator = 0) const;
   bool uses_tile_layout() const;
   /// Whether some op has fewer cuts within a part of its space than in all of it.
   bool has_local_cuts() const;
@@ -85,13 +85,16 @@ struct Group {
   bool can_split() const { return root().operation->reduction && root().operation->reduction->merge; }
 };
 
+/// How a space follows its own tiles. An axis of length 1 doesn't move.
+IndexMap tile_map(const Shape& space);
+
 /// A program before any schedule is chosen.
 struct Plan {
-  /// Without kernels or references.
+  /// The program has no kernels or references yet.
   Program program;
   struct Entry {
     std::shared_ptr<const Group> group;
-    /// The result shares its input's storage, or has no elements.
+    /// False if the result shares its input's storage, or has no elements.
     bool needs_kernel = true;
     std::string why_separate{};
   };

@@ -42,14 +42,27 @@ std::vector<Placement> place_buffers(const Tiling& tiling, int slots, std::vecto
 }
 
 /// The same reduction over the partial results. It can't be split again, so they are merged in a fixed order.
-std::shared_ptr<const Group> merging_group(const Group& split, int partials, const TensorType& type) {
-  auto operation = std::make_shared<Operation>(*split.root().operation);
-  operation->reduction->combine = std::exchange(operation->reduction->merge, nullptr);
-  operation->reduction->lanewise = false;
-  operation->access = {Access::aligned(type.shape(), type.shape())};
-  operation->cuts.clear();
-  const Stage stage{split.root().name, split.root().where, operation, {{type, -1, partials}}, split.root().result};
-  return std::make_shared<const Group>(Group{{stage}, {}, split.tile_key, split.machine, true});
+std::shared_ptr<const Group> merging_group(const Choice& split) {
+  const Group& group = split.tiling->group();
+  Node node = group.root();
+  node.input_types.clear();
+  for (const GlobalTensor& partials : partials_of(split)) node.input_types.push_back(partials.type);
+  auto operation = std::make_shared<Operation>(Operation{
+      .result = node.type, .reduction = node.operation->reduction, .slack_value = node.operation->slack_value});
+  Reduction& reduction = *operation->reduction;
+  reduction.combine = [merge = std::exchange(reduction.merge, nullptr), count = reduction.accumulator.size()](
+                          Tile& tile, const Views& totals, const View& first) {
+    Views partials = first;
+    while (partials.size() < count) partials.push_back(tile.load(static_cast<int>(partials.size()), tile.box()));
+    merge(tile, totals, partials);
+  };
+  reduction.lanewise = false;
+  operation->access.assign(node.input_types.size(), Access::aligned(node.space(), node.space()));
+  node.operation = operation;
+  auto merging =
+      std::make_shared<Group>(group.with_only(node, split.tiling->partials().value(), group.members.back().tensor));
+  merging->merges_partials = true;
+  return merging;
 }
 
 }  // namespace
@@ -61,21 +74,24 @@ Kernel place_kernel(const Choice& choice) {
                 .tiles = tiling.grid().tiles(),
                 .cores = distribution.cores,
                 .buffers = choice.buffers};
-  for (const Stage& stage : tiling.group().stages) kernel.ops.push_back(stage.name);
+  for (const Member& member : tiling.group().members) kernel.ops.push_back(member.node->name);
   std::vector<Placement> placements = place_buffers(tiling, choice.buffers, kernel.ub);
   kernel.stream = std::make_shared<TiledStream>(choice.tiling, distribution, choice.buffers, std::move(placements));
   return kernel;
 }
 
-GlobalTensor partials_of(const Choice& split) {
+std::vector<GlobalTensor> partials_of(const Choice& split) {
   const Group& group = split.tiling->group();
-  return {group.root().name + ".partials", group.partials_type(split.distribution().parts)};
+  std::vector<GlobalTensor> tensors;
+  for (std::size_t index = 0; index < group.root().operation->reduction->accumulator.size(); ++index) {
+    tensors.push_back({fmt::format("{}.partials{}", group.root().name, index == 0 ? "" : std::to_string(index)),
+                       group.partials_type(split.distribution().parts, index)});
+  }
+  return tensors;
 }
 
 Kernel merging_kernel(const Choice& split, const Program& program) {
-  const int partials = split.tiling->partials().value();
-  const auto group = merging_group(split.tiling->group(), partials, program.tensors[partials].type);
-  return place_kernel(choose_schedule(group, program, split.distribution().cores));
+  return place_kernel(choose_schedule(merging_group(split), program, split.distribution().cores));
 }
 
 void append_kernels(Program& program, const Choice& choice) {
@@ -83,11 +99,11 @@ void append_kernels(Program& program, const Choice& choice) {
   const std::optional<int> partials = choice.tiling->partials();
   if (!partials) return;
   if (*partials != std::ssize(program.tensors)) throw InternalError("partial results must be the next tensor");
-  program.tensors.push_back(partials_of(choice));
+  std::ranges::move(partials_of(choice), std::back_inserter(program.tensors));
   program.kernels.back().why_separate = fmt::format(
       "{} goes through global memory: several cores share each result, and only a kernel's end makes them wait for "
       "each other.",
-      quote(program.tensors.back().name));
+      quote(program.tensors[*partials].name));
   program.kernels.push_back(merging_kernel(choice, program));
 }
 

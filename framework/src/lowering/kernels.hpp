@@ -16,9 +16,9 @@ struct Choice {
 
 Kernel place_kernel(const Choice& choice);
 
-/// The tensor in which a split reduction's cores leave their results.
-GlobalTensor partials_of(const Choice& split);
-/// The kernel that merges those, under its default schedule. `program` has that tensor.
+/// The tensors in which a split reduction's cores leave their results, one for each accumulator.
+std::vector<GlobalTensor> partials_of(const Choice& split);
+/// The kernel that merges those, under its default schedule. `program` has those tensors.
 Kernel merging_kernel(const Choice& split, const Program& program);
 
 /// Appends the group's kernel. A split reduction also appends its partial results, and a kernel that merges them.

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "lowering/fusion.hpp"
 #include "machine/machine_model.hpp"
 #include "support/arithmetic.hpp"
 #include "tensor/boxes.hpp"
@@ -54,11 +53,14 @@ class LoadRecorder final : public Tile {
  public:
   struct Enough {};
 
-  LoadRecorder(const FlatGraph& graph, const FlatNode& node, const NeededBoxes::Part& part,
-               std::vector<NeededBoxes>& needed)
-      : graph_(graph), node_(node), part_(part), needed_(needed) {}
+  LoadRecorder(const Node& node, const NeededBoxes::Part& part, std::vector<NeededBoxes>& needed)
+      : node_(node), part_(part), needed_(needed) {}
 
   const Box& box() const override { return part_.box; }
+  Box box_of(int input) const override {
+    return node_.operation->access.at(input).box(part_.box, node_.input_types[input].shape());
+  }
+  View indices(int /*axis*/) override { return allocate(part_.box.shape, DType::int32); }
   View allocate(const Shape& shape, DType dtype) override { return View::dense(0, dtype, shape); }
   void load_into(const View& /*dst*/, int input, const Box& box) override { load(input, box); }
   void emit(const MicroOp& /*op*/) override {
@@ -67,35 +69,29 @@ class LoadRecorder final : public Tile {
 
   View load(int input, const Box& box) override {
     emit({});
-    const int producer = node_.inputs.at(input);
-    const TensorType& type = graph_.nodes[producer].type;
+    const TensorType& type = node_.input_types.at(input);
     double density = part_.density;
     if (!node_.operation->access.empty() && (!node_.operation->is_view || node_.operation->access[input].one_box)) {
       for (const int64_t scale : node_.operation->access[input].scale) density /= real(std::abs(scale));
     }
-    if (box.within(type.shape())) needed_[producer].add({box, density});
+    if (box.within(type.shape())) needed_[node_.inputs[input]].add({box, density});
     return allocate(box.shape, type.dtype());
   }
 
  private:
-  const FlatGraph& graph_;
-  const FlatNode& node_;
+  const Node& node_;
   NeededBoxes::Part part_;
   std::vector<NeededBoxes>& needed_;
   int calls_ = 0;
 };
 
-void pass_back(const FlatGraph& graph, const FlatNode& node, NeededBoxes::Part part, std::vector<NeededBoxes>& needed) {
+void pass_back(const Node& node, NeededBoxes::Part part, std::vector<NeededBoxes>& needed) {
   const Operation& operation = *node.operation;
-  const Shape& input = graph.nodes[node.inputs[0]].type.shape();
-  if (operation.reduction)
-    return needed[node.inputs[0]].add({terms_of(part.box, input, operation.reduction->axes), part.density});
   if (operation.is_view && part.box.shape == node.type.shape())
-    return needed[node.inputs[0]].add({Box::whole(input), part.density});
-  for (int axis = 0; axis < part.box.rank(); ++axis) {
-    if (operation.whole_axes[axis]) part.box = part.box.with(axis, 0, node.type.shape()[axis]);
-  }
-  LoadRecorder recorder(graph, node, part, needed);
+    return needed[node.inputs[0]].add({Box::whole(node.input_types[0].shape()), part.density});
+  part.box = node.space_map().box(part.box, node.space());
+  if (operation.reduction) return needed[node.inputs[0]].add(part);
+  LoadRecorder recorder(node, part, needed);
   try {
     operation.expand(recorder);
   } catch (const LoadRecorder::Enough&) {
@@ -107,14 +103,13 @@ void pass_back(const FlatGraph& graph, const FlatNode& node, NeededBoxes::Part p
 
 }  // namespace
 
-NeededTraffic needed_traffic(const FlatGraph& graph, const Machine& machine) {
-  const std::vector<FlatNode>& nodes = graph.nodes;
+NeededTraffic needed_traffic(const Graph& graph, const Machine& machine) {
+  const std::vector<Node>& nodes = graph.nodes;
   NeededTraffic traffic;
   std::vector<NeededBoxes> needed(nodes.size());
   std::set<int> stored;
   for (auto [name, node] : graph.outputs) {
-    while (nodes[node].operation && is_alias(*nodes[node].operation, nodes[nodes[node].inputs[0]].type))
-      node = nodes[node].inputs[0];
+    while (nodes[node].can_alias()) node = nodes[node].inputs[0];
     if (!nodes[node].operation || !stored.insert(node).second) continue;
     needed[node].add({Box::whole(nodes[node].type.shape())});
     traffic.written += needed[node].elements() * size_of(nodes[node].type.dtype());
@@ -122,14 +117,14 @@ NeededTraffic needed_traffic(const FlatGraph& graph, const Machine& machine) {
   for (auto node = std::ssize(nodes) - 1; node >= 0; --node) {
     if (!nodes[node].operation) traffic.read += needed[node].elements() * size_of(nodes[node].type.dtype());
     for (const NeededBoxes::Part& part : needed[node].parts()) {
-      if (nodes[node].operation) pass_back(graph, nodes[node], part, needed);
+      if (nodes[node].operation) pass_back(nodes[node], part, needed);
     }
   }
 
   // Some cut could read in one kernel and write in another, unless an output hangs on an input by large tensors only.
   const double large = std::min(machine.model().l2_bytes.value, std::min(traffic.read, traffic.written) / 2);
   std::vector<bool> is_heavy;
-  for (const FlatNode& node : nodes) {
+  for (const Node& node : nodes) {
     is_heavy.push_back(
         real(node.type.bytes()) >= large &&
         (!node.operation || std::ranges::any_of(node.inputs, [&](int input) { return is_heavy[input]; })));

@@ -1,12 +1,12 @@
 // What any program for a graph must read and write, however the graph is cut into kernels.
 #pragma once
 
-#include "lowering/flat_graph.hpp"
+#include "graph/graph.hpp"
 #include "program/references.hpp"
 
 namespace tilelab::internal {
 
 /// It errs low, so that the bound that follows from it holds.
-NeededTraffic needed_traffic(const FlatGraph& graph, const Machine& machine);
+NeededTraffic needed_traffic(const Graph& graph, const Machine& machine);
 
 }  // namespace tilelab::internal

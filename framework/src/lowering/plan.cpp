@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <set>
 
-#include "lowering/fusion.hpp"
 #include "lowering/fusion_review.hpp"
 #include "lowering/needed_traffic.hpp"
 #include "machine/machine_model.hpp"
@@ -30,138 +29,53 @@ void validate(const Schedule& schedule, const std::string& prefix) {
   }
 }
 
-std::optional<AxisSet> followed_exactly(const std::vector<Use>& uses) {
-  AxisSet followed;
-  for (const Use& use : uses) {
-    if (!use.is_exact()) return std::nullopt;
-    followed |= use.followed();
-  }
-  return followed;
+/// Only the values in force are checked, so that a forced one can stand in for a bad one.
+Schedule effective(const Node& node, const Schedule& graph_schedule, const Schedule& forced) {
+  const Schedule own = forced.over(node.schedule);
+  if (node.schedule != Schedule()) validate(own, node.where + ".schedule.");
+  Schedule all = own.over(graph_schedule);
+  if (node.operation) validate(all, "schedule.");
+  return all;
 }
 
-class Planner {
- public:
-  Planner(const Graph& graph, const Machine& machine, const LowerOptions& options)
-      : name_(graph.name), machine_(machine), options_(options), graph_(flatten_graph(graph, options.symbols)) {}
-
-  Plan run(const Schedule& schedule, GivenSchedules given) {
-    std::vector<Schedule> schedules;
-    for (const FlatNode& node : graph_.nodes) {
-      schedules.push_back(given == GivenSchedules::whole
-                              ? effective(node, schedule)
-                              : options_.forced.over({.fuse = node.schedule.over(schedule).fuse}));
-      if (auto& cores = schedules.back().cores) cores = std::min(*cores, machine_.cores());  // "at most"
+/// Gives the group's results their tensors, and adds it to the plan. `tensor_of` is by node.
+void add_entry(Plan& plan, Group group, std::vector<int>& tensor_of) {
+  Program& program = plan.program;
+  for (Member& member : group.members) {
+    const Node& node = *member.node;
+    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+      const int source = node.inputs[input];
+      if (group.place_of(source) < 0 && std::ranges::count(group.inputs, source, &Group::Input::node) == 0)
+        group.inputs.push_back({source, tensor_of[source], node.input_types[input]});
     }
-    FusionReview review(graph_);
-    for (bool is_settled = false; !is_settled;) {
-      Reasons apart = review.barred();
-      const std::vector<FusedNodes> groups = fuse(graph_, schedules, apart);
-      build(groups, apart);
-      is_settled = true;
-      for (std::size_t index = 0; index < groups.size(); ++index) {
-        const Plan::Entry& entry = plan_.entries[index];
-        if (entry.needs_kernel && review.objects_to(groups[index], entry.group, plan_.program)) is_settled = false;
-      }
+    if (member.store) {
+      member.tensor = tensor_of[node.id] = static_cast<int>(program.tensors.size());
+      program.tensors.push_back({node.name, node.type});
     }
-    plan_.traffic = needed_traffic(graph_, machine_);
-    return std::move(plan_);
+    if (!node.operation->warning.empty())
+      program.warnings.push_back(fmt::format("{}: {}", node.where, node.operation->warning));
   }
+  if (group.is_alias) program.tensors.back().view_of = program.storage_of(group.inputs[0].tensor);
+  const bool needs_kernel = !group.is_alias && volume(group.root().type.shape()) > 0;
+  plan.entries.push_back({std::make_shared<const Group>(std::move(group)), needs_kernel});
+}
 
- private:
-  /// Only the values in force are checked, so that a forced one can stand in for a bad one.
-  Schedule effective(const FlatNode& node, const Schedule& graph_schedule) const {
-    const Schedule own = options_.forced.over(node.schedule);
-    if (node.schedule != Schedule()) validate(own, node.where + ".schedule.");
-    Schedule all = own.over(graph_schedule);
-    if (node.operation) validate(all, "schedule.");
-    return all;
-  }
-
-  void build(const std::vector<FusedNodes>& groups, const Reasons& apart) {
-    plan_ = {{.name = name_, .machine = machine_, .cache = options_.cache}, {}};
-    tensor_of_.assign(graph_.nodes.size(), -1);
-    for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
-      if (!graph_.nodes[node].operation) add_tensor(node).is_input = true;
+void explain_separations(Plan& plan, const Reasons& apart) {
+  std::set<int> read;
+  for (auto entry = plan.entries.rbegin(); entry != plan.entries.rend(); ++entry) {
+    std::vector<std::string> sentences;
+    for (const Member& member : entry->group->members) {
+      if (!read.contains(member.tensor)) continue;
+      const auto reason = apart.find(member.node->id);
+      sentences.push_back(fmt::format("{} goes through global memory: {}.", quote(member.node->name),
+                                      reason != apart.end() ? reason->second : "a later kernel reads it too"));
     }
-    for (const FusedNodes& group : groups) add_entry(group);
-    for (const auto& [name, node] : graph_.outputs) plan_.program.outputs.push_back({name, tensor_of_[node]});
-    explain_separations(groups, apart);
-  }
-
-  GlobalTensor& add_tensor(int node) {
-    tensor_of_[node] = static_cast<int>(plan_.program.tensors.size());
-    return plan_.program.tensors.emplace_back(GlobalTensor{graph_.nodes[node].name, graph_.nodes[node].type});
-  }
-
-  Operand operand_of(const FusedOp& op, std::size_t input, const FusedNodes& fused) const {
-    const FlatNode& node = graph_.nodes[op.node];
-    const int producer = node.inputs[input];
-    const auto found = std::ranges::find(fused.ops, producer, &FusedOp::node);
-    const TensorType& type = graph_.nodes[producer].type;
-    Operand operand = found == fused.ops.end() ? Operand{type, -1, tensor_of_[producer]}
-                                               : Operand{type, static_cast<int>(found - fused.ops.begin())};
-    operand.node = producer;
-    const Operation& operation = *op.operation;
-    if (operation.access.empty()) return operand;
-
-    const Shape& space = graph_.nodes[operation.reduction ? node.inputs[0] : op.node].type.shape();
-    std::vector<Use> uses;
-    for (const Use& use : op.uses) uses.push_back(use.through(operation.access[input], space, operand.type.shape()));
-    operand.follows = followed_exactly(uses);
-    return operand;
-  }
-
-  void add_entry(const FusedNodes& fused) {
-    auto group = std::make_shared<Group>(Group{{}, fused.schedule, "schedule.tile", machine_, false, fused.whole});
-    for (const FusedOp& op : fused.ops) {
-      const FlatNode& node = graph_.nodes[op.node];
-      Stage& stage = group->stages.emplace_back(Stage{node.name, node.where, op.operation, {}});
-      for (std::size_t input = 0; input < node.inputs.size(); ++input)
-        stage.operands.push_back(operand_of(op, input, fused));
-      stage.follows = followed_exactly(op.uses);
-      stage.node = op.node;
-      stage.part_of = node.part_of;
-      if (op.store) {
-        GlobalTensor& result = add_tensor(op.node);
-        if (fused.is_alias) result.view_of = plan_.program.storage_of(stage.operands[0].tensor);
-        stage.result = tensor_of_[op.node];
-        stage.store_axes = op.store->axes;
-      }
-      if (!op.operation->warning.empty())
-        plan_.program.warnings.push_back(fmt::format("{}: {}", node.where, op.operation->warning));
-      if (!node.schedule.tile.empty()) group->tile_key = node.where + ".schedule.tile";
-    }
-    if (!options_.forced.tile.empty()) group->tile_key = option_name("tile");
-    plan_.entries.push_back({group, !fused.is_alias && volume(group->root().operation->result.shape()) > 0});
-  }
-
-  void explain_separations(const std::vector<FusedNodes>& groups, const Reasons& apart) {
-    std::set<int> read;
-    for (auto index = std::ssize(groups) - 1; index >= 0; --index) {
-      Plan::Entry& entry = plan_.entries[index];
-      std::vector<std::string> sentences;
-      for (const FusedOp& op : groups[index].ops) {
-        if (!op.store || !read.contains(tensor_of_[op.node])) continue;
-        const auto reason = apart.find(op.node);
-        sentences.push_back(fmt::format("{} goes through global memory: {}.", quote(graph_.nodes[op.node].name),
-                                        reason != apart.end() ? reason->second : "a later kernel reads it too"));
-      }
-      entry.why_separate = joined(sentences, " ");
-      for (const Stage& stage : entry.group->stages) {
-        for (const Operand& operand : stage.operands) {
-          if (operand.tensor >= 0 && entry.needs_kernel) read.insert(plan_.program.storage_of(operand.tensor));
-        }
-      }
+    entry->why_separate = joined(sentences, " ");
+    for (const int tensor : entry->group->reads()) {
+      if (entry->needs_kernel) read.insert(plan.program.storage_of(tensor));
     }
   }
-
-  std::string name_;
-  const Machine& machine_;
-  const LowerOptions& options_;
-  FlatGraph graph_;
-  Plan plan_;
-  std::vector<int> tensor_of_;
-};
+}
 
 /// Inputs and outputs stay for the whole run; an intermediate is freed after its last use.
 int64_t peak_global_bytes(const Plan& plan) {
@@ -169,11 +83,7 @@ int64_t peak_global_bytes(const Plan& plan) {
   const std::size_t entries = plan.entries.size();
   std::vector<std::size_t> last_use(program.tensors.size(), 0);
   for (std::size_t entry = 0; entry < entries; ++entry) {
-    for (const Stage& stage : plan.entries[entry].group->stages) {
-      for (const Operand& operand : stage.operands) {
-        if (operand.tensor >= 0) last_use[program.storage_of(operand.tensor)] = entry;
-      }
-    }
+    for (const int tensor : plan.entries[entry].group->reads()) last_use[program.storage_of(tensor)] = entry;
   }
   for (const ProgramOutput& output : program.outputs) last_use[program.storage_of(output.tensor)] = entries;
 
@@ -183,10 +93,10 @@ int64_t peak_global_bytes(const Plan& plan) {
   int64_t peak = live;
   std::vector<int64_t> freed(entries + 1);
   for (std::size_t entry = 0; entry < entries; ++entry) {
-    for (const Stage& stage : plan.entries[entry].group->stages) {
-      if (stage.result < 0 || program.tensors[stage.result].view_of) continue;
-      live = checked_add(live, program.tensors[stage.result].type.bytes());
-      freed[std::max(entry, last_use[stage.result])] += program.tensors[stage.result].type.bytes();
+    for (const int tensor : plan.entries[entry].group->writes()) {
+      if (program.tensors[tensor].view_of) continue;
+      live = checked_add(live, program.tensors[tensor].type.bytes());
+      freed[std::max(entry, last_use[tensor])] += program.tensors[tensor].type.bytes();
     }
     peak = std::max(peak, live);
     live -= freed[entry];
@@ -196,11 +106,51 @@ int64_t peak_global_bytes(const Plan& plan) {
 
 }  // namespace
 
+Plan plan_of_cut(const Graph& graph, std::vector<Group> cut, const Reasons& apart, const Machine& machine,
+                 const LowerOptions& options) {
+  Plan plan{{.name = graph.name, .machine = machine, .cache = options.cache}, {}};
+  std::vector<int> tensor_of(graph.nodes.size(), -1);
+  for (const Node& node : graph.nodes) {
+    if (node.operation) continue;
+    tensor_of[node.id] = static_cast<int>(plan.program.tensors.size());
+    plan.program.tensors.push_back({node.name, node.type, true});
+  }
+  for (Group& group : cut) {
+    group.machine = machine;
+    for (const Member& member : group.members) {
+      if (!member.node->schedule.tile.empty()) group.tile_key = member.node->where + ".schedule.tile";
+    }
+    if (!options.forced.tile.empty()) group.tile_key = option_name("tile");
+    add_entry(plan, std::move(group), tensor_of);
+  }
+  for (const auto& [name, node] : graph.outputs) plan.program.outputs.push_back({name, tensor_of[node]});
+  explain_separations(plan, apart);
+  return plan;
+}
+
 Plan plan_of(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options,
              GivenSchedules given) {
   if (function.graph().outputs.empty()) throw Error("outputs", "the graph has no output. Name at least one.");
   validate(options.forced, option_name(""));
-  Plan plan = Planner(function.graph(), machine, options).run(schedule, given);
+  const auto graph = flatten_graph(function.graph(), options.symbols);
+  std::vector<Schedule> schedules;
+  for (const Node& node : graph->nodes) {
+    schedules.push_back(given == GivenSchedules::whole
+                            ? effective(node, schedule, options.forced)
+                            : options.forced.over({.fuse = node.schedule.over(schedule).fuse}));
+    if (auto& cores = schedules.back().cores) cores = std::min(*cores, machine.cores());  // "at most"
+  }
+  Plan plan;
+  FusionReview review(*graph);
+  for (bool is_settled = false; !is_settled;) {
+    Reasons apart = review.barred();
+    plan = plan_of_cut(*graph, fuse(graph, schedules, apart), apart, machine, options);
+    is_settled = true;
+    for (const Plan::Entry& entry : plan.entries) {
+      if (entry.needs_kernel && review.objects_to(entry.group, plan.program)) is_settled = false;
+    }
+  }
+  plan.traffic = needed_traffic(*graph, machine);
   const int64_t needed = peak_global_bytes(plan);
   const auto available = static_cast<int64_t>(machine.model().memory_bytes.value);
   if (needed > available) {

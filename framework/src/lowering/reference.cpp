@@ -8,6 +8,7 @@
 #include "lowering/exact_pass.hpp"
 #include "support/arithmetic.hpp"
 #include "support/locate.hpp"
+#include "tensor/boxes.hpp"
 #include "tensor/storage.hpp"
 
 namespace tilelab::internal {
@@ -16,34 +17,21 @@ namespace {
 TensorType plain_type(const TensorType& type) { return {type.shape(), type.dtype()}; }
 
 /// The most additions that a term of a sum passes through: within its tile, across tiles, and across cores.
-int64_t combining_depth(const Stage& stage, const Choice& choice) {
+int64_t combining_depth(const Node& node, const Choice& choice) {
   const Tiling& tiling = *choice.tiling;
-  const bool walks = &stage == &tiling.group().root();
-  const Shape terms = walks ? tiling.lanes().value_or(tiling.grid().tile()) : stage.space();
-  int64_t within_tile = 1;
-  for (int axis = 0; axis < terms.rank(); ++axis)
-    within_tile *= stage.operation->reduction->axes[axis] ? terms[axis] : 1;
+  const bool walks = &node == &tiling.group().root();
+  const Shape terms = walks ? tiling.lanes().value_or(tiling.grid().tile()) : node.space();
+  int64_t within_tile = volume(kept_shape(terms, ~node.reduced()));
   // The chip's pass adds halves until a few repeats are left of each row.
   constexpr int64_t folded_depth = 48;
-  const bool is_folded = stage.operation->reduction->adds && tiling.layout() != RowLayout::as_written;
+  const bool is_folded = node.operation->reduction->adds && tiling.layout() != RowLayout::as_written;
   if (is_folded) within_tile = std::min(within_tile, folded_depth);
   if (!walks) return within_tile + 1;
   const int64_t across_tiles = tiling.compensates() ? 2 : tiling.accumulating_steps();
   return within_tile + across_tiles + (tiling.partials() ? 2 * choice.cores : 0);
 }
 
-/// The tensors that a group reads from global memory, each once.
-std::vector<int> inputs_of(const Group& group) {
-  std::vector<int> inputs;
-  for (const Stage& stage : group.stages) {
-    for (const Operand& operand : stage.operands) {
-      if (operand.stage < 0 && std::ranges::count(inputs, operand.tensor) == 0) inputs.push_back(operand.tensor);
-    }
-  }
-  return inputs;
-}
-
-/// A second run of a kernel, with taps on some of its stages.
+/// A second run of a kernel, with taps on some of its members.
 class TappedRun {
  public:
   TappedRun(const std::optional<Choice>& choice, std::span<const Tensor> inputs, const Tapping& tapping) {
@@ -54,15 +42,16 @@ class TappedRun {
     for (std::size_t tensor = 0; tensor < program_.tensors.size(); ++tensor)
       program_.tensors[tensor] = {std::to_string(tensor), program_.tensors[tensor].type};
     Tiling::Options options = tiling.options();
-    for (const Stage& stage : group.stages) {
-      const bool is_tapped = &stage != &group.root() && (tapping.every_op || stage.operation->error_bound);
-      options.taps.push_back(is_tapped ? add_output(plain_type(stage.operation->result)) : -1);
+    for (const Member& member : group.members) {
+      const bool is_tapped =
+          &member != &group.members.back() && (tapping.every_op || member.node->operation->error_bound);
+      options.taps.push_back(is_tapped ? add_output(plain_type(member.node->type)) : -1);
     }
     taps_ = options.taps;
     if (program_.outputs.empty()) return;
 
     std::map<std::string, Tensor> given;
-    for (const int input : inputs_of(group)) {
+    for (const int input : group.reads()) {
       program_.tensors[input].is_input = true;
       given.emplace(program_.tensors[input].name, inputs[given.size()]);
     }
@@ -73,16 +62,16 @@ class TappedRun {
     outputs_ = tapping.run(program_, given);
   }
 
-  bool taps(std::size_t stage) const { return !taps_.empty() && taps_[stage] >= 0; }
+  bool taps(std::size_t member) const { return !taps_.empty() && taps_[member] >= 0; }
 
   /// `expected`, with what the kernel made wherever it made something: its readers may not need all of it.
-  Tensor made(std::size_t stage, Tensor expected) const {
-    const Tensor& shadow = outputs_.at(program_.tensors[taps_[stage]].name);
+  Tensor made(std::size_t member, Tensor expected) const {
+    const Tensor& shadow = outputs_.at(program_.tensors[taps_[member]].name);
     const Storage storage(expected.type());
     std::byte* const bytes = expected.mutable_bytes().data();
     program_.kernels[0].for_each_instruction([&](const Instruction& instruction) {
       const Box& box = instruction.op.box;
-      if (instruction.op.tensor == taps_[stage])
+      if (instruction.op.tensor == taps_[member])
         storage.write(bytes, box, shadow.bytes().data() + storage.address(box.origin), storage.strides());
       return true;
     });
@@ -102,12 +91,13 @@ class TappedRun {
   std::map<std::string, Tensor> outputs_;
 };
 
-Expected expected_of(const Stage& stage, const Operation& operation, std::span<const Tensor> inputs, int64_t depth) {
-  Expected expected{.op = stage.name, .tensor = stage.result, .logical = Tensor(plain_type(operation.result))};
+Expected expected_of(const Node& node, int tensor, std::span<const Tensor> inputs, int64_t depth) {
+  const Operation& operation = *node.operation;
+  Expected expected{.op = node.name, .tensor = tensor, .logical = Tensor(plain_type(operation.result))};
   expected.slack_value = operation.slack_value;
   const int64_t elements = volume(operation.result.shape());
   if (elements == 0) return expected;
-  under_key(stage.where, [&] {
+  under_key(node.where, [&] {
     in_operator([&] {
       operation.reference(inputs, expected.logical);
       if (operation.error_bound) expected.error_bound = operation.error_bound(inputs, depth);
@@ -115,62 +105,63 @@ Expected expected_of(const Stage& stage, const Operation& operation, std::span<c
   });
   if (expected.logical.type() != plain_type(operation.result) ||
       (operation.error_bound && std::ssize(expected.error_bound) != elements))
-    throw Error(stage.where, "the operator's reference or error bound doesn't have the type of its result.");
+    throw Error(node.where, "the operator's reference or error bound doesn't have the type of its result.");
   return expected;
 }
 
 /// Keeps what a part reads of its op's inputs. After the last part, gives what the op's own reference expects.
-std::optional<Expected> expected_of_whole(const Stage& part, std::span<const Tensor> inputs, KeptInputs& all_kept) {
+std::optional<Expected> expected_of_whole(const Member& member, std::span<const Tensor> inputs, KeptInputs& all_kept) {
+  const Node& part = *member.node;
   if (!part.part_of) return std::nullopt;
-  const Composite& op = *part.part_of;
-  std::map<int, Tensor>& kept = all_kept[op.result];
+  const Node& op = *part.part_of;
+  std::map<int, Tensor>& kept = all_kept[op.id];
   for (std::size_t input = 0; input < inputs.size(); ++input) {
-    if (std::ranges::count(op.inputs, part.operands[input].node) > 0) kept[part.operands[input].node] = inputs[input];
+    if (std::ranges::count(op.inputs, part.inputs[input]) > 0) kept[part.inputs[input]] = inputs[input];
   }
-  if (part.node != op.result) return std::nullopt;
+  if (part.id != op.id) return std::nullopt;
   std::vector<Tensor> own;
   for (const int node : op.inputs) {
     if (kept.contains(node)) own.push_back(kept[node]);
   }
-  all_kept.erase(op.result);
+  all_kept.erase(op.id);
   // A last part that runs in several kernels is checked in the first.
   if (own.size() < op.inputs.size()) return std::nullopt;
-  Expected expected = expected_of(part, *op.operation, own, 1);
+  Expected expected = expected_of(op, member.tensor, own, 1);
   expected.computed = true;
   return expected;
 }
 
 void evaluate(const Group& group, const std::optional<Choice>& choice, std::span<const Tensor> globals,
               const Tapping& tapping, const std::function<void(const Expected&)>& check) {
-  const std::vector<int> tensors = inputs_of(group);
   const TappedRun run(choice, globals, tapping);
-  std::vector<int> readers_left(group.stages.size());
-  for (const Stage& stage : group.stages) {
-    for (const Operand& operand : stage.operands) {
-      if (operand.stage >= 0) ++readers_left[operand.stage];
-    }
+  std::map<int, int> readers_left;
+  for (const Member& member : group.members) {
+    for (const int input : member.node->inputs) ++readers_left[input];
   }
-  std::vector<Expected> results;
-  for (const Stage& stage : group.stages) {
+  std::map<int, Expected> results;
+  for (const Member& member : group.members) {
+    const Node& node = *member.node;
     std::vector<Tensor> inputs;
-    bool computed = stage.operation->computes;
-    for (const Operand& operand : stage.operands) {
-      inputs.push_back(operand.stage >= 0
-                           ? results[operand.stage].logical
-                           : globals[std::ranges::find(tensors, operand.tensor) - tensors.begin()].logical());
-      if (operand.stage < 0) continue;
-      computed = computed || results[operand.stage].computed;
-      if (--readers_left[operand.stage] == 0) results[operand.stage].logical = Tensor();
+    bool computed = node.operation->computes;
+    for (const int input : node.inputs) {
+      if (!results.contains(input)) {
+        inputs.push_back(
+            globals[std::ranges::find(group.inputs, input, &Group::Input::node) - group.inputs.begin()].logical());
+        continue;
+      }
+      inputs.push_back(results[input].logical);
+      computed = computed || results[input].computed;
+      if (--readers_left[input] == 0) results[input].logical = Tensor();
     }
-    const int64_t depth = choice && stage.operation->reduction ? combining_depth(stage, *choice) : 1;
-    Expected& expected = results.emplace_back(expected_of(stage, *stage.operation, inputs, depth));
+    const int64_t depth = choice && node.operation->reduction ? combining_depth(node, *choice) : 1;
+    Expected& expected = results[node.id] = expected_of(node, member.tensor, inputs, depth);
     expected.computed = computed;
     const bool is_tapped = run.taps(results.size() - 1) && volume(expected.logical.shape()) > 0;
     if (is_tapped) expected.tapped = run.made(results.size() - 1, expected.logical);
     if (is_tapped || expected.tensor >= 0) check(expected);
     if (is_tapped) expected.logical = std::exchange(expected.tapped, Tensor());
     expected.error_bound = std::vector<double>();
-    if (std::optional<Expected> whole = expected_of_whole(stage, inputs, tapping.kept)) {
+    if (std::optional<Expected> whole = expected_of_whole(member, inputs, tapping.kept)) {
       whole->tapped = expected.logical;
       check(*whole);
     }
@@ -181,30 +172,31 @@ void evaluate(const Group& group, const std::optional<Choice>& choice, std::span
 
 Reference reference_of(const std::shared_ptr<const Group>& group, const std::optional<Choice>& choice,
                        int after_kernels) {
-  Reference reference{
-      after_kernels, inputs_of(*group), {}, 0, [group, choice](auto inputs, const auto& tapping, const auto& check) {
-        evaluate(*group, choice, inputs, tapping, check);
-      }};
+  Reference reference{after_kernels, group->reads(), group->writes(), 0,
+                      [group, choice](auto inputs, const auto& tapping, const auto& check) {
+                        evaluate(*group, choice, inputs, tapping, check);
+                      }};
   int64_t shadow_bytes = 0;
-  for (const Stage& stage : group->stages) {
-    const Operation& operation = *stage.operation;
-    if (stage.result >= 0) reference.results.push_back(stage.result);
+  for (const Member& member : group->members) {
+    const Node& node = *member.node;
+    const Operation& operation = *node.operation;
     int64_t bytes = plain_type(operation.result).bytes();
     if (operation.error_bound) {
-      if (&stage != &group->root()) shadow_bytes = checked_add(shadow_bytes, checked_multiply(bytes, 2));
+      if (&node != &group->root()) shadow_bytes = checked_add(shadow_bytes, checked_multiply(bytes, 2));
       bytes = checked_add(bytes, checked_multiply(volume(operation.result.shape()), 2 * sizeof(double)));
     }
     // The whole op's inputs, reference and bounds.
-    if (stage.part_of && stage.part_of->result == stage.node)
+    if (node.part_of && node.part_of->id == node.id)
       bytes = checked_add(bytes, checked_multiply(volume(operation.result.shape()), 3 * sizeof(double)));
-    for (const Operand& operand : stage.operands) {
-      const TensorType plain = plain_type(operand.type);
-      if (operand.stage >= 0 || plain != operand.type) bytes = checked_add(bytes, plain.bytes());
+    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+      const TensorType plain = plain_type(node.input_types[input]);
+      if (group->place_of(node.inputs[input]) >= 0 || plain != node.input_types[input])
+        bytes = checked_add(bytes, plain.bytes());
     }
     reference.working_bytes = std::max(reference.working_bytes, bytes);
   }
   if (choice) reference.exact_pass = exact_pass_of(*choice, group->machine);
-  if (reference.exact_pass) shadow_bytes = checked_add(shadow_bytes, group->root().operands[0].type.bytes());
+  if (reference.exact_pass) shadow_bytes = checked_add(shadow_bytes, group->root().input_types[0].bytes());
   reference.working_bytes = checked_add(reference.working_bytes, shadow_bytes);
   return reference;
 }

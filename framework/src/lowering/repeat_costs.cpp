@@ -18,7 +18,7 @@ bool is_repeatable(const Operation& operation) {
 
 }  // namespace
 
-RepeatCosts::RepeatCosts(const FlatGraph& graph) : nodes_(graph.nodes), costs_(nodes_.size()) {
+RepeatCosts::RepeatCosts(const Graph& graph) : nodes_(graph.nodes), costs_(nodes_.size()) {
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     if (!nodes_[node].operation || !is_repeatable(*nodes_[node].operation)) continue;
     Cost cost{0, 1};

@@ -4,13 +4,13 @@
 // 4 bytes an element to write, and 4 for each later kernel to read. Cast again in each kernel, they cost 2 to read.
 #pragma once
 
-#include "lowering/flat_graph.hpp"
+#include "graph/graph.hpp"
 
 namespace tilelab::internal {
 
 class RepeatCosts {
  public:
-  explicit RepeatCosts(const FlatGraph& graph);
+  explicit RepeatCosts(const Graph& graph);
 
   bool saves_traffic(int node, int64_t kernels) const;
 
@@ -22,7 +22,7 @@ class RepeatCosts {
     int ops = 0;
   };
 
-  const std::vector<FlatNode>& nodes_;
+  const std::vector<Node>& nodes_;
   /// Nothing for an op that is never repeated.
   std::vector<std::optional<Cost>> costs_;
 };

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
+#include <tilelab/scalar.hpp>
 #include <utility>
 
 #include "isa/opcodes.hpp"
@@ -15,7 +15,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// That of the stepped range in which `box` lies on `axis`, if there is one.
+/// The step of the stepped range in which `box` lies on `axis`, if there is one.
 int64_t step_within(const Operation& operation, const Box& box, int axis) {
   if (operation.cuts.empty()) return 1;
   for (const auto& [from, to, step] : operation.cuts[axis].stepped) {
@@ -26,6 +26,15 @@ int64_t step_within(const Operation& operation, const Box& box, int axis) {
 
 }  // namespace
 
+OffsetMap TileExpander::MovingBox::offsets() const {
+  OffsetMap offsets = fixed_box;
+  for (int axis = 0; axis < map.rank(); ++axis) {
+    if (map.axes[axis] != IndexMap::fixed)
+      offsets[axis] = {static_cast<std::uint8_t>(map.axes[axis]), map.scale[axis], map.divisor[axis]};
+  }
+  return offsets;
+}
+
 TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers)
     : group_(tiling.group()),
       options_(tiling.options()),
@@ -33,18 +42,16 @@ TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buff
       compensates_(tiling.compensates()),
       assignment_(std::move(buffers)) {
   for (int axis = 0; axis < tiling.grid().counts().rank(); ++axis) moving_[axis] = tiling.grid().counts()[axis] > 1;
+  if (moving_.any() && options_.layout != RowLayout::as_written) find_residents();
 }
 
 void TileExpander::expand(const Box& tile, TileCode& code) {
   draft_.start(code);
   code.origin = tile.origin;
   loads_ = 0;
-  frame_ = {{tile}, static_cast<int>(group_.stages.size()) - 1};
   // An axis with one tile counts as fixed, so that a whole row is the same box however it is reached.
-  for (int axis = 0; axis < tile.rank(); ++axis) {
-    if (moving_[axis]) frame_.offset_map[axis].entry = static_cast<std::uint8_t>(axis);
-  }
-  const Operation& root = *stage().operation;
+  frame_ = {{tile, IndexMap::identity(tile.rank(), ~moving_)}, static_cast<int>(group_.members.size()) - 1};
+  const Operation& root = *node().operation;
   try {
     in_operator([&] {
       load_residents();
@@ -55,7 +62,7 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
       code.body_end = draft_.size();
     });
   } catch (const Error& error) {
-    throw Error(stage().where,
+    throw Error(node().where,
                 fmt::format("the operator went wrong on the tile {}: {}", to_string(frame_.box), error.what()));
   }
   left_gaps_ |= apply_chip_rules(draft_, group_, options_.layout);
@@ -68,20 +75,28 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
 }
 
 /// What is the same for every tile, such as a norm's weight, is made once and stays in the UB.
+void TileExpander::find_residents() {
+  const auto is_invariant = [&](const IndexMap& use) { return use.is_exact() && (use.followed() & moving_).none(); };
+  for (const Member& member : group_.members) {
+    const Node& reader = *member.node;
+    if (std::ranges::all_of(member.uses, is_invariant)) continue;
+    for (std::size_t input = 0; input < reader.operation->access.size(); ++input) {
+      const TensorType& type = reader.input_types[input];
+      // Bytes may have to be widened, which lasts for one tile.
+      if (size_of(type.dtype()) == 1 || volume(type.shape()) == 0) continue;
+      const auto of_input = [&](const IndexMap& use) { return use.then(reader.input_map(input)); };
+      if (std::ranges::all_of(member.uses, is_invariant, of_input))
+        invariants_.emplace_back(reader.inputs[input], type.shape());
+    }
+  }
+}
+
 void TileExpander::load_residents() {
   held_.clear();
   residents_.clear();
-  if (moving_.none() || options_.layout == RowLayout::as_written) return;
-  const auto is_invariant = [&](const std::optional<AxisSet>& follows) {
-    return follows && (*follows & moving_).none();
-  };
-  for (const Stage& reader : group_.stages) {
-    for (const Operand& source : reader.operands) {
-      if (size_of(source.type.dtype()) == 1) continue;  // bytes may have to be widened, which lasts for one tile
-      if (is_invariant(reader.follows) || !is_invariant(source.follows) || volume(source.type.shape()) == 0) continue;
-      const MovingBox whole{Box::whole(source.type.shape())};
-      residents_.push_back({source.stage, source.tensor, whole, fetch(source, whole)});
-    }
+  for (const auto& [source, shape] : invariants_) {
+    const MovingBox whole{Box::whole(shape), IndexMap::identity(shape.rank(), ~AxisSet())};
+    residents_.push_back({source, whole.box, fixed_box, fetch(source, whole)});
   }
   for (const Held& resident : residents_) draft_.allocations[resident.view.buffer].role = BufferRole::resident;
   for (const MicroOp& op : draft_.code->ops) {
@@ -90,78 +105,97 @@ void TileExpander::load_residents() {
   held_.clear();
 }
 
-const Operand& TileExpander::operand(int input, const Box& box) const {
-  if (input < 0 || input >= std::ssize(stage().operands))
+const TensorType& TileExpander::input_type(int input) const {
+  if (input < 0 || input >= std::ssize(node().inputs))
     throw Error("", fmt::format("it has no tensor input {}.", input));
-  const Operand& found = stage().operands[input];
-  // This is what keeps slack out of every result.
-  if (box.empty() || !box.within(found.type.shape())) {
-    throw Error("", fmt::format("it asks for {} of an input of shape {}. A box must have elements, and lie inside.",
-                                to_string(box), to_string(found.type.shape())));
-  }
-  return found;
+  return node().input_types[input];
 }
 
-OffsetMap TileExpander::offset_map_of(int input) const {
-  OffsetMap offset_map = fixed_box;
-  if (stage().operation->access.empty()) return offset_map;
-  const Access& access = stage().operation->access[input];
-  for (int axis = 0; axis < access.axes.rank(); ++axis) {
-    if (access.axes[axis] == Access::fixed || frame_.offset_map[access.axes[axis]].entry == zero_entry) continue;
-    const AxisOffset& over = frame_.offset_map[access.axes[axis]];
-    const int64_t step = step_within(*stage().operation, frame_.box, static_cast<int>(access.axes[axis]));
-    const int64_t scale = checked_multiply(over.scale, checked_multiply(step, entry_or(access.scale, axis, 1)));
-    const int64_t divisor = checked_multiply(over.divisor, entry_or(access.divisor, axis, 1));
-    offset_map[axis] = {over.entry, scale / std::gcd(scale, divisor), divisor / std::gcd(scale, divisor)};
+Box TileExpander::box_of(int input) const {
+  const Shape& shape = input_type(input).shape();
+  if (node().operation->access.empty()) throw Error("", "`box_of` needs the operation's `access`.");
+  return node().operation->access[input].box(frame_.box, shape);
+}
+
+/// The chip has no instruction that counts, so each step doubles what has been counted.
+View TileExpander::indices(int axis) {
+  if (axis < 0 || axis >= max_rank || !node().operation->indexed_axes[axis] || node().space()[axis] > INT32_MAX)
+    throw Error("", "`indices` needs one of the operation's `indexed_axes`, of fewer than 2^31 elements.");
+  const int64_t length = frame_.box.shape[axis];
+  const View counted = allocate({length}, DType::int32);
+  fill(counted.slice(0, 0, 1), Scalar(frame_.box.origin[axis]).bits(DType::int32));
+  for (int64_t done = 1; done < length; done *= 2) {
+    const int64_t more = std::min(done, length - done);
+    compute_with_number(Opcode::ADD, counted.slice(0, done, more), counted.slice(0, 0, more),
+                        Scalar(done).bits(DType::int32));
   }
-  return offset_map;
+  return counted.reshaped(Shape::filled(frame_.box.rank(), 1).with(axis, length)).broadcast_to(frame_.box.shape);
+}
+
+TileExpander::MovingBox TileExpander::checked_place(int input, const Box& box) const {
+  // This is what keeps slack out of every result.
+  if (const Shape& shape = input_type(input).shape(); box.empty() || !box.within(shape)) {
+    throw Error("", fmt::format("it asks for {} of an input of shape {}. A box must have elements, and lie inside.",
+                                to_string(box), to_string(shape)));
+  }
+  const Operation& operation = *node().operation;
+  IndexMap movement;
+  for (int axis = 0; axis < box.rank(); ++axis) {
+    const IndexMap::Axis map = operation.access.empty() ? IndexMap::Axis() : operation.access[input].on(axis);
+    const int64_t step = map.follows == IndexMap::fixed ? 1 : step_within(operation, frame_.box, map.follows);
+    movement.push_back({.follows = map.follows, .scale = checked_multiply(step, map.scale), .divisor = map.divisor});
+  }
+  return {box, frame_.map.then(movement)};
 }
 
 View TileExpander::load(int input, const Box& box) {
-  const Operand& source = operand(input, box);
-  return fetch(source, {box, offset_map_of(input)});
+  const MovingBox place = checked_place(input, box);
+  return fetch(node().inputs[input], place);
 }
 
-View TileExpander::fetch(const Operand& source, const MovingBox& place) {
-  const auto is_source = [&](const Held& held) { return held.stage == source.stage && held.tensor == source.tensor; };
+View TileExpander::fetch(int source, const MovingBox& place) {
+  const OffsetMap offsets = place.offsets();
   for (const Held& held : held_) {
-    if (is_source(held) && held.place == place) return held.view;
+    if (held.node == source && held.box == place.box && held.offsets == offsets) return held.view;
   }
   View view;
-  if (const auto resident = std::ranges::find_if(residents_, is_source);
-      resident != residents_.end() && place.offset_map == fixed_box) {
+  if (const auto resident = std::ranges::find(residents_, source, &Held::node);
+      resident != residents_.end() && offsets == fixed_box) {
     view = densified(resident->view.slice(place.box));
-  } else if (source.stage >= 0) {
-    view = run_stage(source.stage, place);
+  } else if (const int index = group_.place_of(source); index >= 0) {
+    view = run_member(index, place);
   } else {
-    view = allocate(place.box.shape, source.type.dtype());
-    append({.opcode = Opcode::COPY_IN, .dst = view, .tensor = source.tensor, .box = place.box}, place.offset_map);
+    view = allocate(place.box.shape, std::ranges::find(group_.inputs, source, &Group::Input::node)->type.dtype());
+    copy_in(view, source, place);
   }
-  held_.push_back({source.stage, source.tensor, place, view});
+  held_.push_back({source, place.box, offsets, view});
   return view;
 }
 
-void TileExpander::load_into(const View& dst, int input, const Box& box) {
-  const Operand& source = operand(input, box);
-  if (dst.dtype != source.type.dtype()) throw Error("", "`load_into` needs a view of the input's dtype.");
-  if (source.stage >= 0) return copy(dst, load(input, box));
-  append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = source.tensor, .box = box}, offset_map_of(input));
+void TileExpander::copy_in(const View& dst, int source, const MovingBox& place) {
+  const int tensor = std::ranges::find(group_.inputs, source, &Group::Input::node)->tensor;
+  append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = tensor, .box = place.box}, place.offsets());
 }
 
-View TileExpander::run_stage(int index, const MovingBox& place) {
-  const Frame reader = std::exchange(frame_, {place, index});
-  const Operation& operation = *stage().operation;
+void TileExpander::load_into(const View& dst, int input, const Box& box) {
+  const MovingBox place = checked_place(input, box);
+  if (dst.dtype != input_type(input).dtype()) throw Error("", "`load_into` needs a view of the input's dtype.");
+  const int source = node().inputs[input];
+  group_.place_of(source) >= 0 ? copy(dst, fetch(source, place)) : copy_in(dst, source, place);
+}
+
+View TileExpander::run_member(int index, const MovingBox& place) {
+  const Node& producer = *group_.members[index].node;
+  const Operation& operation = *producer.operation;
+  const Frame reader = std::exchange(frame_, {place.through(producer.space_map(), producer.space()), index});
   Box wanted = Box::whole(place.box.shape);
-  for (int axis = 0; axis < wanted.rank(); ++axis) {
-    if (!operation.whole_axes[axis]) continue;
-    wanted.origin[axis] = place.box.origin[axis];
-    frame_.box = frame_.box.with(axis, 0, operation.result.shape()[axis]);
-  }
-  const View made = operation.reduction ? reduce_in_place(*operation.reduction, place)
+  for (int axis = 0; axis < wanted.rank(); ++axis)
+    wanted.origin[axis] = operation.whole_axes[axis] ? place.box.origin[axis] : 0;
+  const View made = operation.reduction ? reduce_in_place(*operation.reduction).reshaped(place.box.shape)
                                         : checked_result(operation.expand(*this), frame_.box.shape);
   const View view = densified(made.slice(wanted));
   if (!options_.taps.empty() && options_.taps[index] >= 0)
-    draft_.append({.opcode = Opcode::COPY_OUT, .a = view, .box = place.box, .source = index}, place.offset_map);
+    draft_.append({.opcode = Opcode::COPY_OUT, .a = view, .box = place.box, .source = index}, place.offsets());
   frame_ = reader;
   return view;
 }
@@ -185,7 +219,7 @@ void TileExpander::append(const MicroOp& op, const OffsetMap& offset_map) {
   validate(op);
   for_each_view(op, [&](const View& view) { check_view(view); });
   draft_.append(op, offset_map);
-  draft_.code->ops.back().source = frame_.stage;
+  draft_.code->ops.back().source = frame_.member;
 }
 
 /// Readers and transfers get dense views, so that the cost of any strides is paid once, on the vector pipe.
@@ -197,7 +231,7 @@ View TileExpander::densified(const View& view) {
 }
 
 View TileExpander::checked_result(const View& view, const Shape& shape) {
-  const DType dtype = stage().operation->result.dtype();
+  const DType dtype = node().type.dtype();
   if (!view.exists() || view.shape != shape || view.dtype != dtype) {
     throw Error("", fmt::format("it must return a view of {}{}, not of {}{}.", to_string(dtype), to_string(shape),
                                 to_string(view.dtype), to_string(view.shape)));
@@ -207,32 +241,29 @@ View TileExpander::checked_result(const View& view, const Shape& shape) {
 
 /// The results beside the last op's. Each is the part of its tensor that lies under the tile.
 void TileExpander::store_other_results() {
-  const Frame root = frame_;
-  for (int index = 0; index < root.stage; ++index) {
-    const Stage& other = group_.stages[index];
-    if (other.result < 0) continue;
-    MovingBox place{other.stored_under(root.box)};
-    for (int axis = 0; axis < place.box.rank(); ++axis) {
-      if (other.store_axes[axis] != Access::fixed) place.offset_map[axis] = root.offset_map[other.store_axes[axis]];
-    }
-    const View view = fetch({other.operation->result, index}, place);
-    frame_.stage = index;
+  const int root = frame_.member;
+  for (int index = 0; index < root; ++index) {
+    const Member& other = group_.members[index];
+    if (!other.store) continue;
+    const MovingBox place = frame_.through(*other.store, other.node->type.shape());
+    if (place.box.empty()) continue;
+    const View view = fetch(other.node->id, place);
+    frame_.member = index;
     store_result(view, place);
-    frame_ = root;
+    frame_.member = root;
   }
 }
 
 void TileExpander::store_result(const View& view, const MovingBox& place) {
-  append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = stage().result, .box = place.box}, place.offset_map);
-  const Operation& operation = *stage().operation;
-  if (operation.slack_value) store_slack(*operation.slack_value, place);
+  append({.opcode = Opcode::COPY_OUT, .a = view, .tensor = member().tensor, .box = place.box}, place.offsets());
+  if (const auto& value = node().operation->slack_value) store_slack(*value, place);
 }
 
 /// A tile at the end of an axis also writes the slack beyond it, from one element that the transfer repeats. The chip
 /// can't do that, so its pass gives such a store a real buffer.
 void TileExpander::store_slack(Bits value, const MovingBox& place) {
-  const auto& [box, offset_map] = place;
-  const TensorType& type = stage().operation->result;
+  const Box& box = place.box;
+  const TensorType& type = node().type;
   View filled;
   Box covered = box;
   for (int axis = box.rank() - 1; axis >= 0; --axis) {
@@ -245,7 +276,7 @@ void TileExpander::store_slack(Bits value, const MovingBox& place) {
     }
     const Box slack = covered.with(axis, end, padded_end);
     const View repeated = filled.slice(0, 0, 1).broadcast_to(slack.shape);
-    append({.opcode = Opcode::COPY_OUT, .a = repeated, .tensor = stage().result, .box = slack}, offset_map);
+    append({.opcode = Opcode::COPY_OUT, .a = repeated, .tensor = member().tensor, .box = slack}, place.offsets());
     covered = covered.with(axis, box.origin[axis], padded_end);
   }
 }

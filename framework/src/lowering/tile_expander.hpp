@@ -8,7 +8,7 @@
 namespace tilelab::internal {
 
 /// Turns one tile of a group into micro-ops. Operators emit the vector work; this adds every transfer, runs fused
-/// producers when they are asked for a box, and keeps a reduction's accumulator. A box that is asked for twice is made
+/// producers when they are asked for a box, and keeps a reduction's accumulators. A box that is asked for twice is made
 /// once.
 class TileExpander final : private Tile {
  public:
@@ -24,43 +24,49 @@ class TileExpander final : private Tile {
   /// A box, and how it moves with the tile.
   struct MovingBox {
     Box box;
-    OffsetMap offset_map = fixed_box;
+    IndexMap map;
 
-    friend bool operator==(const MovingBox&, const MovingBox&) = default;
+    /// The box of a tensor of `shape` that follows this one as `next` says.
+    MovingBox through(const IndexMap& next, const Shape& shape) const { return {next.box(box, shape), map.then(next)}; }
+    OffsetMap offsets() const;
   };
-  /// The stage that is being expanded.
+  /// The member that is being expanded.
   struct Frame : MovingBox {
-    int stage = 0;
+    int member = 0;
   };
-  /// A box of a stage's result, or of a tensor in global memory, that is in the UB.
+  /// A box of a node's result that is in the UB.
   struct Held {
-    int stage;
-    int tensor;
-    MovingBox place;
+    int node;
+    Box box;
+    OffsetMap offsets;
     View view;
   };
 
   const Box& box() const override { return frame_.box; }
+  Box box_of(int input) const override;
+  View indices(int axis) override;
   View allocate(const Shape& shape, DType dtype) override { return draft_.allocate(shape, dtype); }
   View load(int input, const Box& box) override;
   void load_into(const View& dst, int input, const Box& box) override;
   void emit(const MicroOp& op) override;
 
-  const Stage& stage() const { return group_.stages[frame_.stage]; }
-  const Operand& operand(int input, const Box& box) const;
-  OffsetMap offset_map_of(int input) const;
+  const Member& member() const { return group_.members[frame_.member]; }
+  const Node& node() const { return *member().node; }
+  const TensorType& input_type(int input) const;
+  MovingBox checked_place(int input, const Box& box) const;
   void check_view(const View& view) const;
   void append(const MicroOp& op, const OffsetMap& offset_map);
   View densified(const View& view);
   View checked_result(const View& view, const Shape& shape);
 
+  void find_residents();
   void load_residents();
-  View fetch(const Operand& source, const MovingBox& place);
-  View run_stage(int index, const MovingBox& place);
-  View reduce_in_place(const Reduction& reduction, const MovingBox& result);
-  View allocate_lanes(const Reduction& reduction);
-  View accumulate(const Reduction& reduction, const Shape& kept);
-  View accumulate_with_compensation(const Reduction& reduction, const Shape& kept);
+  View fetch(int source, const MovingBox& place);
+  void copy_in(const View& dst, int source, const MovingBox& place);
+  View run_member(int index, const MovingBox& place);
+  Views begin_accumulators(const Reduction& reduction, const Shape& shape, BufferRole role, bool pitch = false);
+  View reduce_in_place(const Reduction& reduction);
+  Views accumulate(const Reduction& reduction, const Shape& kept);
   void expand_reduction(const Reduction& reduction);
 
   void store_other_results();
@@ -79,7 +85,8 @@ class TileExpander final : private Tile {
   int64_t loads_ = 0;
   Frame frame_;
   std::vector<Held> held_;
-  /// Whole tensors that the prologue left in the UB.
+  /// The nodes whose whole result is the same for every tile, and where the prologue left them in the UB.
+  std::vector<std::pair<int, Shape>> invariants_;
   std::vector<Held> residents_;
 };
 

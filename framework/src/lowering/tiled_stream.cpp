@@ -141,15 +141,16 @@ bool TiledStream::walk(int walk_index, RunReader& reader) const {
 }
 
 std::optional<int64_t> TiledStream::needed_result_bytes(int tensor) const {
-  if (tiling_->partials() != tensor) return std::nullopt;
+  if (!tiling_->partials() || tensor < *tiling_->partials()) return std::nullopt;
+  if (tensor > *tiling_->partials()) return 0;
   const TensorType& result = tiling_->group().root().operation->result;
   return volume(result.shape()) * size_of(result.dtype());
 }
 
 int64_t TiledStream::needed_elements(int source) const {
   // How much elementwise work a reduction does depends on its tile, so none of it is sure.
-  const Stage& stage = tiling_->group().stages[source];
-  return stage.operation->reduction ? 0 : volume(stage.space());
+  const Node& node = *tiling_->group().members[source].node;
+  return node.operation->reduction ? 0 : volume(node.space());
 }
 
 }  // namespace tilelab::internal

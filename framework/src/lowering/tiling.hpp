@@ -43,10 +43,10 @@ class Tiling {
  public:
   struct Options {
     RowLayout layout = RowLayout::on_blocks;
-    /// For a split reduction, the tensor that takes the accumulators in place of the result.
+    /// For a split reduction, the first of the tensors that take the accumulators in place of the result.
     std::optional<int> partials{};
     Sampling sampling{};
-    /// For verification: by stage, a tensor that gets a copy of all that the stage makes, or -1.
+    /// For verification: by member, a tensor that gets a copy of all that the member makes, or -1.
     std::vector<int> taps{};
   };
 

@@ -37,21 +37,23 @@ double separate_cycles(const Tiling& tiling, const Workload& fused) {
   double main_bytes = 0;
   double again = 0;
   const auto bytes = [](const TensorType& type) { return real(volume(type.shape())) * size_of(type.dtype()); };
-  for (const Stage& stage : group.stages) {
-    if (stage.result >= 0) main_bytes += bytes(stage.operation->result);
-    for (const Operand& operand : stage.operands) main_bytes += operand.tensor >= 0 ? bytes(operand.type) : 0;
-    if (&stage == &group.root() ||
-        !(stage.operation->reduction || stage.operation->whole_axes.any() || stage.operation->is_view))
+  for (const Member& member : group.members) {
+    const Node& node = *member.node;
+    if (member.store) main_bytes += bytes(node.type);
+    for (std::size_t input = 0; input < node.inputs.size(); ++input)
+      main_bytes += group.place_of(node.inputs[input]) < 0 ? bytes(node.input_types[input]) : 0;
+    if (&node == &group.root() ||
+        !(node.operation->reduction || node.operation->whole_axes.any() || node.operation->is_view))
       continue;
     ++kernels;
-    again += bytes(stage.operands[0].type) * (stage.operands[0].stage >= 0 ? 2 : 1);
+    again += bytes(node.input_types[0]) * (group.place_of(node.inputs[0]) >= 0 ? 2 : 1);
   }
   double fused_bytes = 0;
   for (const TensorTraffic& traffic : tiling.traffic()) fused_bytes += real(traffic.read + traffic.written);
   main_bytes = std::min(main_bytes, fused_bytes);
   // A view may ask its producers for much more than the tile, and what is loaded again is computed again.
-  const auto is_view = [](const Stage& stage) { return stage.operation->is_view; };
-  const double needed = std::ranges::any_of(group.stages, is_view) ? share(main_bytes, fused_bytes) : 1;
+  const auto is_view = [](const Member& member) { return member.node->operation->is_view; };
+  const double needed = std::ranges::any_of(group.members, is_view) ? share(main_bytes, fused_bytes) : 1;
   const double moved = main_bytes + again;
   main_bytes += again * (1 - l2_survival(machine, moved));
   const double memory = MemoryShare(machine, 1, 1, 1).cost(moved, main_bytes).cycles;

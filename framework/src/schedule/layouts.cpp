@@ -37,7 +37,7 @@ Sampling sampling_of(const Group& group, int64_t tiles) {
   if (group.schedule.tile.empty()) {
     // A tile with hundreds of loads is slow to expand, and gains nothing on the chip over one of half its size.
     sampling.most_loads = 256;
-    for (const Stage& stage : group.stages) sampling.most_loads += 4 * std::ssize(stage.operands);
+    for (const Member& member : group.members) sampling.most_loads += 4 * std::ssize(member.node->inputs);
   }
   return sampling;
 }

@@ -1,7 +1,7 @@
 // Geometry of boxes that several passes need.
 #pragma once
 
-#include <tilelab/operation.hpp>
+#include <tilelab/index_map.hpp>
 
 namespace tilelab::internal {
 
@@ -19,23 +19,10 @@ inline Box hull(Box left, const Box& right) {
   return left;
 }
 
-/// For each axis of a reduction's result, of rank `rank`, the axis of its input.
-inline Dims axes_before_reducing(int rank, int input_rank, AxisSet reduced) {
-  Dims axes;
-  for (int axis = 0; axis < input_rank; ++axis) {
-    if (!reduced[axis] || rank == input_rank) axes.push_back(axis);
-  }
-  return axes;
-}
-
-/// The box of a reduction's `input` that a box of its result is made from.
-inline Box terms_of(const Box& result, const Shape& input, AxisSet reduced) {
-  Box terms = Box::whole(input);
-  const Dims axes = axes_before_reducing(result.rank(), input.rank(), reduced);
-  for (int axis = 0; axis < result.rank(); ++axis) {
-    if (!reduced[axes[axis]]) terms = terms.with(static_cast<int>(axes[axis]), result.origin[axis], result.end(axis));
-  }
-  return terms;
+/// `shape` with 1 on the `reduced` axes.
+inline Shape kept_shape(Shape shape, AxisSet reduced) {
+  for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = reduced[axis] ? 1 : shape[axis];
+  return shape;
 }
 
 }  // namespace tilelab::internal

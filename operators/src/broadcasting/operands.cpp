@@ -54,13 +54,8 @@ std::optional<Bits> number_operand(const Call& call, DType dtype) {
   }
 }
 
-View load_broadcast(Tile& tile, int input, const Access& access) {
-  Box box = Box::whole(Shape::filled(access.axes.rank(), 1));
-  for (int axis = 0; axis < box.rank(); ++axis) {
-    const auto over = static_cast<int>(access.axes[axis]);
-    if (over != Access::fixed) box = box.with(axis, tile.box().origin[over], tile.box().end(over));
-  }
-  return tile.load(input, box).broadcast_to(tile.box().shape);
+View load_broadcast(Tile& tile, int input) {
+  return tile.load(input, tile.box_of(input)).broadcast_to(tile.box().shape);
 }
 
 View repeated_number(Tile& tile, Bits number, DType dtype) {

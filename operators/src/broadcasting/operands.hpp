@@ -16,7 +16,7 @@ DType shared_dtype(const Call& call, std::size_t first = 0);
 std::optional<Bits> number_operand(const Call& call, DType dtype);
 
 /// An input under the tile, repeated to the tile's shape.
-View load_broadcast(Tile& tile, int input, const Access& access);
+View load_broadcast(Tile& tile, int input);
 
 /// A number as an operand of the tile's shape, for a place where the instruction takes none.
 View repeated_number(Tile& tile, Bits number, DType dtype);

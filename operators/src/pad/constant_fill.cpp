@@ -34,8 +34,7 @@ void ConstantFill::describe(Operation& operation) const {
   operation.expand = [fill = *this](Tile& tile) { return fill.expand(tile); };
   Access access{.one_box = true};
   for (int axis = 0; axis < placed.rank(); ++axis) {
-    access.axes.push_back(axis);
-    access.shift.push_back(-placed.origin[axis]);
+    access.push_back({.follows = axis, .shift = -placed.origin[axis]});
     operation.cuts.push_back({.at = {placed.origin[axis], placed.end(axis)}});
   }
   operation.access = {access};

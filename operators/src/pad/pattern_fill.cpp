@@ -186,8 +186,7 @@ void describe_pattern_fill(const TensorType& input, const Padding& padding, Oper
   Access access{.one_box = padding.mode != PadMode::circular};
   for (int axis = 0; axis < input.rank(); ++axis) {
     patterns[axis] = AxisPattern(input.shape()[axis], padding, axis);
-    access.axes.push_back(axis);
-    access.shift.push_back(-padding.before[axis]);
+    access.push_back({.follows = axis, .shift = -padding.before[axis]});
     operation.cuts.push_back(patterns[axis].cuts(operation.result.shape()[axis]));
   }
   operation.access = {access};

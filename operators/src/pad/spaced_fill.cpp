@@ -39,11 +39,9 @@ View expand_spaced(Tile& tile, const std::vector<TensorType>& inputs, const Padd
 
 void describe_spaced_fill(const Call& call, const Padding& padding, Operation& operation) {
   operation.expand = [inputs = call.inputs(), padding](Tile& tile) { return expand_spaced(tile, inputs, padding); };
-  Access access{.one_box = true, .divisor = padding.spacing};
-  for (int axis = 0; axis < call.input().rank(); ++axis) {
-    access.axes.push_back(axis);
-    access.shift.push_back(-padding.before[axis]);
-  }
+  Access access{.one_box = true};
+  for (int axis = 0; axis < call.input().rank(); ++axis)
+    access.push_back({.follows = axis, .shift = -padding.before[axis], .divisor = padding.spacing[axis]});
   operation.access = {access};
 }
 

@@ -40,7 +40,7 @@ class Racer {
     if (!extended_)
       extended_.emplace(Program{.machine = program.machine, .cache = program.cache, .tensors = program.tensors});
     extended_->tensors.resize(program.tensors.size());
-    extended_->tensors.push_back(partials_of(choice));
+    std::ranges::move(partials_of(choice), std::back_inserter(extended_->tensors));
     spent_.effort += effort::splitting;
     const Kernel first = place_kernel(choice);
     const auto least_merge = static_cast<int64_t>(least_kernel_cycles(program.machine.model()));

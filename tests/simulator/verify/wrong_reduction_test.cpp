@@ -6,14 +6,12 @@
 namespace tilelab {
 namespace {
 
-using Combine = std::function<void(Tile&, const View&, const View&)>;
-
 /// The built-in reduction `name` over all axes, which passes over the tiles that `is_lost` picks.
 Value lossy(const std::string& name, const Value& input, const std::function<bool(const Box&)>& is_lost) {
   Operator op = *builtin_operators().find(name);
   op.bind = [bind = op.bind, is_lost](const Call& use) {
     Operation operation = bind(use);
-    Combine& combine = operation.reduction->combine;
+    auto& combine = operation.reduction->combine;
     combine = [right = combine, is_lost](Tile& tile, const View& accumulator, const View& terms) {
       if (!is_lost(tile.box())) right(tile, accumulator, terms);
     };

@@ -1,0 +1,100 @@
+// Binds a graph, and inlines its decompositions.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "graph/graph.hpp"
+#include "support/locate.hpp"
+#include "support/text.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr int deepest_decomposition = 8;
+
+/// Once parts have schedules of their own, the op's is for its last part alone.
+void schedule_parts(const Node& op, std::span<Node> parts) {
+  std::vector<std::string> names;
+  for (Node& part : parts.first(parts.size() - 1)) {
+    part.schedule = {.fuse = op.schedule.fuse};
+    names.push_back(part.name.substr(op.name.size() + 1));
+  }
+  for (const auto& [name, schedule] : op.part_schedules) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) throw Error(op.place() + ".schedule.parts", unknown("part", name, names));
+    Schedule& own = parts[found - names.begin()].schedule;
+    own = schedule.over(own);
+  }
+}
+
+/// The last part stores its result as the op promised.
+void stand_for(const Node& op, Node& part) {
+  auto operation = std::make_shared<Operation>(*part.operation);
+  operation->result = part.type = op.type;
+  operation->fused_form = nullptr;
+  if (!op.operation->warning.empty()) operation->warning = op.operation->warning;
+  part.operation = operation;
+  part.name = op.name;
+}
+
+/// Adds an op whose inputs are in `flat`, or else its parts. Returns the id of its result.
+int add_flat(Graph& flat, Node op, int depth) {
+  if (!op.operation || !op.operation->decomposition || volume(op.type.shape()) == 0) return flat.add(std::move(op));
+  const auto require = [&](bool holds, std::string_view rule) {
+    if (!holds)
+      throw Error(op.where, fmt::format("the operator is defined wrongly: its `decomposition` must {}.", rule));
+  };
+  require(depth < deepest_decomposition, "end in plain ops within 8 levels");
+  Function function(op.name);
+  std::vector<Value> inputs;
+  for (const TensorType& type : op.input_types) inputs.push_back(function.input(std::to_string(inputs.size()), type));
+  under_key(op.where, [&] { in_operator([&] { function.output("", op.operation->decomposition(inputs)); }); });
+  const int last = function.graph().outputs[0].second;
+  std::map<int, Node> parts = bind_graph(function.graph(), {last}, {});
+  require(parts[last].op && parts[last].type.shape() == op.type.shape() && parts[last].type.dtype() == op.type.dtype(),
+          "end in an op with the shape and dtype of `result`");
+
+  const std::size_t first_part = flat.nodes.size();
+  std::vector<int> flat_ids = op.inputs;
+  flat_ids.resize(last + 1);
+  for (auto& [id, part] : parts) {
+    if (id < std::ssize(inputs)) continue;
+    require(part.op != nullptr, "use no input but those that it is given");
+    part.name = op.name + "." + part.name;
+    std::tie(part.where, part.owner, part.schedule) = std::tie(op.where, op.owner, op.schedule);
+    for (int& input : part.inputs) input = flat_ids[input];
+    if (id == last) stand_for(op, part);
+    flat_ids[id] = add_flat(flat, std::move(part), depth + 1);
+  }
+  if (op.operation->reference) {
+    op.id = flat_ids[last];
+    const auto whole = std::make_shared<const Node>(std::move(op));
+    for (Node& part : std::span(flat.nodes).subspan(first_part)) part.part_of = whole;
+  }
+  return flat_ids[last];
+}
+
+}  // namespace
+
+std::shared_ptr<const Graph> flatten_graph(const Graph& graph, const Bindings& symbols) {
+  std::vector<int> wanted;
+  for (const Node& node : graph.nodes) {
+    if (!node.op) wanted.push_back(node.id);
+  }
+  for (const auto& output : graph.outputs) wanted.push_back(output.second);
+  auto flat = std::make_shared<Graph>();
+  flat->name = graph.name;
+  std::vector<int> flat_ids(graph.nodes.size());
+  for (auto& [id, node] : bind_graph(graph, wanted, symbols)) {
+    const std::size_t first = flat->nodes.size();
+    node.where = node.place();
+    node.owner = id;
+    for (int& input : node.inputs) input = flat_ids[input];
+    flat_ids[id] = add_flat(*flat, node, 0);
+    if (!node.part_schedules.empty()) schedule_parts(node, std::span(flat->nodes).subspan(first));
+  }
+  for (const auto& [name, id] : graph.outputs) flat->outputs.emplace_back(name, flat_ids[id]);
+  return flat;
+}
+
+}  // namespace tilelab::internal
