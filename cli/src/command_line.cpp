@@ -175,8 +175,9 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
 
   CLI::App& lower = command("lower", lower_command, "List the graph, its kernels and their micro-ops");
   experiment_flags(lower, options);
-  toggle(lower, "--all", "List every micro-op, not one tile of each kind", options.all);
+  toggle(lower, "--all", "List every micro-op that runs, not the loops", options.all);
   single(lower, "--save", "FILE", "Write the program as JSON Lines, for `replay`", into(options.save));
+  toggle(lower, "--unroll", "Save a line for each micro-op, not the loops", options.unroll);
 
   CLI::App& replay = command("replay", replay_command, "Execute and time a saved or hand-written program");
   single(replay, "PROGRAM", "", "A program file, as `lower --save` writes it", into(options.file))->required();

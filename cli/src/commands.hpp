@@ -27,6 +27,7 @@ struct Options {
   bool tune = false;
   bool strict = false;
   bool all = false;
+  bool unroll = false;
   bool check = false;
   bool json = false;
   bool verbose = false;

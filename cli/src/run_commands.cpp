@@ -61,7 +61,7 @@ ExitStatus tune_command(const Options& options) {
 }
 
 ExitStatus lower_command(const Options& options) {
-  const ListingOptions listing{.all = options.all, .save = options.save};
+  const ListingOptions listing{.all = options.all, .save = options.save, .unroll = options.unroll};
   internal::ListingSinks sinks;
   (options.json ? sinks.json : sinks.text) = print;
   return conclude(internal::list_programs(read_suite(options), options.overrides, listing, sinks));

@@ -33,15 +33,16 @@ bool is_worth_threads(const KernelTotals& totals) {
 /// One walk feeds both readers.
 KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory& memory,
                         const SimulateOptions& options) {
-  const MicroOpStream& stream = *checked.program.kernels[kernel].stream;
+  const KernelLoops& loops = *checked.program.kernels[kernel].loops;
   KernelTiming timing = checked.timing_of(kernel);
-  for_each_range(stream.walks(), is_worth_threads(checked.all_totals[kernel]) ? options.threads : 1,
+  // The cores of a kernel from a file may store the same bytes, so they take turns.
+  for_each_range(loops.walks(), loops.space && is_worth_threads(checked.all_totals[kernel]) ? options.threads : 1,
                  [&](int64_t begin, int64_t end) {
                    Timer timer(timing);
                    Executor executor(checked.program, kernel, memory, options.verify);
                    ReadWith both([&](const TileRun& run) { return timer.read(run) && executor.read(run); });
                    for (int64_t walk_index = begin; walk_index < end; ++walk_index)
-                     stream.walk(static_cast<int>(walk_index), both);
+                     loops.walk(static_cast<int>(walk_index), both);
                    timer.book_work();
                  });
   return timing;

@@ -6,10 +6,12 @@
 namespace tilelab {
 
 struct ListingOptions {
-  /// Every op and micro-op, instead of one tile of each kind.
+  /// Every op and micro-op, instead of the loops.
   bool all = false;
   /// A program file. With several cases, each case's name goes before the extension.
   std::filesystem::path save{};
+  /// Saves a line for each micro-op that runs, instead of the loops.
+  bool unroll = false;
 };
 
 /// What the command prints, without and with `--json`.

@@ -10,6 +10,7 @@
 #include "run/output_paths.hpp"
 #include "run/warnings.hpp"
 #include "suite/selection.hpp"
+#include "support/option_name.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -30,20 +31,22 @@ LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bo
   return {std::move(experiment.graph), std::move(types), std::move(program), std::move(report)};
 }
 
-void save_lowered(const LoweredCase& lowered, const std::filesystem::path& path) {
+void save_lowered(const LoweredCase& lowered, const std::filesystem::path& path, bool unroll) {
   DataEntries entries;
   for (const auto& [name, source] : lowered.graph.data) {
     if (Json entry = data_entry(source, name, path.parent_path()); !entry.is_null())
       entries.emplace(name, std::move(entry));
   }
   log_step(lowered.program.name, "writing " + path.string());
-  save_program(path, lowered.program, entries);
+  save_program(path, lowered.program, entries, unroll);
 }
 
 }  // namespace
 
 std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overrides, const ListingOptions& options,
                                       const ListingSinks& sinks) {
+  if (options.unroll && options.save.empty())
+    throw Error(option_name("unroll"), "it says how to save the program. Add " + option_name("save") + ".");
   const std::vector<const Case*> cases = select_cases(suite, overrides);
   FileGuard files = guard_inputs(cases, overrides);
   for (const Case* source : cases) files.will_write("save", path_for_case(options.save, *source, cases.size(), "save"));
@@ -55,7 +58,8 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
     std::optional<LoweredCase> lowered;
     auto failure = failure_of(*source, [&] {
       lowered = lower_for_listing(*source, overrides, options.all);
-      if (!options.save.empty()) save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "save"));
+      if (!options.save.empty())
+        save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "save"), options.unroll);
     });
     if (failure) {
       for (const auto& writer : writers) writer->add_failure(*failure);

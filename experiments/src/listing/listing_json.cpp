@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "listing/kernel_listing.hpp"
 #include "listing/listing_writer.hpp"
-#include "listing/tile_listing.hpp"
 #include "report/report_json.hpp"
 
 namespace tilelab::internal {
@@ -63,11 +63,6 @@ Json ub_json(const Kernel& kernel) {
   return buffers;
 }
 
-Json rows_json(const BufferRows& rows) {
-  return {
-      {"buffer", rows.buffer}, {"row_bytes", rows.length}, {"pitch_bytes", rows.pitch > 0 ? Json(rows.pitch) : Json()}};
-}
-
 Json bursts_json(const BurstGroup& group) {
   const auto gap = [&](int64_t bytes) { return group.per_instruction > 1 ? Json(bytes) : Json(); };
   return {{"micro_op", group.micro_op},
@@ -79,14 +74,25 @@ Json bursts_json(const BurstGroup& group) {
           {"bursts_per_instruction", group.per_instruction}};
 }
 
-Json tile_json(const ListedTile& tile) {
+Json body_json(const ListedBody& body) {
   Json::array_t rows;
-  for (const BufferRows& buffer : tile.rows) rows.push_back(rows_json(buffer));
+  for (const auto& [buffer, length, pitch] : body.rows)
+    rows.emplace_back(Json{
+        {"buffer", body.buffers[buffer]}, {"row_bytes", length}, {"pitch_bytes", pitch > 0 ? Json(pitch) : Json()}});
   Json::array_t transfers;
-  for (const BurstGroup& group : tile.bursts) transfers.push_back(bursts_json(group));
-  return {{"core", tile.core},       {"origin", tile.origin ? Json(*tile.origin) : Json()},
-          {"count", tile.alike},     {"micro_ops", tile.micro_ops},
-          {"rows", std::move(rows)}, {"transfers", std::move(transfers)}};
+  for (const BurstGroup& group : body.bursts) transfers.push_back(bursts_json(group));
+  Json::array_t waits;
+  for (const Wait& wait : body.waits) {
+    waits.emplace_back(Json{{"micro_op", wait.op},
+                            {"pipe", to_string(wait.pipe)},
+                            {"buffer", body.buffers[wait.buffer]},
+                            {"for", wait.for_data ? "data" : "buffer"},
+                            {"after", wait.after >= 0 ? Json(wait.after) : Json()}});
+  }
+  return {{"core", body.core},        {"origin", body.origin ? Json(*body.origin) : Json()},
+          {"count", body.count},      {"micro_ops", body.micro_ops},
+          {"rows", std::move(rows)},  {"transfers", std::move(transfers)},
+          {"waits", std::move(waits)}};
 }
 
 class JsonListing final : public ListingWriter {
@@ -123,9 +129,23 @@ class JsonListing final : public ListingWriter {
     Json head = kernel_json(report);
     head["ub"] = ub_json(kernel);
     stream_.open(head, "listing");
-    const Omissions omitted =
-        list_tiles(kernel, program, all_, [&](const ListedTile& tile) { stream_.item(tile_json(tile)); });
-    stream_.close({{"complete", omitted.kinds == 0 && !omitted.looked_at}});
+    // The statements of the kernel, and of each loop that has not ended.
+    std::vector<Json::array_t> open(1);
+    const auto add_loop = [&](const TreeLine& line) {
+      if (line.node.kind == LoopNode::Kind::stop) return open.back().push_back({{"break", true}});
+      if (!line.is_end) return open.resize(open.size() + 1);
+      Json loop = {
+          {"loop", line.node.axis}, {"count", line.node.count}, {"step", line.node.step}, {"body", open.back()}};
+      open.pop_back();
+      open.back().push_back(std::move(loop));
+    };
+    int bodies = 0;
+    const auto add_body = [&](const ListedBody& body) {
+      stream_.item(body_json(body));
+      if (!all_) open.back().push_back({{body.is_tile ? "tile" : "ops", bodies++}});
+    };
+    const int64_t omitted = list_kernel(kernel, program, all_, {add_loop, add_body});
+    stream_.close({{"loops", all_ ? Json() : Json(open[0])}, {"complete", omitted == 0}});
   }
 
   JsonStream stream_;

@@ -62,10 +62,10 @@ void add_group(std::vector<BurstGroup>& groups, const BurstGroup& group) {
 
 }  // namespace
 
-std::vector<BufferRows> buffer_rows(std::span<const Instruction> tile, const Kernel& kernel) {
+std::vector<BufferRows> buffer_rows(std::span<const MicroOp> tile) {
   std::map<int, ViewRows> largest;
-  for (const Instruction& instruction : tile) {
-    for_each_view(instruction.op, [&](const View& view) {
+  for (const MicroOp& op : tile) {
+    for_each_view(op, [&](const View& view) {
       const ViewRows rows = rows_of_view(view);
       ViewRows& known = largest[view.buffer];
       if (std::pair(rows.bytes, rows.pitch > 0) > std::pair(known.bytes, known.pitch > 0)) known = rows;
@@ -73,14 +73,14 @@ std::vector<BufferRows> buffer_rows(std::span<const Instruction> tile, const Ker
   }
   std::vector<BufferRows> buffers;
   buffers.reserve(largest.size());
-  for (const auto& [buffer, rows] : largest) buffers.push_back({kernel.ub.at(buffer).name, rows.length, rows.pitch});
+  for (const auto& [buffer, rows] : largest) buffers.push_back({buffer, rows.length, rows.pitch});
   return buffers;
 }
 
-std::vector<BurstGroup> burst_groups(std::span<const Instruction> tile, const Program& program) {
+std::vector<BurstGroup> burst_groups(std::span<const MicroOp> tile, const Program& program) {
   std::vector<BurstGroup> all;
   for (std::size_t index = 0; index < tile.size(); ++index) {
-    const MicroOp& op = tile[index].op;
+    const MicroOp& op = tile[index];
     if (!is_transfer(op.opcode)) continue;
     const TensorType& type = program.tensors.at(op.tensor).type;
     const Storage storage(type);

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <tilelab/program.hpp>
 #include <vector>
 
 namespace tilelab::internal {
 
 struct BufferRows {
-  std::string buffer;
+  int buffer = 0;
   int64_t length = 0;
   /// From the start of one row to that of the next, or 0 if there is only one.
   int64_t pitch = 0;
@@ -30,9 +29,9 @@ struct BurstGroup {
 };
 
 /// For each buffer that the tile uses, the rows of its largest view.
-std::vector<BufferRows> buffer_rows(std::span<const Instruction> tile, const Kernel& kernel);
+std::vector<BufferRows> buffer_rows(std::span<const MicroOp> tile);
 
 /// In the order of the transfers.
-std::vector<BurstGroup> burst_groups(std::span<const Instruction> tile, const Program& program);
+std::vector<BurstGroup> burst_groups(std::span<const MicroOp> tile, const Program& program);
 
 }  // namespace tilelab::internal

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "machine/machine_model.hpp"
+#include "program/loop_tree.hpp"
 #include "run/computed_elements.hpp"
 #include "support/text.hpp"
 
@@ -48,10 +49,9 @@ int64_t count_nans(const Tensor& tensor, const std::vector<bool>& mask = {}) {
 bool is_given_nans(const Program& program, const Tensors& inputs) {
   bool found = std::ranges::any_of(inputs, [](const auto& input) { return count_nans(input.second) > 0; });
   for (const Kernel& kernel : program.kernels) {
-    kernel.for_each_instruction([&](const Instruction& instruction) {
-      const MicroOp& op = instruction.op;
-      found = found || (op.number && std::isnan(to_number(op.number.value_or(0), number_dtype(op))));
-      return !found;
+    kernel.loops->for_each_class([&](const TileClass& tiles) {
+      for (const MicroOp& op : tiles.code->ops)
+        found = found || (op.number && std::isnan(to_number(*op.number, number_dtype(op))));
     });
   }
   return found;

@@ -13,7 +13,7 @@
 namespace tilelab {
 
 namespace internal {
-class MicroOpStream;
+struct KernelLoops;
 struct References;
 }  // namespace internal
 
@@ -54,7 +54,7 @@ struct Instruction {
   int64_t line = 0;
 };
 
-/// One launch. Its micro-ops are made again for each reader, and never stored.
+/// One launch. Its micro-ops lie in loops, so it is as large as its kinds of tile.
 struct Kernel {
   /// The names of the graph ops that it runs; the last makes its result.
   std::vector<std::string> ops{};
@@ -65,15 +65,15 @@ struct Kernel {
   int cores = 1;
   int buffers = 1;
   std::vector<UbBuffer> ub{};
-  /// Opaque. A lowered kernel's stream is made for the `cores`, `buffers` and `ub` above: lower again to change them.
-  std::shared_ptr<const internal::MicroOpStream> stream{};
+  /// Opaque. A lowered kernel's loops are made for the `cores`, `buffers` and `ub` above: lower again to change them.
+  std::shared_ptr<const internal::KernelLoops> loops{};
   /// The line that opens it in a program file, or 0.
   int64_t line = 0;
   /// If a later kernel reads its result: which tensor that is, and what kept it from staying in the UB.
   std::string why_separate{};
 
   /// Makes this a hand-written kernel. Throws `Error` for a malformed micro-op.
-  void set_instructions(std::vector<Instruction> instructions);
+  void set_instructions(const std::vector<Instruction>& instructions);
   /// Visits the micro-ops, each core's in order, until `visit` returns false.
   void for_each_instruction(const std::function<bool(const Instruction&)>& visit) const;
   /// The end of the last UB buffer.

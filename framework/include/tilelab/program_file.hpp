@@ -6,10 +6,11 @@
 
 namespace tilelab {
 
-/// Streams the program out as JSON Lines. Its references stay behind, so a loaded program can't be verified.
-void save_program(const std::filesystem::path& path, const Program& program);
+/// Writes the program as JSON Lines: with its loops or, to `unroll` them, a line for each micro-op that runs. Its
+/// references stay behind, so a loaded program can't be verified.
+void save_program(const std::filesystem::path& path, const Program& program, bool unroll = false);
 
-/// Throws `Error`, with the line's number, for a malformed line. The micro-ops are kept in a temporary file, not in
+/// Throws `Error`, with the line's number, for a malformed line. A long program is kept in a temporary file, not in
 /// memory. Addresses are checked when the program runs.
 Program load_program(const std::filesystem::path& path);
 

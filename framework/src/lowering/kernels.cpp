@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <climits>
 #include <numeric>
 #include <utility>
 
-#include "lowering/tiled_stream.hpp"
 #include "schedule/default_schedule.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
@@ -14,29 +14,19 @@
 namespace tilelab::internal {
 namespace {
 
-std::string buffer_name(const LogicalBuffer& buffer, int slot, int copies) {
+/// Lays the buffers out one after another, by role.
+std::vector<Placement> place_buffers(const Tiling& tiling, Kernel& kernel) {
   constexpr std::array<std::string_view, 6> roles = {"acc", "const", "in", "out", "tmp", "offsets"};
-  const std::string name = fmt::format("{}{}", roles[static_cast<std::size_t>(buffer.role)], buffer.ordinal);
-  return copies == 1 ? name : fmt::format("{}.{}", name, slot);
-}
-
-/// Lays the buffers out one after another, each on a block.
-std::vector<Placement> place_buffers(const Tiling& tiling, int slots, std::vector<UbBuffer>& ub) {
   const std::vector<LogicalBuffer>& logical = tiling.buffers();
   std::vector<std::size_t> order(logical.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {},
                     [&](std::size_t index) { return std::pair(logical[index].role, logical[index].ordinal); });
   std::vector<Placement> placements(logical.size());
-  int64_t offset = 0;
   for (const std::size_t index : order) {
     const LogicalBuffer& buffer = logical[index];
-    const int copies = buffer.rotates() ? slots : 1;
-    placements[index] = {static_cast<int>(ub.size()), buffer.rotates() ? 1 : 0};
-    for (int slot = 0; slot < copies; ++slot) {
-      ub.push_back({buffer_name(buffer, slot, copies), offset, tiling.placed_bytes(buffer)});
-      offset += ub.back().bytes;
-    }
+    const std::string name = fmt::format("{}{}", roles[static_cast<std::size_t>(buffer.role)], buffer.ordinal);
+    placements[index] = place_buffer(kernel, name, tiling.placed_bytes(buffer), buffer.rotates());
   }
   return placements;
 }
@@ -74,9 +64,18 @@ Kernel place_kernel(const Choice& choice) {
                 .tiles = tiling.grid().tiles(),
                 .cores = distribution.cores,
                 .buffers = choice.buffers};
-  for (const Member& member : tiling.group().members) kernel.ops.push_back(member.node->name);
-  std::vector<Placement> placements = place_buffers(tiling, choice.buffers, kernel.ub);
-  kernel.stream = std::make_shared<TiledStream>(choice.tiling, distribution, choice.buffers, std::move(placements));
+  const Group& group = tiling.group();
+  KernelLoops loops{tiling.tree(), distribution, choice.buffers, place_buffers(tiling, kernel)};
+  loops.space = tiling.grid().space();
+  for (const Member& member : group.members) {
+    kernel.ops.push_back(member.node->name);
+    // How much elementwise work a reduction does depends on its tile, so none of it is sure.
+    loops.needed_elements.push_back(member.node->operation->reduction ? 0 : volume(member.node->space()));
+  }
+  loops.partials = tiling.partials().value_or(INT_MAX);
+  loops.result_bytes = volume(group.root().operation->result.shape()) * size_of(group.root().operation->result.dtype());
+  loops.is_avoidable = group.merges_partials;
+  kernel.loops = std::make_shared<KernelLoops>(std::move(loops));
   return kernel;
 }
 

@@ -61,7 +61,7 @@ int64_t TileGrid::most_tiles_of_a_core(const Distribution& distribution) const {
 Distribution TileGrid::distribute(int cores, bool may_split) const {
   const int64_t parts = may_split ? std::clamp<int64_t>(cores / result_tiles_, 1, tiles_per_result_) : 1;
   const int64_t units = result_tiles_ * parts;
-  return {parts, units, static_cast<int>(std::min<int64_t>(cores, units))};
+  return {parts, units, static_cast<int>(std::min<int64_t>(cores, units)), tiles_per_result_};
 }
 
 }  // namespace tilelab::internal

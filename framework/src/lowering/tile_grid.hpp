@@ -4,22 +4,12 @@
 #include <span>
 #include <tilelab/operation.hpp>
 
-namespace tilelab::internal {
+#include "program/loop_tree.hpp"
 
-inline constexpr int64_t max_tiles = int64_t{1} << 31;
+namespace tilelab::internal {
 
 /// `tile` aligned to the last axes of `space` and clamped to it.
 Shape fit_tile(std::span<const int64_t> tile, const Shape& space);
-
-/// How a kernel's tiles are dealt out. Each core takes a run of consecutive units.
-struct Distribution {
-  /// Into how many units the reduced tiles behind each result tile are split.
-  int64_t parts = 1;
-  int64_t units = 1;
-  int cores = 1;
-
-  int64_t first_unit(int core) const { return units * core / cores; }
-};
 
 /// The tiles of a space. They are walked in row-major order, with the reduced axes innermost.
 class TileGrid {

@@ -7,6 +7,7 @@
 #include <tilelab/interruption.hpp>
 
 #include "lowering/tile_expander.hpp"
+#include "lowering/tiled_loops.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 #include "tensor/storage.hpp"
@@ -110,11 +111,14 @@ void Tiling::expand_tiles() {
     // Each class has a transfer at least.
     const int64_t most_ops = most_kept_ops(grid_, classes_->count());
     const bool may_keep = classes_->count() <= most_ops;
+    TiledLoops loops(grid_, *classes_, most_ops, partials().has_value());
     classes_->for_each([&](const TileClasses::Members& members) {
       expand(members.first);
+      loops.add(members, code);
       visit_class(members, code, 1, count_traffic);
       if (may_keep && (members.id == 0 || expanded_ops_ <= most_ops)) codes_.push_back(code);
     });
+    tree_ = loops.finish();
     if (std::ssize(codes_) < classes_->count()) codes_ = std::vector<TileCode>();
     traffic_ = counter.traffic();
   } else {

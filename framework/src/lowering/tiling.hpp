@@ -86,7 +86,9 @@ class Tiling {
 
   /// The code of each class by its id, or of each sampled tile. Empty if there is too much of it to keep.
   const std::vector<TileCode>& codes() const { return codes_; }
-  /// As `MicroOpStream::for_each_class`.
+  /// The loops over its tiles, unless it is sampled.
+  const std::shared_ptr<const LoopTree>& tree() const { return tree_; }
+  /// Visits each class or sampled tile.
   void for_each_class(const Distribution& distribution, const std::function<void(const TileClass&)>& visit) const;
 
  private:
@@ -106,6 +108,7 @@ class Tiling {
   std::vector<TensorTraffic> traffic_;
   std::vector<LogicalBuffer> buffers_;
   std::vector<TileCode> codes_;
+  std::shared_ptr<const LoopTree> tree_;
 };
 
 }  // namespace tilelab::internal

@@ -1,17 +1,17 @@
-// What a reader of a stream keeps for each class of tiles.
+// What a reader of a kernel keeps for each body.
 #pragma once
 
 #include <tilelab/schedule.hpp>
 
-#include "program/stream.hpp"
+#include "program/loop_tree.hpp"
 
 namespace tilelab::internal {
 
-/// What a reader derived from each code of a stream. Transient codes take turns in one entry.
+/// What a reader derived from each body of a kernel. Packed bodies take turns in one entry.
 template <typename Derived>
 class CodeCache {
  public:
-  explicit CodeCache(const MicroOpStream& stream) : entries_(stream.codes() + 1) {}
+  explicit CodeCache(const KernelLoops& loops) : entries_(loops.tree->bodies.kept() + 1) {}
 
   /// `derive(entry)` overwrites an entry that isn't that of the run's code.
   template <typename Derive>

@@ -1,10 +1,9 @@
 // A micro-op as one line of text.
-#include <fmt/core.h>
-
-#include <tilelab/program.hpp>
+#include <fmt/format.h>
 
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
+#include "program/loop_tree.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
@@ -16,30 +15,58 @@ std::string name_at(const std::vector<Named>& list, int index) {
   return index >= 0 && index < std::ssize(list) ? internal::shortened(list[index].name) : fmt::format("#{}", index);
 }
 
-std::string view_text(const View& view, const Kernel& kernel) {
-  std::string text = name_at(kernel.ub, view.buffer);
+template <typename Buffer>
+std::string view_text(const View& view, const std::vector<Buffer>& buffers) {
+  std::string text = name_at(buffers, view.buffer);
   if (view.offset != 0) text += fmt::format("{:+}", view.offset);
   text += fmt::format(" {}{}", to_string(view.dtype), to_string(view.shape));
   if (!view.is_dense()) text += " strides " + to_string(view.strides);
   return text;
 }
 
-}  // namespace
+/// Such as "i2", "224+i3" or "63-i1/2".
+std::string start_text(int64_t origin, const internal::AxisOffset& offset) {
+  std::string text = origin == 0 ? "" : std::to_string(origin);
+  if (offset.scale < 0 || origin != 0) text += offset.scale < 0 ? '-' : '+';
+  if (std::abs(offset.scale) != 1) text += fmt::format("{}*", std::abs(offset.scale));
+  text += offset.entry == internal::part_entry ? "part" : fmt::format("i{}", offset.entry);
+  return offset.divisor == 1 ? text : fmt::format("{}/{}", text, offset.divisor);
+}
 
-std::string describe(const MicroOp& op, const Kernel& kernel, const Program& program) {
+template <typename Buffer>
+std::string op_text(const MicroOp& op, const std::string& box, const std::vector<Buffer>& buffers,
+                    const Program& program) {
   const Form form = info(op.opcode).form;
-  const auto global = [&] { return name_at(program.tensors, op.tensor) + to_string(op.box); };
+  const auto global = [&] { return name_at(program.tensors, op.tensor) + box; };
   std::vector<std::string> sources;
   if (form == Form::load) sources.push_back(global());
-  internal::for_each_source(op, [&](const View& view) { sources.push_back(view_text(view, kernel)); });
+  internal::for_each_source(op, [&](const View& view) { sources.push_back(view_text(view, buffers)); });
   if (form == Form::pad && !sources.empty()) sources.back() += " at " + to_string(op.at);
   if (op.saturate) sources.emplace_back("saturating");
   if (op.number) {
     sources.push_back((internal::is_elementwise(form) ? "" : "fill ") +
                       internal::element_text(op.number.value_or(0), number_dtype(op)));
   }
-  return fmt::format("{} {} <- {}", to_string(op.opcode), form == Form::store ? global() : view_text(op.dst, kernel),
+  return fmt::format("{} {} <- {}", to_string(op.opcode), form == Form::store ? global() : view_text(op.dst, buffers),
                      internal::joined(sources));
+}
+
+}  // namespace
+
+std::string describe(const MicroOp& op, const Kernel& kernel, const Program& program) {
+  return op_text(op, to_string(op.box), kernel.ub, program);
+}
+
+std::string internal::describe_in_loops(const TileClass& tiles, int op, const Kernel& kernel, const Program& program) {
+  const Box& box = tiles.code->ops[op].box;
+  std::vector<std::string> slices;
+  for (int axis = 0; axis < box.rank(); ++axis) {
+    const AxisOffset& offset = tiles.code->offset_maps[op][axis];
+    slices.push_back(tiles.reach[offset.entry] == 0
+                         ? fmt::format("{}:{}", box.origin[axis], box.end(axis))
+                         : fmt::format("{}:+{}", start_text(box.origin[axis], offset), box.shape[axis]));
+  }
+  return op_text(tiles.code->ops[op], fmt::format("[{}]", fmt::join(slices, ", ")), kernel.loops->placements, program);
 }
 
 }  // namespace tilelab

@@ -1,25 +1,20 @@
 // Reads one micro-op line of a program file.
 #include "program/instruction_reader.hpp"
 
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "machine/machine_model.hpp"
 #include "program/program_format.hpp"
+#include "support/arithmetic.hpp"
 #include "support/text.hpp"
+#include "tensor/storage.hpp"
 
 namespace tilelab::internal {
 namespace {
-
-/// Small enough that no sum or product of a few of them overflows.
-constexpr int64_t largest_index = int64_t{1} << 48;
-
-Dims read_indices(const Field& field) {
-  const Dims dims = field.dims();
-  if (std::ranges::any_of(dims, [](int64_t value) { return value > largest_index || value < -largest_index; })) {
-    field.expected("numbers within 2^48 of zero");
-  }
-  return dims;
-}
 
 /// The line's own `shape` and `dtype` stand in for those that an operand leaves out.
 View read_operand(const Field& line, std::string_view key, std::optional<DType> tensor_dtype,
@@ -54,7 +49,54 @@ std::optional<Bits> read_number(const Field& line, DType dtype) {
   return number->locate([&] { return value.bits(dtype); });
 }
 
+/// The box must move by multiples of `unit` elements, or addresses would not move in a straight line.
+AxisOffset read_axis_offset(const Field& entry, int64_t unit, int64_t tensor_bytes, std::span<const LoopNode> loops) {
+  if (entry.is_object()) entry.allow_only({"index", "scale", "divisor"});
+  const Field index = entry.is_object() ? entry["index"] : entry;
+  const auto factor = [&](std::string_view key, int64_t least) {
+    return entry.is_object() && entry.find(key) ? entry[key].integer(least, largest_index) : 1;
+  };
+  if (index.is_string() && index.string() != "part") index.expected(R"(a loop's index, "part" or null)");
+  const AxisOffset offset{index.is_string() ? part_entry : static_cast<std::uint8_t>(index.integer(0, max_rank - 1)),
+                          factor("scale", -largest_index), factor("divisor", 1)};
+  if (std::ranges::count(loops, offset.entry, &LoopNode::axis) == 0)
+    index.fail("no loop around this line has that index. Use null for an axis that stays in place.");
+  double reach = 0;
+  for (const LoopNode& loop : loops) {
+    const int64_t steps = loop.count - (loop.has_stop ? 2 : 1);
+    if (loop.axis != offset.entry || steps == 0) continue;
+    reach += real(steps * loop.step);
+    if (std::max(reach * real(std::abs(offset.scale)), real(tensor_bytes) * real(offset.divisor)) > 0x1p62)
+      entry.fail("the box's address would pass 64 bits. Use a smaller step, scale or divisor.");
+    if (loop.step * offset.scale % (offset.divisor * unit) != 0) {
+      entry.fail(fmt::format("a step of {} would move the box by {} elements. Make that a {}.", loop.step,
+                             real(loop.step * offset.scale) / real(offset.divisor),
+                             unit == 1 ? "whole number" : "multiple of 32, as the tensor is in tile layout"));
+    }
+  }
+  return reach == 0 ? AxisOffset() : offset;
+}
+
 }  // namespace
+
+Dims read_indices(const Field& field) {
+  const Dims dims = field.dims();
+  if (std::ranges::any_of(dims, [](int64_t value) { return value > largest_index || value < -largest_index; })) {
+    field.expected("numbers within 2^48 of zero");
+  }
+  return dims;
+}
+
+OffsetMap read_offset_map(const Field& follows, const TensorType& type, std::span<const LoopNode> loops) {
+  const std::vector<Field> entries = follows.items();
+  if (std::ssize(entries) != type.rank()) follows.expected(fmt::format("an entry for each of {} axes", type.rank()));
+  OffsetMap offset_map = fixed_box;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    const int64_t unit = type.layout() == Layout::tile && axis == type.rank() - 1 ? layout_block : 1;
+    if (!entries[axis].json().is_null()) offset_map[axis] = read_axis_offset(entries[axis], unit, type.bytes(), loops);
+  }
+  return offset_map;
+}
 
 int NameIndex::find(const Field& name) const {
   if (const auto found = indices_.find(name.string()); found != indices_.end()) return found->second;
@@ -68,7 +110,7 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
   static const std::vector<std::string> keys = [] {
     std::vector<std::string> all = {"op", "core", "dtype", "shape"};
     for (const OperandField& field : operand_fields) all.emplace_back(field.name);
-    all.insert(all.end(), {"number", "bits", "at", "saturate", "tensor", "origin", "tile", "for"});
+    all.insert(all.end(), {"number", "bits", "at", "saturate", "tensor", "origin", "follows", "tile", "for"});
     return all;
   }();
   line.allow_only(keys);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <map>
-#include <tilelab/program.hpp>
 
+#include "program/tree_builder.hpp"
 #include "support/json_reader.hpp"
 
 namespace tilelab::internal {
@@ -21,8 +21,14 @@ class NameIndex {
   std::map<std::string, int> indices_;
 };
 
+/// Refuses a number beyond `largest_index`.
+Dims read_indices(const Field& field);
+
 /// One micro-op line of a program file.
 Instruction read_instruction(const Field& line, const Program& program, const NameIndex& tensors,
                              const NameIndex& buffers);
+
+/// How the box of a transfer to or from a tensor of that type moves with the `loops` around it.
+OffsetMap read_offset_map(const Field& follows, const TensorType& type, std::span<const LoopNode> loops);
 
 }  // namespace tilelab::internal

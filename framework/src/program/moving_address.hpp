@@ -1,7 +1,7 @@
 // Follows a transfer's address through the tiles of a class.
 #pragma once
 
-#include "program/stream.hpp"
+#include "program/tile_code.hpp"
 #include "tensor/storage.hpp"
 
 namespace tilelab::internal {

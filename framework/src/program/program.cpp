@@ -3,27 +3,12 @@
 
 #include <tilelab/error.hpp>
 
-#include "program/stream.hpp"
+#include "program/tree_builder.hpp"
 #include "support/locate.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab {
-namespace {
-
-class HandWrittenStream final : public internal::ListedStream {
- public:
-  explicit HandWrittenStream(std::vector<Instruction> instructions) : instructions_(std::move(instructions)) {}
-
- private:
-  bool list(const std::function<bool(const Instruction&)>& visit) const override {
-    return std::ranges::all_of(instructions_, std::cref(visit));
-  }
-
-  std::vector<Instruction> instructions_;
-};
-
-}  // namespace
 
 std::string_view to_string(Cache cache) { return cache == Cache::cold ? "cold" : "warm"; }
 
@@ -34,25 +19,27 @@ Cache parse_cache(std::string_view text) {
   throw Error("", internal::unknown("cache", text, {"cold", "warm"}));
 }
 
-void Kernel::set_instructions(std::vector<Instruction> instructions) {
+void Kernel::set_instructions(const std::vector<Instruction>& instructions) {
+  internal::TreeBuilder builder;
   for (std::size_t index = 0; index < instructions.size(); ++index) {
     internal::under_key(fmt::format("instructions[{}]", index), [&] { validate(instructions[index].op); });
+    builder.add(instructions[index]);
   }
-  stream = std::make_shared<HandWrittenStream>(std::move(instructions));
+  loops = std::make_shared<internal::KernelLoops>(internal::KernelLoops{builder.finish()});
 }
 
 void Kernel::for_each_instruction(const std::function<bool(const Instruction&)>& visit) const {
-  if (!stream) return;
+  if (!loops) return;
   internal::ReadWith reader([&](const internal::TileRun& run) {
     for (int64_t index = 0; index < run.count; ++index) {
       for (int op = run.first_op; op < run.end_op; ++op) {
-        if (!visit(stream->instruction(run, index, op))) return false;
+        if (!visit(loops->instruction(run, index, op))) return false;
       }
     }
     return true;
   });
-  for (int walk_index = 0; walk_index < stream->walks(); ++walk_index) {
-    if (!stream->walk(walk_index, reader)) return;
+  for (int walk_index = 0; walk_index < loops->walks(); ++walk_index) {
+    if (!loops->walk(walk_index, reader)) return;
   }
 }
 

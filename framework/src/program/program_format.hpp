@@ -10,12 +10,13 @@
 
 namespace tilelab::internal {
 
-inline constexpr int program_version = 1;
+/// Version 1 is version 2 without loops, and has the same defaults.
+inline constexpr int program_version = 2;
 
 /// By input: the `data` entry that says where its elements come from. Only the runner knows what it means.
 using DataEntries = std::map<std::string, Json>;
 
-void save_program(const std::filesystem::path& path, const Program& program, const DataEntries& data);
+void save_program(const std::filesystem::path& path, const Program& program, const DataEntries& data, bool unroll);
 Program load_program(const std::filesystem::path& path, DataEntries& data);
 
 }  // namespace tilelab::internal

@@ -1,4 +1,4 @@
-// Reads a program file's header and kernels.
+// Reads a program file's header, kernels and loops.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -8,13 +8,11 @@
 
 #include "machine/machine_model.hpp"
 #include "program/instruction_reader.hpp"
-#include "program/instruction_store.hpp"
 #include "program/line_reader.hpp"
 #include "program/program_format.hpp"
 #include "support/arithmetic.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
-#include "tensor/storage.hpp"
 
 namespace tilelab {
 namespace internal {
@@ -57,7 +55,7 @@ class ProgramReader {
 
  private:
   void read_header(const Field& header) {
-    if (!header.find("version")) header.fail(R"(a program starts with a header that has "version": 1.)");
+    if (!header.find("version")) header.fail(R"(a program starts with a header that has "version": 2.)");
     header.require_version(program_version);
     header.allow_only({"version", "name", "description", "machine", "cache", "tensors", "outputs"});
     program_.name = header.find("name") ? header["name"].string() : path_.stem().string();
@@ -101,16 +99,42 @@ class ProgramReader {
   void read_line(const Field& line, int64_t number) {
     if (line.find("kernel")) return open_kernel(line, number);
     if (program_.kernels.empty()) line.fail(R"(no kernel is open. Put a line with "kernel" and "ub" before this one.)");
+    if (line.find("op")) return read_micro_op(line, number);
+    if (const auto index = line.find("loop")) {
+      line.allow_only({"loop", "count", "step"});
+      builder_.open_loop(index->small_integer(0, max_rank - 1), line["count"].integer(1, max_tiles),
+                         line.find("step") ? line["step"].integer(1, largest_index) : 1);
+    } else if (const auto kind = line.find("end")) {
+      line.allow_only({"end"});
+      builder_.close(kind->string());
+    } else if (const auto stop = line.find("break")) {
+      line.allow_only({"break"});
+      if (stop->boolean()) builder_.add_stop();
+    } else if (line.find("tile") && line.json().size() == 1) {
+      builder_.open_tile(read_indices(line["tile"]));
+    } else {
+      line.fail(R"(a line needs one of the keys "op", "kernel", "loop", "break" and "end", or "tile" alone.)");
+    }
+  }
+
+  void read_micro_op(const Field& line, int64_t number) {
     Instruction instruction = read_instruction(line, program_, tensors_, buffers_);
     instruction.line = number;
     int& cores = program_.kernels.back().cores;
     if (infers_cores_) cores = std::max(cores, instruction.core + 1);
-    store_->append(instruction);
+    if (line.find("core")) builder_.name_cores();
+    const auto follows = line.find("follows");
+    if (!follows) return builder_.add(instruction);
+    if (instruction.op.tensor < 0) follows->fail("only a transfer has a box that can move. Leave it out.");
+    // The parts of a split move a box as a loop around the whole kernel would.
+    std::vector<LoopNode> loops = builder_.open_loops();
+    loops.push_back({.axis = part_entry, .count = loops_.distribution.parts, .step = 1});
+    builder_.add(instruction, read_offset_map(*follows, program_.tensors[instruction.op.tensor].type, loops));
   }
 
   void open_kernel(const Field& line, int64_t number) {
     close_kernel();
-    line.allow_only({"kernel", "cores", "ub", "tile", "tiles", "buffers"});
+    line.allow_only({"kernel", "cores", "ub", "tile", "tiles", "buffers", "together", "parts"});
     Kernel& kernel = program_.kernels.emplace_back();
     kernel.line = number;
     for (const Field& op : line["kernel"].is_list() ? line["kernel"].items() : std::vector{line["kernel"]})
@@ -118,28 +142,53 @@ class ProgramReader {
     infers_cores_ = !line.find("cores");
     if (!infers_cores_) kernel.cores = line["cores"].small_integer(1, max_cores);
     if (const auto tile = line.find("tile")) kernel.tile = tile->dims();
-    if (const auto tiles = line.find("tiles")) kernel.tiles = tiles->integer(0, int64_t{1} << 31);
+    if (const auto tiles = line.find("tiles")) kernel.tiles = tiles->integer(0, max_tiles);
     if (const auto buffers = line.find("buffers")) kernel.buffers = buffers->small_integer(1, max_buffers);
+    builder_ = TreeBuilder();
+    loops_ = {.file = path_.string()};
+    Distribution& distribution = loops_.distribution;
+    if (const auto together = line.find("together")) distribution.together = together->integer(1, max_tiles);
+    if (const auto parts = line.find("parts")) distribution.parts = parts->integer(1, distribution.together);
     buffers_ = NameIndex("buffer");
     for (const auto& [name, entry] : line["ub"].members()) add_buffer(kernel, name, entry);
   }
 
-  /// A bare size puts the buffer on the first block after the one before it.
   void add_buffer(Kernel& kernel, const std::string& name, const Field& entry) {
     constexpr int64_t most = int64_t{1} << 32;
-    UbBuffer buffer{
-        name, kernel.ub.empty() ? 0 : round_up(kernel.ub.back().offset + kernel.ub.back().bytes, buffer_alignment)};
-    if (entry.is_object()) entry.allow_only({"offset", "bytes"});
-    buffer.bytes = (entry.is_object() ? entry["bytes"] : entry).integer(0, most);
-    if (entry.is_object() && entry.find("offset")) buffer.offset = entry["offset"].integer(0, most);
-    kernel.ub.push_back(std::move(buffer));
+    if (entry.is_object()) entry.allow_only({"offset", "bytes", "rotates"});
+    const auto has = [&](std::string_view key) { return entry.is_object() && entry.find(key); };
+    loops_.placements.push_back(
+        place_buffer(kernel, name, (entry.is_object() ? entry["bytes"] : entry).integer(0, most),
+                     has("rotates") && entry["rotates"].boolean(),
+                     has("offset") ? std::optional(entry["offset"].integer(0, most)) : std::nullopt));
     buffers_.add(name);
   }
 
   void close_kernel() {
     if (program_.kernels.empty()) return;
-    const int64_t from = std::exchange(kernel_start_, store_->position());
-    program_.kernels.back().stream = std::make_shared<StoredStream>(store_, from, kernel_start_, path_.string());
+    Kernel& kernel = program_.kernels.back();
+    try {
+      loops_.tree = builder_.finish();
+      if (loops_.is_list()) loops_.distribution = {};
+      if (!loops_.is_list()) deal_tiles(kernel);
+    } catch (const Error& error) {
+      throw Error(fmt::format("line {}", kernel.line), error.what());
+    }
+    kernel.loops = std::make_shared<KernelLoops>(std::move(loops_));
+  }
+
+  void deal_tiles(Kernel& kernel) {
+    auto& [parts, units, cores, together] = loops_.distribution;
+    kernel.tiles = loops_.tree->root.tiles;
+    if (kernel.tiles % together != 0)
+      throw Error("together", fmt::format("it must divide the kernel's {}.", counted(kernel.tiles, "tile")));
+    units = kernel.tiles / together * parts;
+    if (kernel.cores > units || (parts > 1 && kernel.cores != units)) {
+      throw Error("cores", fmt::format("the tiles make {} of work. Use {} that many cores.", counted(units, "unit"),
+                                       parts > 1 ? "exactly" : "at most"));
+    }
+    cores = kernel.cores;
+    loops_.slots = kernel.buffers;
   }
 
   const std::filesystem::path& path_;
@@ -147,8 +196,9 @@ class ProgramReader {
   Program program_;
   NameIndex tensors_{"tensor"};
   NameIndex buffers_{"buffer"};
-  std::shared_ptr<InstructionStore> store_ = std::make_shared<InstructionStore>();
-  int64_t kernel_start_ = 0;
+  /// The kernel that is open.
+  TreeBuilder builder_;
+  KernelLoops loops_;
   bool infers_cores_ = false;
 };
 

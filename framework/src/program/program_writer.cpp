@@ -7,6 +7,7 @@
 
 #include "isa/operands.hpp"
 #include "machine/machine_model.hpp"
+#include "program/loop_tree.hpp"
 #include "program/program_format.hpp"
 #include "support/files.hpp"
 
@@ -35,20 +36,75 @@ class ProgramWriter {
     }
   }
 
-  void write(const DataEntries& data) {
+  void write(const DataEntries& data, bool unroll) {
     write_line(header(data));
-    for (const Kernel& kernel : program_.kernels) {
-      write_line(open(kernel));
-      kernel.for_each_instruction([&](const Instruction& instruction) {
-        write_line(line_of(instruction, kernel));
-        return true;
-      });
-    }
+    for (const Kernel& kernel : program_.kernels)
+      unroll || !kernel.loops || kernel.loops->is_list() ? write_list(kernel) : write_loops(kernel);
     file_.commit();
   }
 
  private:
-  void write_line(Json json) { file_.write(compact(std::move(json)) + "\n"); }
+  void write_line(Json json, int depth = 0) {
+    file_.write(fmt::format("{:{}}{}\n", "", 2 * depth, compact(std::move(json))));
+  }
+
+  void write_list(const Kernel& kernel) {
+    name_buffers(kernel.ub);
+    Json::object_t ub;
+    for (const UbBuffer& buffer : kernel.ub)
+      ub.push_back({buffers_[ub.size()], Json{{"offset", buffer.offset}, {"bytes", buffer.bytes}}});
+    Json head = kernel_line(kernel, std::move(ub));
+    head["tiles"] = kernel.tiles;
+    write_line(std::move(head));
+    kernel.for_each_instruction([&](const Instruction& instruction) {
+      Json line = line_of(instruction.op, kernel);
+      line["core"] = instruction.core;
+      if (instruction.tile) line["tile"] = *instruction.tile;
+      write_line(std::move(line));
+      return true;
+    });
+  }
+
+  void write_loops(const Kernel& kernel) {
+    const KernelLoops& loops = *kernel.loops;
+    name_buffers(loops.placements);
+    Json head = kernel_line(kernel, placed_buffers(kernel));
+    if (loops.distribution.together > 1) head["together"] = loops.distribution.together;
+    if (loops.distribution.parts > 1) head["parts"] = loops.distribution.parts;
+    write_line(std::move(head));
+    loops.for_each_line([&](const TreeLine& line) {
+      const LoopNode& node = line.node;
+      if (line.runs.code != nullptr) return write_body(line, kernel);
+      Json json = {{"loop", node.axis}, {"count", node.count}};
+      if (node.step > 1) json["step"] = node.step;
+      if (node.kind == LoopNode::Kind::stop) json = {{"break", true}};
+      write_line(line.is_end ? Json{{"end", "loop"}} : json, line.depth);
+    });
+  }
+
+  void write_body(const TreeLine& place, const Kernel& kernel) {
+    const TileCode& body = *place.runs.code;
+    const bool is_tile = place.node.kind == LoopNode::Kind::tile;
+    if (is_tile) write_line({{"tile", body.origin.value_or(Dims())}}, place.depth);
+    for (std::size_t index = 0; index < body.ops.size(); ++index) {
+      Json line = line_of(body.ops[index], kernel);
+      add_follows(line, std::span(body.offset_maps[index]).first(body.ops[index].box.rank()), place.runs.reach);
+      if (!is_tile && body.origin) line["tile"] = *body.origin;
+      write_line(std::move(line), place.depth + (is_tile ? 1 : 0));
+    }
+    if (is_tile) write_line({{"end", "tile"}}, place.depth);
+  }
+
+  static void add_follows(Json& line, std::span<const AxisOffset> offsets, const TileOffset& reach) {
+    const auto moves = [&](const AxisOffset& offset) { return reach[offset.entry] > 0; };
+    if (std::ranges::none_of(offsets, moves)) return;
+    for (const AxisOffset& offset : offsets) {
+      Json entry = {{"index", offset.entry == part_entry ? Json("part") : Json(offset.entry)}};
+      if (offset.scale != 1) entry["scale"] = offset.scale;
+      if (offset.divisor != 1) entry["divisor"] = offset.divisor;
+      line["follows"].push_back(!moves(offset) ? Json() : entry.size() == 1 ? entry["index"] : entry);
+    }
+  }
 
   Json header(const DataEntries& data) const {
     Json::object_t tensors;
@@ -72,16 +128,35 @@ class ProgramWriter {
             {"outputs", std::move(outputs)}};
   }
 
-  Json open(const Kernel& kernel) {
+  template <typename Buffer>
+  void name_buffers(const std::vector<Buffer>& buffers) {
     std::set<std::string> taken;
-    Json::object_t ub;
     buffers_.clear();
-    for (const UbBuffer& buffer : kernel.ub) {
-      buffers_.push_back(unique_name(buffer.name, taken));
-      ub.push_back({buffers_.back(), Json{{"offset", buffer.offset}, {"bytes", buffer.bytes}}});
+    for (const Buffer& buffer : buffers) buffers_.push_back(unique_name(buffer.name, taken));
+  }
+
+  /// A buffer that starts where the one before it ends gets no offset, so that sizes and slots can be edited.
+  Json::object_t placed_buffers(const Kernel& kernel) const {
+    const std::vector<Placement>& placements = kernel.loops->placements;
+    std::map<int, std::size_t> in_order;
+    for (const Placement& placement : placements) in_order.emplace(placement.first, in_order.size());
+    Json::object_t ub;
+    for (const auto& [first, index] : in_order) {
+      Json entry = {{"bytes", kernel.ub[first].bytes}};
+      if (kernel.ub[first].offset != (first == 0 ? 0 : kernel.ub[first - 1].offset + kernel.ub[first - 1].bytes))
+        entry["offset"] = kernel.ub[first].offset;
+      if (placements[index].slot_stride > 0) entry["rotates"] = true;
+      ub.push_back({buffers_[index], entry.size() == 1 ? entry["bytes"] : entry});
     }
-    return {{"kernel", kernel.ops}, {"cores", kernel.cores}, {"ub", std::move(ub)},
-            {"tile", kernel.tile},  {"tiles", kernel.tiles}, {"buffers", kernel.buffers}};
+    return ub;
+  }
+
+  static Json kernel_line(const Kernel& kernel, Json::object_t ub) {
+    return {{"kernel", kernel.ops},
+            {"cores", kernel.cores},
+            {"buffers", kernel.buffers},
+            {"ub", std::move(ub)},
+            {"tile", kernel.tile}};
   }
 
   /// Only what differs from a dense view of the line's own shape and dtype is written.
@@ -105,14 +180,10 @@ class ProgramWriter {
     }
   }
 
-  Json line_of(const Instruction& instruction, const Kernel& kernel) const {
-    const MicroOp& op = instruction.op;
+  Json line_of(const MicroOp& op, const Kernel& kernel) const {
     const Form form = info(op.opcode).form;
     const View& usual = main_view(op);
-    Json line = {{"op", to_string(op.opcode)},
-                 {"core", instruction.core},
-                 {"dtype", to_string(usual.dtype)},
-                 {"shape", usual.shape}};
+    Json line = {{"op", to_string(op.opcode)}, {"dtype", to_string(usual.dtype)}, {"shape", usual.shape}};
     for (const auto& [key, view] : operand_fields) {
       if ((op.*view).exists()) line[key] = operand(op.*view, usual);
     }
@@ -123,7 +194,6 @@ class ProgramWriter {
       line["tensor"] = tensors_.at(op.tensor);
       line["origin"] = op.box.origin;
     }
-    if (instruction.tile) line["tile"] = *instruction.tile;
     if (kernel.ops.size() > 1) line["for"] = op.source;
     return line;
   }
@@ -136,14 +206,14 @@ class ProgramWriter {
 
 }  // namespace
 
-void save_program(const std::filesystem::path& path, const Program& program, const DataEntries& data) {
-  ProgramWriter(path, program).write(data);
+void save_program(const std::filesystem::path& path, const Program& program, const DataEntries& data, bool unroll) {
+  ProgramWriter(path, program).write(data, unroll);
 }
 
 }  // namespace internal
 
-void save_program(const std::filesystem::path& path, const Program& program) {
-  internal::save_program(path, program, {});
+void save_program(const std::filesystem::path& path, const Program& program, bool unroll) {
+  internal::save_program(path, program, {}, unroll);
 }
 
 }  // namespace tilelab

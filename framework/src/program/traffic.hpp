@@ -4,7 +4,7 @@
 #include <map>
 
 #include "machine/cost.hpp"
-#include "program/stream.hpp"
+#include "program/tile_code.hpp"
 
 namespace tilelab::internal {
 

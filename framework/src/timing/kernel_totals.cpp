@@ -22,9 +22,10 @@ class TotalsBuilder {
 
   KernelTotals finish() {
     totals_.traffic = counter_.traffic();
+    const std::vector<int64_t>& needed = kernel_.loops->needed_elements;
     for (const auto& [key, work] : arithmetic_) {
       totals_.least_vector_cycles +=
-          std::min(work.elements, real(kernel_.stream->needed_elements(key.first))) * work.least_rate;
+          (needed.empty() ? work.elements : std::min(work.elements, real(needed[key.first]))) * work.least_rate;
     }
     return std::move(totals_);
   }
@@ -58,7 +59,7 @@ class TotalsBuilder {
 
 KernelTotals totals_of(const Program& program, const Kernel& kernel) {
   TotalsBuilder builder(program, kernel);
-  kernel.stream->for_each_class([&](const TileClass& tiles) {
+  kernel.loops->for_each_class([&](const TileClass& tiles) {
     for (int op = tiles.first_op; op < tiles.end_op; ++op) builder.add(tiles, op);
   });
   return builder.finish();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/opcodes.hpp"
+#include "program/loop_tree.hpp"
 #include "program/traffic.hpp"
 
 namespace tilelab::internal {

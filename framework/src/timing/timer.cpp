@@ -40,15 +40,15 @@ void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) 
 
 void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
   const MachineModel& machine = timing_.program.machine.model();
-  const MicroOpStream& stream = *timing_.kernel.stream;
+  const KernelLoops& loops = *timing_.kernel.loops;
   ops.resize(code.ops.size());
   for (std::size_t index = 0; index < ops.size(); ++index) {
     const MicroOp& op = code.ops[index];
     PricedOp& priced = ops[index];
     priced.pipe = info(op.opcode).pipe;
-    for (int slot = 0; slot < stream.slots(); ++slot) {
+    for (int slot = 0; slot < loops.slots; ++slot) {
       const auto clock_buffer = [&](const View& view, int absent) {
-        return view.exists() ? stream.placement(view.buffer).in_slot(slot) + CoreClock::first_buffer : absent;
+        return view.exists() ? loops.in_slot(view.buffer, slot) + CoreClock::first_buffer : absent;
       };
       CoreClock::Buffers& buffers = priced.buffers[slot];
       buffers.dst = clock_buffer(op.dst, CoreClock::no_target);
@@ -113,7 +113,7 @@ void Timer::book_work() {
 template <bool Observed>
 void Timer::time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>& ops) {
   CoreClock& clock = timing_.clocks[run.core];
-  const int slots = timing_.kernel.stream->slots();
+  const int slots = timing_.kernel.loops->slots;
   effort_ += count * (run.end_op - run.first_op);
   int slot = run.slot;
   for (int64_t tile = 0; tile < count; ++tile) {
@@ -186,7 +186,7 @@ bool Timer::can_repeat(const TileRun& run, Code& code) const {
   std::set<int> buffers;
   for (const PricedOp& priced : ops) {
     pipes.insert(priced.pipe);
-    for (const CoreClock::Buffers& uses : std::span(priced.buffers).first(timing_.kernel.stream->slots())) {
+    for (const CoreClock::Buffers& uses : std::span(priced.buffers).first(timing_.kernel.loops->slots)) {
       buffers.insert(uses.dst);
       buffers.insert(uses.sources.begin(), uses.sources.end());
     }

@@ -58,7 +58,7 @@ struct TimedOp {
 /// The reader that times micro-ops. Each host thread has its own, for its own cores.
 class Timer final : public RunReader {
  public:
-  explicit Timer(KernelTiming& timing) : timing_(timing), cache_(*timing.kernel.stream) {}
+  explicit Timer(KernelTiming& timing) : timing_(timing), cache_(*timing.kernel.loops) {}
 
   void observe(std::function<void(const TimedOp&)> observer) { observer_ = std::move(observer); }
   /// Ends the walk once a core has passed this cycle.

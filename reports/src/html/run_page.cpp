@@ -8,7 +8,7 @@
 #include "html/page.hpp"
 #include "html/tile_map.hpp"
 #include "html/timeline.hpp"
-#include "program/stream.hpp"
+#include "program/loop_tree.hpp"
 #include "report/report_json.hpp"
 #include "report/report_text.hpp"
 #include "support/arithmetic.hpp"
@@ -67,7 +67,7 @@ std::map<int, TileMap> empty_tile_maps(const Program& program, const std::vector
   std::map<int, TileMap> maps;
   for (const int index : kernels) {
     const Kernel& kernel = program.kernels[index];
-    const std::optional<Shape> space = kernel.stream->space();
+    const std::optional<Shape> space = kernel.loops->space;
     if (space && kernel.tiles > 0 && space->rank() == kernel.tile.rank())
       maps.try_emplace(index, *space, kernel.tile, std::clamp<int64_t>(cells / std::ssize(kernels), 16, 16384));
   }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "program/stream.hpp"
+#include "program/loop_tree.hpp"
 #include "support/arithmetic.hpp"
 #include "sweep/grid.hpp"
 
@@ -71,7 +71,7 @@ SweepGrid automatic_grid(const Experiment& experiment) {
   if (program.kernels.empty()) return {};
   const Report report = time_program(program, 1);
   const auto slowest = std::ranges::max_element(report.kernels, {}, &KernelReport::cycles) - report.kernels.begin();
-  const Shape space = program.kernels.at(slowest).stream->space().value_or(Shape());
+  const Shape space = program.kernels.at(slowest).loops->space.value_or(Shape());
   int element_size = INT32_MAX;
   for (const GlobalTensor& tensor : program.tensors)
     element_size = std::min(element_size, size_of(tensor.type.dtype()));

@@ -10,7 +10,7 @@
 #include "execution/written_bytes.hpp"
 #include "isa/operands.hpp"
 #include "machine/cost.hpp"
-#include "program/stream.hpp"
+#include "program/loop_tree.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 #include "tensor/dtypes.hpp"
@@ -72,10 +72,11 @@ class RuleChecker {
                             "Use a smaller tile or fewer buffers",
                             grouped(kernel_.ub_bytes()), grouped(machine_.usable_ub())));
     }
-    kernel_.stream->for_each_class([&](const TileClass& tiles) {
-      if (kernel_.stream->space()) intact_.clear();  // a lowered tile reads no earlier tile's loads
-      line_ = tiles.line;
-      for (int op = tiles.first_op; op < tiles.end_op; ++op) check(tiles.code->ops[op], tiles.core);
+    kernel_.loops->for_each_class([&](const TileClass& tiles) {
+      for (int op = tiles.first_op; op < tiles.end_op; ++op) {
+        line_ = tiles.code->line_of(op);
+        check(tiles.code->ops[op], tiles.core);
+      }
     });
     check_room_for_offsets();
     std::vector<std::string> sentences;
@@ -90,7 +91,7 @@ class RuleChecker {
                        fmt::format("{}{}: {}.", place_, line_ > 0 ? fmt::format(", line {}", line_) : "", sentence));
   }
 
-  const UbBuffer& buffer_of(const View& view) const { return kernel_.ub[kernel_.stream->placement(view.buffer).first]; }
+  const UbBuffer& buffer_of(const View& view) const { return kernel_.ub[kernel_.loops->in_slot(view.buffer, 0)]; }
 
   void check(const MicroOp& op, int core) {
     for_each_source(op, [&](const View& view) {
@@ -127,8 +128,7 @@ class RuleChecker {
   void check_room_for_offsets() {
     std::set<int> used;
     for (const int buffer : named_) {
-      for (int slot = 0; slot < kernel_.stream->slots(); ++slot)
-        used.insert(kernel_.stream->placement(buffer).in_slot(slot));
+      for (int slot = 0; slot < kernel_.loops->slots; ++slot) used.insert(kernel_.loops->in_slot(buffer, slot));
     }
     int64_t room = machine_.usable_ub();
     for (const int buffer : used) room -= kernel_.ub[buffer].bytes;

@@ -31,13 +31,30 @@ bool join(Box& box, const Box& next) {
 /// By tensor, what each core stores. Neighbouring tiles are joined, so a few boxes stand for most kernels.
 std::map<int, std::vector<Stored>> stored_boxes(const Kernel& kernel) {
   std::map<std::pair<int, int>, std::vector<Box>> by_core;
-  kernel.for_each_instruction([&](const Instruction& instruction) {
-    if (instruction.op.opcode != Opcode::COPY_OUT) return true;
-    std::vector<Box>& boxes = by_core[{instruction.op.tensor, instruction.core}];
-    boxes.push_back(instruction.op.box);
-    while (boxes.size() > 1 && join(boxes[boxes.size() - 2], boxes.back())) boxes.pop_back();
-    return true;
+  // Loops can scatter more boxes than their file has lines, so only the first are compared.
+  int64_t room = kernel.loops->is_list() ? INT64_MAX : 1 << 15;
+  const auto add = [&](std::vector<Box>& boxes, const Box& box) {
+    boxes.push_back(box);
+    for (--room; boxes.size() > 1 && join(boxes[boxes.size() - 2], boxes.back()); ++room) boxes.pop_back();
+  };
+  ReadWith reader([&](const TileRun& run) {
+    for (int index = run.first_op; index < run.end_op; ++index) {
+      const MicroOp& op = run.code->ops[index];
+      if (op.opcode != Opcode::COPY_OUT) continue;
+      const auto box_of = [&](int64_t tile) {
+        return Box{moved(op.box.origin, run.code->offset_maps[index], run.offset_of(tile)), op.box.shape};
+      };
+      std::vector<Box>& boxes = by_core[{op.tensor, run.core}];
+      if (Box first = box_of(0); run.count == 1 || join(first, box_of(1))) {
+        add(boxes, hull(first, box_of(run.count - 1)));
+      } else {
+        for (int64_t tile = 0; tile < run.count && room > 0; ++tile) add(boxes, box_of(tile));
+      }
+    }
+    return room > 0;
   });
+  for (int walk_index = 0; walk_index < kernel.loops->walks() && room > 0; ++walk_index)
+    kernel.loops->walk(walk_index, reader);
   std::map<int, std::vector<Stored>> by_tensor;
   for (const auto& [key, boxes] : by_core) {
     for (const Box& box : boxes) by_tensor[key.first].push_back({box, key.second});
@@ -65,7 +82,7 @@ std::optional<std::pair<Stored, Stored>> find_clash(std::vector<Stored>& stores)
 
 std::vector<std::string> race_warnings(const Program& program, int kernel, const KernelTotals& totals) {
   std::vector<std::string> warnings;
-  if (program.kernels[kernel].stream->space()) return warnings;  // lowering makes no race
+  if (program.kernels[kernel].loops->space) return warnings;  // lowering makes no race
   std::set<int> loaded;
   for (const TensorTraffic& traffic : totals.traffic) {
     if (traffic.read > 0) loaded.insert(program.storage_of(traffic.tensor));

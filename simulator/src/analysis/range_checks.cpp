@@ -14,16 +14,16 @@ namespace tilelab::internal {
 namespace {
 
 std::string kernel_place(int kernel_index, const Kernel& kernel, int64_t line) {
-  std::string place = kernel.stream ? kernel.stream->file() : "";
+  std::string place = kernel.loops ? kernel.loops->file : "";
   if (!place.empty()) place = printable(place) + (line > 0 ? fmt::format(": line {}: ", line) : ": ");
   place += fmt::format("kernel {}", kernel_index);
   return kernel.ops.empty() ? place : fmt::format("{} ({})", place, shortened(kernel.ops.back()));
 }
 
 std::string view_problem(const View& view, const Program& program, const Kernel& kernel, bool in_transfer) {
-  const MicroOpStream& stream = *kernel.stream;
-  for (int slot = 0; slot < stream.slots(); ++slot) {
-    const int index = stream.placement(view.buffer).in_slot(slot);
+  const KernelLoops& loops = *kernel.loops;
+  for (int slot = 0; slot < loops.slots; ++slot) {
+    const int index = loops.in_slot(view.buffer, slot);
     if (index >= std::ssize(kernel.ub)) return fmt::format("the kernel has no UB buffer {}", index);
     const UbBuffer& buffer = kernel.ub[index];
     if (!fits_buffer(view, buffer.bytes)) {
@@ -88,9 +88,9 @@ void check_kernel(const Program& program, int kernel_index, const Kernel& kernel
     throw Fault(fmt::format("{}: fault: {}.", kernel_place(kernel_index, kernel, kernel.line), problem));
   };
   const Machine& machine = program.machine;
-  if (!kernel.stream) refuse("it has no instructions");
-  if (kernel.cores < kernel.stream->walks() || kernel.cores > machine.cores()) {
-    refuse(fmt::format("it starts {} cores, but may start {} to {}", kernel.cores, kernel.stream->walks(),
+  if (!kernel.loops) refuse("it has no instructions");
+  if (kernel.cores < kernel.loops->walks() || kernel.cores > machine.cores()) {
+    refuse(fmt::format("it starts {} cores, but may start {} to {}", kernel.cores, kernel.loops->walks(),
                        machine.cores()));
   }
   std::vector<const UbBuffer*> by_offset;
@@ -121,7 +121,7 @@ void check_ranges(const Program& program, int kernel_index, const Kernel& kernel
     if (problem.empty()) return;
     TileRun run{tiles};
     run.offset = offset;
-    fault(program, kernel_index, kernel, kernel.stream->instruction(run, 0, op), problem);
+    fault(program, kernel_index, kernel, kernel.loops->instruction(run, 0, op), problem);
   };
   if (tiles.core < 0 || tiles.core >= kernel.cores) {
     require_none(fmt::format("it runs on core {}, but the kernel starts {}", tiles.core, counted(kernel.cores, "core")),
@@ -131,7 +131,7 @@ void check_ranges(const Program& program, int kernel_index, const Kernel& kernel
   for_each_view(micro_op,
                 [&](const View& view) { require_none(view_problem(view, program, kernel, is_transfer), {}); });
   if (const View& dst = micro_op.dst; dst.exists()) {
-    const int64_t room = kernel.ub[kernel.stream->placement(dst.buffer).first].bytes / size_of(dst.dtype);
+    const int64_t room = kernel.ub[kernel.loops->in_slot(dst.buffer, 0)].bytes / size_of(dst.dtype);
     if (volume(dst.shape) > room || repeats_elements(dst))
       require_none("its strides make it write some element twice", {});
     for_each_source(micro_op, [&](const View& source) {
@@ -153,7 +153,7 @@ std::vector<KernelTotals> check_and_total(const Program& program) {
   for (int index = 0; index < std::ssize(program.kernels); ++index) {
     const Kernel& kernel = program.kernels[index];
     check_kernel(program, index, kernel);
-    kernel.stream->for_each_class([&](const TileClass& tiles) {
+    kernel.loops->for_each_class([&](const TileClass& tiles) {
       for (int op = tiles.first_op; op < tiles.end_op; ++op) check_ranges(program, index, kernel, tiles, op);
     });
     all_totals.push_back(totals_of(program, kernel));

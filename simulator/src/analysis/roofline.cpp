@@ -68,12 +68,13 @@ NeededTraffic own_traffic(const Program& program, const std::vector<KernelTotals
 
 }  // namespace
 
-int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const KernelTotals& totals,
+int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, const KernelTotals& totals,
                         const L2Hits& residency) {
-  if (stream.is_avoidable()) return 0;
+  if (loops.is_avoidable) return 0;
   LeastWork work{.vector_cycles = totals.least_vector_cycles};
   for (const auto& [tensor, read, written, first_reads] : totals.traffic) {
-    work.add(machine, real(first_reads), real(std::min(written, stream.needed_result_bytes(tensor).value_or(written))),
+    const int64_t needed = tensor < loops.partials ? written : tensor == loops.partials ? loops.result_bytes : 0;
+    work.add(machine, real(first_reads), real(std::min(written, needed)),
              {tensor, residency.of(tensor, Pipe::MTE2), residency.of(tensor, Pipe::MTE3)});
   }
   return work.cycles(machine, true);

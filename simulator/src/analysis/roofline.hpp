@@ -6,7 +6,7 @@
 namespace tilelab::internal {
 
 /// The fewest cycles that any schedule could take for this work.
-int64_t roofline_cycles(const MachineModel& machine, const MicroOpStream& stream, const KernelTotals& totals,
+int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, const KernelTotals& totals,
                         const L2Hits& residency);
 
 /// The same for any cut of the program's graph into kernels.

@@ -21,8 +21,8 @@ Executor::Executor(const Program& program, int kernel, GlobalMemory& memory, boo
       kernel_(program.kernels[kernel]),
       memory_(memory),
       check_reads_(check_reads),
-      ubs_(kernel_.stream->space() ? 1 : kernel_.cores),
-      cache_(*kernel_.stream) {}
+      ubs_(kernel_.loops->is_list() ? kernel_.cores : 1),
+      cache_(*kernel_.loops) {}
 
 void Executor::enter_core(int core) {
   ub_ = &ubs_[ubs_.size() == 1 ? 0 : core];
@@ -38,11 +38,11 @@ void Executor::enter_core(int core) {
   if (check_reads_) ub_->written = WrittenBytes(kernel_.ub_bytes());
 }
 
-/// These outlive a core only where all cores share one UB: the streams that have one for each keep no code.
+/// These outlive a core only where all cores share one UB: a list, which has one for each, keeps no code.
 Executor::BySlot Executor::ub_pointers(const View& view) const {
   BySlot pointers{};
-  for (int slot = 0; view.exists() && slot < kernel_.stream->slots(); ++slot) {
-    const UbBuffer& buffer = kernel_.ub[kernel_.stream->placement(view.buffer).in_slot(slot)];
+  for (int slot = 0; view.exists() && slot < kernel_.loops->slots; ++slot) {
+    const UbBuffer& buffer = kernel_.ub[kernel_.loops->in_slot(view.buffer, slot)];
     pointers[slot] = ub_->bytes.get() + buffer.offset + view.offset * size_of(view.dtype);
   }
   return pointers;
@@ -153,18 +153,19 @@ void Executor::check_global(const Instruction& instruction) {
 }
 
 void Executor::check_reads(const TileRun& run, Code& code) {
-  const MicroOpStream& stream = *kernel_.stream;
-  const int slots = stream.slots();
+  const KernelLoops& loops = *kernel_.loops;
+  const int slots = loops.slots;
   for (int tile = 0; tile < std::min<int64_t>(run.count, slots); ++tile) {
     for (int op = run.first_op; op < run.end_op; ++op) {
       int& checked_in = code.checked_in[op][(run.slot + tile) % slots];
-      if (std::exchange(checked_in, ub_->generation) != ub_->generation) check_ub(stream.instruction(run, tile, op));
+      if (std::exchange(checked_in, ub_->generation) != ub_->generation) check_ub(loops.instruction(run, tile, op));
     }
   }
-  for (int op = run.first_op; code.touches_tracked_tensor && op < run.end_op; ++op) {
-    const int tensor = run.code->ops[op].tensor;
-    if (tensor < 0 || !memory_.written(tensor).tracks()) continue;
-    for (int64_t tile = 0; tile < run.count; ++tile) check_global(stream.instruction(run, tile, op));
+  for (int64_t tile = 0; code.touches_tracked_tensor && tile < run.count; ++tile) {
+    for (int op = run.first_op; op < run.end_op; ++op) {
+      const int tensor = run.code->ops[op].tensor;
+      if (tensor >= 0 && memory_.written(tensor).tracks()) check_global(loops.instruction(run, tile, op));
+    }
   }
 }
 
@@ -215,7 +216,7 @@ bool Executor::read(const TileRun& run) {
     action.address = action.moving.at(run.offset);
     action.address_stride = action.moving.stride(run.axis, run.stride);
   }
-  const int slots = kernel_.stream->slots();
+  const int slots = kernel_.loops->slots;
   int slot = run.slot;
   for (int64_t tile = 0; tile < run.count; ++tile) {
     for (Action& action : actions) run_action(run, tile, slot, action);

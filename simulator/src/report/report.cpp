@@ -79,7 +79,7 @@ void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const
   added.cycles = timing.cycles();
   added.critical_core = timing.critical_core();
   added.bound_cycles =
-      roofline_cycles(checked.program.machine.model(), *timing.kernel.stream, totals, checked.residency[kernel]);
+      roofline_cycles(checked.program.machine.model(), *timing.kernel.loops, totals, checked.residency[kernel]);
   for (const OpcodeInfo& kind : all_opcodes()) {
     const int64_t count = totals.micro_ops[index_of(kind.opcode)];
     if (count > 0) added.micro_ops[kind.opcode] = count;

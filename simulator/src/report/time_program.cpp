@@ -14,10 +14,10 @@ std::optional<int64_t> internal::kernel_cycles(const Program& program, const Ker
   KernelTiming timing(program, kernel, totals, residency);
   Timer timer(timing);
   timer.set_deadline(race.deadline - timing.launch);
-  const int walks = kernel.stream->walks();
+  const int walks = kernel.loops->walks();
   bool in_time = true;
   for (int step = 0; step < walks && in_time; ++step)
-    in_time = kernel.stream->walk((race.first_core + walks - step) % walks, timer);
+    in_time = kernel.loops->walk((race.first_core + walks - step) % walks, timer);
   effort += timer.effort() + effort::starting_a_core * kernel.cores;
   return in_time ? std::optional(timing.cycles()) : std::nullopt;
 }
@@ -30,11 +30,11 @@ Report time_program(const Program& program, int threads) {
   for (int index = 0; index < std::ssize(program.kernels); ++index) {
     const Kernel& kernel = program.kernels[index];
     internal::KernelTiming timing = checked.timing_of(index);
-    internal::for_each_range(kernel.stream->walks(), kernel.tiles < tiles_worth_threads ? 1 : threads,
+    internal::for_each_range(kernel.loops->walks(), kernel.tiles < tiles_worth_threads ? 1 : threads,
                              [&](int64_t begin, int64_t end) {
                                internal::Timer timer(timing);
                                for (int64_t walk_index = begin; walk_index < end; ++walk_index)
-                                 kernel.stream->walk(static_cast<int>(walk_index), timer);
+                                 kernel.loops->walk(static_cast<int>(walk_index), timer);
                                timer.book_work();
                              });
     add_kernel(report, checked, index, timing);
@@ -47,14 +47,14 @@ void for_each_event(const Program& program, const std::function<void(const Event
   const internal::CheckedProgram checked(program);
   int64_t kernel_start = 0;
   for (int index = 0; index < std::ssize(program.kernels); ++index) {
-    const internal::MicroOpStream& stream = *program.kernels[index].stream;
+    const internal::KernelLoops& loops = *program.kernels[index].loops;
     internal::KernelTiming timing = checked.timing_of(index);
     internal::Timer timer(timing);
     timer.observe([&](const internal::TimedOp& timed) {
-      visit({stream.instruction(timed.run, timed.tile, timed.op), index, kernel_start + timing.launch + timed.start,
+      visit({loops.instruction(timed.run, timed.tile, timed.op), index, kernel_start + timing.launch + timed.start,
              timed.end - timed.start, timed.wait_memory});
     });
-    for (int walk_index = 0; walk_index < stream.walks(); ++walk_index) stream.walk(walk_index, timer);
+    for (int walk_index = 0; walk_index < loops.walks(); ++walk_index) loops.walk(walk_index, timer);
     kernel_start += timing.cycles();
   }
 }

@@ -128,7 +128,7 @@ void take_window(const Program& program, const Kernel& kernel, std::span<const s
 /// Runs the writer's kernel one micro-op at a time on its core, and looks at the UB after each of `steps`.
 void watch(const Program& program, const Writer& writer, GlobalMemory& memory, std::deque<Candidate>& steps) {
   const Kernel& kernel = program.kernels[writer.kernel];
-  const MicroOpStream& stream = *kernel.stream;
+  const KernelLoops& loops = *kernel.loops;
   Executor executor(program, writer.kernel, memory, false);
   int64_t ordinal = 0;
   auto next = steps.begin();
@@ -138,7 +138,7 @@ void watch(const Program& program, const Writer& writer, GlobalMemory& memory, s
     single.count = 1;
     for (int64_t tile = 0; tile < run.count; ++tile) {
       single.offset = run.offset_of(tile);
-      single.slot = static_cast<int>((run.slot + tile) % stream.slots());
+      single.slot = static_cast<int>((run.slot + tile) % loops.slots);
       for (single.first_op = run.first_op; single.first_op < run.end_op; ++single.first_op) {
         single.end_op = single.first_op + 1;
         executor.read(single);
@@ -149,15 +149,15 @@ void watch(const Program& program, const Writer& writer, GlobalMemory& memory, s
     }
     return true;
   });
-  stream.walk(stream.walks() > 1 ? writer.core : 0, reader);
+  loops.walk(loops.walks() > 1 ? writer.core : 0, reader);
 }
 
 void run_kernels_before(const Program& program, int end, GlobalMemory& memory) {
   for (int kernel = 0; kernel < end; ++kernel) {
     memory.advance(kernel);
     Executor executor(program, kernel, memory, false);
-    const MicroOpStream& stream = *program.kernels[kernel].stream;
-    for (int walk_index = 0; walk_index < stream.walks(); ++walk_index) stream.walk(walk_index, executor);
+    const KernelLoops& loops = *program.kernels[kernel].loops;
+    for (int walk_index = 0; walk_index < loops.walks(); ++walk_index) loops.walk(walk_index, executor);
   }
   memory.advance(end);
 }

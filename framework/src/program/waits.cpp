@@ -1,0 +1,51 @@
+// The waits between a core's pipes, which follow from the buffers that micro-ops share.
+#include "program/waits.hpp"
+
+#include "isa/operands.hpp"
+
+namespace tilelab::internal {
+
+void Waits::record(const MicroOp& op, int index, std::map<int, Uses>& buffers) {
+  const Pipe pipe = info(op.opcode).pipe;
+  for_each_source(op, [&](const View& view) { buffers[view.buffer].readers[pipe] = index; });
+  if (op.dst.exists()) buffers[op.dst.buffer] = {{{pipe, index}}, {}};
+}
+
+Waits::Waits(const KernelLoops& loops) {
+  loops.for_each_class([&](const TileClass& tiles) {
+    std::map<int, Uses> buffers;
+    for (const MicroOp& op : tiles.code->ops) record(op, -1, buffers);
+    for (auto& [buffer, uses] : buffers) {
+      left_open_[buffer].writers.merge(uses.writers);
+      left_open_[buffer].readers.merge(uses.readers);
+    }
+  });
+}
+
+std::vector<Wait> Waits::of(const TileCode& body) const {
+  std::vector<Wait> waits;
+  std::map<int, Uses> buffers = left_open_;
+  for (int index = 0; index < std::ssize(body.ops); ++index) {
+    const MicroOp& op = body.ops[index];
+    const Pipe own = info(op.opcode).pipe;
+    const auto wait_for = [&](const LastOps& others, int buffer, bool for_data) {
+      for (const auto& [pipe, after] : others) {
+        // A pipe runs in order, so a wait for one of its micro-ops covers all that came before.
+        const auto covers = [&, other = pipe, wanted = after](const Wait& wait) {
+          return wait.pipe == other && info(body.ops[wait.op].opcode).pipe == own &&
+                 (wait.after >= 0 ? wait.after >= wanted : wanted < 0 && wait.buffer == buffer);
+        };
+        if (pipe != own && std::ranges::none_of(waits, covers)) waits.push_back({index, pipe, buffer, for_data, after});
+      }
+    };
+    for_each_source(op, [&](const View& view) { wait_for(buffers[view.buffer].writers, view.buffer, true); });
+    if (op.dst.exists()) {
+      wait_for(buffers[op.dst.buffer].readers, op.dst.buffer, false);
+      wait_for(buffers[op.dst.buffer].writers, op.dst.buffer, false);
+    }
+    record(op, index, buffers);
+  }
+  return waits;
+}
+
+}  // namespace tilelab::internal

@@ -1,0 +1,43 @@
+// The waits between a core's pipes, which follow from the buffers that micro-ops share.
+#pragma once
+
+#include <map>
+
+#include "program/loop_tree.hpp"
+
+namespace tilelab::internal {
+
+/// Micro-op `op` of a body can't start until another pipe has written, or has done with, one of its buffers.
+struct Wait {
+  int op = 0;
+  Pipe pipe{};
+  int buffer = 0;
+  /// Otherwise `op` is about to overwrite the buffer.
+  bool for_data = false;
+  /// The micro-op that it waits for, or -1 for the pipe's last use of the buffer before this run of the body.
+  int after = -1;
+};
+
+class Waits {
+ public:
+  explicit Waits(const KernelLoops& loops);
+
+  /// In the order of the micro-ops, without those waits that an earlier one of the same pipe covers.
+  std::vector<Wait> of(const TileCode& body) const;
+
+ private:
+  /// By pipe, its last micro-op on a buffer.
+  using LastOps = std::map<Pipe, int>;
+  struct Uses {
+    LastOps writers;
+    /// Since the buffer was last written.
+    LastOps readers;
+  };
+
+  static void record(const MicroOp& op, int index, std::map<int, Uses>& buffers);
+
+  /// By buffer, the uses that some body ends with.
+  std::map<int, Uses> left_open_;
+};
+
+}  // namespace tilelab::internal
