@@ -138,12 +138,12 @@ void bind_runs(nb::module_& module) {
              optional, optional, optional);
   module.def(
       "lower",
-      [](const Suite& suite, const Overrides& overrides, bool all, const std::optional<Path>& save) {
-        Listing both =
-            interruptibly([&] { return listing(suite, overrides, {.all = all, .save = save.value_or("")}); });
+      [](const Suite& suite, const Overrides& overrides, bool all, const std::optional<Path>& save, bool unroll) {
+        Listing both = interruptibly(
+            [&] { return listing(suite, overrides, {.all = all, .save = save.value_or(""), .unroll = unroll}); });
         return std::pair(std::move(both.json), std::move(both.text));
       },
-      nb::arg(), nb::arg(), nb::arg(), optional);
+      nb::arg(), nb::arg(), nb::arg(), optional, nb::arg());
   module.def("sweep", [](const Suite& suite, const Overrides& overrides, bool verify, int threads) {
     return interruptibly([&] { return to_json(sweep(suite, overrides, {.verify = verify, .threads = threads})); });
   });

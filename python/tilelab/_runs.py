@@ -160,10 +160,15 @@ def tune(
 
 
 def lower(
-    source: Function | FilePath, *, all: bool = False, save: FilePath | None = None, **settings: "Unpack[Settings]"
+    source: Function | FilePath,
+    *,
+    all: bool = False,
+    save: FilePath | None = None,
+    unroll: bool = False,
+    **settings: "Unpack[Settings]",
 ) -> Listing:
-    """Lists the kernels, with one tile of each kind or `all` micro-ops. `save` writes the program."""
-    document, text = _core.lower(_suite_of(source, settings), overrides_of(settings), all, save)
+    """Lists the kernels, with their loops or `all` micro-ops. `save` writes the program, with `unroll` in full."""
+    document, text = _core.lower(_suite_of(source, settings), overrides_of(settings), all, save, unroll)
     return Listing(_only_case(document), text)
 
 

@@ -1,20 +1,16 @@
 // Picks what a listing shows of a kernel: its loops, or every tile.
 #include "listing/kernel_listing.hpp"
 
+#include <utility>
+
 namespace tilelab::internal {
 namespace {
 
 constexpr int64_t most_listed_bodies = 32;
 
-ListedBody with_geometry(ListedBody listed, const TileCode& body, const Waits& waits, const Program& program) {
-  listed.rows = buffer_rows(body.ops);
-  listed.bursts = burst_groups(body.ops, program);
-  listed.waits = waits.of(body);
-  return listed;
-}
-
 void list_every_run(const Kernel& kernel, const Program& program, const Waits& waits, const KernelVisitor& visit) {
   const KernelLoops& loops = *kernel.loops;
+  int last_core = -1;
   ReadWith reader([&](const TileRun& run) {
     TileCode body = *run.code;
     for (int64_t tile = 0; tile < run.count; ++tile) {
@@ -26,7 +22,10 @@ void list_every_run(const Kernel& kernel, const Program& program, const Waits& w
         listed.micro_ops.push_back(describe(placed, kernel, program));
         body.ops[op].box = placed.box;
       }
-      visit.body(with_geometry(std::move(listed), body, waits, program));
+      listed.rows = buffer_rows(body.ops);
+      listed.bursts = burst_groups(body.ops, program);
+      listed.waits = waits.of(body, std::exchange(last_core, run.core) != run.core);
+      visit.body(listed);
     }
     return true;
   });
@@ -65,7 +64,10 @@ int64_t list_kernel(const Kernel& kernel, const Program& program, bool all, cons
       for (const Placement& buffer : loops.placements) listed.buffers.push_back(buffer.name);
       for (int op = 0; op < line.runs.end_op; ++op)
         listed.micro_ops.push_back(describe_in_loops(line.runs, op, kernel, program));
-      visit.body(with_geometry(std::move(listed), *line.runs.code, waits, program));
+      listed.rows = buffer_rows(line.runs.code->ops);
+      listed.bursts = burst_groups(line.runs.code->ops, program);
+      listed.waits = waits.of(*line.runs.code, line.runs.id == 0 && line.depth == 0);
+      visit.body(listed);
     }
   });
   return std::max<int64_t>(0, -room);

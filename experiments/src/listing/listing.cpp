@@ -2,11 +2,13 @@
 #include "listing/listing.hpp"
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "listing/listing_writer.hpp"
 #include "program/program_format.hpp"
 #include "report/legality.hpp"
 #include "report/log.hpp"
+#include "report/report_json.hpp"
 #include "run/output_paths.hpp"
 #include "run/warnings.hpp"
 #include "suite/selection.hpp"
@@ -50,9 +52,8 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
   const std::vector<const Case*> cases = select_cases(suite, overrides);
   FileGuard files = guard_inputs(cases, overrides);
   for (const Case* source : cases) files.will_write("save", path_for_case(options.save, *source, cases.size(), "save"));
-  std::vector<std::unique_ptr<ListingWriter>> writers;
-  if (sinks.text) writers.push_back(text_listing(sinks.text, options.all));
-  if (sinks.json) writers.push_back(json_listing(sinks.json, options.all));
+  if (sinks.json) sinks.json(open_list(document_header(), "cases"));
+  const char* text_separator = "";
   std::vector<CaseReport> reports;
   for (const Case* source : cases) {
     std::optional<LoweredCase> lowered;
@@ -61,15 +62,16 @@ std::vector<CaseReport> list_programs(const Suite& suite, const Overrides& overr
       if (!options.save.empty())
         save_lowered(*lowered, path_for_case(options.save, *source, cases.size(), "save"), options.unroll);
     });
-    if (failure) {
-      for (const auto& writer : writers) writer->add_failure(*failure);
-      reports.push_back(std::move(*failure));
-    } else {
-      for (const auto& writer : writers) writer->add(*lowered);
-      reports.push_back({.name = source->name(), .warnings = lowered->program.warnings});
+    if (sinks.json) sinks.json(reports.empty() ? "\n" : ",\n");
+    if (sinks.json)
+      failure ? sinks.json(compact(case_json(*failure))) : list_as_json(*lowered, options.all, sinks.json);
+    if (sinks.text && !failure) {
+      sinks.text(std::exchange(text_separator, "\n"));
+      list_as_text(*lowered, options.all, sinks.text);
     }
+    reports.push_back(failure ? *failure : CaseReport{.name = source->name(), .warnings = lowered->program.warnings});
   }
-  for (const auto& writer : writers) writer->finish();
+  if (sinks.json) sinks.json("]}\n");
   return reports;
 }
 

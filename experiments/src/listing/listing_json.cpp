@@ -9,36 +9,6 @@
 namespace tilelab::internal {
 namespace {
 
-/// Writes objects that each hold one long list, without holding that list.
-class JsonStream {
- public:
-  explicit JsonStream(Sink sink) : sink_(std::move(sink)) {}
-
-  void item(Json json) { start_item(compact(std::move(json))); }
-
-  /// Starts an object with the members of `head`, which has some, and then a list under `key`.
-  void open(const Json& head, std::string_view key) {
-    std::string text = compact(head);
-    text.back() = ',';
-    start_item(text + json_string(key) + ":[");
-    separator_ = "\n";
-  }
-
-  /// Ends that list, and its object after the members of `tail`.
-  void close(const Json& tail = {}) {
-    sink_(tail.empty() ? "]}" : "]," + compact(tail).substr(1));
-    separator_ = ",\n";
-  }
-
-  void end_line() { sink_("\n"); }
-
- private:
-  void start_item(const std::string& text) { sink_(std::exchange(separator_, ",\n") + text); }
-
-  Sink sink_;
-  const char* separator_ = "";
-};
-
 Json graph_json(const LoweredCase& lowered) {
   Json::array_t statements;
   for (const TensorType& type : lowered.types) {
@@ -55,14 +25,6 @@ Json graph_json(const LoweredCase& lowered) {
   return statements;
 }
 
-Json ub_json(const Kernel& kernel) {
-  Json::array_t buffers;
-  for (const UbBuffer& buffer : kernel.ub) {
-    buffers.emplace_back(Json{{"name", buffer.name}, {"offset", buffer.offset}, {"bytes", buffer.bytes}});
-  }
-  return buffers;
-}
-
 Json bursts_json(const BurstGroup& group) {
   const auto gap = [&](int64_t bytes) { return group.per_instruction > 1 ? Json(bytes) : Json(); };
   return {{"micro_op", group.micro_op},
@@ -76,7 +38,7 @@ Json bursts_json(const BurstGroup& group) {
 
 Json body_json(const ListedBody& body) {
   Json::array_t rows;
-  for (const auto& [buffer, length, pitch] : body.rows)
+  for (const auto& [buffer, length, pitch, bytes] : body.rows)
     rows.emplace_back(Json{
         {"buffer", body.buffers[buffer]}, {"row_bytes", length}, {"pitch_bytes", pitch > 0 ? Json(pitch) : Json()}});
   Json::array_t transfers;
@@ -95,13 +57,41 @@ Json body_json(const ListedBody& body) {
           {"waits", std::move(waits)}};
 }
 
-class JsonListing final : public ListingWriter {
- public:
-  JsonListing(Sink sink, bool all) : stream_(std::move(sink)), all_(all) { stream_.open(document_header(), "cases"); }
+void write_kernel_json(const Kernel& kernel, Json head, const Program& program, bool all, const Sink& sink) {
+  head["ub"] = Json::array();
+  for (const auto& [name, offset, bytes] : kernel.ub)
+    head["ub"].push_back({{"name", name}, {"offset", offset}, {"bytes", bytes}});
+  sink(open_list(head, "listing"));
+  // The statements of the kernel, and of each loop that has not ended.
+  std::vector<Json::array_t> open(1);
+  const auto add_loop = [&](const TreeLine& line) {
+    if (line.node.kind == LoopNode::Kind::stop) return open.back().push_back({{"break", true}});
+    if (!line.is_end) return open.resize(open.size() + 1);
+    Json loop = {{"loop", line.node.axis}, {"count", line.node.count}, {"step", line.node.step}, {"body", open.back()}};
+    open.pop_back();
+    open.back().push_back(std::move(loop));
+  };
+  int64_t bodies = 0;
+  const auto add_body = [&](const ListedBody& body) {
+    sink((bodies == 0 ? "\n" : ",\n") + compact(body_json(body)));
+    if (!all) open.back().push_back({{body.is_tile ? "tile" : "ops", bodies}});
+    ++bodies;
+  };
+  const int64_t omitted = list_kernel(kernel, program, all, {add_loop, add_body});
+  sink("]," + compact({{"loops", all ? Json() : Json(open[0])}, {"complete", omitted == 0}}).substr(1));
+}
 
-  void add(const LoweredCase& lowered) override {
-    const Program& program = lowered.program;
-    stream_.open(Json{{"name", program.name},
+}  // namespace
+
+std::string open_list(const Json& head, std::string_view key) {
+  std::string text = compact(head);
+  text.back() = ',';
+  return text + json_string(key) + ":[";
+}
+
+void list_as_json(const LoweredCase& lowered, bool all, const Sink& sink) {
+  const Program& program = lowered.program;
+  sink(open_list(Json{{"name", program.name},
                       {"status", "ok"},
                       {"machine", program.machine.name()},
                       {"warnings", program.warnings},
@@ -110,52 +100,12 @@ class JsonListing final : public ListingWriter {
                       {"outputs", lowered.graph.outputs},
                       {"legal", lowered.report.legal()},
                       {"violations", lowered.report.violations}},
-                 "kernels");
-    for (std::size_t index = 0; index < program.kernels.size(); ++index) {
-      write_kernel(program.kernels[index], lowered.report.kernels.at(index), program);
-    }
-    stream_.close();
+                 "kernels"));
+  for (std::size_t index = 0; index < program.kernels.size(); ++index) {
+    sink(index == 0 ? "\n" : ",\n");
+    write_kernel_json(program.kernels[index], kernel_json(lowered.report.kernels.at(index)), program, all, sink);
   }
-
-  void add_failure(const CaseReport& failure) override { stream_.item(case_json(failure)); }
-
-  void finish() override {
-    stream_.close();
-    stream_.end_line();
-  }
-
- private:
-  void write_kernel(const Kernel& kernel, const KernelReport& report, const Program& program) {
-    Json head = kernel_json(report);
-    head["ub"] = ub_json(kernel);
-    stream_.open(head, "listing");
-    // The statements of the kernel, and of each loop that has not ended.
-    std::vector<Json::array_t> open(1);
-    const auto add_loop = [&](const TreeLine& line) {
-      if (line.node.kind == LoopNode::Kind::stop) return open.back().push_back({{"break", true}});
-      if (!line.is_end) return open.resize(open.size() + 1);
-      Json loop = {
-          {"loop", line.node.axis}, {"count", line.node.count}, {"step", line.node.step}, {"body", open.back()}};
-      open.pop_back();
-      open.back().push_back(std::move(loop));
-    };
-    int bodies = 0;
-    const auto add_body = [&](const ListedBody& body) {
-      stream_.item(body_json(body));
-      if (!all_) open.back().push_back({{body.is_tile ? "tile" : "ops", bodies++}});
-    };
-    const int64_t omitted = list_kernel(kernel, program, all_, {add_loop, add_body});
-    stream_.close({{"loops", all_ ? Json() : Json(open[0])}, {"complete", omitted == 0}});
-  }
-
-  JsonStream stream_;
-  bool all_;
-};
-
-}  // namespace
-
-std::unique_ptr<ListingWriter> json_listing(const Sink& sink, bool all) {
-  return std::make_unique<JsonListing>(sink, all);
+  sink("]}");
 }
 
 }  // namespace tilelab::internal

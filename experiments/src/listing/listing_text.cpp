@@ -55,13 +55,12 @@ std::string loop_text(const LoopNode& node) {
                      node.step > 1 ? fmt::format(", {}", node.step) : "");
 }
 
-class TextListing final : public ListingWriter {
+class TextListing {
  public:
   TextListing(Sink sink, bool all) : sink_(std::move(sink)), all_(all) {}
 
-  void add(const LoweredCase& lowered) override {
+  void write(const LoweredCase& lowered) const {
     const Program& program = lowered.program;
-    if (std::exchange(started_, true)) sink_("\n");
     sink_(fmt::format("{} on {}: {}, {}\n", printable(program.name), printable(program.machine.name()),
                       counted(std::ssize(program.kernels), "kernel"), legality(lowered.report)));
     write_graph(lowered);
@@ -131,13 +130,10 @@ class TextListing final : public ListingWriter {
 
   Sink sink_;
   bool all_;
-  bool started_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ListingWriter> text_listing(const Sink& sink, bool all) {
-  return std::make_unique<TextListing>(sink, all);
-}
+void list_as_text(const LoweredCase& lowered, bool all, const Sink& sink) { TextListing(sink, all).write(lowered); }
 
 }  // namespace tilelab::internal

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
 
 #include "listing/listing.hpp"
 #include "suite/experiment.hpp"
@@ -21,16 +20,11 @@ struct LoweredCase {
   Report report;
 };
 
-/// One format of the listing.
-class ListingWriter {
- public:
-  virtual ~ListingWriter() = default;
-  virtual void add(const LoweredCase& lowered) = 0;
-  virtual void add_failure(const CaseReport& /*failure*/) {}
-  virtual void finish() {}
-};
+void list_as_text(const LoweredCase& lowered, bool all, const Sink& sink);
+void list_as_json(const LoweredCase& lowered, bool all, const Sink& sink);
 
-std::unique_ptr<ListingWriter> text_listing(const Sink& sink, bool all);
-std::unique_ptr<ListingWriter> json_listing(const Sink& sink, bool all);
+/// The start of an object with the members of `head`, which has some, and then of a list under `key`. So a long list
+/// can be written without being held.
+std::string open_list(const Json& head, std::string_view key);
 
 }  // namespace tilelab::internal

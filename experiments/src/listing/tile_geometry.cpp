@@ -13,17 +13,11 @@
 namespace tilelab::internal {
 namespace {
 
-struct ViewRows {
-  int64_t bytes = 0;
-  int64_t length = 0;
-  int64_t pitch = 0;
-};
-
 /// Rows as they lie in the buffer, however the view reverses, permutes or repeats them.
-ViewRows rows_of_view(const View& view) {
+BufferRows rows_of_view(const View& view) {
   std::vector<std::pair<int64_t, int64_t>> axes;  // stride and extent
   const int64_t size = size_of(view.dtype);
-  ViewRows rows{.bytes = size, .length = size};
+  BufferRows rows{.buffer = view.buffer, .length = size, .bytes = size};
   for (int axis = 0; axis < view.rank(); ++axis) {
     if (view.shape[axis] == 1 || view.strides[axis] == 0) continue;
     axes.emplace_back(std::abs(view.strides[axis]), view.shape[axis]);
@@ -63,17 +57,17 @@ void add_group(std::vector<BurstGroup>& groups, const BurstGroup& group) {
 }  // namespace
 
 std::vector<BufferRows> buffer_rows(std::span<const MicroOp> tile) {
-  std::map<int, ViewRows> largest;
+  std::map<int, BufferRows> largest;
   for (const MicroOp& op : tile) {
     for_each_view(op, [&](const View& view) {
-      const ViewRows rows = rows_of_view(view);
-      ViewRows& known = largest[view.buffer];
+      const BufferRows rows = rows_of_view(view);
+      BufferRows& known = largest[view.buffer];
       if (std::pair(rows.bytes, rows.pitch > 0) > std::pair(known.bytes, known.pitch > 0)) known = rows;
     });
   }
   std::vector<BufferRows> buffers;
   buffers.reserve(largest.size());
-  for (const auto& [buffer, rows] : largest) buffers.push_back({buffer, rows.length, rows.pitch});
+  for (const auto& entry : largest) buffers.push_back(entry.second);
   return buffers;
 }
 

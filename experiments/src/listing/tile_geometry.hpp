@@ -12,6 +12,8 @@ struct BufferRows {
   int64_t length = 0;
   /// From the start of one row to that of the next, or 0 if there is only one.
   int64_t pitch = 0;
+  /// All rows together.
+  int64_t bytes = 0;
 };
 
 /// Bursts of one transfer that share a length and gaps. Only a transfer in tile layout can have several groups.

@@ -22,9 +22,9 @@ Waits::Waits(const KernelLoops& loops) {
   });
 }
 
-std::vector<Wait> Waits::of(const TileCode& body) const {
+std::vector<Wait> Waits::of(const TileCode& body, bool is_first) const {
   std::vector<Wait> waits;
-  std::map<int, Uses> buffers = left_open_;
+  std::map<int, Uses> buffers = is_first ? std::map<int, Uses>() : left_open_;
   for (int index = 0; index < std::ssize(body.ops); ++index) {
     const MicroOp& op = body.ops[index];
     const Pipe own = info(op.opcode).pipe;

@@ -22,8 +22,9 @@ class Waits {
  public:
   explicit Waits(const KernelLoops& loops);
 
-  /// In the order of the micro-ops, without those waits that an earlier one of the same pipe covers.
-  std::vector<Wait> of(const TileCode& body) const;
+  /// In the order of the micro-ops, without those waits that an earlier one of the same pipe covers. If the body
+  /// `is_first` on its core, no buffer is in use before it.
+  std::vector<Wait> of(const TileCode& body, bool is_first) const;
 
  private:
   /// By pipe, its last micro-op on a buffer.

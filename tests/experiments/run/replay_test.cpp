@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 
 TEST(ReplayProperty, ASavedProgramGivesTheSameCyclesAndBits) {
   const TempFolder folder;
-  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
     Function function("random");
     Trial trial(function, seed);
@@ -26,24 +26,26 @@ TEST(ReplayProperty, ASavedProgramGivesTheSameCyclesAndBits) {
                             .fuse = seed % 4 != 0};
     const Machine machine = seed % 2 == 0 ? Machine() : Machine().with("memory_gb_per_s", 33.3);
     const Program lowered = lower(function, schedule, machine, {.cache = static_cast<Cache>(seed / 2 % 2)});
-    save_program(folder.path() / "program.jsonl", lowered);
-
     const Tensors inputs = {{"x0", Tensor::random(x.type(), seed)}};
     const Result ran = simulate(lowered, inputs);
-    const Result replayed = simulate(load_program(folder.path() / "program.jsonl"), inputs);
-    EXPECT_EQ(replayed.report.cycles, ran.report.cycles);
-    EXPECT_EQ(replayed.report.micro_ops, ran.report.micro_ops);
-    EXPECT_EQ(replayed.report.busy_cycles.values, ran.report.busy_cycles.values);
-    EXPECT_TRUE(std::ranges::equal(replayed.outputs.at("y").bytes(), ran.outputs.at("y").bytes()));
+    for (const bool unroll : {false, true}) {
+      save_program(folder.path() / "program.jsonl", lowered, unroll);
+      const Result replayed = simulate(load_program(folder.path() / "program.jsonl"), inputs);
+      EXPECT_EQ(replayed.report.cycles, ran.report.cycles);
+      EXPECT_EQ(replayed.report.micro_ops, ran.report.micro_ops);
+      EXPECT_EQ(replayed.report.legal(), ran.report.legal());
+      EXPECT_EQ(replayed.report.busy_cycles.values, ran.report.busy_cycles.values);
+      EXPECT_TRUE(std::ranges::equal(replayed.outputs.at("y").bytes(), ran.outputs.at("y").bytes()));
+    }
   }
 }
 
-TEST(Replay, ALongProgramPassesThroughATemporaryFile) {
+TEST(Replay, ALongUnrolledProgramTimesAsItsLoops) {
   const TempFolder folder;
   Function function("long");
   function.output("y", pad(function.input("x", {1, 1, 1, 1, 1, 1, 90, 90}, DType::int8), {1, 1}));
   const Program lowered = lower(function, {.tile = {1, 1}});
-  save_program(folder.path() / "long.jsonl", lowered);
+  save_program(folder.path() / "long.jsonl", lowered, true);
   EXPECT_EQ(time_program(load_program(folder.path() / "long.jsonl")).cycles, time_program(lowered).cycles);
 }
 

@@ -21,6 +21,17 @@ TEST(StoredFiles, Version1StillOpens) {
   EXPECT_EQ(merge(std::vector{version_1 / "shard.json"}).cases.at(0).points.size(), 2);
 }
 
+/// It mirrors the rows of a counting `x`, which is in tile layout, and sums them on several cores each.
+TEST(StoredFiles, AProgramOfVersion2StillOpens) {
+  const Program program = load_program(TILELAB_SOURCE_DIR "/tests/stored/v2/program.jsonl");
+  const Result result = simulate(program, {{"x", Tensor::arange(program.tensors.at(0).type)}});
+  const Tensor& mirrored = result.outputs.at("mirrored");
+  ASSERT_EQ(mirrored.shape(), (Shape{3, 80}));
+  for_each_index({3, 80}, [&](const Dims& at) { ASSERT_EQ(mirrored.at(at), 80 * (2 - at[0]) + at[1]); });
+  EXPECT_THAT(result.outputs.at("sums").values(), testing::ElementsAre(3160 + 12800, 3160 + 6400, 3160));
+  EXPECT_EQ(result.report.kernels.at(0).tiles, 15);
+}
+
 TEST(StoredFiles, ThoseOfRelease02StillOpen) {
   EXPECT_EQ(Machine::load(release_0_2 / "machine.json").cores(), 48);
   EXPECT_THAT(load_tensor(release_0_2 / "mask.npy", {{2, 3}, DType::boolean}).values(),

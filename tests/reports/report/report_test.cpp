@@ -99,15 +99,25 @@ TEST_F(Reports, AdviceSaysWhichRooflineItIsMeasuredAgainst) {
 TEST_F(Reports, AListingShowsEachKindOfTileOnceOrEveryTile) {
   const Suite suite = load(small_pad + R"(, "schedule": {"tile": [1, 3]}, "cases": [{}, {"ops": []}])");
   EXPECT_THAT(listing_of(suite, {}).text,
-              AllOf(HasSubstr("pad(x, "), HasSubstr("4 tiles of [1, 3]"), HasSubstr("1 more like it")));
+              AllOf(HasSubstr("pad(x, "), HasSubstr("4 tiles of [1, 3]"), HasSubstr("1 more like it"),
+                    HasSubstr("for i0 in range(0, 2):"), HasSubstr("<- x[i0:+1, 0:3]"),
+                    HasSubstr("wait for MTE2 to write in0")));
   for (const bool all : {false, true}) {
     const Json document = internal::parse_json(listing_of(suite, {.all = all}).json);
     const auto cases = Field(document)["cases"].items();
     const auto tiles = cases.at(0)["kernels"].items().at(0)["listing"].items();
     EXPECT_EQ(tiles.size(), all ? 4U : 2U);
     EXPECT_EQ(tiles.at(0)["count"].integer(), all ? 1 : 2);
+    EXPECT_EQ(tiles.at(0)["waits"].items().back()["for"].string(), "data");
     EXPECT_EQ(cases.at(1)["status"].string(), "error");
   }
+}
+
+TEST_F(Reports, AListingNestsItsLoopsInJson) {
+  const Json document =
+      internal::parse_json(listing_of(load(small_pad + R"(, "schedule": {"tile": [1, 3]})"), {}).json);
+  EXPECT_EQ(document.at("cases").at(0).at("kernels").at(0).at("loops"),
+            internal::parse_json(R"([{"loop": 0, "count": 2, "step": 1, "body": [{"tile": 0}, {"tile": 1}]}])"));
 }
 
 TEST(Table, AlignsByWhatATerminalShows) {
