@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <numeric>
 #include <tilelab/interruption.hpp>
 #include <utility>
 
@@ -112,7 +113,7 @@ class TreeLister {
         TreeLine line{node, outer.depth + 1, outer.runs, tiles_before};
         line.runs.count *= rounds;
         line.runs.reach[loop.axis] += (rounds - 1) * loop.step;
-        if (rounds > 1) line.runs.step[loop.axis] = loop.step;
+        if (rounds > 1) line.runs.step[loop.axis] = std::gcd(line.runs.step[loop.axis], loop.step);
         if (node.kind == NodeKind::tile || node.kind == NodeKind::ops) add_body(line.runs);
         visit_(line);
         if (node.kind != NodeKind::loop) continue;

@@ -106,6 +106,7 @@ class ProgramReader {
                          line.find("step") ? line["step"].integer(1, largest_index) : 1);
     } else if (const auto kind = line.find("end")) {
       line.allow_only({"end"});
+      if (kind->string() != "loop" && kind->string() != "tile") kind->expected(R"("loop" or "tile")");
       builder_.close(kind->string());
     } else if (const auto stop = line.find("break")) {
       line.allow_only({"break"});

@@ -7,7 +7,15 @@
 namespace tilelab::internal {
 namespace {
 
+/// With more ranges than this, only their two ends count. That bounds the memory, whatever a program reads.
+constexpr int64_t most_ranges = 1024;
+
 void cover(std::map<int64_t, int64_t>& ranges, int64_t from, int64_t to) {
+  if (std::ssize(ranges) > most_ranges) {
+    ranges.rbegin()->second = std::max(to, ranges.rbegin()->second);
+    if (from < ranges.begin()->first) ranges.erase(std::next(ranges.emplace(from, to).first));
+    return;
+  }
   auto next = ranges.upper_bound(to);
   if (next != ranges.begin() && std::prev(next)->first <= from && std::prev(next)->second >= from) {
     std::prev(next)->second = std::max(to, std::prev(next)->second);
@@ -19,9 +27,6 @@ void cover(std::map<int64_t, int64_t>& ranges, int64_t from, int64_t to) {
     ranges.erase(std::prev(next));
   }
   ranges.emplace_hint(next, from, to);
-  // Closing the gaps keeps the memory bounded, whatever a program reads.
-  constexpr std::size_t most_ranges = 1024;
-  if (ranges.size() > most_ranges) ranges = {{ranges.begin()->first, ranges.rbegin()->second}};
 }
 
 }  // namespace
@@ -36,8 +41,15 @@ void TrafficCounter::add(const TileClass& tiles, int index) {
   const Box last{moved(op.box.origin, tiles.code->offset_maps[index], tiles.reach), op.box.shape};
   touched.covered.resize(last.rank());
   for (int axis = 0; axis < last.rank(); ++axis) {
-    cover(touched.covered[axis], std::min(op.box.origin[axis], last.origin[axis]),
-          std::max(op.box.end(axis), last.end(axis)));
+    const int64_t from = std::min(op.box.origin[axis], last.origin[axis]);
+    const int64_t to = std::max(op.box.end(axis), last.end(axis));
+    const AxisOffset& offset = tiles.code->offset_maps[index][axis];
+    const int64_t pitch = std::abs(offset.of(tiles.step[offset.entry]));
+    if (pitch <= last.shape[axis] || (to - from) / pitch >= most_ranges) {
+      cover(touched.covered[axis], from, to);
+    } else {
+      for (int64_t at = from; at < to; at += pitch) cover(touched.covered[axis], at, at + last.shape[axis]);
+    }
   }
 }
 
@@ -48,7 +60,7 @@ std::vector<TensorTraffic> TrafficCounter::traffic() const {
     for (const auto& ranges : touched.covered) {
       int64_t indices = 0;
       for (const auto& [from, to] : ranges) indices += to - from;
-      covered_bytes *= indices;
+      covered_bytes *= std::ssize(ranges) > most_ranges ? ranges.rbegin()->second - ranges.begin()->first : indices;
     }
     traffic.push_back({tensor, touched.read, touched.written, std::min(touched.read, covered_bytes)});
   }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <tilelab/selection.hpp>
 #include <tilelab/tilelab.hpp>
 
 #include "helpers/support.hpp"
@@ -67,6 +68,7 @@ TEST_F(LoopFile, AMistakeNamesItsLine) {
       {end, "", 2, "has no end"},
       {end, end + "\n" + end, 10, "no loop or tile is open"},
       {R"({"end": "tile"})", end, 8, "a tile is open"},
+      {R"({"end": "tile"})", R"({"end": "tiles"})", 8, R"(expected "loop" or "tile")"},
       {R"({"end": "tile"})", loop, 8, "a tile holds only micro-ops"},
       {R"({"end": "tile"})", R"({"ned": "tile"})", 8, "needs one of the keys"},
       {"[0, null]", "[1, null]", 5, "no loop around this line"},
@@ -172,6 +174,7 @@ struct DrawnLoops {
   std::string text{};
 };
 
+/// The machine has no L2, since what nested loops on one index read twice is only estimated.
 TEST_F(LoopFile, AnyTreeRunsItsTilesInOrderAndTimesAsItsUnrolledForm) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
@@ -180,10 +183,11 @@ TEST_F(LoopFile, AnyTreeRunsItsTilesInOrderAndTimesAsItsUnrolledForm) {
     const int64_t cores = drawn.between(1, std::min<int64_t>(7, std::ssize(rows)));
     const Program program = load_program(folder.write(
         "p.jsonl",
-        fmt::format(R"({{"version": 2, "tensors": {{"x": {{"shape": [64, 8], "dtype": "fp32", "input": true}}}}}}
+        fmt::format(
+            R"({{"version": 2, "machine": {{"base": "ascend910b", "l2_bytes": 0}}, "tensors": {{"x": {{"shape": [64, 8], "dtype": "fp32", "input": true}}}}}}
 {{"kernel": "k", "cores": {}, "buffers": {}, "ub": {{"p": {{"bytes": 32, "rotates": true}}}}}}
 {})",
-                    cores, drawn.between(1, 4), drawn.text)));
+            cores, drawn.between(1, 4), drawn.text)));
 
     std::vector<int64_t> loaded;
     program.kernels[0].for_each_instruction([&](const Instruction& instruction) {
@@ -211,6 +215,18 @@ TEST_F(LoopFile, APadIsAsLongAsItsKindsOfTile) {
   save_program(folder.path() / "pad.jsonl", lower(function, {.tile = {8, 16}}));
   EXPECT_LT(std::ranges::count(folder.read("pad.jsonl"), '\n'), 50);
   EXPECT_EQ(load_program(folder.path() / "pad.jsonl").kernels.at(0).tiles, 8 * 64 * 29 * 15);
+}
+
+TEST_F(LoopFile, RowsThatAreSkippedAreNotTakenAsRead) {
+  for (const int64_t rows : {16, 1500}) {
+    Function function("gaps");
+    const Value x = function.input("x", {4 * rows, 256}, DType::fp32);
+    const Value every_fourth = slice(x, {0}, {4 * rows}, {.steps = DimList{4}});
+    function.output("y", add(function.input("z", {2, rows, 256}, DType::fp32), every_fourth));
+    const Program program = lower(function, {.tile = {1, 1, 256}});
+    save_program(folder.path() / "flat.jsonl", program, true);
+    EXPECT_EQ(time_program(load_program(folder.path() / "flat.jsonl")).cycles, time_program(program).cycles);
+  }
 }
 
 TEST(BodyStore, GivesBackBodiesThatWentToItsFile) {
