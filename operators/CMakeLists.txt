@@ -11,9 +11,9 @@ set(operator_files
   permute
   reduce
   reshape
-  selection
   slice
   to_layout
+  where
 )
 
 list(TRANSFORM operator_files REPLACE ".+" "src/\\0.cpp" OUTPUT_VARIABLE sources)

@@ -14,6 +14,13 @@ inline Dims picked(const Dims& dims, const Dims& axes) {
   return result;
 }
 
+inline AttributeSchema pad_value_schema() {
+  return {.name = "pad_value",
+          .type = AttributeType::number,
+          .summary = "What the result's slack holds.",
+          .fallback = Scalar(0)};
+}
+
 inline void require_arithmetic(const Call& call, std::string_view op) {
   if (has_arithmetic(call.input().dtype())) return;
   throw Error("in", fmt::format("{} takes no {}, which has no arithmetic. Cast it first, to int32 or a float.", op,

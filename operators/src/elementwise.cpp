@@ -1,9 +1,9 @@
-// The arithmetic operators that are one micro-op an element.
+// The arithmetic operators and the comparisons, which are one micro-op an element.
 #include <cmath>
-#include <cstring>
-#include <tilelab/elementwise.hpp>
 #include <tilelab/operators.hpp>
+#include <tilelab/selection.hpp>
 
+#include "accuracy.hpp"
 #include "broadcasting/operands.hpp"
 #include "common.hpp"
 #include "plain_loops.hpp"
@@ -15,6 +15,8 @@ struct Elementwise {
   std::string_view name;
   Opcode opcode;
   std::string_view summary;
+  /// The opcode that takes the operands the other way round.
+  Opcode mirrored = opcode;
 };
 
 constexpr auto elementwise_ops = std::to_array<Elementwise>({
@@ -32,6 +34,12 @@ constexpr auto elementwise_ops = std::to_array<Elementwise>({
     {"log", Opcode::LOG, "The natural logarithm. Floats only."},
     {"rsqrt", Opcode::RSQRT, "One over the square root. Floats only."},
     {"reciprocal", Opcode::RECIPROCAL, "One over the input. Floats only."},
+    {"equal", Opcode::EQUAL, "Whether the first input == the second, as bool."},
+    {"not_equal", Opcode::NOT_EQUAL, "Whether the first input != the second, as bool."},
+    {"less", Opcode::LESS, "Whether the first input < the second, as bool.", Opcode::GREATER},
+    {"less_equal", Opcode::LESS_EQUAL, "Whether the first input <= the second, as bool.", Opcode::GREATER_EQUAL},
+    {"greater", Opcode::GREATER, "Whether the first input > the second, as bool.", Opcode::LESS},
+    {"greater_equal", Opcode::GREATER_EQUAL, "Whether the first input >= the second, as bool.", Opcode::LESS_EQUAL},
 });
 
 /// Integers are wider here than any dtype, and wrap when they are narrowed.
@@ -67,21 +75,34 @@ Number apply_plainly(Opcode opcode, Number a, Number b) {
       return static_cast<Number>(1 / std::sqrt(a));
     case Opcode::RECIPROCAL:
       return 1 / a;
+    case Opcode::EQUAL:
+      return static_cast<Number>(a == b);
+    case Opcode::NOT_EQUAL:
+      return static_cast<Number>(a != b);
+    case Opcode::LESS:
+      return static_cast<Number>(a < b);
+    case Opcode::LESS_EQUAL:
+      return static_cast<Number>(a <= b);
+    case Opcode::GREATER:
+      return static_cast<Number>(a > b);
+    case Opcode::GREATER_EQUAL:
+      return static_cast<Number>(a >= b);
     default:
       throw InternalError("an elementwise op has no reference");
   }
 }
 
 template <typename Number>
-void elementwise_reference(Opcode opcode, std::span<const Tensor> inputs, double number, bool number_first,
+void elementwise_reference(Opcode opcode, std::span<const Tensor> inputs, const Tensor& number, bool number_first,
                            Tensor& result) {
   ElementReader<Number> first(broadcast(inputs[0], result.shape()));
-  std::optional<ElementReader<Number>> second;
-  if (inputs.size() > 1) second.emplace(broadcast(inputs[1], result.shape()));
-  generate<Number>(result, [&] {
-    const Number other = second ? second->next() : static_cast<Number>(number);
+  ElementReader<Number> second(inputs.size() > 1 ? broadcast(inputs[1], result.shape()) : number);
+  const Number constant = inputs.size() > 1 ? 0 : second.next();
+  const auto next = [&] {
+    const Number other = inputs.size() > 1 ? second.next() : constant;
     return number_first ? apply_plainly(opcode, other, first.next()) : apply_plainly(opcode, first.next(), other);
-  });
+  };
+  is_float(result.dtype()) ? generate<float>(result, next) : generate<int64_t>(result, next);
 }
 
 /// The instructions take a number on the right only.
@@ -104,17 +125,21 @@ void emit_with_number_first(Tile& tile, Opcode opcode, const View& dst, Bits num
 
 Operation bind_elementwise(const Elementwise& op, const Call& call) {
   const Opcode opcode = op.opcode;
-  info(opcode).floats_only ? require_float(call, op.name) : require_arithmetic(call, op.name);
+  const bool compares = info(opcode).form == Form::compare;
+  if (!compares) info(opcode).floats_only ? require_float(call, op.name) : require_arithmetic(call, op.name);
   const DType dtype = shared_dtype(call);
-  Operation operation = broadcasting_operation(call, dtype);
-  const std::optional<Bits> number = number_operand(call, arithmetic_dtype(dtype));
+  const DType wide = arithmetic_dtype(dtype);
+  Operation operation = broadcasting_operation(call, compares ? DType::boolean : dtype);
+  std::optional<Bits> number = number_operand(call, wide);
+  // A comparison rounds its number, as NumPy and PyTorch do, so that an fp16 element set to 0.1 equals 0.1.
+  if (compares && number && is_float(dtype)) number = Scalar(rounded(to_number(*number, wide), dtype)).bits(wide);
   const bool number_first = number && call.number_at() == 0;
   operation.expand = [=, reads_two = call.inputs().size() > 1](Tile& tile) {
     const View a = load_broadcast(tile, 0);
     const View b = reads_two ? load_broadcast(tile, 1) : View();
-    const View dst = tile.allocate(tile.box().shape, dtype);
+    const View dst = tile.allocate(tile.box().shape, compares ? DType::boolean : dtype);
     if (number_first) {
-      emit_with_number_first(tile, opcode, dst, *number, a);
+      emit_with_number_first(tile, op.mirrored, dst, *number, a);
     } else {
       number ? tile.compute_with_number(opcode, dst, a, *number) : tile.compute(opcode, dst, a, b);
     }
@@ -122,9 +147,9 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
   };
   operation.reference = [=](std::span<const Tensor> inputs, Tensor& result) {
     const auto reference = is_float(dtype) ? elementwise_reference<float> : elementwise_reference<int64_t>;
-    reference(opcode, inputs, to_number(number.value_or(0), arithmetic_dtype(dtype)), number_first, result);
+    reference(opcode, inputs, one_element(number.value_or(0), wide), number_first, result);
   };
-  operation.computes = true;
+  operation.computes = !compares;
   return operation;
 }
 
@@ -132,7 +157,7 @@ Operation bind_elementwise(const Elementwise& op, const Call& call) {
 
 void register_elementwise(Registry& registry) {
   for (const Elementwise& op : elementwise_ops) {
-    const bool binary = info(op.opcode).form == Form::binary;
+    const bool binary = info(op.opcode).form != Form::unary;
     registry.add({.name = std::string(op.name),
                   .summary = std::string(op.summary),
                   .inputs = binary ? 2 : 1,
@@ -148,6 +173,21 @@ Value mul(const Value& left, const ValueOrNumber& right) { return call_elementwi
 Value div(const Value& left, const ValueOrNumber& right) { return call_elementwise("div", {left, right}); }
 Value maximum(const Value& left, const ValueOrNumber& right) { return call_elementwise("maximum", {left, right}); }
 Value minimum(const Value& left, const ValueOrNumber& right) { return call_elementwise("minimum", {left, right}); }
+
+Value equal(const ValueOrNumber& left, const ValueOrNumber& right) { return call_elementwise("equal", {left, right}); }
+Value not_equal(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("not_equal", {left, right});
+}
+Value less(const ValueOrNumber& left, const ValueOrNumber& right) { return call_elementwise("less", {left, right}); }
+Value less_equal(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("less_equal", {left, right});
+}
+Value greater(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("greater", {left, right});
+}
+Value greater_equal(const ValueOrNumber& left, const ValueOrNumber& right) {
+  return call_elementwise("greater_equal", {left, right});
+}
 
 Value neg(const Value& input) { return call_elementwise("neg", {input}); }
 Value abs(const Value& input) { return call_elementwise("abs", {input}); }

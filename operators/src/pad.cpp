@@ -4,9 +4,7 @@
 #include <tilelab/operators.hpp>
 
 #include "pad/constant_fill.hpp"
-#include "pad/pattern_fill.hpp"
-#include "pad/reference.hpp"
-#include "pad/spaced_fill.hpp"
+#include "pad/padding.hpp"
 
 namespace tilelab {
 namespace {

@@ -19,13 +19,11 @@ void permute_reference(const Tensor& input, const Dims& axes, Tensor& result) {
 
 Operation permutation(const Call& call, const Dims& axes) {
   const TensorType& input = call.input();
-  Dims inverse = axes;
-  for (int axis = 0; axis < axes.rank(); ++axis) inverse[static_cast<int>(axes[axis])] = axis;
   Operation operation{
       .result = input.result(picked(input.shape(), axes)),
       .expand = [=](Tile& tile) { return tile.load(0, tile.box_of(0)).permuted(axes); },
       .reference = [=](std::span<const Tensor> inputs, Tensor& result) { permute_reference(inputs[0], axes, result); },
-      .access = {{.axes = inverse, .one_box = true}},
+      .access = {{.axes = IndexMap{axes}.inverse(axes.rank()).axes, .one_box = true}},
   };
   operation.slack_value = call.element("pad_value", input.dtype());
   return operation;
@@ -55,10 +53,7 @@ Operation bind_transpose(const Call& call) {
 void register_permute(Registry& registry) {
   const auto attributes = [](const std::string& axes_summary) -> std::vector<AttributeSchema> {
     return {{.name = "axes", .type = AttributeType::integers, .summary = axes_summary, .required = true},
-            {.name = "pad_value",
-             .type = AttributeType::number,
-             .summary = "What the result's slack holds.",
-             .fallback = Scalar(0)}};
+            pad_value_schema()};
   };
   registry.add({.name = "transpose",
                 .summary = "Swaps two axes.",

@@ -49,6 +49,12 @@ inline Tensor broadcast(const Tensor& input, const Shape& shape) {
   return result;
 }
 
+inline Tensor one_element(Bits bits, DType dtype) {
+  Tensor tensor(TensorType({}, dtype));
+  tensor.set_bits({}, bits);
+  return tensor;
+}
+
 /// Reads a row-major tensor's elements in order, as floats or as integers.
 template <typename Number>
 class ElementReader {

@@ -31,10 +31,7 @@ void register_to_layout(Registry& registry) {
                       .summary = "The result's layout.",
                       .required = true,
                       .choices = {"row_major", "tile"}},
-                     {.name = "pad_value",
-                      .type = AttributeType::number,
-                      .summary = "What the result's slack holds.",
-                      .fallback = Scalar(0)}},
+                     pad_value_schema()},
       .bind = bind_to_layout,
   });
 }

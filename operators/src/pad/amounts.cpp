@@ -1,7 +1,7 @@
 // Reads a pad's amounts in each convention.
-#include "pad/amounts.hpp"
-
 #include <fmt/core.h>
+
+#include "pad/padding.hpp"
 
 namespace tilelab {
 namespace {

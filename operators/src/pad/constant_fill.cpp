@@ -3,14 +3,10 @@
 
 namespace tilelab {
 
-Box ConstantFill::source_of(const Box& tile) const {
-  Box source = tile;
-  for (int axis = 0; axis < tile.rank(); ++axis) {
-    const int64_t from = std::max(tile.origin[axis], placed.origin[axis]);
-    source.origin[axis] = from - placed.origin[axis];
-    source.shape[axis] = std::max<int64_t>(0, std::min(tile.end(axis), placed.end(axis)) - from);
-  }
-  return source;
+Access ConstantFill::access() const {
+  Access map{.one_box = true};
+  for (int axis = 0; axis < placed.rank(); ++axis) map.push_back({.follows = axis, .shift = -placed.origin[axis]});
+  return map;
 }
 
 void ConstantFill::emit(Tile& emitter, const View& dst, const Box& tile, const View& source) const {
@@ -32,12 +28,9 @@ View ConstantFill::expand(Tile& tile) const {
 
 void ConstantFill::describe(Operation& operation) const {
   operation.expand = [fill = *this](Tile& tile) { return fill.expand(tile); };
-  Access access{.one_box = true};
-  for (int axis = 0; axis < placed.rank(); ++axis) {
-    access.push_back({.follows = axis, .shift = -placed.origin[axis]});
+  operation.access = {access()};
+  for (int axis = 0; axis < placed.rank(); ++axis)
     operation.cuts.push_back({.at = {placed.origin[axis], placed.end(axis)}});
-  }
-  operation.access = {access};
 }
 
 }  // namespace tilelab

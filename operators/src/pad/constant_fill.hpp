@@ -14,8 +14,9 @@ struct ConstantFill {
   /// For a tile across the input's edge.
   Opcode edge;
 
+  Access access() const;
   /// The part of `tile` that lies over the input, in input coordinates. Empty if the tile is all padding.
-  Box source_of(const Box& tile) const;
+  Box source_of(const Box& tile) const { return access().box(tile, placed.shape); }
   /// The one vector micro-op that makes `tile` in `dst`. `source` holds `source_of(tile)`, unless that is empty.
   void emit(Tile& emitter, const View& dst, const Box& tile, const View& source) const;
   View expand(Tile& tile) const;

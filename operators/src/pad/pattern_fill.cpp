@@ -1,5 +1,5 @@
 // One tile of a pad that reflects, replicates or wraps its input.
-#include "pad/pattern_fill.hpp"
+#include "pad/padding.hpp"
 
 namespace tilelab {
 namespace {

@@ -1,6 +1,5 @@
 // The definition of `pad`, element by element.
-#include "pad/reference.hpp"
-
+#include "pad/padding.hpp"
 #include "plain_loops.hpp"
 
 namespace tilelab {

@@ -1,4 +1,4 @@
-// Reads a pad's amounts in each convention.
+// What a call of `pad` means, and the parts of the operator that work from that.
 #pragma once
 
 #include <tilelab/operator.hpp>
@@ -22,5 +22,13 @@ struct Padding {
 
 /// Throws `Error` for amounts that are malformed, or that this input and mode can't take.
 Padding read_padding(const Call& call);
+
+/// Sets the expansion, the access and the cuts of a pad whose new elements repeat the input's.
+void describe_pattern_fill(const TensorType& input, const Padding& padding, Operation& operation);
+/// Sets the expansion and the first input's access, for a constant pad with gaps between the input's elements, or whose
+/// constant is a tensor. The cuts follow from the access.
+void describe_spaced_fill(const Call& call, const Padding& padding, Operation& operation);
+
+void pad_reference(std::span<const Tensor> inputs, const Padding& padding, Tensor& result);
 
 }  // namespace tilelab
