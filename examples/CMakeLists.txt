@@ -11,5 +11,7 @@ endforeach()
 
 # A project of its own, which `./dev package-test` also builds against an installed tilelab.
 add_subdirectory(plugin)
-tilelab_configure_target(roll)
-tilelab_configure_target(roll_test)
+get_directory_property(plugin_targets DIRECTORY plugin BUILDSYSTEM_TARGETS)
+foreach(target IN LISTS plugin_targets)
+  tilelab_configure_target(${target})
+endforeach()

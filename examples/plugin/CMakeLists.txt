@@ -1,16 +1,19 @@
 cmake_minimum_required(VERSION 3.25)
-project(tilelab_roll LANGUAGES CXX)
+project(tilelab_plugins LANGUAGES CXX)
 
 if(NOT TARGET tilelab::framework)
   find_package(tilelab 0.2 REQUIRED)
 endif()
 
-add_library(roll MODULE roll.cpp)
-target_link_libraries(roll PRIVATE tilelab::framework)
-
-add_executable(roll_test roll_test.cpp)
-target_link_libraries(roll_test PRIVATE tilelab::experiments)
-
 enable_testing()
-add_test(NAME roll_random COMMAND roll_test $<TARGET_FILE:roll>)
-add_test(NAME roll_json COMMAND tilelab::tilelab run ${PROJECT_SOURCE_DIR}/roll.json --plugin $<TARGET_FILE:roll>)
+foreach(name argmax max_pool roll)
+  add_library(${name} MODULE ${name}.cpp)
+  target_link_libraries(${name} PRIVATE tilelab::framework)
+
+  add_executable(${name}_test ${name}_test.cpp)
+  target_link_libraries(${name}_test PRIVATE tilelab::experiments)
+
+  add_test(NAME ${name}_random COMMAND ${name}_test $<TARGET_FILE:${name}>)
+  add_test(NAME ${name}_json
+    COMMAND tilelab::tilelab run ${PROJECT_SOURCE_DIR}/${name}.json --plugin $<TARGET_FILE:${name}>)
+endforeach()

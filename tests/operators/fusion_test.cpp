@@ -212,6 +212,49 @@ TEST(GraphFusion, CutsAtAReshapeThatMergesLongRows) {
   }
 }
 
+/// The graphs in which `e` is read through a reshape to `shape`, and by something else.
+std::vector<Function> with_a_second_reader(const TensorType& type, const Shape& shape) {
+  std::vector<Function> functions;
+  for (int kind = 0; kind < 5; ++kind) {
+    Function& function = functions.emplace_back("shared");
+    const Value e = abs(function.input("x", type));
+    if (kind == 0) function.output("z", neg(e));
+    function.output("y", kind == 3 ? reshape(e, shape) : relu(reshape(e, shape)));
+    if (kind > 0) function.output("z", kind == 2 ? e : kind == 4 ? neg(reshape(e, {-1})) : neg(e));
+  }
+  return functions;
+}
+
+TEST(GraphFusion, FusesAReshapeWhoseInputHasASecondReader) {
+  for (const Shape& shape : {Shape{64, 8, 32}, Shape{8, 8, 256}, Shape{512, 32}}) {
+    for (const Function& function : with_a_second_reader({{64, 256}, DType::fp32}, shape)) {
+      const Result result = run_on_random_inputs(lower(function));
+      EXPECT_TRUE(result.verified());
+      EXPECT_EQ(result.report.kernels.size(), 1) << shape << result.report.kernels[0].why_separate;
+    }
+  }
+}
+
+TEST(GraphFusionProperty, StoresEachElementOnceBesideAReshape) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    Trial trial(Function("sizes"), seed);
+    const int64_t a = trial.between(1, 6);
+    const int64_t b = trial.between(2, 9);
+    const int64_t c = trial.between(2, 20);
+    const std::array shapes = {Shape{a, b, c}, Shape{a * b, c}, Shape{a, b * c}, Shape{c, b, a}, Shape{a * b * c, 1}};
+    const TensorType type(shapes[trial.between(0, 4)], DType::fp16, seed % 3 == 0 ? Layout::tile : Layout::row_major);
+    for (const Function& function : with_a_second_reader(type, shapes[trial.between(0, 4)])) {
+      const Schedule schedule{.tile = {trial.between(1, 3), trial.between(1, 9), seed % 2 == 0 ? 200 : 7}};
+      const Result result = run_on_random_inputs(lower(function, schedule));
+      EXPECT_TRUE(result.verified());
+      if (result.report.kernels.size() == 1) {
+        EXPECT_LE(result.report.bytes_written, 2 * a * b * c * 2);
+      }
+    }
+  }
+}
+
 TEST(GraphFusion, CutsAtAReshapeBeforeItCutsANorm) {
   Function function("tokens");
   const Value x = function.input("x", {392, 16, 24}, DType::fp16);

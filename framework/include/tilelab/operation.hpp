@@ -88,7 +88,7 @@ struct Operation {
   std::optional<Bits> slack_value{};
   /// The result has its input's elements in the same row-major order, so it needs no kernel if the storage agrees.
   bool is_view = false;
-  /// It does arithmetic, so any NaN matches any NaN and either zero matches the other.
+  /// The op does arithmetic, so any NaN matches any NaN and either zero matches the other.
   bool computes = false;
   /// How far each element may lie from the reference, in row-major order. Without it, bits are compared.
   /// In a reduction, no term has passed through more than `depth` steps of combining, under the schedule that ran.
@@ -103,8 +103,8 @@ struct Operation {
   /// `reference`, what they give together is held to that too.
   std::function<Value(std::span<const Value> inputs)> decomposition{};
   /// Fewer cuts than `cuts[axis]`, with the same `stepped`, that are enough for the tiles inside `part` of the space.
-  /// It is asked for the first tile of a class on the axes before `axis`, so its answer must hold for all of that
-  /// class.
+  /// The framework asks for the first tile of a class on the axes before `axis`, so the answer must hold for all of
+  /// that class.
   std::function<Cuts(const Box& part, int axis)> cuts_within{};
   /// The micro-ops depend on where the tile lies on these axes of the iteration space, as `Tile::indices` does.
   AxisSet indexed_axes{};

@@ -26,7 +26,7 @@ class NeededBoxes {
     double elements() const { return real(volume(box.shape)) * density; }
   };
 
-  /// Of boxes that overlap, it keeps those that hold more.
+  /// Where boxes overlap, those that hold more are kept.
   void add(const Part& part) {
     const auto overlaps = [&](const Part& other) { return intersect(part.box, other.box); };
     double lost = 0;

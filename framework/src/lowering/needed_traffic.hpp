@@ -6,7 +6,7 @@
 
 namespace tilelab::internal {
 
-/// It errs low, so that the bound that follows from it holds.
+/// The count errs low, so that the bound that follows from it holds.
 NeededTraffic needed_traffic(const Graph& graph, const Machine& machine);
 
 }  // namespace tilelab::internal
