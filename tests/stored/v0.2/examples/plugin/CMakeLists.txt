@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tilelab_roll LANGUAGES CXX)
 
 if(NOT TARGET tilelab::framework)
-  find_package(tilelab 0.1 REQUIRED)
+  find_package(tilelab 0.2 REQUIRED)
 endif()
 
 add_library(roll MODULE roll.cpp)

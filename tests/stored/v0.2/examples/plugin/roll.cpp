@@ -32,7 +32,7 @@ View expand(Tile& tile, const Roll& roll) {
 /// The definition, element by element. It shares no logic with `expand`, so it can catch its mistakes.
 void reference(const Tensor& input, const Roll& roll, Tensor& result) {
   for_each_index(input.shape(), [&](const Dims& index) {
-    result.set_bits(index.with(roll.axis, (index[roll.axis] + roll.shift) % roll.size), input.bits(index));
+    result.set_bits(index.with(roll.axis, (index[roll.axis] + roll.shift) % roll.size), input.wide_bits(index));
   });
 }
 
