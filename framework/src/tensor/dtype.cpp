@@ -10,7 +10,6 @@
 
 #include "support/text.hpp"
 #include "support/unaligned.hpp"
-#include "tensor/branchless_half.hpp"
 #include "tensor/dtypes.hpp"
 
 namespace tilelab {
@@ -32,7 +31,7 @@ void with_float_type(DType dtype, const Visit& visit) {
     case DType::fp32:
       return visit(float{});
     case DType::fp16:
-      return visit(internal::BranchlessHalf{});
+      return visit(Eigen::half{});
     case DType::bf16:
       return visit(Eigen::bfloat16{});
     default:

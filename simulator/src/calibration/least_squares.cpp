@@ -1,10 +1,10 @@
-// A bounded Gauss-Newton fit that leaves undetermined unknowns alone.
+// A bounded least-squares fit that leaves undetermined unknowns alone.
 #include "calibration/least_squares.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unsupported/Eigen/LevenbergMarquardt>
 #include <utility>
 
 namespace tilelab::internal {
@@ -21,8 +21,6 @@ constexpr double least_effect = 0.05;
 /// ...or else it must remove an error well above that scatter.
 constexpr double least_evidence = 0.15;
 constexpr int most_selections = 4;
-constexpr int most_steps = 40;
-constexpr int most_halvings = 20;
 
 VectorXd as_column(const std::vector<double>& values) {
   return Eigen::Map<const VectorXd>(values.data(), std::ssize(values));
@@ -84,55 +82,49 @@ std::vector<bool> determined(const FitProblem& problem, MatrixXd slopes, const s
   return chosen;
 }
 
-/// A column of zeros gets a step of zero.
-VectorXd linear_step(const MatrixXd& slopes, const VectorXd& errors) {
-  MatrixXd normal = slopes.transpose().lazyProduct(slopes);
-  normal.diagonal().array() = normal.diagonal().array() * (1 + 1e-12) + 1e-100;
-  return normal.ldlt().solve(-slopes.transpose().lazyProduct(errors).eval());
-}
+/// The errors as Eigen's solver wants them: as a function of the fitted unknowns alone, without bounds.
+struct BoundedErrors : Eigen::DenseFunctor<double> {
+  const FitProblem& problem;
+  FitSolution& solution;
+  std::vector<Index> fitted;
 
-/// The Gauss-Newton step in which no unknown at a bound pushes against it.
-VectorXd bounded_step(const FitProblem& problem, const std::vector<double>& values, const std::vector<bool>& chosen) {
-  MatrixXd slopes = jacobian(problem, values, chosen);
-  const VectorXd errors = residuals(problem, values);
-  while (true) {
-    VectorXd step = linear_step(slopes, errors);
-    const auto blocked = [&](Index index) {
-      const Unknown& unknown = problem.unknowns[index];
-      return (values[index] <= unknown.low && step[index] < 0) || (values[index] >= unknown.high && step[index] > 0);
-    };
-    Index index = 0;
-    while (index < step.size() && !blocked(index)) ++index;
-    if (index == step.size()) return step;
-    slopes.col(index).setZero();
+  /// Puts `point` into the solution, as far as the bounds allow.
+  int operator()(const VectorXd& point, VectorXd& errors) const {
+    for (Index place = 0; place < point.size(); ++place) {
+      const Unknown& unknown = problem.unknowns[fitted[place]];
+      solution.values[fitted[place]] = std::clamp(point[place], unknown.low, unknown.high);
+    }
+    errors = residuals(problem, solution.values);
+    return 0;
   }
-}
 
-/// Takes as much of `step` as lowers the error. False if none of it does.
-bool advance(const FitProblem& problem, VectorXd step, FitSolution& solution) {
-  for (int halving = 0; halving < most_halvings; ++halving, step /= 2) {
-    std::vector<double> trial = solution.values;
-    for (Index index = 0; index < step.size(); ++index) {
-      trial[index] = std::clamp(trial[index] + step[index], problem.unknowns[index].low, problem.unknowns[index].high);
+  /// Moves `point` back inside the bounds. An unknown that pushes against its bound gets no slope, and so stays there.
+  int df(VectorXd& point, MatrixXd& slopes) const {
+    VectorXd errors;
+    (*this)(point, errors);
+    point = as_column(solution.values)(fitted);
+    slopes = jacobian(problem, solution.values, solution.fitted)(Eigen::all, fitted);
+    for (Index place = 0; place < point.size(); ++place) {
+      const Unknown& unknown = problem.unknowns[fitted[place]];
+      if (point[place] == (slopes.col(place).dot(errors) > 0 ? unknown.low : unknown.high)) slopes.col(place).setZero();
     }
-    const double squared_error = residuals(problem, trial).squaredNorm();
-    if (squared_error < solution.squared_error * (1 - 1e-10)) {
-      solution.values = std::move(trial);
-      solution.squared_error = squared_error;
-      return true;
-    }
+    return 0;
   }
-  return false;
-}
+};
 
 void descend(const FitProblem& problem, FitSolution& solution) {
-  for (std::size_t index = 0; index < solution.values.size(); ++index) {
+  std::vector<Index> fitted;
+  for (Index index = 0; index < std::ssize(solution.values); ++index) {
+    if (solution.fitted[index]) fitted.push_back(index);
     if (!solution.fitted[index]) solution.values[index] = problem.unknowns[index].start;
   }
-  solution.squared_error = residuals(problem, solution.values).squaredNorm();
-  for (int count = 0; count < most_steps; ++count) {
-    if (!advance(problem, bounded_step(problem, solution.values, solution.fitted), solution)) return;
-  }
+  BoundedErrors errors_at{
+      {static_cast<int>(fitted.size()), static_cast<int>(problem.observed.size())}, problem, solution, fitted};
+  VectorXd point = as_column(solution.values)(fitted);
+  if (!fitted.empty()) Eigen::LevenbergMarquardt(errors_at).minimize(point);
+  VectorXd errors;
+  errors_at(point, errors);
+  solution.squared_error = errors.squaredNorm();
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A bounded Gauss-Newton fit that leaves undetermined unknowns alone.
+// A bounded least-squares fit that leaves undetermined unknowns alone.
 #pragma once
 
 #include <functional>

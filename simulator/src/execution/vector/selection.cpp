@@ -1,11 +1,10 @@
 // Plain loops over one row, in the C++ type of each operand.
 #include "execution/vector/selection.hpp"
 
-#include <bit>
+#include <Eigen/Core>
 
 #include "isa/operands.hpp"
 #include "support/unaligned.hpp"
-#include "tensor/branchless_half.hpp"
 #include "tensor/dtypes.hpp"
 
 namespace tilelab::internal {
@@ -14,11 +13,6 @@ namespace {
 using SelectionRow = SelectionPlan::Row;
 using SelectionRoutine = void (*)(const SelectionRow&, std::byte*, const std::byte*, const std::byte*,
                                   const std::byte*);
-
-struct BrainFloat {
-  std::uint16_t bits;
-  explicit operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
-};
 
 enum Outcome : unsigned { is_less = 1, is_equal = 2, is_greater = 4, is_unordered = 8 };
 
@@ -73,9 +67,10 @@ SelectionRoutine selection_routine(const MicroOp& op) {
   // A float's number is in fp32.
   if (dtype == DType::fp32) return compare_row<float, float, float>;
   if (dtype == DType::fp16)
-    return op.number ? compare_row<float, BranchlessHalf, float> : compare_row<float, BranchlessHalf, BranchlessHalf>;
+    return op.number ? compare_row<float, Eigen::half, float> : compare_row<float, Eigen::half, Eigen::half>;
   if (dtype == DType::bf16)
-    return op.number ? compare_row<float, BrainFloat, float> : compare_row<float, BrainFloat, BrainFloat>;
+    return op.number ? compare_row<float, Eigen::bfloat16, float>
+                     : compare_row<float, Eigen::bfloat16, Eigen::bfloat16>;
   return with_integer_type(dtype, []<typename T>(T) -> SelectionRoutine { return compare_row<T, T, T>; });
 }
 
