@@ -2,11 +2,9 @@
 // An `Error` or a `Fault` is a right answer; a crash, any other exception or a wrong result is a finding.
 #include <cstdlib>
 #include <fstream>
+#include <tilelab/compare.hpp>
 #include <tilelab/onnx.hpp>
 #include <tilelab/tilelab.hpp>
-
-#include "onnx/onnx_import.hpp"
-#include "profile/profile.hpp"
 
 namespace {
 
@@ -60,7 +58,7 @@ void fuzz_measurements(const std::filesystem::path& path) {
 }
 
 void fuzz_onnx(const std::filesystem::path& path, std::size_t choice) {
-  internal::import_json(internal::import_onnx(path));
+  to_json(import_onnx(path));
   const OnnxOptions options{.floats = choice % 2 == 0 ? std::nullopt : std::optional(DType::fp16)};
   // Choosing tiles would take most of the time, and is no part of the reader.
   Overrides overrides = small_machine();
@@ -70,11 +68,10 @@ void fuzz_onnx(const std::filesystem::path& path, std::size_t choice) {
   to_json(report);
 }
 
-void fuzz_profile(std::string bytes) {
-  const internal::ProfileComparison comparison =
-      internal::compare_profile(internal::read_profile(std::move(bytes)), *small_machine().machine, 1);
-  internal::comparison_text(comparison);
-  internal::comparison_json(comparison);
+void fuzz_profile(const std::filesystem::path& path) {
+  const ProfileComparison comparison = compare_profile(path, small_machine(), {.threads = 1});
+  to_text(comparison);
+  to_json(comparison);
 }
 
 }  // namespace
@@ -94,7 +91,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     } else if (path.extension() == ".onnx") {
       fuzz_onnx(path, size);
     } else if (path.extension() == ".profile") {
-      fuzz_profile(std::string(data, data + size));
+      fuzz_profile(path);
     } else {
       fuzz_tensor(path, size);
     }

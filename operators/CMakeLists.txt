@@ -2,6 +2,7 @@
 set(operator_files
   broadcast_to
   cast
+  composed
   concat
   curves
   elementwise

@@ -8,3 +8,10 @@ tilelab_configure_target(_core)
 target_link_libraries(_core PRIVATE tilelab::onnx)
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 install(TARGETS _core LIBRARY DESTINATION .)
+
+# The operators' type stubs come from the registry, so a new operator needs no edit here.
+set(stub_writer ${CMAKE_CURRENT_SOURCE_DIR}/tilelab/_stubs.py)
+add_custom_command(OUTPUT ops.pyi DEPENDS tilelab ${stub_writer}
+  COMMAND tilelab ops --json | ${Python_EXECUTABLE} -I ${stub_writer} > ops.pyi)
+add_custom_target(operator_stubs ALL DEPENDS ops.pyi)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ops.pyi DESTINATION .)

@@ -1,10 +1,18 @@
 // The commands that list what tilelab knows: ops, machines and schema.
+#include <tilelab/plugin.hpp>
+
 #include "console.hpp"
 #include "report/catalog.hpp"
 #include "run/warnings.hpp"
 #include "suite/schema.hpp"
 
 namespace tilelab::cli {
+
+Registry read_operators(const Options& options) {
+  Registry operators = builtin_operators();
+  for (const auto& path : options.plugins) internal::under_key("--plugin", [&] { load_plugin(operators, path); });
+  return operators;
+}
 
 ExitStatus ops_command(const Options& options) {
   const Registry operators = read_operators(options);

@@ -6,7 +6,6 @@
 #include "console.hpp"
 #include "interrupts.hpp"
 #include "listing/listing.hpp"
-#include "report/baseline_text.hpp"
 
 namespace tilelab::cli {
 namespace {
@@ -31,7 +30,7 @@ ExitStatus report_cases(const Options& options, const Work& work) {
     return made;
   };
   RunOptions own = options.run;
-  own.html_failure = [&](std::span<const CaseReport> reports) { return internal::failure_text(compare(reports)); };
+  own.html_failure = [&](std::span<const CaseReport> reports) { return failure_text(compare(reports)); };
   const std::vector<CaseReport> reports = work(own);
   const BaselineComparison comparison = compare(reports);
   print(options.json ? to_json(reports, comparison) : to_text(reports) + "\n" + to_text(comparison));

@@ -1,4 +1,5 @@
-// tilelab's public interface, without model.hpp, onnx.hpp, listing.hpp and interruption.hpp, which few programs need.
+// tilelab's public interface, without model.hpp, compare.hpp, onnx.hpp, listing.hpp and interruption.hpp, which few
+// programs need.
 #pragma once
 
 #include <tilelab/attribute.hpp>

@@ -1,5 +1,6 @@
 """The package as users call it: builders, tensors in and out, reports, errors and Ctrl-C."""
 
+import ast
 import json
 import os
 import signal
@@ -13,7 +14,6 @@ import numpy as np
 import pytest
 
 import tilelab as tl
-from tilelab import _builders
 
 DTYPES = [np.float32, np.float16, ml_dtypes.bfloat16, np.int8, np.uint16, np.int32, np.int64, np.bool_]
 NODE_TESTS = Path("/usr/share/libonnx-testdata/data/node")
@@ -77,13 +77,27 @@ def test_equality_compares_elements():
     assert outputs["y"].tolist() == [7, 1, 2] and outputs["z"].tolist() == [False, False, True]
 
 
+def test_tensors_in_place_of_attributes_go_in_the_order_of_the_attributes():
+    function = tl.Function("f")
+    x = function.input("inf", (3,), "fp32")
+    function.output("y", tl.clip(x * 2, max=x + 1, min=tl.clip(x, 0.5, float("inf"))))
+    assert tl.run(function, {"inf": np.array([0, 1, 2], np.float32)}).outputs["y"].tolist() == [0.5, 2, 3]
+
+
+def test_a_region_that_fails_is_a_warning():
+    with pytest.warns(UserWarning, match="the total is too low"):
+        result = tl.model(NODE_TESTS / "test_relu" / "model.onnx", tile=(0,))
+    assert not result.report["complete"]
+
+
 def test_a_search_without_time_keeps_the_default():
     report = tl.tune(padded_rows(), symbols={"h": 300}, budget=0).report
     assert report["cycles"] == report["tuning"]["default_cycles"] and not report["tuning"]["complete"]
 
 
 def test_the_stubs_are_those_of_the_registry():
-    assert (Path(tl.__file__).parent / "ops.pyi").read_text() == _builders.stubs()
+    stubs = ast.parse((Path(tl.__file__).parent / "ops.pyi").read_text())
+    assert [node.name for node in stubs.body if isinstance(node, ast.FunctionDef)] == tl.ops.__all__
     assert "reflect" in tl.pad.__doc__
 
 
@@ -121,7 +135,9 @@ def test_the_onnx_reader_works_without_the_symbols_that_the_command_exports():
         (lambda: tl.run(padded_rows(), {"x": np.ones((2, 40), np.float16)}, timing_only=True), "timing_only"),
         (lambda: tl.run(tl.Function("empty")), "no output"),
         (lambda: tl.run("net.onnx"), "`model`"),
-        (lambda: tl.Function("f").input("inf", (1,), "fp32"), "another name"),
+        (lambda: tl.pad(tl.Function("f").input("x", (4,), "fp32"), [(1, 1), 2]), "pad.pads: .* pairs"),
+        (lambda: tl.pad(tl.Function("f").input("x", (4,), "fp32"), (1, 1.5)), "an integer, not 1.5"),
+        (lambda: tl.Function("f").input("x", ("h",), "fp32").shape, "depends on a symbol"),
         (lambda: tl.relu(np.ones(3)), "Function.input"),
         (lambda: tl.pad(tl.Function("f").input("x", (4,), "fp32"), pad=(1, 1)), "pads, "),
         (lambda: tl.exp(tl.Function("f").input("x", (4,), "int8")), "^exp"),

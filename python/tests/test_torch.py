@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import tilelab as tl
+from tilelab import _runs
 from tilelab.torch import _backend, record
 from tilelab.torch._aten import TRANSLATIONS, aten
 
@@ -121,10 +122,10 @@ def simulated(monkeypatch):
     results = []
 
     def run(*arguments):
-        results.append(tl.run(*arguments))
+        results.append(_runs.execute(*arguments))
         return results[-1]
 
-    monkeypatch.setattr(_backend, "run", run)
+    monkeypatch.setattr(_backend, "execute", run)
     torch.compiler.reset()
     return results
 
@@ -257,7 +258,7 @@ def test_a_region_that_the_simulator_refuses_runs_in_pytorch(monkeypatch):
     def refuse(*_):
         raise tl.Error("it is too large")
 
-    monkeypatch.setattr(_backend, "run", refuse)
+    monkeypatch.setattr(_backend, "execute", refuse)
     with record() as recording, pytest.warns(UserWarning, match="too large"):
         assert torch.compile(lambda x: x * 2, backend="tilelab")(torch.ones(1)).item() == 2
     assert left_out(recording) == {"aten.mul.Tensor": "its region can't be run: it is too large"}
@@ -266,3 +267,11 @@ def test_a_region_that_the_simulator_refuses_runs_in_pytorch(monkeypatch):
 def test_a_bad_setting_is_refused_at_once():
     with pytest.raises(tl.Error, match="core"), record(core=2):
         pass
+
+
+@pytest.mark.filterwarnings("error:.*(is NaN in|no output needs)")
+def test_warnings_about_a_regions_own_function_stay_inside():
+    x = -torch.ones(8, 8)
+    with record() as recording:
+        assert torch.compile(lambda x: torch.log(x), backend="tilelab")(x).isnan().all()
+    assert recording.report["total_us"] > 0

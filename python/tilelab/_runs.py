@@ -35,18 +35,8 @@ def overrides_of(settings: Settings) -> _core.Overrides:
     for key in settings.keys() - Settings.__optional_keys__:
         raise Error(f"unknown argument {key!r}. The settings are: {', '.join(Settings.__annotations__)}.")
     given = plain(settings)
-    cases = [given["case"]] if "case" in given else []
     try:
-        return _core.Overrides(
-            given.get("tile"),
-            given.get("cores"),
-            given.get("buffers"),
-            given.get("fuse"),
-            given.get("machine"),
-            given.get("cache"),
-            given.get("symbols", {}),
-            cases,
-        )
+        return _core.overrides(**given)
     except TypeError:
         raise Error(
             f"{given} has a value of the wrong type. `tile` is a list of integers, `symbols` a dict of them, "
@@ -56,7 +46,7 @@ def overrides_of(settings: Settings) -> _core.Overrides:
 
 def _suite_of(source: Function | FilePath, settings: Settings) -> _core.Suite:
     if isinstance(source, Function):
-        return _core.Suite.parse(json.dumps(source.experiment()))
+        return _core.Suite.parse(source._handle.json())
     if os.fspath(source).lower().endswith(".onnx"):
         raise Error(f"{os.fspath(source)} is a model. Give it to `model`, whose `save` writes a suite that runs here.")
     suite = _core.Suite.load(source)
@@ -97,30 +87,35 @@ def _symbols_of(function: Function, tensors: dict[str, _core.Tensor]) -> dict[st
     }
 
 
-def _execute(
+def execute(
     source: Function | FilePath,
     inputs: Mapping[str, Any] | None,
     settings: Settings,
-    tunes: bool,
-    flags: tuple[bool, bool, int, float | None],
-    files: tuple[FilePath | None, FilePath | None, FilePath | None],
+    tunes: bool = False,
+    flags: tuple[bool, bool, int, float | None] = (False, True, 0, None),
+    files: tuple[FilePath | None, FilePath | None, FilePath | None] = (None, None, None),
 ) -> Result:
+    """Leaves the warnings in the report. `flags` and `files` are those of `_core.run`."""
     suite = _suite_of(source, settings)
     tensors = _tensors_of(inputs or {})
     if tensors and isinstance(source, Function):
         settings = {**settings, "symbols": {**_symbols_of(source, tensors), **(settings.get("symbols") or {})}}
     overrides = overrides_of(settings)
-    document, text, outputs = _core.run(suite, overrides, tunes, tensors, *flags, *files)
+    document, text, outputs = _core.run(suite, overrides, tunes, tensors, *flags, *(file or "" for file in files))
     report = _only_case(document)
-    for warning in report.get("warnings", []):
-        warnings.warn(warning, stacklevel=3)
     as_torch = any(map(is_torch, (inputs or {}).values()))
     return Result(
         report,
         text,
-        lambda page: _core.run(suite, overrides, tunes, tensors, *flags, None, page, None),
+        lambda page: _core.run(suite, overrides, tunes, tensors, *flags, "", page, ""),
         {name: from_tensor(outputs[name], as_torch) for name in report["outputs"] if name in outputs},
     )
+
+
+def _with_warnings(result: Result) -> Result:
+    for warning in result.report["warnings"]:
+        warnings.warn(warning, stacklevel=3)
+    return result
 
 
 def run(
@@ -138,7 +133,9 @@ def run(
 
     `inputs` are NumPy arrays or torch tensors, whose shapes bind the symbols. Without them, the data is random.
     """
-    return _execute(source, inputs, settings, False, (timing_only, verify, threads, None), (trace, html, None))
+    return _with_warnings(
+        execute(source, inputs, settings, False, (timing_only, verify, threads, None), (trace, html, None))
+    )
 
 
 def tune(
@@ -156,7 +153,9 @@ def tune(
 
     A setting fixes that part, and `budget` limits the search to so many seconds.
     """
-    return _execute(source, inputs, settings, True, (not inputs, True, threads, budget), (trace, html, save))
+    return _with_warnings(
+        execute(source, inputs, settings, True, (not inputs, True, threads, budget), (trace, html, save))
+    )
 
 
 def lower(
@@ -168,7 +167,7 @@ def lower(
     **settings: "Unpack[Settings]",
 ) -> Listing:
     """Lists the kernels, with their loops or `all` micro-ops. `save` writes the program, with `unroll` in full."""
-    document, text = _core.lower(_suite_of(source, settings), overrides_of(settings), all, save, unroll)
+    document, text = _core.lower(_suite_of(source, settings), overrides_of(settings), all, save or "", unroll)
     return Listing(_only_case(document), text)
 
 
@@ -212,10 +211,11 @@ def time_graph(
     html: FilePath | None = None,
 ) -> ModelResult:
     overrides = overrides_of(settings)
-    document, text = _core.time_model(graph, overrides, tunes, threads, save, csv, html)
-    return ModelResult(
-        json.loads(document), text, lambda page: _core.time_model(graph, overrides, tunes, threads, None, None, page)
-    )
+    document, text = _core.time_model(graph, overrides, tunes, threads, save or "", csv or "", html or "")
+    report = json.loads(document)
+    for region in report["failed_regions"]:
+        warnings.warn(f"the total is too low, as {region['name']} can't be lowered: {region['error']}", stacklevel=3)
+    return ModelResult(report, text, lambda page: _core.time_model(graph, overrides, tunes, threads, "", "", page))
 
 
 def model(
@@ -229,9 +229,9 @@ def model(
     html: FilePath | None = None,
     **settings: "Unpack[Settings]",
 ) -> ModelResult:
-    """Times all of an ONNX model's vector work, fused, and ranks it. `dtype` is for its floats."""
-    overrides_of(settings)  # refuses bad ones before the file is read
-    graph = _core.ModelGraph.load_onnx(
-        path, plain(settings).get("symbols", {}), None if dtype is None else dtype_name(dtype)
-    )
+    """Times all of an ONNX model's vector work, fused, and ranks it. `dtype` is for its floats.
+
+    It warns of each region that can't be lowered, and reports the rest.
+    """
+    graph = _core.load_onnx(path, overrides_of(settings), "" if dtype is None else dtype_name(dtype))
     return time_graph(graph, settings, tune, threads, save, csv, html)

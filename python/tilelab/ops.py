@@ -1,4 +1,4 @@
-"""A function for each registered operator. ops.pyi has their types."""
+"""A function for each registered operator. The build writes their types to ops.pyi."""
 
 from ._builders import all_builders
 

@@ -25,8 +25,8 @@ class Suite {
 
   /// In the file's order.
   std::vector<std::string> case_names() const;
-  /// The type of the first case's last output. Throws `Error` if its graph is broken.
-  TensorType result_type() const;
+  /// The first case's graph. Throws `Error` if it is broken.
+  Function function() const;
 
   /// For tilelab's own libraries: not part of the interface.
   explicit Suite(std::shared_ptr<const internal::SuiteFile> file) : file_(std::move(file)) {}
@@ -35,5 +35,9 @@ class Suite {
  private:
   std::shared_ptr<const internal::SuiteFile> file_;
 };
+
+/// The text of an experiment file that holds the function, with its ops' own schedules.
+std::string to_json(const Function& function);
+void save_experiment(const std::filesystem::path& path, const Function& function);
 
 }  // namespace tilelab

@@ -2,6 +2,7 @@
 #include "listing/listing.hpp"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <utility>
 
 #include "listing/listing_writer.hpp"
@@ -24,12 +25,12 @@ LoweredCase lower_for_listing(const Case& source, const Overrides& overrides, bo
   Report report = time_program(program);
   program.warnings = program_warnings(program, &experiment);
   warn_if_illegal(report, program.warnings);
-  std::vector<Value> values;
-  const std::span statements(experiment.graph.statements);
-  for (const Statement& statement : statements.first(shown_of(statements.size(), all))) {
-    values.push_back(statement.value);
-  }
-  std::vector<TensorType> types = experiment.graph.function.types_of(values, experiment.options.symbols);
+  const Graph& graph = experiment.graph.function.graph();
+  std::vector<int> shown(shown_of(graph.nodes.size(), all));
+  std::iota(shown.begin(), shown.end(), 0);
+  const auto bound = bind_graph(graph, shown, experiment.options.symbols);
+  std::vector<TensorType> types;
+  for (const int node : shown) types.push_back(bound.at(node).type);
   return {std::move(experiment.graph), std::move(types), std::move(program), std::move(report)};
 }
 

@@ -10,19 +10,17 @@ namespace tilelab::internal {
 namespace {
 
 Json graph_json(const LoweredCase& lowered) {
-  Json::array_t statements;
+  const std::vector<Node>& nodes = lowered.graph.function.graph().nodes;
+  Json::array_t list;
   for (const TensorType& type : lowered.types) {
-    const Statement& statement = lowered.graph.statements[statements.size()];
-    Json json = {{"name", statement.out}, {"type", type_json(type)}};
-    if (!statement.op.empty()) {
-      json["op"] = statement.op;
-      json["in"] = statement.in;
-    }
-    if (statement.number) json["number"] = statement.number->to_string();
-    if (statement.number) json["number_at"] = statement.number_at;
-    statements.push_back(std::move(json));
+    const Node& node = nodes[list.size()];
+    Json& json = list.emplace_back(Json{{"name", node.name}, {"type", type_json(type)}});
+    if (node.op) json["op"] = node.op->name;
+    for (const int input : node.inputs) json["in"].push_back(nodes[input].name);
+    if (node.number) json["number"] = node.number->to_string();
+    if (node.number) json["number_at"] = node.number_at.value_or(node.inputs.size());
   }
-  return statements;
+  return list;
 }
 
 Json bursts_json(const BurstGroup& group) {
@@ -95,9 +93,9 @@ void list_as_json(const LoweredCase& lowered, bool all, const Sink& sink) {
                       {"status", "ok"},
                       {"machine", program.machine.name()},
                       {"warnings", program.warnings},
-                      {"tensors", lowered.graph.statements.size()},
+                      {"tensors", lowered.graph.function.graph().nodes.size()},
                       {"graph", graph_json(lowered)},
-                      {"outputs", lowered.graph.outputs},
+                      {"outputs", output_names(lowered.graph.function)},
                       {"legal", lowered.report.legal()},
                       {"violations", lowered.report.violations}},
                  "kernels"));

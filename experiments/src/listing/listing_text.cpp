@@ -14,12 +14,14 @@
 namespace tilelab::internal {
 namespace {
 
-std::string expression(const Statement& statement) {
-  if (statement.op.empty()) return "input";
-  std::vector<std::string> arguments = statement.in;
-  if (statement.number) arguments.insert(arguments.begin() + statement.number_at, statement.number->to_string());
-  for (const auto& [name, value] : statement.attributes) arguments.push_back(name + "=" + to_string(value));
-  return fmt::format("{}({})", statement.op, joined(arguments));
+std::string expression(const Node& node, const std::vector<Node>& nodes) {
+  if (!node.op) return "input";
+  std::vector<std::string> arguments;
+  for (const int input : node.inputs) arguments.push_back(nodes[input].name);
+  if (node.number)
+    arguments.insert(arguments.begin() + node.number_at.value_or(arguments.size()), node.number->to_string());
+  for (const auto& [name, value] : node.attributes) arguments.push_back(name + "=" + to_string(value));
+  return fmt::format("{}({})", node.op->name, joined(arguments));
 }
 
 std::string ub_map(const Kernel& kernel) {
@@ -79,14 +81,14 @@ class TextListing {
   }
 
   void write_graph(const LoweredCase& lowered) const {
-    const std::vector<Statement>& statements = lowered.graph.statements;
+    const std::vector<Node>& nodes = lowered.graph.function.graph().nodes;
     Table table = Table::plain(3);
     for (std::size_t index = 0; index < lowered.types.size(); ++index) {
-      table.add({statements[index].out, to_string(lowered.types[index]), expression(statements[index])});
+      table.add({nodes[index].name, to_string(lowered.types[index]), expression(nodes[index], nodes)});
     }
     sink_(table.text("  "));
-    note_rest(statements.size(), "more tensor");
-    sink_(fmt::format("  outputs: {}\n", printable(joined(lowered.graph.outputs))));
+    note_rest(nodes.size(), "more tensor");
+    sink_(fmt::format("  outputs: {}\n", printable(joined(output_names(lowered.graph.function)))));
   }
 
   void write_kernel(const LoweredCase& lowered, std::size_t index) const {

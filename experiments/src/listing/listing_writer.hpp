@@ -3,18 +3,20 @@
 
 #include <algorithm>
 
+#include "graph/graph.hpp"
 #include "listing/listing.hpp"
 #include "suite/experiment.hpp"
+#include "suite/graph_writer.hpp"
 
 namespace tilelab::internal {
 
-/// How many of `count` statements, kernels or micro-ops of one tile a listing shows.
+/// How many of `count` nodes, kernels or micro-ops of one tile a listing shows.
 constexpr std::size_t shown_of(std::size_t count, bool all) { return all ? count : std::min<std::size_t>(count, 100); }
 
 /// All that can fail in a case's listing, done before any of it is written.
 struct LoweredCase {
   WrittenGraph graph;
-  /// One for each of the graph's statements that is shown.
+  /// One for each of the graph's nodes that is shown.
   std::vector<TensorType> types;
   Program program;
   Report report;

@@ -7,6 +7,7 @@
 
 #include "machine/machine_model.hpp"
 #include "suite/experiment.hpp"
+#include "suite/graph_writer.hpp"
 #include "suite/selection.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
@@ -32,26 +33,6 @@ const std::string& as_file_name(const std::string& name, std::string_view kind, 
   if (objection.empty()) return name;
   throw Error(option_name(option),
               fmt::format("the {} {} can't name a file: {}. Rename it.", kind, quote(name), objection));
-}
-
-/// Reads the case as it is written, since a broken case's files are worth keeping too.
-void guard_named_files(FileGuard& files, const Case& source) {
-  const std::filesystem::path folder = source.file().path.parent_path();
-  const auto machine = [&](const std::optional<Field>& entry) {
-    if (!entry || !entry->is_string()) return;
-    const std::vector<std::string> builtin = Machine::builtin_names();
-    if (std::ranges::count(builtin, lower_case(entry->string())) == 0)
-      files.will_read("a machine file", folder / entry->string());
-  };
-  failure_of(source, [&] { machine(source.find("machine")); });
-  failure_of(source, [&] {
-    const auto sweep = source.find("sweep");
-    if (const auto list = sweep ? sweep->find("machine") : std::nullopt) std::ranges::for_each(list->items(), machine);
-  });
-  failure_of(source, [&] {
-    for (const auto& input : source["inputs"].members())
-      failure_of(source, [&] { guard_data(files, input.first, read_data_source(input.second, input.first, folder)); });
-  });
 }
 
 }  // namespace
@@ -85,7 +66,9 @@ FileGuard guard_inputs(const std::vector<const Case*>& cases, const Overrides& o
     const std::filesystem::path& path = cases.front()->file().path;
     files.will_read(is_onnx_file(path) ? "the model" : "the experiment", path);
   }
-  for (const Case* source : cases) guard_named_files(files, *source);
+  for (const Case* source : cases) {
+    for (const NamedFile& file : source->named_files()) files.will_read(file.role, file.path);
+  }
   if (overrides.machine) files.will_read("a machine file", overrides.machine->model().file);
   for (const auto& [input, path] : overrides.inputs) guard_data(files, input, path);
   for (const auto& [output, path] : options.expect) files.will_read("the dump of " + quote(output), path);
@@ -97,7 +80,7 @@ void claim_outputs(FileGuard& files, const std::vector<const Case*>& cases, cons
   for (const Case* source : cases) {
     std::vector<std::string> outputs;
     // A case that can't be read writes nothing, and gets its error when its turn comes.
-    if (!options.out.empty()) failure_of(*source, [&] { outputs = read_graph(*source).outputs; });
+    if (!options.out.empty()) failure_of(*source, [&] { outputs = output_names(read_graph(*source).function); });
     try {
       const RunOptions own = options_for_case(options, *source, cases.size());
       for (const std::string& output : outputs) files.will_write("out", output_path(own.out, output));

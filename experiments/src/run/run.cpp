@@ -40,7 +40,7 @@ std::vector<CaseReport> run_cases(const std::vector<const Case*>& cases, const R
       page.add(lowered.program, report);
       reports.push_back(std::move(report));
     });
-    if (failure) page.add_failure(reports.emplace_back(std::move(*failure)));
+    if (failure) page.add({}, reports.emplace_back(std::move(*failure)));
   }
   if (!options.html.empty()) page.save(total_us(reports), options.html_failure ? options.html_failure(reports) : "");
   return reports;

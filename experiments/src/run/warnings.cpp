@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "graph/graph.hpp"
 #include "machine/machine_model.hpp"
 #include "program/loop_tree.hpp"
 #include "run/computed_elements.hpp"
@@ -14,15 +15,14 @@
 namespace tilelab::internal {
 namespace {
 
-std::vector<std::string> unused_ops(const WrittenGraph& graph) {
-  std::set<std::string_view> needed(graph.outputs.begin(), graph.outputs.end());
+std::vector<std::string> unused_ops(const Graph& graph) {
+  std::set<int> needed;
+  for (const auto& output : graph.outputs) needed.insert(output.second);
   std::vector<std::string> unused;
-  for (auto statement = graph.statements.rbegin(); statement != graph.statements.rend(); ++statement) {
-    if (needed.contains(statement->out)) {
-      needed.insert(statement->in.begin(), statement->in.end());
-    } else if (!statement->op.empty()) {
-      unused.push_back(quote(statement->out));
-    }
+  for (auto index = static_cast<int>(graph.nodes.size()); index-- > 0;) {
+    const Node& node = graph.nodes[index];
+    if (needed.contains(index)) needed.insert(node.inputs.begin(), node.inputs.end());
+    if (!needed.contains(index) && node.op) unused.push_back(quote(node.name));
   }
   std::ranges::reverse(unused);
   return unused;
@@ -72,7 +72,7 @@ std::vector<std::string> program_warnings(const Program& program, const Experime
   std::vector<std::string> warnings = program.warnings;
   std::ranges::move(machine_warnings(program.machine), std::back_inserter(warnings));
   if (experiment == nullptr) return warnings;
-  std::vector<std::string> unused = unused_ops(experiment->graph);
+  std::vector<std::string> unused = unused_ops(experiment->graph.function.graph());
   const int64_t count = std::ssize(unused);
   if (count == 0) return warnings;
   unused.resize(std::min(count, most_named));

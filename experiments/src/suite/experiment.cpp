@@ -6,7 +6,6 @@
 
 #include "graph/graph.hpp"
 #include "machine/machine_model.hpp"
-#include "suite/attribute_reader.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -37,6 +36,18 @@ void apply_overrides(Experiment& experiment, const Overrides& overrides) {
 }
 
 }  // namespace
+
+Schedule read_schedule(const Field& field, bool may_have_parts) {
+  std::vector<std::string> keys = {"tile", "cores", "buffers", "fuse"};
+  if (may_have_parts) keys.emplace_back("parts");
+  field.allow_only(keys);
+  Schedule schedule;
+  if (const auto tile = field.find("tile")) schedule.tile = tile->integers();
+  if (const auto cores = field.find("cores")) schedule.cores = cores->small_integer(1, max_cores);
+  if (const auto buffers = field.find("buffers")) schedule.buffers = buffers->small_integer(1, max_buffers);
+  if (const auto fuse = field.find("fuse")) schedule.fuse = fuse->boolean();
+  return schedule;
+}
 
 Experiment read_experiment(const Case& source, const Overrides& overrides) {
   if (source.file().lists_cases()) source.check_keys();

@@ -12,34 +12,19 @@
 namespace tilelab::internal {
 
 inline constexpr std::size_t max_ops = 100'000;
-
-/// An input or an op, as the file spells it.
-struct Statement {
-  std::string out;
-  Value value;
-  /// Empty for an input.
-  std::string op{};
-  std::vector<std::string> in{};
-  std::optional<Scalar> number{};
-  Attributes attributes{};
-  /// The place of `number` among the inputs.
-  int number_at = 0;
-};
+/// Throws `Error` past `max_ops`.
+void require_few_ops(std::size_t count);
 
 struct WrittenGraph {
+  /// Its nodes are the file's inputs and then its ops, under the same names.
   Function function;
-  /// The inputs, then the ops.
-  std::vector<Statement> statements{};
-  std::vector<std::string> outputs{};
   /// One for each input.
   DataSources data{};
-
-  /// Of an input or a result that the graph has.
-  const Value& value_of(std::string_view name) const;
 };
 
 /// Reads `inputs`, `ops` and `outputs`.
 WrittenGraph read_graph(const Case& source);
+Schedule read_schedule(const Field& field, bool may_have_parts = false);
 
 /// A case that has been read, with the overrides applied.
 struct Experiment {

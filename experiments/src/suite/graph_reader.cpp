@@ -5,7 +5,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "suite/attribute_reader.hpp"
 #include "suite/experiment.hpp"
 #include "support/text.hpp"
 
@@ -13,6 +12,48 @@ namespace tilelab::internal {
 namespace {
 
 std::vector<Field> one_or_many(const Field& field) { return field.is_list() ? field.items() : std::vector{field}; }
+
+Dim read_dim(const Field& field) { return field.is_string() ? Dim(field.string()) : Dim(field.integer()); }
+
+DimList read_dim_list(const Field& field) {
+  DimList list;
+  for (const Field& entry : field.items()) list.entries.push_back(read_dim(entry));
+  return list;
+}
+
+DimList read_flat_or_pairs(const Field& field) {
+  const std::vector<Field> items = field.items();
+  if (items.empty() || !items.front().is_list()) return read_dim_list(field);
+
+  DimList list;
+  list.paired = true;
+  for (const Field& pair : items) {
+    if (!pair.is_list() || pair.items().size() != 2) pair.expected("a pair such as [1, 2]");
+    for (const Field& entry : pair.items()) list.entries.push_back(read_dim(entry));
+  }
+  return list;
+}
+
+/// Checks only the JSON type. Whether the value suits the operator is for `call` to say.
+Attribute read_attribute(const Field& field, AttributeType type) {
+  switch (type) {
+    case AttributeType::boolean:
+      return field.boolean();
+    case AttributeType::integer:
+      return field.integer();
+    case AttributeType::integers:
+      return read_dim_list(field);
+    case AttributeType::integers_or_pairs:
+      return read_flat_or_pairs(field);
+    case AttributeType::number:
+      return field.scalar();
+    case AttributeType::choice:
+      return field.string();
+    case AttributeType::dtype:
+      return field.parsed(parse_dtype);
+  }
+  throw InternalError("an attribute has no known type");
+}
 
 Attributes read_attributes(const Field& field, const Operator& op) {
   std::vector<std::string> keys = {"op", "in", "out", "schedule"};
@@ -37,7 +78,7 @@ class GraphReader {
     if (const auto outputs = source_.find("outputs")) {
       read_outputs(*outputs);
     } else {
-      add_output(graph_.statements.back());
+      graph_.function.output(values_.back().name(), values_.back());
     }
     return std::move(graph_);
   }
@@ -51,22 +92,19 @@ class GraphReader {
     if (const auto layout = field.find("layout")) options.layout = layout->parsed(parse_layout);
     if (const auto padded_shape = field.find("padded_shape")) options.padded_shape = read_dim_list(*padded_shape);
     graph_.data.emplace(name, read_data_source(field, name, source_.file().path.parent_path()));
-    define({.out = name, .value = graph_.function.input(name, std::move(shape), dtype, std::move(options))});
+    define(graph_.function.input(name, std::move(shape), dtype, std::move(options)));
   }
 
   void read_ops(const Field& list) {
     const std::vector<Field> ops = list.items();
     if (ops.empty()) list.fail("the list is empty. Add an op; `tilelab ops` lists them.");
-    if (ops.size() > max_ops) {
-      list.fail(fmt::format("there are {} ops, and the limit is {}. Split the graph.", grouped(std::ssize(ops)),
-                            grouped(max_ops)));
-    }
+    list.locate([&] { require_few_ops(ops.size()); });
     for (const Field& op : ops) read_op(op);
   }
 
   void read_op(const Field& field) {
     const auto op = field["op"].parsed([&](const std::string& name) { return source_.file().operators.find(name); });
-    Attributes attributes = read_attributes(field, *op);
+    const Attributes attributes = read_attributes(field, *op);
     const std::string& out = new_name(field["out"]);
 
     std::vector<Field> operands = one_or_many(field["in"]);
@@ -80,11 +118,7 @@ class GraphReader {
       if (number) operands.erase(operands.begin() + place);
     }
     std::vector<Value> values;
-    std::vector<std::string> names;
-    for (const Field& operand : operands) {
-      values.push_back(defined(operand).value);
-      names.push_back(operand.string());
-    }
+    for (const Field& operand : operands) values.push_back(defined(operand));
 
     Value value =
         call(op, values, attributes, {.number = number, .where = field.path(), .number_at = number_at}).named(out);
@@ -94,16 +128,15 @@ class GraphReader {
         for (const auto& [part, own] : parts->members()) value = value.scheduled(part, read_schedule(own));
       }
     }
-    define({out, std::move(value), op->name, std::move(names), number, std::move(attributes),
-            number_at.value_or(static_cast<int>(values.size()))});
+    define(value);
   }
 
   void read_outputs(const Field& field) {
     std::unordered_set<std::string> listed;
     for (const Field& output : one_or_many(field)) {
-      const Statement& statement = defined(output);
-      if (!listed.insert(statement.out).second) output.fail(quote(statement.out) + " is listed twice. List it once.");
-      add_output(statement);
+      const Value& value = defined(output);
+      if (!listed.insert(value.name()).second) output.fail(quote(value.name()) + " is listed twice. List it once.");
+      graph_.function.output(value.name(), value);
     }
     if (listed.empty()) field.fail("the list is empty. Name a tensor, or leave the key out for the last op's result.");
   }
@@ -125,36 +158,31 @@ class GraphReader {
     return name;
   }
 
-  const Statement& defined(const Field& field) const {
+  const Value& defined(const Field& field) const {
     if (!field.is_string()) field.expected("the name of a tensor");
-    if (const auto place = places_.find(field.string()); place != places_.end())
-      return graph_.statements[place->second];
+    if (const auto place = places_.find(field.string()); place != places_.end()) return values_[place->second];
     std::vector<std::string> names;
-    for (const Statement& statement : graph_.statements) names.push_back(statement.out);
+    for (const Value& value : values_) names.push_back(value.name());
     field.fail(unknown("tensor", field.string(), names));
   }
 
-  void define(Statement statement) {
-    places_.emplace(statement.out, graph_.statements.size());
-    graph_.statements.push_back(std::move(statement));
-  }
-
-  void add_output(const Statement& statement) {
-    graph_.function.output(statement.out, statement.value);
-    graph_.outputs.push_back(statement.out);
+  void define(const Value& value) {
+    places_.emplace(value.name(), values_.size());
+    values_.push_back(value);
   }
 
   const Case& source_;
   WrittenGraph graph_;
-  std::unordered_map<std::string, std::size_t> places_;  // in `graph_.statements`
+  std::vector<Value> values_;
+  std::unordered_map<std::string, std::size_t> places_;  // in `values_`
 };
 
 }  // namespace
 
-const Value& WrittenGraph::value_of(std::string_view name) const {
-  const auto found = std::ranges::find(statements, name, &Statement::out);
-  if (found == statements.end()) throw InternalError("the graph has no tensor " + quote(name));
-  return found->value;
+void require_few_ops(std::size_t count) {
+  if (count <= max_ops) return;
+  throw Error("",
+              fmt::format("there are {} ops, and the limit is {}. Split the graph.", grouped(count), grouped(max_ops)));
 }
 
 WrittenGraph read_graph(const Case& source) { return GraphReader(source).read(); }

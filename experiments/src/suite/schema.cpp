@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <tilelab/machine.hpp>
 
+#include "report/catalog.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 #include "tensor/dtypes.hpp"
@@ -69,12 +70,11 @@ constexpr std::string_view fixed_schema = R"({
 Json reference_to(std::string_view definition) { return {{"$ref", "#/definitions/" + std::string(definition)}}; }
 
 Json attribute_schema(const AttributeSchema& attribute) {
-  // In the order of `AttributeType`.
-  constexpr std::array<std::string_view, 7> definitions = {"boolean", "integer", "integers", "integers_or_pairs",
-                                                           "number",  "",        "dtype"};
   Json schema = {{"description", attribute.summary}};
   if (attribute.type != AttributeType::choice) {
-    schema["allOf"].push_back(reference_to(definitions[static_cast<std::size_t>(attribute.type)]));
+    std::string definition = attribute_type_name(attribute.type);
+    std::ranges::replace(definition, ' ', '_');
+    schema["allOf"].push_back(reference_to(definition));
     return schema;
   }
   schema["enum"] = attribute.choices;

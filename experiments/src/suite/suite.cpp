@@ -98,6 +98,28 @@ Json Case::merged() const {
   return experiment;
 }
 
+std::vector<NamedFile> Case::named_files() const {
+  using Place = Json::json_pointer;
+  std::vector<NamedFile> files;
+  // Text that is none of `names` is a path.
+  const auto add = [&](const Json* entry, const std::vector<std::string>& names, const Place& place, std::string role) {
+    const auto* text = entry != nullptr ? entry->get_ptr<const std::string*>() : nullptr;
+    if (text != nullptr && std::ranges::count(names, lower_case(*text)) == 0)
+      files.push_back({place, file_->path.parent_path() / *text, std::move(role)});
+  };
+  const std::vector<std::string> builtin = Machine::builtin_names();
+  if (const auto machine = find("machine")) add(&machine->json(), builtin, Place("/machine"), "a machine file");
+  const auto sweep = find("sweep");
+  const Json* machines = sweep ? find_member(sweep->json(), "machine") : nullptr;
+  for (std::size_t index = 0; machines != nullptr && machines->is_array() && index < machines->size(); ++index)
+    add(&machines->at(index), builtin, Place("/sweep/machine") / index, "a machine file");
+  if (const auto inputs = find("inputs"); inputs && inputs->is_object()) {
+    for (const auto& [name, input] : inputs->json().items())
+      add(find_member(input, "data"), {"arange"}, Place("/inputs") / name / "data", "the data of " + quote(name));
+  }
+  return files;
+}
+
 Error Case::located(const Error& error) const {
   const std::string file = file_->path.string();
   if (place_.empty() || !error.file().empty()) return error.in_file(file);
@@ -140,10 +162,7 @@ Suite Suite::parse(std::string_view json, const Registry& operators) {
   return Suite(std::make_shared<const internal::SuiteFile>("", internal::parse_json(json), operators));
 }
 
-TensorType Suite::result_type() const {
-  const internal::WrittenGraph graph = internal::read_graph(file_->cases.front());
-  return graph.value_of(graph.outputs.back()).type();
-}
+Function Suite::function() const { return internal::read_graph(file_->cases.front()).function; }
 
 std::vector<std::string> Suite::case_names() const {
   std::vector<std::string> names;

@@ -15,6 +15,14 @@ namespace tilelab::internal {
 
 struct SuiteFile;
 
+struct NamedFile {
+  /// Where it stands in `Case::merged`.
+  Json::json_pointer place;
+  std::filesystem::path path;
+  /// For a message, such as "a machine file".
+  std::string role;
+};
+
 /// One experiment as it is written: its own keys over the file's defaults. It copies neither.
 class Case {
  public:
@@ -33,6 +41,8 @@ class Case {
   Field operator[](std::string_view key) const;
   /// An experiment that needs no defaults. Its paths stay relative to the file's folder.
   Json merged() const;
+  /// Its machine and data files, as far as a broken case shows them.
+  std::vector<NamedFile> named_files() const;
 
   /// The error with this case's file and place.
   Error located(const Error& error) const;

@@ -39,6 +39,7 @@ class Value {
  public:
   /// Throws `Error` if the type depends on a symbol that `bindings` lacks.
   TensorType type(const Bindings& bindings = {}) const;
+  const std::string& name() const;
   /// Names the op in reports and traces. Like `scheduled`, it changes the op itself, and returns this same value.
   Value named(std::string name) const;
   /// Gives the op a schedule of its own, which overrides the graph's key by key.
@@ -66,9 +67,6 @@ class Function {
   void output(std::string name, const Value& value);
   /// The symbols in its inputs and attributes, in order of name.
   std::vector<std::string> symbols() const;
-
-  /// The types of many values at once, in time linear in the graph.
-  std::vector<TensorType> types_of(const std::vector<Value>& values, const Bindings& bindings) const;
 
   /// For tilelab's own libraries: not part of the interface.
   const internal::Graph& graph() const { return *graph_; }

@@ -56,6 +56,8 @@ TensorType Value::type(const Bindings& bindings) const {
   return node.is_bound ? node.type : internal::bind_graph(*graph_, {node_}, bindings)[node_].type;
 }
 
+const std::string& Value::name() const { return graph_->nodes[node_].name; }
+
 Value Value::named(std::string name) const {
   internal::Node& node = graph_->nodes[node_];
   if (!node.op) throw Error(node.place(), "an input keeps the name that it was made with.");
@@ -105,19 +107,6 @@ void Function::output(std::string name, const Value& value) {
   }
   if (!graph_->nodes[value.node_].named_by_user) value.named(name);
   graph_->outputs.emplace_back(std::move(name), value.node_);
-}
-
-std::vector<TensorType> Function::types_of(const std::vector<Value>& values, const Bindings& bindings) const {
-  std::vector<int> nodes;
-  for (const Value& value : values) {
-    if (value.graph_ != graph_) throw Error("", "a value belongs to another Function.");
-    nodes.push_back(value.node_);
-  }
-  const auto bound = internal::bind_graph(*graph_, nodes, bindings);
-  std::vector<TensorType> types;
-  types.reserve(nodes.size());
-  for (const int node : nodes) types.push_back(bound.at(node).type);
-  return types;
 }
 
 std::vector<std::string> Function::symbols() const {

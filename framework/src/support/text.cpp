@@ -65,6 +65,12 @@ std::string lower_case(std::string_view text) { return with_case(text, 'A', 'a')
 
 std::string upper_case(std::string_view text) { return with_case(text, 'a', 'A'); }
 
+std::string snake_case(std::string_view text) {
+  std::string words;
+  for (const char letter : text) words.append(letter >= 'A' && letter <= 'Z' && !words.empty() ? "_" : "") += letter;
+  return lower_case(words);
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n\f\v";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));

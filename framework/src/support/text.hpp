@@ -12,6 +12,8 @@ namespace tilelab::internal {
 
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
+/// "reduce_sum" for "ReduceSum".
+std::string snake_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 /// Cuts at each of the characters in `separators`, and keeps the empty parts.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

@@ -33,9 +33,14 @@ Element element_at(const TensorInfo& tensor, const Dims& index) {
   return tensor.data->at(offset);
 }
 
-/// Of any op that keeps its elements in order.
+const TensorInfo& inferred(const Node& node) {
+  if (node.outputs.empty() || !node.outputs.front().shape) decline("unknown shape");
+  return node.outputs.front();
+}
+
+/// For any op that keeps its elements in order.
 TensorInfo fold_view(const Node& node) {
-  TensorInfo result = own_inference(node).at(0);
+  TensorInfo result = inferred(node);
   if (volume(fixed_shape(*result.shape)) != std::ssize(node.data(0, "data"))) decline("the element count changes");
   result.data = node.input(0).data;
   return result;
@@ -69,7 +74,7 @@ TensorInfo fold_size(const Node& node) {
 }
 
 TensorInfo fold_expand(const Node& node) {
-  return generated(node.input(0).type, *own_inference(node).at(0).shape,
+  return generated(node.input(0).type, *inferred(node).shape,
                    [&](const Dims& index) { return element_at(node.input(0), index); });
 }
 
@@ -159,7 +164,7 @@ std::vector<TensorInfo> fold_split(const Node& node) {
 }
 
 TensorInfo fold_cast(const Node& node) {
-  TensorInfo result = own_inference(node).at(0);
+  TensorInfo result = inferred(node);
   result.data = node.data(0, "data");
   for (Element& element : *result.data) element = cast_element(element, result.type);
   return result;
@@ -167,7 +172,7 @@ TensorInfo fold_cast(const Node& node) {
 
 /// Only of all elements to one, as with the product of a shape.
 TensorInfo fold_reduction(const Node& node) {
-  TensorInfo result = own_inference(node).at(0);
+  TensorInfo result = inferred(node);
   if (volume(fixed_shape(*result.shape)) != 1 || node.data(0, "data").empty()) decline("not shape arithmetic");
   const std::string kind = node.op_type.substr(std::string_view("Reduce").size());
   result.data = {formula_of(kind == "Prod" ? "Mul" : kind)(node, node.data(0, "data"))};

@@ -7,8 +7,8 @@
 
 namespace tilelab::internal::model {
 
-/// The node's results, if they are small constants, and otherwise none. Throws `Error` where the operands don't allow
-/// it.
+/// The node's results, if they are small constants, and otherwise none. Its `outputs` hold the inferred shapes. Throws
+/// `Error` where the operands don't allow it.
 std::vector<TensorInfo> fold(const Node& node);
 
 /// One element of an elementwise op, from one of each input. Empty for an op that is none.

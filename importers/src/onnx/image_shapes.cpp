@@ -1,7 +1,6 @@
 // The shapes after pools, ConvTranspose and Resize, whose rules the ONNX library gets wrong or knows only in old
 // opsets.
 #include <cmath>
-#include <numeric>
 
 #include "onnx/shapes.hpp"
 
@@ -84,8 +83,7 @@ Elements transposed_convolution(const Node& node) {
 
 Elements resized(const Node& node) {
   Elements shape = node.shape(0);
-  Integers axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
+  Integers axes = axes_from(0, shape.size());
   if (node.attributes.contains("axes")) axes = node.attributes.at("axes").integers;
   const bool has_sizes = node.has_input(3) && !node.data(3, "sizes").empty();
   const Elements& given = has_sizes ? node.data(3, "sizes") : node.data(node.opset < 11 ? 1 : 2, "scales");

@@ -1,16 +1,20 @@
 // Makes a suite of an ONNX model's supported nodes, merging equal ones.
-#include <nlohmann/json.hpp>
-#include <set>
+#include <fmt/core.h>
 
-#include "model/node_work.hpp"
+#include <nlohmann/json.hpp>
+
+#include "model/model_report.hpp"
 #include "model/region_case.hpp"
 #include "onnx/onnx_graph.hpp"
-#include "onnx/onnx_import.hpp"
 #include "onnx/translation.hpp"
+#include "run/file_guard.hpp"
+#include "suite/suite_file.hpp"
+#include "support/files.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
 
-namespace tilelab::internal {
+namespace tilelab {
+namespace internal {
 namespace {
 
 std::vector<std::string> chosen_op_types(const std::vector<std::string>& names) {
@@ -30,48 +34,84 @@ std::vector<std::string> chosen_op_types(const std::vector<std::string>& names) 
   return {chosen.begin(), chosen.end()};
 }
 
+/// The dimensions that stayed open are 1 in the suite, with a note.
+Json imported_suite(const std::string& name, const MergedCases& merged, std::vector<std::string>& notes) {
+  Json::array_t cases;
+  std::set<std::string> symbols;
+  for (const CountedCase& counted : merged.cases) {
+    cases.push_back(counted.json());
+    std::ranges::move(counted.function.symbols(), std::inserter(symbols, symbols.end()));
+  }
+  Json suite = {{"name", name}};
+  for (const std::string& symbol : symbols) {
+    suite["symbols"][symbol] = 1;
+    notes.push_back(open_symbol_note(symbol));
+  }
+  suite["cases"] = std::move(cases);
+  return suite;
+}
+
 }  // namespace
+}  // namespace internal
 
-ImportedModel import_onnx(const std::filesystem::path& path, const std::vector<std::string>& ops,
-                          const Bindings& symbols) {
-  ImportedModel result{.path = path, .ops = chosen_op_types(ops), .symbols = symbols};
-  OnnxGraph read = read_onnx_graph(path, {.symbols = symbols}, true);
-  result.opset = read.opset;
-  result.nodes = std::ssize(read.graph.nodes);
-
+ImportedModel import_onnx(const std::filesystem::path& path, const ImportOptions& options) {
+  using namespace internal;
+  FileGuard files;
+  files.will_read("the model", path);
+  files.will_write("save", options.save);
+  const std::vector<std::string> ops = chosen_op_types(options.ops);
+  OnnxGraph read = read_onnx_graph(path, {.symbols = options.symbols}, true);
+  ImportedModel result{path, {ops, options.symbols, options.save}, read.opset, std::ssize(read.graph.nodes)};
   MergedCases merged;
   for (ModelNode& node : read.graph.nodes) {
-    if (!ops.empty() && std::ranges::count(result.ops, node.op) == 0) continue;
-    if (node.status != NodeStatus::timed) {
-      if (node.status == NodeStatus::constant) node.reason = "folded constant";
-      node.status = NodeStatus::left_out;
-      result.left_out.push_back(std::move(node));
+    if (!ops.empty() && std::ranges::count(ops, node.op) == 0) continue;
+    if (node.function) {
+      ++result.imported;
+      merged.add(*node.function, node.op);
       continue;
     }
-    ++result.imported;
-    merged.add(parse_json(node.experiment), node.name, node.op);
+    if (node.status == NodeStatus::constant) node.reason = "folded constant";
+    node.status = NodeStatus::left_out;
+    result.left_out.push_back(std::move(node));
   }
-
-  std::set<std::string> used_symbols;
-  for (const Json& experiment : merged.cases) {
-    for (const std::string& symbol : read_node(experiment, read.graph.operators).function.symbols())
-      used_symbols.insert(symbol);
-  }
-  result.suite["name"] = read.graph.name;
-  for (const std::string& symbol : used_symbols) {
-    result.suite["symbols"][symbol] = 1;
-    result.notes.push_back(open_symbol_note(symbol));
-  }
-  result.suite["cases"] = std::move(merged.cases);
+  result.cases = std::ssize(merged.cases);
+  result.suite = pretty(imported_suite(read.graph.name, merged, result.notes));
+  if (!options.save.empty() && result.cases > 0) write_file(options.save, result.suite);
   return result;
 }
 
 Suite to_suite(const ImportedModel& model, const Registry& operators) {
-  if (model.imported == 0)
-    throw Error("", "no node could be imported. `tilelab import` says why.", model.path.string());
-  const auto file = std::make_shared<SuiteFile>(model.path, model.suite, operators);
-  file->bound = model.symbols;
+  if (model.cases == 0) throw Error("", "no node could be imported. `tilelab import` says why.", model.path.string());
+  const auto file = std::make_shared<internal::SuiteFile>(model.path, internal::parse_json(model.suite), operators);
+  file->bound = model.options.symbols;
   return Suite(file);
 }
 
-}  // namespace tilelab::internal
+std::string to_text(const ImportedModel& model) {
+  using namespace internal;
+  const std::vector<std::string>& ops = model.options.ops;
+  std::string text = fmt::format(
+      "{}: imported {} of {} as {}; {} left out\n{}", printable(model.path.string()), grouped(model.imported),
+      counted(model.imported + std::ssize(model.left_out), ops.empty() ? "node" : joined(ops, " or ") + " node"),
+      counted(model.cases, "case"), grouped(std::ssize(model.left_out)), left_out_text(model.left_out));
+  for (const std::string& note : model.notes) text += "note: " + note + "\n";
+  return text;
+}
+
+std::string to_json(const ImportedModel& model) {
+  using namespace internal;
+  Json::array_t left_out;
+  for (const ModelNode& node : model.left_out) {
+    left_out.emplace_back(Json{{"name", node.name}, {"op_type", node.op}, {"reason", node.reason}});
+    if (!node.cause.empty()) left_out.back()["cause"] = node.cause;
+  }
+  return pretty({{"file", model.path.string()},
+                 {"opset", model.opset},
+                 {"nodes", model.nodes},
+                 {"imported", model.imported},
+                 {"left_out", std::move(left_out)},
+                 {"notes", model.notes},
+                 {"suite", parse_json(model.suite)}});
+}
+
+}  // namespace tilelab

@@ -1,4 +1,4 @@
-// Follows what is known of each tensor through an ONNX model: by folding, by rules of our own, by the ONNX library's,
+// Follows what is known of each tensor through an ONNX model: by rules of our own or the ONNX library's, by folding,
 // and last by what the file declares.
 #include "onnx/inference.hpp"
 
@@ -55,7 +55,7 @@ Inference::Inference(ModelFile& file, Bindings symbols, bool keeps_open) : file_
 void Inference::visit(std::size_t index, Node& node) {
   for (const std::string& name : node.input_names)
     node.inputs.push_back(name.empty() ? TensorInfo() : file_.given[name]);
-  node.outputs = results_of(index, node);
+  infer(index, node);
   node.outputs.resize(node.output_names.size());
   const bool is_settled = gives_constants(node);
   for (std::size_t output = 0; output < node.outputs.size(); ++output) {
@@ -81,20 +81,28 @@ std::string Inference::root_cause(const Node& node) const {
   return {};
 }
 
-std::vector<TensorInfo> Inference::results_of(std::size_t index, const Node& node) {
-  if (!node.domain.empty() || node.has_subgraph || node.opset > newest_opset) return {};
+void Inference::infer(std::size_t index, Node& node) {
+  if (!node.domain.empty() || node.has_subgraph || node.opset > newest_opset) return;
+  try {
+    node.outputs = own_inference(node);
+    // The library is slow, so it is asked only about what doesn't fold without it.
+    if (fold_into(node) || !node.outputs.empty()) return;
+    node.outputs = file_.infer(index, node);
+    fold_into(node);
+  } catch (const Error&) {
+    // The library would guess, as by taking a reduction's unknown axes for all.
+  }
+}
+
+bool Inference::fold_into(Node& node) {
   try {
     std::vector<TensorInfo> folded = folded_elements_ < max_folded_elements ? fold(node) : std::vector<TensorInfo>();
+    if (folded.empty()) return false;
     for (const TensorInfo& tensor : folded) folded_elements_ += tensor.data ? std::ssize(*tensor.data) : 0;
-    if (!folded.empty()) return folded;
+    node.outputs = std::move(folded);
+    return true;
   } catch (const Error&) {
-    // It is too large or partly unknown, but its shape may still be told.
-  }
-  try {
-    std::vector<TensorInfo> results = own_inference(node);
-    return results.empty() ? file_.infer(index, node) : results;
-  } catch (const Error&) {
-    return {};  // the library would guess, as by taking a reduction's unknown axes for all
+    return false;  // it is too large or partly unknown, but its shape may still be told
   }
 }
 
@@ -132,8 +140,7 @@ std::string Inference::own_cause(const Node& node) const {
     for (const auto* elements : {&input.data, &input.shape}) {
       for (const Element& element : elements->value_or(Elements())) {
         if (const auto* symbol = std::get_if<std::string>(&element))
-          return fmt::format("shapes depend on the open dimension {}. Give it a value: {} {}=N", quote(*symbol),
-                             option_name("symbols"), shortened(*symbol));
+          return "shapes depend on " + open_dimension_text(*symbol);
       }
     }
   }

@@ -27,7 +27,8 @@ class Inference {
   const std::set<std::string>& open_symbols() const { return open_; }
 
  private:
-  std::vector<TensorInfo> results_of(std::size_t index, const Node& node);
+  void infer(std::size_t index, Node& node);
+  bool fold_into(Node& node);
   TensorInfo completed(TensorInfo tensor, const std::string& name);
   bool gives_constants(const Node& node) const;
   std::string own_cause(const Node& node) const;

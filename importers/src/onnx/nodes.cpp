@@ -5,6 +5,7 @@
 
 #include <tilelab/scalar.hpp>
 
+#include "support/option_name.hpp"
 #include "support/text.hpp"
 #include "tensor/dtypes.hpp"
 
@@ -19,6 +20,11 @@ constexpr std::array<std::string_view, 17> type_names = {
 }  // namespace
 
 void decline(std::string reason) { throw Error("", std::move(reason)); }
+
+std::string open_dimension_text(const std::string& symbol) {
+  return fmt::format("the open dimension {}. Give it a value: {} {}=N", quote(symbol), option_name("symbols"),
+                     shortened(symbol));
+}
 
 const TensorInfo& Node::input(std::size_t index) const {
   if (!has_input(index)) decline(fmt::format("input {} is missing", index));
@@ -71,6 +77,12 @@ Integers integers(const Elements& elements) {
     values.push_back(std::get<int64_t>(element));
   }
   return values;
+}
+
+Integers axes_from(std::size_t first, std::size_t rank) {
+  Integers axes;
+  for (std::size_t axis = first; axis < rank; ++axis) axes.push_back(static_cast<int64_t>(axis));
+  return axes;
 }
 
 std::size_t axis_index(int64_t axis, std::size_t rank) {

@@ -38,6 +38,8 @@ using Element = std::variant<std::monostate, int64_t, double, std::string>;
 using Elements = std::vector<Element>;
 using Integers = std::vector<int64_t>;
 
+inline bool is_fixed(const Element& element) { return std::holds_alternative<int64_t>(element); }
+
 /// What is known of a tensor before the model runs.
 struct TensorInfo {
   int64_t type = 0;
@@ -102,12 +104,16 @@ ModelFile load_model(const std::filesystem::path& path);
 
 /// Gives up on a node, for this reason.
 [[noreturn]] void decline(std::string reason);
+/// The words of a reason for an open dimension, with the way to give it a value.
+std::string open_dimension_text(const std::string& symbol);
 /// Gives up for want of a shape or a constant, which an earlier node may be to blame for.
 struct NotKnown : Error {
   explicit NotKnown(std::string reason) : Error("", std::move(reason)) {}
 };
 Integers integers(const Elements& elements);
 inline Elements elements(const Integers& values) { return {values.begin(), values.end()}; }
+/// The axes from `first` to the last.
+Integers axes_from(std::size_t first, std::size_t rank);
 /// Counts a negative axis from the end.
 std::size_t axis_index(int64_t axis, std::size_t rank);
 std::optional<DType> dtype_of(int64_t type);

@@ -1,11 +1,11 @@
-// Reads an ONNX model as a graph of nodes, each with its experiment or the reason that it has none.
+// Reads an ONNX model as a graph of nodes, each with its function or the reason that it has none.
 #include "onnx/onnx_graph.hpp"
 
 #include <fmt/core.h>
 
-#include "model/node_work.hpp"
-#include "onnx/case_writer.hpp"
+#include "graph/graph.hpp"
 #include "onnx/inference.hpp"
+#include "onnx/translation.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
 
@@ -32,17 +32,14 @@ bool agrees(const TensorType& type, const TensorInfo& expected, std::optional<DT
   if (expected.type != 0 && deployed_type(expected.type, floats) != to_string(type.dtype())) return false;
   if (!expected.shape) return true;
   return std::ranges::equal(*expected.shape, type.shape(), [](const Element& length, int64_t own) {
-    return !std::holds_alternative<int64_t>(length) || std::get<int64_t>(length) == own;
+    return !is_fixed(length) || length == Element(own);
   });
 }
 
 class NodeReader {
  public:
-  NodeReader(const ModelFile& file, Inference& inference, const Registry& operators, std::optional<DType> floats)
-      : inference_(inference),
-        operators_(operators),
-        floats_(floats),
-        read_(file.output_names.begin(), file.output_names.end()) {
+  NodeReader(const ModelFile& file, Inference& inference, std::optional<DType> floats)
+      : inference_(inference), floats_(floats), read_(file.output_names.begin(), file.output_names.end()) {
     for (const Node& node : file.nodes) read_.insert(node.input_names.begin(), node.input_names.end());
     read_.erase("");
   }
@@ -61,23 +58,29 @@ class NodeReader {
     if (!node.outputs.empty() && inference_.is_constant(node.output_names.front())) {
       result.status = NodeStatus::constant;
     } else {
-      add_experiment(node, result);
+      add_function(node, result);
     }
     if (node.outputs.empty()) return result;
     const TensorInfo& first = node.outputs.front();
-    const auto is_fixed = [](const Element& length) { return std::holds_alternative<int64_t>(length); };
     if (first.type != 0) result.dtype = deployed_type(first.type, floats_);
     if (first.shape && std::ranges::all_of(*first.shape, is_fixed)) result.shape = integers(*first.shape);
     return result;
   }
 
  private:
-  void add_experiment(Node& node, ModelNode& result) {
+  void add_function(Node& node, ModelNode& result) {
     try {
-      const Json experiment = translate(node, rule_for(node), floats_);
-      check(experiment, node);
-      result.experiment = compact(experiment);
+      const Function function = translate(node, rule_for(node), floats_);
+      check(function, node);
+      result.function = function;
       result.status = NodeStatus::timed;
+      // The function's inputs come first. It lacks those that became attributes, or gave only their type.
+      auto next = result.inputs.begin();
+      for (const auto& part : function.graph().nodes) {
+        if (part.op) continue;
+        const auto place = std::find(next, result.inputs.end(), part.name);
+        std::iter_swap(next++, place);
+      }
     } catch (const NotKnown& error) {
       result.reason = error.message();
       result.cause = inference_.root_cause(node);
@@ -86,14 +89,16 @@ class NodeReader {
     }
   }
 
-  /// Reads the experiment as `run` will, and compares its results with the model's.
-  void check(const Json& experiment, Node& node) {
-    const WrittenGraph graph = read_node(experiment, operators_);
+  /// Compares the function's results with the model's.
+  void check(const Function& function, Node& node) {
     Bindings ones;
-    for (const std::string& symbol : graph.function.symbols()) ones[symbol] = 1;
-    for (std::size_t made = 0; made < graph.outputs.size(); ++made) {
+    for (const std::string& symbol : function.symbols()) ones[symbol] = 1;
+    std::vector<int> results;
+    for (const auto& output : function.graph().outputs) results.push_back(output.second);
+    const auto bound = bind_graph(function.graph(), results, ones);
+    for (std::size_t made = 0; made < results.size(); ++made) {
       const std::size_t output = node.needed_outputs[made];
-      const TensorType type = graph.value_of(graph.outputs[made]).type(ones);
+      const TensorType& type = bound.at(results[made]).type;
       if (!agrees(type, node.outputs[output], floats_))
         decline(fmt::format("its result would be {}, which is not the model's", to_string(type)));
       if (!ones.empty()) continue;
@@ -107,7 +112,6 @@ class NodeReader {
   }
 
   Inference& inference_;
-  const Registry& operators_;
   std::optional<DType> floats_;
   /// The tensors that a node reads, and the model's outputs.
   std::set<std::string> read_;
@@ -123,7 +127,7 @@ OnnxGraph read_onnx_graph(const std::filesystem::path& path, const OnnxOptions& 
   model::ModelFile file = model::load_model(path);
   model::Inference inference(file, options.symbols, keeps_open);
   ModelGraph graph{.name = path.stem().string(), .path = path, .outputs = file.output_names};
-  model::NodeReader reader(file, inference, graph.operators, options.floats);
+  model::NodeReader reader(file, inference, options.floats);
   for (std::size_t index = 0; index < file.nodes.size(); ++index)
     graph.nodes.push_back(reader.read(index, std::move(file.nodes[index])));
   return {std::move(graph), file.opset, inference.open_symbols()};

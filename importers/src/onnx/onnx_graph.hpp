@@ -1,4 +1,4 @@
-// Reads an ONNX model as a graph of nodes, each with its experiment or the reason that it has none.
+// Reads an ONNX model as a graph of nodes, each with its function or the reason that it has none.
 #pragma once
 
 #include <set>
@@ -14,7 +14,7 @@ struct OnnxGraph {
   std::set<std::string> open_symbols;
 };
 
-/// With `keeps_open`, those dimensions stay symbols in the experiments, and otherwise they are 1.
+/// With `keeps_open`, those dimensions stay symbols in the functions, and otherwise they are 1.
 OnnxGraph read_onnx_graph(const std::filesystem::path& path, const OnnxOptions& options, bool keeps_open);
 
 std::string open_symbol_note(const std::string& symbol);

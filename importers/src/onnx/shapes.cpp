@@ -1,17 +1,12 @@
 // Works out the shapes of a model's tensors where the file leaves them open.
 #include "onnx/shapes.hpp"
 
-#include <numeric>
 #include <set>
+
+#include "support/text.hpp"
 
 namespace tilelab::internal::model {
 namespace {
-
-Integers all_axes(std::size_t rank) {
-  Integers axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
 
 Integers distinct_axes(Integers axes, std::size_t rank) {
   for (int64_t& axis : axes) axis = static_cast<int64_t>(axis_index(axis, rank));
@@ -85,22 +80,6 @@ Elements reshaped(const Node& node) {
   return shape;
 }
 
-Elements flattened(const Node& node) {
-  const Elements& shape = node.shape(0);
-  const int64_t given = node.integer("axis", 1);
-  const auto cut = shape.begin() + (given == std::ssize(shape) ? given : static_cast<int64_t>(node.axis(1)));
-  return {quotient(Volume({shape.begin(), cut}), Volume({})), quotient(Volume({cut, shape.end()}), Volume({}))};
-}
-
-Elements unsqueezed(const Node& node) {
-  Elements shape = node.shape(0);
-  Integers axes = integers(node.list("axes", 1).value_or(Elements{}));
-  axes = distinct_axes(axes, shape.size() + axes.size());
-  std::ranges::sort(axes);
-  for (const int64_t axis : axes) shape.emplace(shape.begin() + axis, int64_t{1});
-  return shape;
-}
-
 Elements squeezed(const Node& node) {
   const Elements& before = node.shape(0);
   const Integers axes = distinct_axes(integers(node.list("axes", 1).value_or(Elements{})), before.size());
@@ -119,20 +98,18 @@ Elements sliced(const Node& node) {
     Element& length = shape[slice.axis];
     const auto* end = std::get_if<int64_t>(&slice.end);
     if (slice.start == Element(int64_t{0}) && slice.step == 1 &&
-        (slice.end == length || (end != nullptr && *end >= INT32_MAX && !std::holds_alternative<int64_t>(length))))
+        (slice.end == length || (end != nullptr && *end >= INT32_MAX && !is_fixed(length))))
       continue;
-    const bool is_fixed =
-        end != nullptr && std::holds_alternative<int64_t>(length) && std::holds_alternative<int64_t>(slice.start);
-    length = is_fixed ? Element(slice.within(std::get<int64_t>(length)).second) : Element();
+    const bool is_known = is_fixed(length) && is_fixed(slice.start) && is_fixed(slice.end);
+    length = is_known ? Element(slice.within(std::get<int64_t>(length)).second) : Element();
   }
   return shape;
 }
 
-Elements expanded(const Node& node) { return broadcast_lengths(node.shape(0), node.data(1, "shape")); }
 Elements unchanged(const Node& node) { return node.shape(0); }
 Elements of_both(const Node& node) { return broadcast_lengths(node.shape(0), node.shape(1)); }
 
-/// That of the queries, with the values' head size. With three axes, the heads share the last.
+/// The queries' shape, with the values' head size. With three axes, the heads share the last.
 Elements attended(const Node& node) {
   Elements shape = node.shape(0);
   if (shape.empty() || node.shape(2).size() != shape.size()) decline("the ranks differ");
@@ -143,7 +120,7 @@ Elements attended(const Node& node) {
   return shape;
 }
 
-/// Of the ops whose result's type the library gets wrong, or doesn't know, in newer opsets.
+/// The library gets some results' types wrong, or doesn't know them, in newer opsets.
 int64_t result_type(const Node& node) {
   const int64_t asked = node.integer("output_dtype", 0);
   if (asked != 0) return asked;
@@ -166,12 +143,14 @@ std::vector<TensorInfo> split_results(const Node& node) {
 
 }  // namespace
 
+Elements expanded(const Node& node) { return broadcast_lengths(node.shape(0), node.data(1, "shape")); }
+
 Integers pad_amounts(const Node& node) {
   const std::size_t rank = node.shape(0).size();
   const auto listed = node.list(node.attributes.contains("paddings") ? "paddings" : "pads", 1);
   if (!listed) decline("the amounts are missing");
   const Integers given = integers(*listed);
-  const Integers axes = node.has_input(3) ? distinct_axes(integers(node.data(3, "axes")), rank) : all_axes(rank);
+  const Integers axes = node.has_input(3) ? distinct_axes(integers(node.data(3, "axes")), rank) : axes_from(0, rank);
   if (given.size() != 2 * axes.size()) decline("there are not two amounts for each axis");
   Integers amounts(2 * rank);
   for (std::size_t index = 0; index < axes.size(); ++index) {
@@ -194,12 +173,12 @@ Elements reshape_target(const Node& node) {
 Integers reduced_axes(const Node& node) {
   const std::size_t rank = node.shape(0).size();
   const Integers axes = integers(node.list("axes", 1).value_or(Elements{}));
-  return axes.empty() && node.integer("noop_with_empty_axes", 0) == 0 ? all_axes(rank) : distinct_axes(axes, rank);
+  return axes.empty() && node.integer("noop_with_empty_axes", 0) == 0 ? axes_from(0, rank) : distinct_axes(axes, rank);
 }
 
 Integers permutation(const Node& node) {
   const std::size_t rank = node.shape(0).size();
-  Integers axes = all_axes(rank);
+  Integers axes = axes_from(0, rank);
   std::ranges::reverse(axes);
   if (node.attributes.contains("perm")) axes = distinct_axes(node.attributes.at("perm").integers, rank);
   if (axes.size() != rank) decline("perm does not list every axis");
@@ -229,12 +208,11 @@ Elements broadcast_lengths(Elements left, Elements right) {
     const auto* fixed = std::get_if<int64_t>(&right[axis]);
     if (std::holds_alternative<double>(right[axis]) || (fixed != nullptr && *fixed < 0)) decline("invalid shape");
     if (right[axis] == one || right[axis] == length) continue;
-    const bool is_fixed = std::holds_alternative<int64_t>(length);
-    if (length == one || (fixed != nullptr && !is_fixed)) {
+    if (length == one || (fixed != nullptr && !is_fixed(length))) {
       length = right[axis];
     } else if (fixed != nullptr) {
       decline("the shapes don't broadcast");
-    } else if (!is_fixed) {
+    } else if (!is_fixed(length)) {
       length = Element();
     }
   }
@@ -254,8 +232,8 @@ std::pair<int64_t, int64_t> SlicedAxis::within(int64_t length) const {
 std::vector<SlicedAxis> sliced_axes(const Node& node) {
   const Elements starts = node.list("starts", 1).value_or(Elements{});
   const Elements ends = node.list("ends", 2).value_or(Elements{});
-  const Integers axes =
-      distinct_axes(integers(node.list("axes", 3).value_or(elements(all_axes(starts.size())))), node.shape(0).size());
+  const Integers axes = distinct_axes(integers(node.list("axes", 3).value_or(elements(axes_from(0, starts.size())))),
+                                      node.shape(0).size());
   const Integers steps = integers(node.list("steps", 4).value_or(elements(Integers(starts.size(), 1))));
   if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size())
     decline("the lists differ in length");
@@ -268,41 +246,35 @@ std::vector<SlicedAxis> sliced_axes(const Node& node) {
 }
 
 std::vector<TensorInfo> own_inference(const Node& node) {
-  static const std::map<std::string, Elements (*)(const Node&)> shapes = {{"Pad", padded},
-                                                                          {"Reshape", reshaped},
-                                                                          {"Flatten", flattened},
-                                                                          {"Squeeze", squeezed},
-                                                                          {"Unsqueeze", unsqueezed},
-                                                                          {"Slice", sliced},
-                                                                          {"Expand", expanded},
-                                                                          {"Resize", resized},
-                                                                          {"MaxPool", pooled},
-                                                                          {"AveragePool", pooled},
-                                                                          {"LpPool", pooled},
-                                                                          {"ConvTranspose", transposed_convolution},
-                                                                          {"Identity", unchanged},
-                                                                          {"Cast", unchanged},
-                                                                          {"CastLike", unchanged},
-                                                                          {"QuantizeLinear", unchanged},
-                                                                          {"DequantizeLinear", unchanged},
-                                                                          {"Gelu", unchanged},
-                                                                          {"Mish", unchanged},
-                                                                          {"Swish", unchanged},
-                                                                          {"GroupNormalization", unchanged},
-                                                                          {"RMSNormalization", unchanged},
-                                                                          {"RotaryEmbedding", unchanged},
-                                                                          {"TensorScatter", unchanged},
-                                                                          {"CumProd", unchanged},
-                                                                          {"BitwiseNot", unchanged},
-                                                                          {"BitwiseAnd", of_both},
-                                                                          {"BitwiseOr", of_both},
-                                                                          {"BitwiseXor", of_both}};
+  struct ShapeRule {
+    /// Separated by spaces.
+    std::string_view op_types;
+    Elements (*shape)(const Node&);
+  };
+  constexpr auto shape_rules = std::to_array<ShapeRule>({
+      // The library lacks these ops, or the inputs and attributes that they gained after opset 17.
+      {"Pad", padded},
+      {"Resize", resized},
+      {"Attention", attended},
+      {"BitwiseAnd BitwiseOr BitwiseXor", of_both},
+      {"BitwiseNot Cast CastLike CumProd DequantizeLinear Gelu GroupNormalization Mish QuantizeLinear", unchanged},
+      {"RMSNormalization RotaryEmbedding Swish TensorScatter", unchanged},
+      // It takes no amounts that hold an open dimension, and no Squeeze without axes.
+      {"Reshape", reshaped},
+      {"Expand", expanded},
+      {"Slice", sliced},
+      {"Squeeze", squeezed},
+      // It miscounts windows under `ceil_mode`, and lengths under `auto_pad`.
+      {"AveragePool LpPool MaxPool", pooled},
+      {"ConvTranspose", transposed_convolution},
+  });
   if (node.op_type == "Split") return split_results(node);
-  if (node.op_type == "Attention") return {{node.input(0).type, attended(node)}};
   if (node.op_type.starts_with("Reduce")) return {{node.input(0).type, reduced(node)}};
-  const auto rule = shapes.find(node.op_type);
-  if (rule == shapes.end()) return {};
-  const Elements shape = rule->second(node);
+  const auto* rule = std::ranges::find_if(shape_rules, [&](const ShapeRule& one) {
+    return std::ranges::count(split(one.op_types, " "), node.op_type) > 0;
+  });
+  if (rule == shape_rules.end()) return {};
+  const Elements shape = rule->shape(node);
   if (node.op_type == "MaxPool") return {{result_type(node), shape}, {int64_code, shape}};
   return {{result_type(node), shape}};
 }

@@ -30,6 +30,7 @@ struct SlicedAxis {
 };
 std::vector<SlicedAxis> sliced_axes(const Node& node);
 
+Elements expanded(const Node& node);
 Elements pooled(const Node& node);
 Elements transposed_convolution(const Node& node);
 Elements resized(const Node& node);

@@ -1,27 +1,73 @@
-// Translates one ONNX node into tilelab's ops.
+// Translates one ONNX node into a function of tilelab's ops.
 #pragma once
 
+#include <tilelab/elementwise.hpp>
+
 #include "onnx/nodes.hpp"
-#include "support/json.hpp"
 
 namespace tilelab::internal::model {
 
-class CaseWriter;
+class NodeBuilder;
 
 struct Rule {
+  /// A row of a table may list several, separated by spaces.
   std::string op_type;
-  /// tilelab's name.
+  /// tilelab's name. A row leaves it empty if it is `op_type` in snake case.
   std::string op;
-  /// Those whose meaning is known. A node with any other is left out.
-  std::vector<std::string> attributes;
+  /// The attributes whose meaning is known, separated by spaces. A node with any other is left out.
+  std::string_view attributes;
   std::size_t max_inputs;
-  void (*write)(CaseWriter&);
+  /// Returns the node's last output.
+  Value (*build)(NodeBuilder&);
 };
 
+/// One for each op type.
 const std::vector<Rule>& rules();
+/// The rows for the ops that tilelab has no operator for, and builds from several.
+std::vector<Rule> composite_rules();
 
-/// The node as an experiment, with `floats` in place of every float type. Throws `Error` with the reason if it has
-/// none.
-Json translate(const Node& node, const Rule& rule, std::optional<DType> floats);
+/// The node's work, with `floats` in place of every float type. Throws `Error` with the reason if it has none.
+Function translate(const Node& node, const Rule& rule, std::optional<DType> floats);
+
+/// The name of ONNX's type, or that of `floats` if it is a float.
+std::string deployed_type(int64_t type, std::optional<DType> floats);
+
+/// `tensor` is for the reason, should a length be unknown.
+DimList dim_list(const Elements& lengths, const std::string& tensor);
+
+/// What a rule builds with. All of its calls throw `Error` with the reason if the node can't be built so.
+class NodeBuilder {
+ public:
+  NodeBuilder(const Node& source, const Rule& its_rule, std::optional<DType> floats)
+      : node(source), rule(its_rule), function(source.name), floats_(floats) {}
+
+  DType dtype(int64_t type) const;
+  /// One of the node's inputs, which is declared at its first use.
+  Value input(std::size_t index);
+  /// The only element of a constant, within the range of the dtype that it is deployed in.
+  std::optional<Scalar> number(const TensorInfo& constant) const;
+  /// The input as a number if it can be one beside the input `other`, and otherwise as a tensor.
+  ValueOrNumber operand(std::size_t index, std::size_t other);
+  /// Two inputs, of which at most one becomes a number.
+  std::vector<ValueOrNumber> operands(std::size_t first);
+  /// The shape of the node's first result. One unknown length is -1.
+  DimList result_shape() const;
+
+  /// Calls the rule's op.
+  Value apply(const std::vector<ValueOrNumber>& inputs, Attributes attributes = {}) const;
+  /// Makes the value the node's next output. Its name is not ONNX's, whose slashes can't name a file.
+  void give(const Value& value);
+
+  const Node& node;
+  const Rule& rule;
+  Function function;
+
+ private:
+  std::optional<Scalar> number_beside(std::size_t index, std::size_t other) const;
+
+  std::optional<DType> floats_;
+  std::map<std::string, Value> inputs_;
+  std::size_t outputs_ = 0;
+};
 
 }  // namespace tilelab::internal::model

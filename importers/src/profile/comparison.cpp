@@ -5,17 +5,19 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <tilelab/operators.hpp>
+#include <tilelab/lower.hpp>
 #include <tilelab/simulate.hpp>
 
 #include "profile/profile.hpp"
-#include "suite/experiment.hpp"
+#include "run/output_paths.hpp"
 #include "support/arithmetic.hpp"
+#include "support/files.hpp"
 #include "support/option_name.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
-namespace tilelab::internal {
+namespace tilelab {
+namespace internal {
 namespace {
 
 struct MergedRows {
@@ -43,29 +45,16 @@ std::vector<MergedRows> merge_profile_rows(const std::vector<ProfileRow>& rows) 
   return merged;
 }
 
-Experiment read_kernel(ComparedKernel& kernel, const Machine& machine, bool copies_result) {
-  kernel.guessed.clear();
-  const SuiteFile file("kernel", kernel_experiment(kernel.signature, kernel.guessed, copies_result),
-                       builtin_operators());
-  Experiment experiment = read_experiment(file.cases.front(), {.machine = machine, .cache = Cache::cold});
-  const WrittenGraph& graph = experiment.graph;
-  const TensorType result = graph.value_of(graph.outputs.back()).type();
-  if (real(volume(result.shape())) != kernel.signature.outputs.front().elements())
-    throw Error("", "its result's shape doesn't follow from its inputs");
-  return experiment;
-}
-
 void predict_kernel(ComparedKernel& kernel, const Machine& machine) {
-  Experiment experiment = read_kernel(kernel, machine, false);
-  Program program = experiment.lowered();
+  Function function = kernel_function(kernel.signature, kernel.guessed, false);
+  Program program = lower(function, {}, machine);
   if (program.kernels.empty()) {
     // What is a free view to us was still a kernel on the chip, which wrote its result.
-    experiment = read_kernel(kernel, machine, true);
-    program = experiment.lowered();
+    function = kernel_function(kernel.signature, kernel.guessed, true);
+    program = lower(function, {}, machine);
   }
   const Report cold = time_program(program, 1);
-  experiment.options.cache = Cache::warm;
-  const Report warm = time_program(experiment.lowered(), 1);
+  const Report warm = time_program(lower(function, {}, machine, {.cache = Cache::warm}), 1);
   kernel.cold_us = cold.time_us;
   kernel.warm_us = warm.time_us;
   kernel.violations = cold.legal() ? warm.violations : cold.violations;
@@ -99,11 +88,7 @@ std::vector<std::string> core_count_warnings(const std::vector<MergedRows>& merg
                       joined(suited, " or "))};
 }
 
-}  // namespace
-
-double ComparedKernel::saving_us() const { return std::max(measured_us - cold_us, 0.0) * real(count); }
-
-ProfileComparison compare_profile(const std::vector<ProfileRow>& rows, const Machine& machine, int threads) {
+ProfileComparison compare_rows(const std::vector<ProfileRow>& rows, const Machine& machine, int threads) {
   std::vector<MergedRows> merged = merge_profile_rows(rows);
   for_each_range(std::ssize(merged), threads, [&](int64_t begin, int64_t end) {
     for (auto group = merged.begin() + begin; group != merged.begin() + end; ++group) {
@@ -138,4 +123,28 @@ ProfileComparison compare_profile(const std::vector<ProfileRow>& rows, const Mac
   return comparison;
 }
 
-}  // namespace tilelab::internal
+}  // namespace
+}  // namespace internal
+
+double ProfileTensor::elements() const {
+  double count = 1;
+  for (const int64_t length : shape) count *= internal::real(length);
+  return count;
+}
+
+double ComparedKernel::saving_us() const { return std::max(measured_us - cold_us, 0.0) * internal::real(count); }
+
+ProfileComparison compare_profile(const std::filesystem::path& path, const Overrides& overrides,
+                                  const CompareOptions& options) {
+  using namespace internal;
+  constexpr int64_t most_bytes = int64_t{256} << 20;
+  FileGuard files = guard_inputs({}, overrides);
+  files.will_read("the profile", path);
+  files.will_write("csv", options.csv);
+  const std::vector<ProfileRow> rows = in_file(path, [&] { return read_profile(read_file(path, most_bytes)); });
+  ProfileComparison comparison = compare_rows(rows, overrides.machine.value_or(Machine()), options.threads);
+  if (!options.csv.empty() && !comparison.kernels.empty()) save_comparison_csv(options.csv, comparison);
+  return comparison;
+}
+
+}  // namespace tilelab

@@ -11,7 +11,8 @@
 #include "support/option_name.hpp"
 #include "support/text.hpp"
 
-namespace tilelab::internal {
+namespace tilelab {
+namespace internal {
 namespace {
 
 constexpr std::size_t most_listed_kernels = 25;
@@ -81,8 +82,10 @@ std::string left_out_kernels_text(const std::vector<LeftOutKernels>& entries) {
 }
 
 }  // namespace
+}  // namespace internal
 
-std::string comparison_text(const ProfileComparison& comparison) {
+std::string to_text(const ProfileComparison& comparison) {
+  using namespace internal;
   int64_t compared = 0;
   for (const ComparedKernel& kernel : comparison.kernels) compared += kernel.count;
   std::string text =
@@ -97,7 +100,8 @@ std::string comparison_text(const ProfileComparison& comparison) {
   return text;
 }
 
-std::string comparison_json(const ProfileComparison& comparison) {
+std::string to_json(const ProfileComparison& comparison) {
+  using namespace internal;
   Json::array_t kernels;
   for (const ComparedKernel& kernel : comparison.kernels) {
     Json& json = kernels.emplace_back(Json{{"type", kernel.signature.type}});
@@ -128,7 +132,7 @@ std::string comparison_json(const ProfileComparison& comparison) {
   return pretty(std::move(document));
 }
 
-void save_comparison_csv(const std::filesystem::path& path, const ProfileComparison& comparison) {
+void internal::save_comparison_csv(const std::filesystem::path& path, const ProfileComparison& comparison) {
   OutputFile file(path);
   write_csv_row(file, {"type", "inputs", "outputs", "count", "measured_us", "cold_us", "warm_us", "saving_us",
                        "guessed", "left_out", "legal"});
@@ -144,4 +148,4 @@ void save_comparison_csv(const std::filesystem::path& path, const ProfileCompari
   file.commit();
 }
 
-}  // namespace tilelab::internal
+}  // namespace tilelab

@@ -1,18 +1,82 @@
 // The graph of each Ascend kernel type that our operators can express. A profile records no attributes, so each is
 // read from the shapes.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
-#include <tilelab/error.hpp>
+#include <tilelab/rearrange.hpp>
+#include <tilelab/selection.hpp>
 
-#include "profile/kernel_graph.hpp"
+#include "profile/profile.hpp"
+#include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
 namespace recipes {
 
-using Lengths = KernelGraph::Lengths;
+using Lengths = std::vector<int64_t>;
 using Op = std::string_view;
+using Operands = std::vector<ValueOrNumber>;
+
+const ProfileTensor& usable_tensor(const std::vector<ProfileTensor>& tensors, std::size_t index) {
+  constexpr double most_elements = 1e10;
+  if (index >= tensors.size()) throw Error("", "the shape of an input or of the result isn't recorded");
+  const ProfileTensor& tensor = tensors[index];
+  if (std::ssize(tensor.shape) > max_rank) throw Error("", fmt::format("a tensor has more than {} axes", max_rank));
+  if (tensor.elements() == 0) throw Error("", "a tensor is empty");
+  if (tensor.elements() > most_elements) throw Error("", "a tensor has more than 10 billion elements");
+  return tensor;
+}
+
+DType profile_dtype(const ProfileTensor& tensor) {
+  try {
+    return parse_dtype(tensor.dtype);
+  } catch (const Error&) {
+    throw Error("", fmt::format("the dtype {} isn't supported", shortened(tensor.dtype)));
+  }
+}
+
+/// What a recipe builds with. Every failure is an `Error` whose message is the reason to leave the kernel out.
+class KernelGraph {
+ public:
+  explicit KernelGraph(const KernelSignature& kernel) : function(kernel.type), kernel_(&kernel) {}
+
+  std::size_t input_count() const { return kernel_->inputs.size(); }
+  std::size_t output_count() const { return kernel_->outputs.size(); }
+  const Lengths& shape(std::size_t input) const { return usable_tensor(kernel_->inputs, input).shape; }
+  DType dtype(std::size_t input) const { return profile_dtype(usable_tensor(kernel_->inputs, input)); }
+  const Lengths& result_shape() const { return usable_tensor(kernel_->outputs, 0).shape; }
+  DType result_dtype() const { return profile_dtype(usable_tensor(kernel_->outputs, 0)); }
+
+  /// One of the kernel's inputs, cast to `as` if it has another dtype. Those never asked for are never loaded.
+  Value input(std::size_t index, DType as) {
+    const Value value = add_input(shape(index), dtype(index));
+    return dtype(index) == as ? value : cast(value, as);
+  }
+  Value input(std::size_t index) { return input(index, result_dtype()); }
+  /// An input that the profile doesn't list as such.
+  Value add_input(const Lengths& shape, DType dtype) { return function.input(fmt::format("x{}", inputs_++), shape, dtype); }
+  void store(const Value& value) { function.output(value.name(), value); }
+
+  static Value add(Op op, const Operands& in, Attributes attributes = {}) {
+    return call_with(builtin_operators().find(op), in, std::move(attributes));
+  }
+  /// Like `add`, for attributes that the profile doesn't record.
+  Value guess(Op op, const Operands& in, const std::vector<Attributes::value_type>& attributes) {
+    for (const auto& [name, value] : attributes)
+      guessed.push_back(name + "=" +
+                        (std::holds_alternative<std::string>(value) ? quote(to_string(value)) : to_string(value)));
+    return add(op, in, {attributes.begin(), attributes.end()});
+  }
+
+  Function function;
+  std::vector<std::string> guessed;
+
+ private:
+  const KernelSignature* kernel_;
+  int inputs_ = 0;
+};
 
 void require(bool holds) {
   if (!holds) throw Error("", "its shapes don't suit its type");
@@ -21,14 +85,14 @@ void require(bool holds) {
 /// A value doesn't change the time, and this one fits every dtype.
 constexpr int any_number = 2;
 
-std::string unary(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0)}); }
+Value unary(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0)}); }
 
 /// Types such as Adds hold their second operand in an attribute.
-std::string binary(KernelGraph& graph, Op op) {
-  return graph.add(op, {graph.input(0), graph.input_count() > 1 ? Json(graph.input(1)) : Json(any_number)});
+Value binary(KernelGraph& graph, Op op) {
+  return graph.add(op, {graph.input(0), graph.input_count() > 1 ? ValueOrNumber(graph.input(1)) : any_number});
 }
 
-std::string comparison(KernelGraph& graph, Op op) {
+Value comparison(KernelGraph& graph, Op op) {
   const auto rank = [&](std::size_t input) {
     return std::tuple(!graph.shape(input).empty(), is_float(graph.dtype(input)), size_of(graph.dtype(input)));
   };
@@ -36,61 +100,51 @@ std::string comparison(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.input(0, common), graph.input(1, common)});
 }
 
-std::string square(KernelGraph& graph, Op op) {
-  const std::string x = graph.input(0);
+Value square(KernelGraph& graph, Op op) {
+  const Value x = graph.input(0);
   return graph.add(op, {x, x});
 }
 
-std::string power(KernelGraph& graph, Op op) {
+Value power(KernelGraph& graph, Op op) {
   if (graph.input_count() > 1 && std::ranges::any_of(graph.shape(1), [](int64_t length) { return length > 1; }))
     throw Error("", "its exponent is a tensor");
-  graph.note_guess("exponent=2");
+  graph.guessed.emplace_back("exponent=2");
   return graph.add(op, {graph.input(0), 2});
 }
 
-std::string sum_of_all(KernelGraph& graph, Op op) {
-  std::string sum = graph.input(0);
+Value sum_of_all(KernelGraph& graph, Op op) {
+  Value sum = graph.input(0);
   for (std::size_t input = 1; input < graph.input_count(); ++input) sum = graph.add(op, {sum, graph.input(input)});
   return sum;
 }
 
-std::string scaled_add(KernelGraph& graph, Op op) {
-  return graph.add(op, {graph.input(0), graph.add("mul", {graph.input(1), any_number})});
-}
+Value scaled_add(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0), graph.input(1) * any_number}); }
 
-std::string clip(KernelGraph& graph, Op op) {
-  return graph.add(op, {graph.add("maximum", {graph.input(0), graph.input(1)}), graph.input(2)});
-}
+Value ternary(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0), graph.input(1), graph.input(2)}); }
 
-std::string choice(KernelGraph& graph, Op op) {
+Value choice(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.input(0, DType::boolean), graph.input(1), graph.input(2)});
 }
 
-std::string masked_fill(KernelGraph& graph, Op op) {
+Value masked_fill(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.input(1, DType::boolean), 0, graph.input(0)});
 }
 
-std::string logical_not(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0), 0}); }
-
-std::string logical_and(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0), graph.input(1), 0}); }
-
-std::string logical_or(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0), 1, graph.input(1)}); }
-
-std::string conversion(KernelGraph& graph, Op op) {
-  return graph.add(op, {graph.input(0, graph.dtype(0))}, {{"dtype", to_string(graph.result_dtype())}});
+Value conversion(KernelGraph& graph, Op op) {
+  return graph.add(op, {graph.input(0, graph.dtype(0))}, {{"dtype", graph.result_dtype()}});
 }
 
-std::string broadcast(KernelGraph& graph, Op op) {
+Value broadcast(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.input(0)}, {{"shape", graph.result_shape()}});
 }
 
 /// It reads nothing of the tensor that it fills.
-std::string filled(KernelGraph& graph, Op op) {
+Value filled(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.add_input({}, graph.result_dtype())}, {{"shape", graph.result_shape()}});
 }
 
 /// `mode` is in the place of the op, which is always `pad`.
-std::string padded(KernelGraph& graph, Op mode) {
+Value padded(KernelGraph& graph, Op mode) {
   const Lengths& from = graph.shape(0);
   const Lengths& to = graph.result_shape();
   require(from.size() == to.size());
@@ -100,7 +154,7 @@ std::string padded(KernelGraph& graph, Op mode) {
     const int64_t before = growth % 2 == 0 ? growth / 2 : 0;
     pads.insert(pads.end(), {before, growth - before});
   }
-  return graph.guess("pad", {graph.input(0)}, {{"pads", pads}, {"mode", mode}});
+  return graph.guess("pad", {graph.input(0)}, {{"pads", pads}, {"mode", std::string(mode)}});
 }
 
 /// The axes of `from` that `to` lacks, or has as 1. Where there is a choice, it takes the later ones.
@@ -115,7 +169,7 @@ Lengths lost_axes(const Lengths& from, const Lengths& to) {
   return axes;
 }
 
-std::string sliced(KernelGraph& graph, Op op) {
+Value sliced(KernelGraph& graph, Op op) {
   const Lengths& from = graph.shape(0);
   Lengths ends = graph.result_shape();
   if (ends.size() < from.size()) {
@@ -130,7 +184,7 @@ std::string sliced(KernelGraph& graph, Op op) {
   return graph.guess(op, {graph.input(0)}, {{"starts", Lengths(ends.size(), 0)}, {"ends", ends}});
 }
 
-std::string permuted(KernelGraph& graph, Op op) {
+Value permuted(KernelGraph& graph, Op op) {
   Lengths unused = graph.shape(0);
   Lengths axes;
   for (const int64_t length : graph.result_shape()) {
@@ -149,9 +203,9 @@ std::string permuted(KernelGraph& graph, Op op) {
   return graph.guess(op, {graph.input(0)}, {{"axes", axes}});
 }
 
-std::string concatenated(KernelGraph& graph, Op op) {
+Value concatenated(KernelGraph& graph, Op op) {
   const Lengths& to = graph.result_shape();
-  Json::array_t parts;
+  Operands parts;
   int64_t axis = 0;
   for (std::size_t input = 0; input < graph.input_count(); ++input) {
     const Lengths& from = graph.shape(input);
@@ -159,35 +213,35 @@ std::string concatenated(KernelGraph& graph, Op op) {
     if (from != to) axis = std::ranges::mismatch(from, to).in1 - from.begin();
     parts.emplace_back(graph.input(input));
   }
-  return graph.guess(op, std::move(parts), {{"axis", axis}});
+  return graph.guess(op, parts, {{"axis", axis}});
 }
 
-std::string stacked(KernelGraph& graph, Op op) {
+Value stacked(KernelGraph& graph, Op op) {
   Lengths part = graph.shape(0);
   const int64_t axis = std::ranges::mismatch(part, graph.result_shape()).in1 - part.begin();
   part.insert(part.begin() + axis, 1);
-  Json::array_t parts;
+  Operands parts;
   for (std::size_t input = 0; input < graph.input_count(); ++input)
     parts.emplace_back(graph.add_input(part, graph.result_dtype()));
-  return graph.guess(op, std::move(parts), {{"axis", axis}});
+  return graph.guess(op, parts, {{"axis", axis}});
 }
 
-std::string reduced(KernelGraph& graph, Op op) {
+Value reduced(KernelGraph& graph, Op op) {
   const Lengths axes = lost_axes(graph.shape(0), graph.result_shape());
   if (axes.empty()) return broadcast(graph, "broadcast_to");
   return graph.guess(op, {graph.input(0)}, {{"axes", axes}});
 }
 
-std::string softmax(KernelGraph& graph, Op op) { return graph.guess(op, {graph.input(0)}, {{"axis", -1}}); }
+Value softmax(KernelGraph& graph, Op op) { return graph.guess(op, {graph.input(0)}, {{"axis", -1}}); }
 
-std::string masked_softmax(KernelGraph& graph, Op op) {
-  const std::string scaled = graph.add("mul", {graph.input(0), any_number});
-  return graph.guess(op, {graph.add("where", {graph.input(1, DType::boolean), 0, scaled})}, {{"axis", -1}});
+Value masked_softmax(KernelGraph& graph, Op op) {
+  const Value scaled = graph.input(0) * any_number;
+  return graph.guess(op, {where(graph.input(1, DType::boolean), 0, scaled)}, {{"axis", -1}});
 }
 
 /// The inputs from `first` on are the weight and the bias, whose rank gives the axes.
-std::string normalized(KernelGraph& graph, Op op, const std::string& x, std::size_t first) {
-  Json::array_t in = {x};
+Value normalized(KernelGraph& graph, Op op, const Value& x, std::size_t first) {
+  Operands in = {x};
   Lengths axes = {-1};
   for (std::size_t input = first; input < graph.input_count() && in.size() < 3; ++input) {
     if (!is_float(graph.dtype(input))) continue;  // LayerNormV4's normalized shape
@@ -197,46 +251,45 @@ std::string normalized(KernelGraph& graph, Op op, const std::string& x, std::siz
     axes.resize(static_cast<std::size_t>(std::max<int64_t>(std::ssize(weight) - ones, 1)));
     std::iota(axes.begin(), axes.end(), -std::ssize(axes));
   }
-  if (in.size() == 1) return graph.guess(op, std::move(in), {{"axes", axes}});
-  return graph.add(op, std::move(in), {{"axes", axes}});
+  if (in.size() == 1) return graph.guess(op, in, {{"axes", axes}});
+  return graph.add(op, in, {{"axes", axes}});
 }
 
-std::string norm(KernelGraph& graph, Op op) { return normalized(graph, op, graph.input(0), 1); }
+Value norm(KernelGraph& graph, Op op) { return normalized(graph, op, graph.input(0), 1); }
 
-std::string add_norm(KernelGraph& graph, Op op) {
-  const std::string sum = binary(graph, "add");
+Value add_norm(KernelGraph& graph, Op op) {
+  const Value sum = binary(graph, "add");
   graph.store(sum);
   return normalized(graph, op, sum, 2);
 }
 
-std::string tanh_gelu(KernelGraph& graph, Op op) {
-  return graph.guess(op, {graph.input(0)}, {{"approximate", "tanh"}});
-}
+Value tanh_gelu(KernelGraph& graph, Op op) { return graph.guess(op, {graph.input(0)}, {{"approximate", "tanh"}}); }
 
-std::string fast_gelu(KernelGraph& graph, Op op) {
-  const std::string x = graph.input(0);
-  return graph.add("mul", {x, graph.add(op, {graph.add("mul", {x, 1.702})})});
+Value fast_gelu(KernelGraph& graph, Op op) {
+  const Value x = graph.input(0);
+  return x * graph.add(op, {x * 1.702});
 }
 
 /// One half of the input gates the other. A second output, as GeGluV2 has, keeps the gate for the backward pass.
-std::string gated(KernelGraph& graph, Op op) {
+Value gated(KernelGraph& graph, Op op) {
   const Lengths& from = graph.shape(0);
   const Lengths& to = graph.result_shape();
   require(from.size() == to.size() && from != to);
-  const std::string x = graph.input(0);
+  const Value x = graph.input(0);
   Lengths starts(to.size(), 0);
-  const std::string half = graph.add("slice", {x}, {{"starts", starts}, {"ends", to}});
-  const std::string gate = op == "gelu" ? graph.guess(op, {half}, {{"approximate", "tanh"}}) : graph.add(op, {half});
+  const Value half = slice(x, starts, to);
+  const Value gate = op == "gelu" ? graph.guess(op, {half}, {{"approximate", "tanh"}}) : graph.add(op, {half});
   if (graph.output_count() > 1) graph.store(gate);
   std::ranges::transform(from, to, starts.begin(), std::minus());
-  return graph.add("mul", {gate, graph.add("slice", {x}, {{"starts", starts}, {"ends", from}})});
+  return gate * slice(x, starts, from);
 }
 
 struct Recipe {
   /// Separated by spaces, and without the endings that `is_form_of` allows.
   std::string_view types;
-  std::string (*build)(KernelGraph&, Op);
-  Op op;
+  Value (*build)(KernelGraph&, Op);
+  /// Empty if it is the type in snake case.
+  Op op{};
 };
 
 constexpr auto table = std::to_array<Recipe>({
@@ -244,38 +297,20 @@ constexpr auto table = std::to_array<Recipe>({
     {"Sub Subs", binary, "sub"},
     {"Mul Muls", binary, "mul"},
     {"Div Divs RealDiv", binary, "div"},
-    {"Maximum", binary, "maximum"},
-    {"Minimum", binary, "minimum"},
+    {"Maximum Minimum LogicalAnd LogicalOr", binary},
     {"AddN", sum_of_all, "add"},
     {"Axpy", scaled_add, "add"},
-    {"ClipByValue", clip, "minimum"},
+    {"ClipByValue", ternary, "clip"},
     {"Square", square, "mul"},
     {"Pow Pows Power", power, "pow"},
-    {"Neg", unary, "neg"},
-    {"Abs", unary, "abs"},
-    {"Exp", unary, "exp"},
-    {"Log", unary, "log"},
-    {"Erf", unary, "erf"},
-    {"Sqrt", unary, "sqrt"},
-    {"Rsqrt", unary, "rsqrt"},
-    {"Reciprocal Inv", unary, "reciprocal"},
-    {"Relu", unary, "relu"},
-    {"Sigmoid", unary, "sigmoid"},
-    {"Tanh", unary, "tanh"},
-    {"Swish Silu", unary, "silu"},
-    {"Gelu", tanh_gelu, "gelu"},
+    {"Neg Abs Exp Log Erf Sqrt Rsqrt Reciprocal Relu Sigmoid Tanh Silu LogicalNot", unary},
+    {"Inv", unary, "reciprocal"},
+    {"Swish", unary, "silu"},
+    {"Gelu", tanh_gelu},
     {"FastGelu", fast_gelu, "sigmoid"},
     {"SwiGlu", gated, "silu"},
     {"GeGlu", gated, "gelu"},
-    {"Equal", comparison, "equal"},
-    {"NotEqual", comparison, "not_equal"},
-    {"Less", comparison, "less"},
-    {"LessEqual", comparison, "less_equal"},
-    {"Greater", comparison, "greater"},
-    {"GreaterEqual", comparison, "greater_equal"},
-    {"LogicalNot", logical_not, "equal"},
-    {"LogicalAnd", logical_and, "where"},
-    {"LogicalOr", logical_or, "where"},
+    {"Equal NotEqual Less LessEqual Greater GreaterEqual", comparison},
     {"Select", choice, "where"},
     {"MaskedFill", masked_fill, "where"},
     {"Cast TensorMove Identity", conversion, "cast"},
@@ -287,19 +322,15 @@ constexpr auto table = std::to_array<Recipe>({
     {"Transpose", permuted, "permute"},
     {"Concat", concatenated, "concat"},
     {"Pack", stacked, "concat"},
-    {"ReduceSum", reduced, "reduce_sum"},
-    {"ReduceMean", reduced, "reduce_mean"},
-    {"ReduceMax", reduced, "reduce_max"},
-    {"ReduceMin", reduced, "reduce_min"},
-    {"Softmax", softmax, "softmax"},
+    {"ReduceSum ReduceMean ReduceMax ReduceMin", reduced},
+    {"Softmax", softmax},
     {"ScaledMaskedSoftmax", masked_softmax, "softmax"},
-    {"LayerNorm", norm, "layer_norm"},
-    {"RmsNorm", norm, "rms_norm"},
+    {"LayerNorm RmsNorm", norm},
     {"AddLayerNorm InplaceAddLayerNorm", add_norm, "layer_norm"},
     {"AddRmsNorm InplaceAddRmsNorm", add_norm, "rms_norm"},
 });
 
-/// As "concatv2d" is of "concat". V2 marks a version, and D a form that takes attributes in place of small tensors.
+/// "concatv2d" is a form of "concat". V2 marks a version, and D a form that takes attributes in place of small tensors.
 bool is_form_of(std::string_view type, std::string_view base) {
   if (!type.starts_with(base)) return false;
   std::string_view ending = type.substr(base.size());
@@ -310,16 +341,21 @@ bool is_form_of(std::string_view type, std::string_view base) {
 }  // namespace recipes
 }  // namespace
 
-Json kernel_experiment(const KernelSignature& kernel, std::vector<std::string>& guessed, bool copies_result) {
+Function kernel_function(const KernelSignature& kernel, std::vector<std::string>& guessed, bool copies_result) {
   const std::string type = lower_case(kernel.type);
   const auto matches = [&](std::string_view base) { return recipes::is_form_of(type, lower_case(base)); };
   for (const recipes::Recipe& recipe : recipes::table) {
-    if (std::ranges::none_of(split(recipe.types, " "), matches)) continue;
-    KernelGraph graph(kernel, guessed);
+    const std::vector<std::string_view> bases = split(recipe.types, " ");
+    const auto base = std::ranges::find_if(bases, matches);
+    if (base == bases.end()) continue;
+    recipes::KernelGraph graph(kernel);
     graph.result_shape();  // refuses a result that is absent, empty or huge
-    const std::string result = recipe.build(graph, recipe.op);
-    graph.store(copies_result ? graph.add("cast", {result}, {{"dtype", to_string(graph.result_dtype())}}) : result);
-    return graph.experiment();
+    const Value result = recipe.build(graph, recipe.op.empty() ? snake_case(*base) : std::string(recipe.op));
+    if (real(volume(result.type().shape())) != kernel.outputs.front().elements())
+      throw Error("", "its result's shape doesn't follow from its inputs");
+    graph.store(copies_result ? cast(result, graph.result_dtype()) : result);
+    guessed = std::move(graph.guessed);
+    return graph.function;
   }
   if (type.find("matmul") != std::string::npos || type.starts_with("conv"))
     throw Error("", "not timed: matrix products and convolutions run on the cube unit");

@@ -6,7 +6,6 @@
 #include <tilelab/error.hpp>
 
 #include "profile/profile.hpp"
-#include "support/arithmetic.hpp"
 #include "support/csv.hpp"
 #include "support/sheet_numbers.hpp"
 #include "support/text.hpp"
@@ -119,12 +118,6 @@ double duration_us(const CsvRecord& record, const ProfileColumn& time, char deci
 }
 
 }  // namespace
-
-double ProfileTensor::elements() const {
-  double count = 1;
-  for (const int64_t length : shape) count *= real(length);
-  return count;
-}
 
 std::vector<ProfileRow> read_profile(std::string bytes) {
   const CsvTable table = read_csv(

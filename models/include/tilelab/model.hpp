@@ -16,7 +16,7 @@ struct ModelNode {
   /// The names of tensors.
   std::vector<std::string> inputs{};
   std::vector<std::string> outputs{};
-  /// Of the first output, as far as they are known.
+  /// The first output's dtype and shape, as far as they are known.
   std::string dtype{};
   std::optional<std::vector<int64_t>> shape{};
   NodeStatus status = NodeStatus::left_out;
@@ -24,9 +24,8 @@ struct ModelNode {
   std::string reason{};
   /// The root of `reason`, if that lies at an earlier node.
   std::string cause{};
-  /// For a timed node, the JSON of an experiment that does its work. Its inputs are among the node's, under the same
-  /// names, and its `outputs` stand for the node's, in order.
-  std::string experiment{};
+  /// A timed or free node's work. Its inputs stand for the first of `inputs`, and its outputs for `outputs`, in order.
+  std::optional<Function> function{};
 };
 
 struct ModelGraph {
@@ -37,7 +36,6 @@ struct ModelGraph {
   std::vector<ModelNode> nodes{};
   std::vector<std::string> outputs{};
   std::vector<std::string> notes{};
-  Registry operators = builtin_operators();
 };
 
 struct ModelOptions {
@@ -57,7 +55,7 @@ struct RegionReport {
   CaseReport run{};
   /// The ops of its timed nodes, each once, such as "Add, LayerNormalization".
   std::string ops{};
-  /// Of one occurrence: the kernels that only pad or move data, and those that do so beside their arithmetic.
+  /// One occurrence's time in the kernels that only pad or move data, and those that do so beside their arithmetic.
   double layout_us = 0;
   double mixed_layout_us = 0;
   /// Those of all its occurrences, as indices into `ModelReport::nodes`.
@@ -76,13 +74,13 @@ struct ModelReport {
   /// The regions that can't be lowered, each with the error in its `run`. Their timed nodes are left out.
   std::vector<RegionReport> failed_regions{};
 
-  /// Of `regions`, so it is the whole model's time only if the report is complete.
+  /// The sum over `regions`, which is the whole model's time only if the report is complete.
   double total_us() const;
   /// No node is left out.
   bool complete() const;
 };
 
-/// Of `overrides`, the schedule, the machine and the cache count. A region that can't be lowered goes to
+/// It takes the schedule, the machine and the cache from `overrides`. A region that can't be lowered goes to
 /// `failed_regions`, and the rest is still timed. Throws `Error`, before any work, for a file that can't be written.
 ModelReport time_model(ModelGraph model, const Overrides& overrides = {}, const ModelOptions& options = {});
 

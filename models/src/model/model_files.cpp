@@ -13,30 +13,21 @@ namespace tilelab::internal {
 namespace {
 
 void save_regions_page(const std::filesystem::path& path, const ModelReport& report,
-                       const std::vector<const TimedRegion*>& regions) {
+                       const std::vector<TimedRegion>& regions) {
   std::vector<std::string> findings = model_findings(report);
   std::ranges::move(left_out_findings(report.nodes), std::back_inserter(findings));
   for (const std::string& note : report.notes) findings.push_back("Note: " + note);
   RunPage page(path, regions.size(), report.name, std::move(findings));
-  for (const TimedRegion* region : regions) {
-    if (region->report.run.ran()) {
-      page.add(region->program, region->report.run, region->report.ops);
-    } else {
-      page.add_failure(region->report.run, region->report.ops);
-    }
-  }
+  for (const TimedRegion& region : regions) page.add(region.program, region.report.run, region.report.ops);
   page.save(report.total_us(), failed_regions_text(report), omission_text(report));
 }
 
 void save_regions_suite(const std::filesystem::path& path, const std::string& name,
-                        const std::vector<const TimedRegion*>& regions) {
+                        const std::vector<TimedRegion>& regions) {
   Json::array_t cases;
-  for (const TimedRegion* region : regions) {
-    // A failed region is saved too, so that the suite's total doesn't hide it either.
-    cases.push_back(region->experiment ? standalone_experiment(*region->source, *region->experiment,
-                                                               region->report.run.tuning, path.parent_path())
-                                       : region->source->merged());
-  }
+  // A failed region is saved too, so that the suite's total doesn't hide it either.
+  for (const TimedRegion& region : regions)
+    write_settings(cases.emplace_back(region.source->json()), region.experiment, region.report.run.tuning);
   write_file(path, pretty({{"name", name}, {"cases", std::move(cases)}}));
 }
 
@@ -59,17 +50,17 @@ std::vector<CsvCell> figure_cells(const RegionReport& region) {
 }
 
 void save_regions_csv(const std::filesystem::path& path, const ModelReport& report,
-                      const std::vector<const TimedRegion*>& regions) {
+                      const std::vector<TimedRegion>& regions) {
   const std::string left_out = omission_text(report);
   OutputFile file(path);
   write_csv_row(file,
                 {"region", "ops", "result", "count", "time_us", "total_us", "layout_us", "mixed_layout_us", "kernels",
                  "cycles", "graph_bound_cycles", "limit", "legal", "advice", "error", "complete", "left_out"});
-  for (const TimedRegion* region : regions) {
-    const CaseReport& run = region->report.run;
-    std::vector<CsvCell> cells = {run.name, region->report.ops, run.ran() ? to_string(run.outputs.back().type) : "",
+  for (const TimedRegion& region : regions) {
+    const CaseReport& run = region.report.run;
+    std::vector<CsvCell> cells = {run.name, region.report.ops, run.ran() ? to_string(run.outputs.back().type) : "",
                                   run.count};
-    std::ranges::move(figure_cells(region->report), std::back_inserter(cells));
+    std::ranges::move(figure_cells(region.report), std::back_inserter(cells));
     cells.insert(cells.end(), {run.error, fmt::format("{}", left_out.empty()), left_out});
     write_csv_row(file, cells);
   }
@@ -78,7 +69,7 @@ void save_regions_csv(const std::filesystem::path& path, const ModelReport& repo
 
 }  // namespace
 
-void write_model_files(const ModelReport& report, const std::vector<const TimedRegion*>& regions,
+void write_model_files(const ModelReport& report, const std::vector<TimedRegion>& regions,
                        const ModelOptions& options) {
   if (!options.html.empty()) save_regions_page(options.html, report, regions);
   if (!options.save.empty()) save_regions_suite(options.save, report.name, regions);

@@ -20,7 +20,7 @@ std::string failed_regions_text(const ModelReport& report);
 /// Sentences on the nodes' statuses, the share of layout changes, and no-ops.
 std::vector<std::string> model_findings(const ModelReport& report);
 
-/// Of all regions, each times its count.
+/// The sum over all regions, each times its count.
 inline double summed_us(const ModelReport& report, double RegionReport::*part) {
   double sum = 0;
   for (const RegionReport& region : report.regions) sum += region.*part * static_cast<double>(region.run.count);

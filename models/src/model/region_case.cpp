@@ -1,95 +1,73 @@
-// Joins the experiments of a region's nodes into one.
+// Joins the functions of a region's nodes into one.
 #include "model/region_case.hpp"
 
 #include <fmt/core.h>
 
 #include <cctype>
 #include <nlohmann/json.hpp>
+#include <tilelab/rearrange.hpp>
 #include <unordered_map>
 
+#include "graph/graph.hpp"
+#include "suite/graph_writer.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
 
-using Renaming = std::unordered_map<std::string, std::string>;
-
-/// Of one name or a list. Text that names no tensor is a number, such as "inf".
-void rename_operands(Json& operands, const Renaming& names) {
-  for (Json& operand : operands) {
-    const auto* name = operand.get_ptr<const std::string*>();
-    if (name != nullptr && names.contains(*name)) operand = names.at(*name);
-  }
-}
-
-class RegionWriter {
+class RegionBuilder {
  public:
-  RegionWriter() {
-    for (const char* number : {"zero", "inf", "nan", "min", "max"}) names_.next(number, "");
-  }
+  explicit RegionBuilder(std::string name) : function(std::move(name)) {}
 
   void add(const ModelNode& node, const std::set<std::string>& stored) {
-    Json experiment = parse_json(node.experiment);
+    const Graph& graph = node.function->graph();
     const std::string stem = without_repeated_scopes(node.name);
-    Renaming local;
-    for (const auto& [tensor, type] : experiment["inputs"].items()) {
-      const auto [entry, is_new] = renamed_.try_emplace(tensor);
-      if (is_new) {
-        entry->second = names_.next(tensor, "x");
-        inputs_.emplace_back(entry->second, type);
-        listed_.insert(entry->second);  // an input is in memory already
-      }
-      local[tensor] = entry->second;
-    }
-    Json results = experiment.value("outputs", Json::array({experiment["ops"].back()["out"]}));
-    for (Json& op : experiment["ops"]) {
-      const std::string out = op["out"];
-      rename_operands(op["in"], local);
-      if (node.status == NodeStatus::free && op["shape"] == experiment["inputs"].front()["shape"]) {
-        local[out] = op["in"];
+    const bool is_view = node.status == NodeStatus::free && graph.nodes.size() == graph.input_names.size() + 1;
+    auto tensor = node.inputs.begin();
+    std::vector<Value> values;  // one for each node of `graph`
+    for (const Node& part : graph.nodes) {
+      if (!part.op) {
+        values.push_back(input(*tensor++, part));
         continue;
       }
-      const bool is_only_result = results.size() == 1 && results[0] == out;
-      op["out"] = local[out] = names_.next(is_only_result ? stem : stem + "." + out, "y");
-      ops_.push_back(std::move(op));
+      std::vector<Value> inputs;
+      for (const int input : part.inputs) inputs.push_back(values[input]);
+      const Shape& shape = part.type.shape();
+      if (is_view && inputs.front().type().shape() == shape) {
+        values.push_back(inputs.front());
+        continue;
+      }
+      const Value value = is_view ? reshape(inputs.front(), shape)
+                                  : call(part.op, inputs, part.attributes, {part.number, node.name, part.number_at});
+      value.scheduled(part.schedule);
+      for (const auto& [name, schedule] : part.part_schedules) value.scheduled(name, schedule);
+      const bool is_only_result = graph.outputs.size() == 1 && graph.outputs[0].second == part.id;
+      values.push_back(value.named(names_.next(is_only_result ? stem : stem + "." + part.name, "y")));
     }
-    for (std::size_t index = 0; index < results.size(); ++index) {
-      const std::string& name = renamed_[node.outputs.at(index)] = local.at(results[index]);
-      if (stored.contains(node.outputs[index]) && listed_.insert(name).second) outputs_.emplace_back(name);
+    for (std::size_t index = 0; index < graph.outputs.size(); ++index) {
+      const Value& value = values[graph.outputs[index].second];
+      tensors_.insert_or_assign(node.outputs[index], value);
+      if (stored.contains(node.outputs[index]) && in_memory_.insert(value.name()).second)
+        function.output(value.name(), value);
     }
   }
 
-  Json finish() && {
-    return {{"inputs", std::move(inputs_)}, {"ops", std::move(ops_)}, {"outputs", std::move(outputs_)}};
-  }
+  Function function;
 
  private:
-  SafeNames names_;
-  /// From the model's tensors to the region's.
-  Renaming renamed_;
-  std::set<std::string> listed_;
-  Json::object_t inputs_;
-  Json::array_t ops_;
-  Json::array_t outputs_;
-};
+  const Value& input(const std::string& tensor, const Node& declared) {
+    if (const auto known = tensors_.find(tensor); known != tensors_.end()) return known->second;
+    const std::string& name = *in_memory_.insert(names_.next(tensor, "x")).first;
+    return tensors_.emplace(tensor, function.input(name, declared.shape, declared.dtype, declared.options))
+        .first->second;
+  }
 
-std::string fingerprint(const Json& experiment) {
-  Renaming numbers;
-  const auto number = [&](const std::string& name) { numbers.emplace(name, fmt::format("#{}", numbers.size())); };
-  Json::array_t parts;
-  for (const auto& [name, type] : experiment.at("inputs").items()) {
-    number(name);
-    parts.push_back(type);
-  }
-  for (Json op : experiment.at("ops")) {
-    rename_operands(op["in"], numbers);
-    number(op["out"]);
-    op.erase("out");
-    parts.push_back(std::move(op));
-  }
-  rename_operands(parts.emplace_back(experiment.value("outputs", Json::array())), numbers);
-  return compact(std::move(parts));
-}
+  SafeNames names_;
+  /// By the model's names.
+  std::unordered_map<std::string, Value> tensors_;
+  /// The region's names of its inputs and outputs.
+  std::set<std::string> in_memory_;
+};
 
 }  // namespace
 
@@ -122,17 +100,24 @@ std::string SafeNames::next(std::string_view text, std::string_view fallback) {
   return name;
 }
 
-Json region_case(const ModelGraph& model, const Region& region) {
-  RegionWriter writer;
-  for (const std::size_t node : region.nodes) writer.add(model.nodes[node], region.outputs);
-  return std::move(writer).finish();
+Function region_function(const ModelGraph& model, const Region& region) {
+  const auto is_timed = [&](std::size_t node) { return model.nodes[node].status == NodeStatus::timed; };
+  const ModelNode& last = model.nodes[*std::find_if(region.nodes.rbegin(), region.nodes.rend(), is_timed)];
+  RegionBuilder builder(without_repeated_scopes(last.name));
+  for (const std::size_t node : region.nodes) builder.add(model.nodes[node], region.outputs);
+  return builder.function;
 }
 
-std::size_t MergedCases::add(const Json& experiment, std::string_view name, std::string_view fallback) {
-  const auto [place, is_new] = places_.emplace(fingerprint(experiment), cases.size());
-  if (is_new) cases.emplace_back(Json{{"name", names_.next(name, fallback)}, {"count", 0}}).update(experiment);
-  Json& count = cases[place->second]["count"];
-  count = count.get<int64_t>() + 1;
+Json CountedCase::json() const {
+  Json json = {{"name", name}, {"count", count}};
+  json.update(function_json(function));
+  return json;
+}
+
+std::size_t MergedCases::add(const Function& function, std::string_view fallback) {
+  const auto [place, is_new] = places_.emplace(fingerprint(function), cases.size());
+  if (is_new) cases.push_back({names_.next(function.name(), fallback), function});
+  ++cases[place->second].count;
   return place->second;
 }
 

@@ -1,7 +1,5 @@
-// Joins the experiments of a region's nodes into one.
+// Joins the functions of a region's nodes into one.
 #pragma once
-
-#include <nlohmann/json.hpp>
 
 #include "model/regions.hpp"
 #include "support/json.hpp"
@@ -24,16 +22,25 @@ std::string safe_name(std::string_view text);
 /// PyTorch's exporter names a module after its parent too. Of "/blocks/blocks.5/Pad", this keeps "/blocks.5/Pad".
 std::string without_repeated_scopes(std::string_view node_name);
 
-/// Its `inputs`, `ops` and `outputs`. Results are named after their nodes.
-Json region_case(const ModelGraph& model, const Region& region);
+/// The function is named after the last timed node, and each result after its own.
+Function region_function(const ModelGraph& model, const Region& region);
 
-/// The cases of a suite, in which experiments that differ only in their tensors' names are one, with a `count`.
+struct CountedCase {
+  std::string name;
+  Function function;
+  int64_t count = 0;
+
+  /// As a case of a suite.
+  Json json() const;
+};
+
+/// The cases of a suite, in which functions that differ only in names are one.
 class MergedCases {
  public:
-  /// Returns the index of the experiment's case. A new one is named after `name`, or else `fallback`.
-  std::size_t add(const Json& experiment, std::string_view name, std::string_view fallback);
+  /// Returns the index of the function's case. A new one is named after the function, or else `fallback`.
+  std::size_t add(const Function& function, std::string_view fallback);
 
-  Json::array_t cases;
+  std::vector<CountedCase> cases;
 
  private:
   SafeNames names_;

@@ -13,6 +13,9 @@ struct Region {
   std::set<std::string> outputs;
 };
 
+/// Makes a timed node free if it moves no element, or leaves it out if its function doesn't suit it.
+void settle(ModelNode& node);
+
 /// In the order of their first nodes. One of free nodes alone does nothing, and is not listed.
 std::vector<Region> cut_regions(const ModelGraph& model);
 

@@ -9,12 +9,17 @@ namespace tilelab {
 /// A tensor of the first input's dtype, which broadcasts as in NumPy, or a number.
 using ValueOrNumber = std::variant<Value, Scalar>;
 
+/// As `call`, with the number, if there is one, in its place among the tensors.
+Value call_with(const std::shared_ptr<const Operator>& op, const std::vector<ValueOrNumber>& operands,
+                Attributes attributes = {});
+
 Value add(const Value& left, const ValueOrNumber& right);
 Value sub(const Value& left, const ValueOrNumber& right);
 Value mul(const Value& left, const ValueOrNumber& right);
 Value div(const Value& left, const ValueOrNumber& right);
 Value maximum(const Value& left, const ValueOrNumber& right);
 Value minimum(const Value& left, const ValueOrNumber& right);
+Value clip(const Value& input, const ValueOrNumber& low, const ValueOrNumber& high);
 
 Value neg(const Value& input);
 Value abs(const Value& input);

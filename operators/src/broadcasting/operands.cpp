@@ -65,6 +65,11 @@ View repeated_number(Tile& tile, Bits number, DType dtype) {
 }
 
 Value call_elementwise(std::string_view name, const std::vector<ValueOrNumber>& operands, Attributes attributes) {
+  return call_with(builtin_operators().find(name), operands, std::move(attributes));
+}
+
+Value call_with(const std::shared_ptr<const Operator>& op, const std::vector<ValueOrNumber>& operands,
+                Attributes attributes) {
   std::vector<Value> tensors;
   CallOptions options;
   for (const ValueOrNumber& operand : operands) {
@@ -72,11 +77,11 @@ Value call_elementwise(std::string_view name, const std::vector<ValueOrNumber>& 
       tensors.push_back(*value);
       continue;
     }
-    if (options.number) throw Error(std::string(name), "only one operand may be a number. Make the other a tensor.");
+    if (options.number) throw Error(op->name, "only one operand may be a number. Make the other a tensor.");
     options.number = std::get<Scalar>(operand);
     options.number_at = static_cast<int>(tensors.size());
   }
-  return call(builtin_operators().find(name), tensors, std::move(attributes), options);
+  return call(op, tensors, std::move(attributes), options);
 }
 
 }  // namespace tilelab

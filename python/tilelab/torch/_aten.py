@@ -244,35 +244,27 @@ def _softplus(at: Site, x: Stored, beta: float = 1, threshold: float = 20) -> St
 
 @_translates("clamp clamp.Tensor")
 def _clamp(at: Site, x: Stored, min: Stored | float | None = None, max: Stored | float | None = None) -> Stored:
-    for name, bound in (("maximum", min), ("minimum", max)):
-        if bound is not None:
-            x = _elementwise(name, at, x, bound)
-    return x
+    if min is None:
+        return x if max is None else _elementwise("minimum", at, x, max)
+    if max is None:
+        return _elementwise("maximum", at, x, min)
+    if isinstance(min, Stored):
+        return _elementwise("clip", at, x, min, max)
+    return _elementwise("clip", at, x, min=_operand(min, at.dtype), max=_operand(max, at.dtype))
 
 
 _add("hardtanh", lambda at, x, low=-1, high=1: _clamp(at, x, low, high))
 
 
-def _truth(at: Site, x: Stored) -> Stored:
+def _logical(name: str, at: Site, *operands: Stored) -> Stored:
     if at.dtype != "bool":
         raise Error("there are no bitwise ops on integers")
-    return _cast(x, "bool")
+    return _elementwise(name, at, *operands)
 
 
-@_translates("logical_not bitwise_not")
-def _not(at: Site, x: Stored) -> Stored:
-    return op("equal", _truth(at, x), 0)
-
-
-@_translates("logical_and bitwise_and.Tensor")
-def _and(at: Site, x: Stored, y: Stored) -> Stored:
-    return op("where", _truth(at, x), _truth(at, y), 0)
-
-
-@_translates("logical_or bitwise_or.Tensor")
-def _or(at: Site, x: Stored, y: Stored) -> Stored:
-    return op("where", _truth(at, x), 1, _truth(at, y))
-
+_add("logical_not bitwise_not", partial(_logical, "logical_not"))
+for _name in ("and", "or"):
+    _add(f"logical_{_name} bitwise_{_name}.Tensor", partial(_logical, f"logical_{_name}"))
 
 # Reductions and norms.
 

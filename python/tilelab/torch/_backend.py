@@ -2,6 +2,7 @@
 
 import copy
 import operator
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -15,7 +16,7 @@ from torch.fx.passes.infra.partitioner import CapabilityBasedPartitioner
 from torch.fx.passes.operator_support import create_op_support
 
 from .._core import Error, Fault
-from .._runs import run
+from .._runs import execute
 from ._aten import TRANSLATIONS, aten
 from ._decompositions import decompositions
 from ._recording import Step, active_recordings
@@ -24,6 +25,8 @@ from ._stored import inverse, order_of
 from ._translation import example, is_static, results_of, translate
 
 _CUBE_OPS = {aten.mm, aten.addmm, aten.bmm, aten.convolution, aten.convolution_backward}
+# These are about a region's function, which the user neither wrote nor can change.
+_INTERNAL_WARNINGS = re.compile("no output needs| is NaN in ")
 
 
 def _is_view(node: Node) -> bool:
@@ -42,7 +45,7 @@ def _step_of(node: Node) -> Step:
     if node.target not in TRANSLATIONS:
         return Step.of(node, reason="tilelab has no such op")
     try:
-        return Step.of(node, experiment=translate(node.name, [node], results_of(node)).function.experiment())
+        return Step.of(node, translate(node.name, [node], results_of(node)).function)
     except Error as error:
         return Step.of(node, reason=str(error))
 
@@ -103,10 +106,13 @@ class _Region(torch.nn.Module):
         given = dict(zip(self.inputs, arguments, strict=True))
         tensors = {name: given[node].permute(order_of(example(node))) for name, node in translated.sources.items()}
         try:
-            result = run(translated.function, {**tensors, **translated.constants})
+            result = execute(translated.function, {**tensors, **translated.constants}, {})
         except Error as error:
             self._refuse(f"its region can't be run: {error}")
             return self.partition(*arguments)
+        for warning in result.report["warnings"]:
+            if not _INTERNAL_WARNINGS.search(warning):
+                warnings.warn(warning, stacklevel=2)
         if not result.verified:
             for recording in active_recordings():
                 recording.verified = False
@@ -120,7 +126,7 @@ class _Region(torch.nn.Module):
         warnings.warn(f"tilelab leaves {self.names[-1]} to PyTorch, as {reason}", stacklevel=2)
         self.is_refused = True
         for name in self.names:
-            self.steps[name].experiment, self.steps[name].reason = None, reason
+            self.steps[name].function, self.steps[name].reason = None, reason
 
 
 class _Plan:
@@ -132,7 +138,7 @@ class _Plan:
 
         def is_supported(_: Mapping[str, torch.nn.Module], node: Node) -> bool:
             step = self.steps.get((node.all_input_nodes[0] if node.target is operator.getitem else node).name)
-            return step is not None and step.experiment is not None
+            return step is not None and step.function is not None
 
         partitioner = CapabilityBasedPartitioner(
             module, create_op_support(is_supported), allows_single_node_partition=True, skip_horizontal_fusion=True
@@ -163,7 +169,7 @@ def _compile(kind: str, module: GraphModule, _: Sequence[Any]) -> Callable[[list
         traced.graph.eliminate_dead_code()
         return traced
 
-    def execute(arguments: list[Any]) -> Any:
+    def run_graph(arguments: list[Any]) -> Any:
         key = tuple(map(_signature, arguments)) if is_dynamic else ()
         with torch.no_grad():
             if key not in plans:
@@ -174,8 +180,8 @@ def _compile(kind: str, module: GraphModule, _: Sequence[Any]) -> Callable[[list
             recording._add_run(kind, plan.steps.values(), plan.outputs)
         return results
 
-    execute._boxed_call = True  # type: ignore[attr-defined]  # AOTAutograd then passes the arguments as one list
-    return execute
+    run_graph._boxed_call = True  # type: ignore[attr-defined]  # AOTAutograd then passes one list of arguments
+    return run_graph
 
 
 def backend(module: GraphModule, example_inputs: Sequence[Any]) -> Callable[..., Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from torch.fx import Node
 
 from .. import _core
 from .._arrays import dtype_name
-from .._graph import Json
+from .._graph import Function, Json
 from .._results import ModelResult
 from .._runs import FilePath, Settings, overrides_of, time_graph
 from ._translation import first_result, is_static, results_of
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Step:
-    """A node of a graph. It is timed if it has an experiment, left out if it has a reason, and else constant."""
+    """A node of a graph. It is timed if it has a function, left out if it has a reason, and else constant."""
 
     name: str
     op: str
@@ -31,11 +30,11 @@ class Step:
     outputs: list[str]
     dtype: str
     shape: list[int] | None
-    experiment: Json | None
+    function: Function | None
     reason: str
 
     @staticmethod
-    def of(node: Node, experiment: Json | None = None, reason: str = "") -> Step:
+    def of(node: Node, function: Function | None = None, reason: str = "") -> Step:
         result, dtype = first_result(node), ""
         if hasattr(result, "dtype"):
             dtype = str(result.dtype).removeprefix("torch.")
@@ -44,23 +43,13 @@ class Step:
         return Step(
             node.name,
             str(node.target) if hasattr(node.target, "overloadpacket") else getattr(node.target, "__name__", node.name),
-            list(experiment["inputs"]) if experiment else [source.name for source in node.all_input_nodes],
+            list(function.inputs) if function else [source.name for source in node.all_input_nodes],
             [holder.name for holder in results_of(node)],
             dtype,
             list(result.shape) if is_static(result) else None,
-            experiment,
+            function,
             reason,
         )
-
-
-def _with_prefix(experiment: Json, prefix: str) -> Json:
-    """Only its inputs are tensors of the model. A region names the other tensors after the node."""
-    names = {name: prefix + name for name in experiment["inputs"]}
-    return {
-        "inputs": {names[name]: declaration for name, declaration in experiment["inputs"].items()},
-        "ops": [{**op, "in": [names.get(x, x) for x in op["in"]]} for op in experiment["ops"]],
-        "outputs": experiment["outputs"],
-    }
 
 
 class Recording:
@@ -87,7 +76,7 @@ class Recording:
                 [prefix + name for name in step.outputs],
                 step.dtype,
                 step.shape,
-                json.dumps(_with_prefix(step.experiment, prefix)) if step.experiment else "",
+                step.function._handle if step.function else None,
                 step.reason,
             )
         for name in outputs:

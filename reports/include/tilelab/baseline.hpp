@@ -55,6 +55,8 @@ class Baseline {
 };
 
 std::string to_text(const BaselineComparison& comparison);
+/// The same without the cases that stayed the same, or nothing if it passes. It suits `RunOptions::html_failure`.
+std::string failure_text(const BaselineComparison& comparison);
 /// The document of `to_json(reports)`, with the comparison under `baseline`.
 std::string to_json(std::span<const CaseReport> reports, const BaselineComparison& comparison);
 

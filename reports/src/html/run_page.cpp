@@ -107,21 +107,15 @@ RunPage::RunPage(std::filesystem::path path, std::size_t case_count, std::string
                  std::vector<std::string> findings)
     : path_(std::move(path)), case_count_(case_count), title_(std::move(title)), findings_(std::move(findings)) {}
 
-bool RunPage::has_room() const { return !path_.empty() && cases_.size() < most_page_cases; }
-
 void RunPage::add(const Program& program, const CaseReport& report, const std::string& ops) {
-  if (!has_room()) return;
-  Json json = page_summary(report);
+  if (path_.empty() || cases_.size() == most_page_cases) return;
+  Json& json = cases_.emplace_back(page_summary(report));
   const int64_t summary_bytes = 1500 + std::ssize(json["mismatch_text"].get_ref<const std::string&>());
   json["ops"] = ops;
+  if (!report.ran()) return;
   for (const char* key : {"memory_gb_per_s", "l2_gb_per_s"}) json[key] = program.machine.get(key).value;
   const auto sharing = static_cast<int64_t>(std::min(case_count_, most_page_cases));
   add_drawings(json, program, report.report, page_budget / sharing - summary_bytes);
-  cases_.push_back(std::move(json));
-}
-
-void RunPage::add_failure(const CaseReport& report, const std::string& ops) {
-  if (has_room()) cases_.emplace_back(page_summary(report))["ops"] = ops;
 }
 
 void RunPage::save(double total_us, const std::string& failure, const std::string& omission) {

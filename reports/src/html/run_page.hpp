@@ -16,16 +16,13 @@ class RunPage {
   RunPage(std::filesystem::path path, std::size_t case_count, std::string title = {},
           std::vector<std::string> findings = {});
 
-  /// `ops` says what a model's region does.
+  /// `ops` says what a model's region does. A case that didn't run needs no program.
   void add(const Program& program, const CaseReport& report, const std::string& ops = {});
-  void add_failure(const CaseReport& report, const std::string& ops = {});
   /// `total_us` is that of all the cases, shown or not. `failure` heads every view. `omission` is what the total
   /// leaves out of a model.
   void save(double total_us, const std::string& failure = {}, const std::string& omission = {});
 
  private:
-  bool has_room() const;
-
   std::filesystem::path path_;
   std::size_t case_count_;
   std::string title_;

@@ -7,7 +7,6 @@
 #include <tilelab/baseline.hpp>
 #include <tilelab/version.hpp>
 
-#include "report/baseline_text.hpp"
 #include "report/report_json.hpp"
 #include "report/table.hpp"
 #include "support/arithmetic.hpp"
@@ -137,7 +136,7 @@ std::string to_text(const BaselineComparison& comparison) {
   return changes_table(comparison.changes) + baseline_conclusion(comparison);
 }
 
-std::string internal::failure_text(const BaselineComparison& comparison) {
+std::string failure_text(const BaselineComparison& comparison) {
   if (!comparison.failed()) return {};
   std::vector<CycleChange> changed = comparison.changes;
   std::erase_if(changed, [](const CycleChange& change) { return change.before && change.before == change.after; });

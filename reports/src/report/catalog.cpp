@@ -15,26 +15,6 @@
 namespace tilelab::internal {
 namespace {
 
-std::string type_name(AttributeType type) {
-  switch (type) {
-    case AttributeType::boolean:
-      return "boolean";
-    case AttributeType::integer:
-      return "integer";
-    case AttributeType::integers:
-      return "integers";
-    case AttributeType::integers_or_pairs:
-      return "integers or pairs";
-    case AttributeType::number:
-      return "number";
-    case AttributeType::choice:
-      return "choice";
-    case AttributeType::dtype:
-      return "dtype";
-  }
-  throw InternalError("an attribute has no known type");
-}
-
 std::string presence(const AttributeSchema& schema) {
   if (schema.required) return "required";
   return schema.fallback ? "default " + to_string(*schema.fallback) : "optional";
@@ -51,7 +31,7 @@ std::string inputs_text(const Operator& op) {
 std::string operator_text(const Operator& op) {
   Table table = Table::plain(4);
   for (const AttributeSchema& schema : op.attributes) {
-    table.add({schema.name, type_name(schema.type), presence(schema), schema.summary});
+    table.add({schema.name, attribute_type_name(schema.type), presence(schema), schema.summary});
     std::vector<std::string> choices = schema.choices;
     for (const auto& [alias, choice] : schema.aliases) choices.push_back(fmt::format("{} (= {})", alias, choice));
     if (!choices.empty()) table.add({"", "", "", "One of: " + joined(choices) + "."});
@@ -61,7 +41,7 @@ std::string operator_text(const Operator& op) {
 
 Json attribute_json(const AttributeSchema& schema) {
   Json json = {{"name", schema.name},
-               {"type", type_name(schema.type)},
+               {"type", attribute_type_name(schema.type)},
                {"required", schema.required},
                {"summary", schema.summary}};
   if (schema.fallback) json["default"] = to_string(*schema.fallback);
@@ -82,6 +62,11 @@ Json operator_json(const Operator& op) {
 }
 
 }  // namespace
+
+std::string attribute_type_name(AttributeType type) {
+  constexpr std::array names = {"boolean", "integer", "integers", "integers or pairs", "number", "choice", "dtype"};
+  return names.at(static_cast<std::size_t>(type));
+}
 
 std::string operators_text(const Registry& operators) {
   std::vector<std::string> blocks;

@@ -6,6 +6,7 @@
 
 namespace tilelab::internal {
 
+std::string attribute_type_name(AttributeType type);
 std::string operators_text(const Registry& operators);
 
 /// The built-in machines.

@@ -12,7 +12,7 @@
 
 namespace tilelab {
 
-/// Of `count` shards, the one numbered `index` (from 1) takes every `count`th point.
+/// The shard numbered `index` (from 1) takes every `count`th point.
 struct Shard {
   int index = 1;
   int count = 1;
@@ -34,7 +34,8 @@ struct SweepOptions {
 struct SweepPoint {
   /// Its place in its case's whole sweep; -1 for the default schedule.
   int64_t index = -1;
-  /// As given where `fixes_*` is set; otherwise as chosen for the slowest kernel (empty or 0 if it didn't run).
+  /// The schedule as given where `fixes_*` is set; otherwise as chosen for the slowest kernel (empty or 0 if it didn't
+  /// run).
   std::vector<int64_t> tile{};
   int cores = 0;
   int buffers = 0;
@@ -56,12 +57,9 @@ struct SweepPoint {
   std::string error{};
   /// A sentence for each rule of the chip that it breaks.
   std::vector<std::string> violations{};
-  /// False if it wasn't timed, or comes from a shard of a release that didn't know the chip's rules.
-  bool rules_checked = false;
 
   bool ok() const { return status == Status::ok; }
-  /// Neither holds unless `rules_checked`.
-  bool legal() const { return rules_checked && violations.empty(); }
+  bool legal() const { return ok() && violations.empty(); }
   bool illegal() const { return !violations.empty(); }
   bool wrong() const { return status == Status::mismatch || status == Status::fault; }
 };
@@ -99,7 +97,7 @@ struct SweepReport {
   /// The words that `tilelab run` needs beside a point's own.
   std::vector<std::string> flags{};
   Shard shard{};
-  /// Of the experiment, the overrides, the machines and tilelab's version: shards of one sweep share it.
+  /// A hash of the experiment, the overrides, the machines and tilelab's version: shards of one sweep share it.
   std::string fingerprint{};
   std::vector<SweepCase> cases{};
 };

@@ -1,4 +1,4 @@
-// A sweep's lists of values, and the point at each index of their product.
+// A sweep's lists of values, the point at each index of their product, and its time.
 #pragma once
 
 #include <tilelab/sweep.hpp>
@@ -47,5 +47,14 @@ SweepGrid read_sweep_grid(const Case& source, const Experiment& experiment, cons
 
 /// Whole-rank tiles and core counts for the experiment's slowest kernel.
 SweepGrid automatic_grid(const Experiment& experiment);
+
+struct TimedPoint {
+  SweepPoint point;
+  std::string advice{};
+  std::vector<std::string> warnings{};
+};
+
+/// A schedule that doesn't fit, faults or mismatches gives a point that says so. Only unreadable data throws.
+TimedPoint time_point(Experiment experiment, const SweepSetting& setting, const SweepOptions& options);
 
 }  // namespace tilelab::internal

@@ -1,15 +1,98 @@
-// Joins the reports of a sweep's shards, and checks that they make one whole sweep.
+// Reads and joins the reports of a sweep's shards, and checks that they make one whole sweep.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "machine/machine_model.hpp"
+#include "report/report_json.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
+#include "sweep/grid.hpp"
 #include "sweep/ranking.hpp"
-#include "sweep/sweep_json.hpp"
+#include "sweep/rerun_command.hpp"
 
 namespace tilelab::internal {
 namespace {
+
+template <typename Enum, typename Name>
+Enum read_enumerator(const Field& field, Enum last, const Name& name_of) {
+  std::vector<std::string> names;
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (names.emplace_back(name_of(static_cast<Enum>(value))) == field.string()) return static_cast<Enum>(value);
+  }
+  field.fail(unknown("value", field.string(), names));
+}
+
+std::vector<std::string> texts_in(const Field& object, std::string_view key, std::vector<std::string> if_absent = {}) {
+  if (!object.find(key)) return if_absent;
+  std::vector<std::string> texts;
+  for (const Field& item : object[key].items()) texts.push_back(item.string());
+  return texts;
+}
+
+SweepPoint read_point(const Field& field) {
+  SweepPoint point{.index = field["index"].integer(-1, max_sweep_points),
+                   .status = read_enumerator(field["status"], Status::error, point_status_name),
+                   .machine = field["machine"].string()};
+  if (const auto tile = field.find("tile")) point.tile = tile->integers();
+  if (const auto cores = field.find("cores")) point.cores = cores->small_integer(1, max_cores);
+  if (const auto buffers = field.find("buffers")) point.buffers = buffers->small_integer(1, max_buffers);
+  for (const Field& key : field["fixed"].items()) {
+    point.fixes_tile |= key.string() == "tile";
+    point.fixes_cores |= key.string() == "cores";
+    point.fixes_buffers |= key.string() == "buffers";
+  }
+  for (const auto& [name, value] : field["symbols"].members()) point.symbols[name] = value.integer();
+  if (!point.ok()) {
+    point.error = field["error"].string();
+    return point;
+  }
+  point.cycles = field["cycles"].integer(0, INT64_MAX);
+  point.bound_cycles = field["bound_cycles"].integer(0, INT64_MAX);
+  point.limit = read_enumerator(field["limit"], Limit::MTE3, [](Limit limit) { return to_string(limit); });
+  point.schedule_id = static_cast<std::uint32_t>(field["schedule_id"].integer(0, UINT32_MAX));
+  // Release 0.1 didn't check the chip's rules, so its points can't be called legal.
+  point.violations = texts_in(field, "violations", {"The release that timed it didn't check the rules. Sweep again."});
+  return point;
+}
+
+SweepCase read_swept_case(const Field& field) {
+  SweepCase swept{.name = field["name"].string()};
+  if (const auto error = field.find("error")) {
+    swept.error = error->string();
+    return swept;
+  }
+  swept.cache = field["cache"].parsed(parse_cache);
+  swept.sweeps_machine = field["sweeps_machine"].boolean();
+  swept.total_points = field["total_points"].integer(1, max_sweep_points);
+  for (const Field& point : field["points"].items()) swept.points.push_back(read_point(point));
+  swept.best = best_point(swept.points);
+  swept.advice = field["advice"].string();
+  swept.warnings = texts_in(field, "warnings");
+  if (const auto chosen = field.find("default")) swept.default_point = read_point(*chosen);
+  return swept;
+}
+
+/// Reads what `write_json` wrote. Throws `Error`, naming the file, for any other document.
+SweepReport load_sweep_report(const std::filesystem::path& path) {
+  return in_file(path, [&] {
+    const Json document = load_json(path, max_report_bytes);
+    if (find_member(document, "sweep") == nullptr || find_member(document, "tool_version") == nullptr)
+      throw Error("", "this is no sweep's report. Give what `tilelab sweep` printed with " + option_name("shard") +
+                          " and " + option_name("json") + ".");
+    const Field root(document);
+    root.require_version(report_version);
+    const Field about = root["sweep"];
+    const int shards = about["shards"].small_integer(1, INT32_MAX);
+    SweepReport report{.file = about["file"].string(),
+                       .is_suite = about["is_suite"].boolean(),
+                       .shard = {about["shard"].small_integer(1, shards), shards},
+                       .fingerprint = about["fingerprint"].string()};
+    for (const Field& flag : about["flags"].items()) report.flags.push_back(flag.string());
+    for (const Field& swept : root["cases"].items()) report.cases.push_back(read_swept_case(swept));
+    return report;
+  });
+}
 
 struct ShardFile {
   std::string path;

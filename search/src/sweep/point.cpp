@@ -1,6 +1,4 @@
 // Times one point of a sweep, and verifies it if asked.
-#include "sweep/point.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "run/warnings.hpp"
 #include "suite/stable_hash.hpp"
 #include "support/text.hpp"
+#include "sweep/grid.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -25,19 +24,11 @@ SweepPoint untimed_point(const SweepSetting& setting) {
           .symbols = setting.symbols};
 }
 
-Program lowered_at(const Experiment& experiment, const SweepSetting& setting) {
-  LowerOptions options = experiment.options;
-  options.forced = setting.schedule.over(options.forced);
-  for (const auto& [name, value] : setting.symbols) options.symbols[name] = value;
-  return lower(experiment.graph.function, experiment.schedule, setting.machine->machine, options);
-}
-
 void record_timing(SweepPoint& point, const Report& report) {
   point.cycles = report.cycles;
   point.bound_cycles = report.bound_cycles;
   point.limit = report.limit;
   point.violations = report.violations;
-  point.rules_checked = true;
   if (report.kernels.empty()) return;
   std::string schedules;
   for (const KernelReport& kernel : report.kernels)
@@ -49,9 +40,8 @@ void record_timing(SweepPoint& point, const Report& report) {
   if (!point.fixes_buffers) point.buffers = slowest.buffers;
 }
 
-void verify_point(TimedPoint& timed, const Program& program, Experiment experiment, int threads) {
+void verify_point(TimedPoint& timed, const Program& program, const Experiment& experiment, int threads) {
   SweepPoint& point = timed.point;
-  for (const auto& [name, value] : point.symbols) experiment.options.symbols[name] = value;
   try {
     const CaseReport report = run_program(program, experiment.graph.data, {.threads = threads}, &experiment);
     timed.warnings = report.warnings;
@@ -68,12 +58,15 @@ void verify_point(TimedPoint& timed, const Program& program, Experiment experime
 
 }  // namespace
 
-TimedPoint time_point(const Experiment& experiment, const SweepSetting& setting, const SweepOptions& options) {
+TimedPoint time_point(Experiment experiment, const SweepSetting& setting, const SweepOptions& options) {
+  experiment.machine = setting.machine->machine;
+  experiment.options.forced = setting.schedule.over(experiment.options.forced);
+  for (const auto& [name, value] : setting.symbols) experiment.options.symbols[name] = value;
   TimedPoint timed{untimed_point(setting)};
   SweepPoint& point = timed.point;
   std::optional<Program> program;
   try {
-    program = lowered_at(experiment, setting);
+    program = experiment.lowered();
     Report report = time_program(*program, 1);
     record_timing(point, report);
     timed.advice = std::move(report.advice);

@@ -27,8 +27,7 @@ std::vector<SweepPoints> problems_of(const SweepCase& swept) {
 }
 
 std::vector<const SweepPoint*> ranked_schedules(SweepPoints problem) {
-  const bool any_legal =
-      std::ranges::any_of(problem, [](const SweepPoint& point) { return point.ok() && point.legal(); });
+  const bool any_legal = std::ranges::any_of(problem, &SweepPoint::legal);
   std::map<std::pair<int64_t, std::uint32_t>, const SweepPoint*> distinct;
   for (const SweepPoint& point : problem) {
     if (point.ok() && !(any_legal && point.illegal())) distinct.try_emplace({point.cycles, point.schedule_id}, &point);

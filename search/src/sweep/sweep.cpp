@@ -12,7 +12,7 @@
 #include "support/option_name.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
-#include "sweep/point.hpp"
+#include "sweep/grid.hpp"
 #include "sweep/ranking.hpp"
 #include "sweep/rerun_command.hpp"
 
@@ -29,24 +29,6 @@ int64_t points_in_shard(int64_t total, Shard shard) {
   return ceil_div(std::max<int64_t>(total - shard.index + 1, 0), shard.count);
 }
 
-class SweepProgress {
- public:
-  explicit SweepProgress(const SweepOptions& options) : options_(&options) {}
-
-  void expect(int64_t points) { total_ += points; }
-  void advance() {
-    if (!options_->progress) return;
-    const std::scoped_lock lock(mutex_);
-    options_->progress(++done_, total_);
-  }
-
- private:
-  const SweepOptions* options_;
-  std::mutex mutex_;
-  int64_t done_ = 0;
-  int64_t total_ = 0;
-};
-
 PlannedSweep plan_sweep(const Case& source, const Overrides& overrides) {
   Experiment experiment = read_experiment(source, overrides);
   SweepGrid grid = read_sweep_grid(source, experiment, overrides);
@@ -54,16 +36,8 @@ PlannedSweep plan_sweep(const Case& source, const Overrides& overrides) {
   return {std::move(experiment), std::move(grid), total_points};
 }
 
-void compare_with_default(SweepCase& swept, const PlannedSweep& plan) {
-  SweepSetting setting = plan.grid.at(swept.points[*swept.best].index);
-  swept.advice = time_point(plan.experiment, setting, {}).advice;
-  setting.schedule = plan.experiment.options.forced;
-  swept.default_point = time_point(plan.experiment, setting, {}).point;
-  swept.default_rank = rank_of_default(swept);
-}
-
 SweepCase sweep_case(const Case& source, const PlannedSweep& plan, const SweepOptions& options,
-                     SweepProgress& progress) {
+                     const std::function<void()>& count_point) {
   SweepCase swept{.name = source.name(),
                   .cache = plan.experiment.options.cache,
                   .sweeps_machine = plan.grid.sweeps_machine,
@@ -75,13 +49,18 @@ SweepCase sweep_case(const Case& source, const PlannedSweep& plan, const SweepOp
       const int64_t index = place * options.shard.count + options.shard.index - 1;
       swept.points[place] = time_point(plan.experiment, plan.grid.at(index), options).point;
       swept.points[place].index = index;
-      progress.advance();
+      count_point();
     }
   });
   swept.best = best_point(swept.points);
   if (!swept.best) return swept;
-  compare_with_default(swept, plan);
-  swept.warnings = time_point(plan.experiment, plan.grid.at(swept.points[*swept.best].index), options).warnings;
+  SweepSetting setting = plan.grid.at(swept.points[*swept.best].index);
+  TimedPoint best = time_point(plan.experiment, setting, options);
+  swept.advice = std::move(best.advice);
+  swept.warnings = std::move(best.warnings);
+  setting.schedule = plan.experiment.options.forced;
+  swept.default_point = time_point(plan.experiment, setting, {}).point;
+  swept.default_rank = rank_of_default(swept);
   return swept;
 }
 
@@ -130,21 +109,27 @@ SweepReport sweep(const Suite& suite, const Overrides& overrides, const SweepOpt
       report.cases[place] = {.name = failure->name, .error = failure->error};
   };
 
-  SweepProgress progress(options);
+  int64_t total = 0;
   std::map<std::size_t, PlannedSweep> plans;
   Json identity = Json::array({version(), options.verify, suite.file().document});
   for (std::size_t place = 0; place < sources.size(); ++place) {
     identity.push_back(sources[place]->name());
     attempt(place, [&] {
       const PlannedSweep& plan = plans.emplace(place, plan_sweep(*sources[place], overrides)).first->second;
-      progress.expect(points_in_shard(plan.total_points, shard));
+      total += points_in_shard(plan.total_points, shard);
       identity.push_back(sweep_identity(plan));
     });
   }
   report.fingerprint = fmt::format("{:016x}", stable_hash(compact(identity)));
+  std::mutex mutex;
+  int64_t done = 0;
+  const auto count_point = [&] {
+    const std::scoped_lock lock(mutex);
+    if (options.progress) options.progress(++done, total);
+  };
   for (const auto& planned : plans) {
     const std::size_t place = planned.first;
-    attempt(place, [&] { report.cases[place] = sweep_case(*sources[place], planned.second, options, progress); });
+    attempt(place, [&] { report.cases[place] = sweep_case(*sources[place], planned.second, options, count_point); });
   }
   return report;
 }

@@ -26,9 +26,8 @@ std::vector<CsvCell> point_cells(const SweepCase& swept, const SweepPoint& point
                                 point.error};
   for (const std::string& name : symbols)
     cells.push_back(point.symbols.contains(name) ? CsvCell(point.symbols.at(name)) : "");
-  const bool checked = point.ok() && point.rules_checked;
-  cells.emplace_back(checked ? fmt::format("{}", point.legal()) : "");
-  cells.emplace_back(checked ? joined(point.violations, " ") : "");
+  cells.emplace_back(point.ok() ? fmt::format("{}", point.legal()) : "");
+  cells.emplace_back(point.ok() ? joined(point.violations, " ") : "");
   return cells;
 }
 

@@ -1,15 +1,7 @@
-// Writes a sweep's report as JSON, and reads it back for merging.
-#include "sweep/sweep_json.hpp"
-
+// Writes a sweep's report as JSON.
 #include <nlohmann/json.hpp>
 
-#include "machine/machine_model.hpp"
 #include "report/report_json.hpp"
-#include "support/json_reader.hpp"
-#include "support/option_name.hpp"
-#include "support/text.hpp"
-#include "sweep/grid.hpp"
-#include "sweep/ranking.hpp"
 #include "sweep/rerun_command.hpp"
 
 namespace tilelab::internal {
@@ -38,10 +30,8 @@ Json point_json(const SweepPoint& point) {
   json["bound_cycles"] = point.bound_cycles;
   json["limit"] = to_string(point.limit);
   json["schedule_id"] = point.schedule_id;
-  if (point.rules_checked) {
-    json["legal"] = point.legal();
-    json["violations"] = point.violations;
-  }
+  json["legal"] = point.legal();
+  json["violations"] = point.violations;
   return json;
 }
 
@@ -74,84 +64,7 @@ void write_with_list(const std::function<void(std::string_view)>& write, const J
   write("]}");
 }
 
-template <typename Enum, typename Name>
-Enum read_enumerator(const Field& field, Enum last, const Name& name_of) {
-  std::vector<std::string> names;
-  for (int value = 0; value <= static_cast<int>(last); ++value) {
-    if (names.emplace_back(name_of(static_cast<Enum>(value))) == field.string()) return static_cast<Enum>(value);
-  }
-  field.fail(unknown("value", field.string(), names));
-}
-
-SweepPoint read_point(const Field& field) {
-  SweepPoint point{.index = field["index"].integer(-1, max_sweep_points),
-                   .status = read_enumerator(field["status"], Status::error, point_status_name),
-                   .machine = field["machine"].string()};
-  if (const auto tile = field.find("tile")) point.tile = tile->integers();
-  if (const auto cores = field.find("cores")) point.cores = cores->small_integer(1, max_cores);
-  if (const auto buffers = field.find("buffers")) point.buffers = buffers->small_integer(1, max_buffers);
-  for (const Field& key : field["fixed"].items()) {
-    point.fixes_tile |= key.string() == "tile";
-    point.fixes_cores |= key.string() == "cores";
-    point.fixes_buffers |= key.string() == "buffers";
-  }
-  for (const auto& [name, value] : field["symbols"].members()) point.symbols[name] = value.integer();
-  if (!point.ok()) {
-    point.error = field["error"].string();
-    return point;
-  }
-  point.cycles = field["cycles"].integer(0, INT64_MAX);
-  point.bound_cycles = field["bound_cycles"].integer(0, INT64_MAX);
-  point.limit = read_enumerator(field["limit"], Limit::MTE3, [](Limit limit) { return to_string(limit); });
-  point.schedule_id = static_cast<std::uint32_t>(field["schedule_id"].integer(0, UINT32_MAX));
-  if (const auto violations = field.find("violations")) {
-    point.rules_checked = true;
-    for (const Field& violation : violations->items()) point.violations.push_back(violation.string());
-  }
-  return point;
-}
-
-SweepCase read_swept_case(const Field& field) {
-  SweepCase swept{.name = field["name"].string()};
-  if (const auto error = field.find("error")) {
-    swept.error = error->string();
-    return swept;
-  }
-  swept.cache = field["cache"].parsed(parse_cache);
-  swept.sweeps_machine = field["sweeps_machine"].boolean();
-  swept.total_points = field["total_points"].integer(1, max_sweep_points);
-  for (const Field& point : field["points"].items()) swept.points.push_back(read_point(point));
-  swept.best = best_point(swept.points);
-  swept.advice = field["advice"].string();
-  if (const auto warnings = field.find("warnings")) {
-    for (const Field& warning : warnings->items()) swept.warnings.push_back(warning.string());
-  }
-  if (const auto chosen = field.find("default")) swept.default_point = read_point(*chosen);
-  return swept;
-}
-
 }  // namespace
-
-SweepReport load_sweep_report(const std::filesystem::path& path) {
-  return in_file(path, [&] {
-    const Json document = load_json(path, max_report_bytes);
-    if (find_member(document, "sweep") == nullptr || find_member(document, "tool_version") == nullptr)
-      throw Error("", "this is no sweep's report. Give what `tilelab sweep` printed with " +
-                          internal::option_name("shard") + " and " + internal::option_name("json") + ".");
-    const Field root(document);
-    root.require_version(report_version);
-    const Field about = root["sweep"];
-    const int shards = about["shards"].small_integer(1, INT32_MAX);
-    SweepReport report{.file = about["file"].string(),
-                       .is_suite = about["is_suite"].boolean(),
-                       .shard = {about["shard"].small_integer(1, shards), shards},
-                       .fingerprint = about["fingerprint"].string()};
-    for (const Field& flag : about["flags"].items()) report.flags.push_back(flag.string());
-    for (const Field& swept : root["cases"].items()) report.cases.push_back(read_swept_case(swept));
-    return report;
-  });
-}
-
 }  // namespace tilelab::internal
 
 namespace tilelab {

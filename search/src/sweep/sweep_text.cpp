@@ -31,11 +31,6 @@ Table schedule_table(const std::string& first, const std::string& last) {
                 {"chip"}});
 }
 
-std::string legality_of(const SweepPoint& point) {
-  if (!point.rules_checked) return "-";
-  return point.legal() ? "legal" : "ILLEGAL";
-}
-
 std::vector<std::string> schedule_row(const std::string& first, const SweepPoint& point, const std::string& last) {
   return {first,
           tile_word(point),
@@ -45,7 +40,7 @@ std::vector<std::string> schedule_row(const std::string& first, const SweepPoint
           percent_of(real(point.bound_cycles), real(point.cycles)),
           std::string(to_string(point.limit)),
           last,
-          legality_of(point)};
+          point.illegal() ? "ILLEGAL" : "legal"};
 }
 
 std::string against_best(const SweepPoint& point, const SweepPoint& best) {
@@ -80,20 +75,14 @@ std::string problem_ranking(const SweepCase& swept, SweepPoints problem, std::si
   return title + table.text("  ");
 }
 
-std::string unfit_summary(const SweepCase& swept) {
-  const auto unfit = [](const SweepPoint& point) { return point.status == Status::error; };
-  const auto first = std::ranges::find_if(swept.points, unfit);
+/// A line that counts the points of one kind, and gives the first one's reason. Empty if there is none.
+std::string kind_summary(const SweepCase& swept, std::string_view kind, std::string_view remark,
+                         const std::function<bool(const SweepPoint&)>& is_of_kind) {
+  const auto first = std::ranges::find_if(swept.points, is_of_kind);
   if (first == swept.points.end()) return {};
-  return fmt::format("Unfit: {}. The first: {}\n", counted(std::ranges::count_if(swept.points, unfit), "point"),
-                     printable(first->error));
-}
-
-std::string illegal_summary(const SweepCase& swept) {
-  const auto first = std::ranges::find_if(swept.points, &SweepPoint::illegal);
-  if (first == swept.points.end()) return {};
-  return fmt::format("Illegal: {}, ranked only where none is legal. The first: {}\n",
-                     counted(std::ranges::count_if(swept.points, &SweepPoint::illegal), "point"),
-                     printable(first->violations.front()));
+  return fmt::format("{}: {}{}. The first: {}\n", kind,
+                     counted(std::ranges::count_if(swept.points, is_of_kind), "point"), remark,
+                     printable(first->illegal() ? first->violations.front() : first->error));
 }
 
 std::string swept_case_text(const SweepReport& report, const SweepCase& swept) {
@@ -106,7 +95,8 @@ std::string swept_case_text(const SweepReport& report, const SweepCase& swept) {
   if (problems.size() > shown_problems)
     text += fmt::format("\nAnd {} more; {}, {} and {} have them all.\n", problems.size() - shown_problems,
                         option_name("csv"), option_name("html"), option_name("json"));
-  text += fmt::format("\n{}{}", unfit_summary(swept), illegal_summary(swept));
+  text += "\n" + kind_summary(swept, "Unfit", "", [](const SweepPoint& one) { return one.status == Status::error; });
+  text += kind_summary(swept, "Illegal", ", ranked only where none is legal", &SweepPoint::illegal);
   if (!swept.best) return text;
   if (swept.default_point && !swept.default_point->ok())
     text += fmt::format("The default schedule fails: {}\n", printable(swept.default_point->error));

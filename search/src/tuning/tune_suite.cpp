@@ -11,7 +11,6 @@
 #include "support/parallel.hpp"
 #include "tuning/tune_graph.hpp"
 #include "tuning/tuned_file.hpp"
-#include "tuning/update_in_place.hpp"
 
 namespace tilelab {
 namespace {

@@ -4,20 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "graph/graph.hpp"
 #include "lowering/plan.hpp"
 #include "machine/machine_model.hpp"
-#include "support/text.hpp"
+#include "suite/graph_writer.hpp"
 
 namespace tilelab::internal {
 namespace {
-
-Json schedule_json(const Schedule& schedule) {
-  Json json = Json::object();
-  if (!schedule.tile.empty()) json["tile"] = schedule.tile;
-  if (schedule.cores) json["cores"] = *schedule.cores;
-  if (schedule.buffers) json["buffers"] = *schedule.buffers;
-  return json;
-}
 
 /// Replaces all but `fuse`.
 void set_schedule(Json& owner, const Schedule* tuned) {
@@ -44,7 +37,7 @@ void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning
   set_schedule(json, one_kernel ? &schedules.begin()->second : nullptr);
   if (experiment.options.forced.fuse) json["schedule"]["fuse"] = *experiment.options.forced.fuse;
   std::set<std::string> written;
-  for (const Statement& statement : experiment.graph.statements) written.insert(statement.out);
+  for (const Node& node : experiment.graph.function.graph().nodes) written.insert(node.name);
   for (Json& op : json["ops"]) {
     const auto own = schedules.find(op["out"].get<std::string>());
     if (experiment.options.forced.fuse) op.erase("schedule");
@@ -62,24 +55,8 @@ void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning
 }  // namespace
 
 Json moved_experiment(const Case& source, const std::filesystem::path& folder) {
-  // Text that is none of `names` is a path.
-  const auto rebase = [&](Json& entry, const std::vector<std::string>& names) {
-    const auto* text = entry.get_ptr<const std::string*>();
-    if (text == nullptr || std::ranges::find(names, lower_case(*text)) != names.end()) return;
-    entry = path_from(folder, source.file().path.parent_path() / *text);
-  };
-  const std::vector<std::string> machines = Machine::builtin_names();
   Json json = source.merged();
-  const auto has = [](const Json& object, std::string_view key) { return find_member(object, key) != nullptr; };
-  if (has(json, "machine")) rebase(json["machine"], machines);
-  if (has(json, "sweep") && has(json["sweep"], "machine") && json["sweep"]["machine"].is_array()) {
-    for (Json& entry : json["sweep"]["machine"]) rebase(entry, machines);
-  }
-  if (has(json, "inputs") && json["inputs"].is_object()) {
-    for (Json& input : json["inputs"]) {
-      if (has(input, "data")) rebase(input["data"], {"arange"});
-    }
-  }
+  for (const NamedFile& file : source.named_files()) json[file.place] = path_from(folder, file.path);
   return json;
 }
 
@@ -94,26 +71,25 @@ Json rescheduled_experiment(const Case& source, const Experiment& experiment, co
   return json;
 }
 
-Json standalone_experiment(const Case& source, const Experiment& experiment, const std::optional<Tuning>& tuning,
-                           const std::filesystem::path& folder) {
-  Json json = moved_experiment(source, folder);
-  json["name"] = source.name();
+void write_settings(Json& json, const Experiment& experiment, const std::optional<Tuning>& tuning) {
   json["machine"] = machine_entry(experiment.machine);
   json["cache"] = to_string(experiment.options.cache);
   for (const auto& [symbol, value] : experiment.options.symbols) json["symbols"][symbol] = value;
+  const Schedule schedule = experiment.options.forced.over(experiment.schedule);
+  if (tuning) return write_tuning(json, experiment, *tuning);
+  if (schedule != Schedule()) json["schedule"] = schedule_json(schedule);
+}
+
+Json standalone_experiment(const Case& source, const Experiment& experiment, const Tuning& tuning,
+                           const std::filesystem::path& folder) {
+  Json json = moved_experiment(source, folder);
   for (auto& [name, input] : json["inputs"].get_ref<Json::object_t&>()) {
     if (input.is_null()) continue;
     input.erase("data");
     if (Json data = data_entry(experiment.graph.data.at(name), name, folder); !data.is_null())
       input["data"] = std::move(data);
   }
-
-  if (tuning) {
-    write_tuning(json, experiment, *tuning);
-  } else if (const Schedule schedule = experiment.options.forced.over(experiment.schedule); schedule != Schedule()) {
-    json["schedule"] = schedule_json(schedule);
-    if (schedule.fuse) json["schedule"]["fuse"] = *schedule.fuse;
-  }
+  write_settings(json, experiment, tuning);
   return json;
 }
 

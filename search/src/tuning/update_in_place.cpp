@@ -1,6 +1,4 @@
 // Puts each schedule where its case or its op is written, and edits the file's text to match.
-#include "tuning/update_in_place.hpp"
-
 #include <fmt/core.h>
 
 #include "suite/json_edit.hpp"
@@ -8,6 +6,7 @@
 #include "support/files.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
+#include "tuning/tuned_file.hpp"
 
 namespace tilelab::internal {
 namespace {

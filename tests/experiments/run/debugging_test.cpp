@@ -5,7 +5,6 @@
 
 #include "helpers/evaluate.hpp"
 #include "helpers/support.hpp"
-#include "report/baseline_text.hpp"
 
 namespace tilelab::test {
 namespace {
@@ -143,7 +142,7 @@ TEST(Baseline, SaysWhenNoCaseWasCompared) {
 
   // The page leaves out this row, but the case was compared.
   comparison.changes.push_back({"kept", 9, 9});
-  EXPECT_THAT(internal::failure_text(comparison),
+  EXPECT_THAT(failure_text(comparison),
               AllOf(HasSubstr("No case is more than 0% slower"), testing::Not(HasSubstr("kept"))));
 }
 

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "experiments/fixture.hpp"
+#include "graph/graph.hpp"
 #include "suite/experiment.hpp"
 
 namespace tilelab::test {
@@ -97,7 +98,7 @@ TEST_F(Reader, ReadsAttributesByTheirSchema) {
       load(R"("inputs": {"x": {"shape": [8], "dtype": "int32"}}, "ops": [{"op": "probe", "in": ["x", "x"],
       "out": "y", "flag": true, "count": 3, "list": [1, "n"], "pairs": [[1, 2], [3, 4]], "level": "max",
       "side": "right", "kind": "half"}])");
-  const Attributes read = internal::read_graph(suite.file().cases[0]).statements.back().attributes;
+  const Attributes read = suite.function().graph().nodes.back().attributes;
   EXPECT_TRUE(std::get<bool>(read.at("flag")));
   EXPECT_EQ(std::get<int64_t>(read.at("count")), 3);
   EXPECT_THAT(std::get<DimList>(read.at("list")).bind({{"n", 7}}), ElementsAre(1, 7));
@@ -113,10 +114,10 @@ TEST_F(Reader, TheLastOperandIsANumberUnlessATensorHasItsName) {
   const Suite suite = load(R"("inputs": {"x": {"shape": [8], "dtype": "int32"}}, "ops": [
       {"op": "probe", "in": ["x", 5], "out": "a"}, {"op": "probe", "in": ["x", "max"], "out": "max"},
       {"op": "probe", "in": ["x", "max"], "out": "c"}])");
-  const auto statements = internal::read_graph(suite.file().cases[0]).statements;
-  EXPECT_EQ(statements.at(1).number.value().bits(DType::uint8), 5U);
-  EXPECT_EQ(statements.at(2).number.value().bits(DType::uint8), 255U);
-  EXPECT_THAT(statements.at(3).in, ElementsAre("x", "max"));
+  const auto nodes = suite.function().graph().nodes;
+  EXPECT_EQ(nodes.at(1).number.value().bits(DType::uint8), 5U);
+  EXPECT_EQ(nodes.at(2).number.value().bits(DType::uint8), 255U);
+  EXPECT_THAT(nodes.at(3).inputs, ElementsAre(0, 2));
 }
 
 TEST_F(Reader, RefusesTooManyOps) {

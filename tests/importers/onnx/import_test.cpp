@@ -2,12 +2,13 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <nlohmann/json.hpp>
 #include <random>
 #include <tilelab/run.hpp>
 #include <tilelab/sweep.hpp>
 
 #include "importers/onnx/builder.hpp"
-#include "onnx/onnx_import.hpp"
+#include "support/json.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -17,7 +18,7 @@ using test::Numbers;
 using testing::HasSubstr;
 
 std::string suite_text(const Builder& model) {
-  std::string text = compact(import_onnx(model.saved()).suite);
+  std::string text = compact(parse_json(import_onnx(model.saved()).suite));
   std::erase(text, ' ');
   return text;
 }
@@ -55,16 +56,16 @@ TEST(Onnx, InfersThroughOtherNodesAndMergesEqualCases) {
   model.constant("s", {0, -1}).node("Reshape", {"c", "s"}, "d").node("Neg", {"d"}, "e");
   EXPECT_THAT(suite_text(model), HasSubstr(R"("count":2,"inputs":{"a":{"shape":["batch",5,6,6])"));
   EXPECT_THAT(suite_text(model), HasSubstr(R"("d":{"shape":["batch",180])"));
-  EXPECT_THAT(import_text(import_onnx(model.saved())), HasSubstr("imported 4 of 5 nodes as 3 cases; 1 left out"));
+  EXPECT_THAT(to_text(import_onnx(model.saved())), HasSubstr("imported 4 of 5 nodes as 3 cases; 1 left out"));
   EXPECT_EQ(run(to_suite(import_onnx(model.saved()))).size(), 3U);
-  EXPECT_EQ(import_onnx(model.saved(), {"relu"}).imported, 2);
+  EXPECT_EQ(import_onnx(model.saved(), {.ops = {"relu"}}).imported, 2);
 }
 
 TEST(Onnx, ASweepsCommandSetsTheModelsSymbols) {
   Builder model(21);
   model.node("Relu", {"x"}, "y");
   const Overrides overrides{.schedule = {.tile = {8, 8}, .cores = 2}, .symbols = {{"batch", 7}}};
-  const SweepReport report = sweep(to_suite(import_onnx(model.saved(), {}, overrides.symbols)), overrides);
+  const SweepReport report = sweep(to_suite(import_onnx(model.saved(), {.symbols = overrides.symbols})), overrides);
   EXPECT_THAT(to_text(report), testing::ContainsRegex("Best: tilelab run .* --set batch=7 --tile 8x8 --cores 2"));
 }
 
@@ -87,7 +88,7 @@ TEST(Onnx, ASliceThatMayStartBeforeAnOpenAxisNeedsItsLength) {
   model.constant("from", {-3}).constant("to", {-100}).constant("axis", {0}).constant("step", {-1});
   model.node("Slice", {"x", "from", "to", "axis", "step"}, "y");
   EXPECT_THAT(import_onnx(model.saved()).left_out.at(0).reason, HasSubstr("open dimension \"batch\""));
-  EXPECT_EQ(import_onnx(model.saved(), {}, {{"batch", 2}}).imported, 1);
+  EXPECT_EQ(import_onnx(model.saved(), {.symbols = {{"batch", 2}}}).imported, 1);
 }
 
 TEST(Onnx, SaysWhyANodeIsLeftOut) {

@@ -5,12 +5,13 @@
 #include <cmath>
 #include <cstring>
 #include <set>
+#include <tilelab/lower.hpp>
 #include <tilelab/simulate.hpp>
 
 #include "importers/onnx/builder.hpp"
 #include "onnx/inference.hpp"
 #include "onnx/translation.hpp"
-#include "suite/experiment.hpp"
+#include "suite/graph_writer.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -90,18 +91,19 @@ std::vector<std::string> settings_of(const onnx::NodeProto& node) {
 }
 
 void expect_simulated(const NodeTest& one, const ModelNode& node) {
-  const SuiteFile file(one.name, parse_json(node.experiment), builtin_operators());
-  const Experiment experiment = read_experiment(file.cases.front(), {});
-  const Program program = experiment.lowered();
+  // Through a file, which tests the writer too.
+  const Function function = Suite::parse(to_json(node.function.value())).function();
+  const std::vector<std::string> outputs = output_names(function);
+  const Program program = lower(function);
   Tensors inputs;
   for (const GlobalTensor& tensor : program.tensors) {
     if (tensor.is_input) inputs.emplace(tensor.name, tensor_of(one.tensors.at(tensor.name), tensor.type.dtype()));
   }
   const Result result = simulate(program, inputs, {.threads = 1});
   EXPECT_TRUE(result.mismatches.empty());
-  ASSERT_EQ(experiment.graph.outputs.size(), node.outputs.size());
+  ASSERT_EQ(outputs.size(), node.outputs.size());
   for (std::size_t index = 0; index < node.outputs.size(); ++index) {
-    const Tensor& output = result.outputs.at(experiment.graph.outputs[index]);
+    const Tensor& output = result.outputs.at(outputs[index]);
     const onnx::TensorProto& expected = one.tensors.at(node.outputs[index]);
     EXPECT_EQ(output.dtype(), model::dtype_of(expected.data_type()));
     EXPECT_EQ(output.shape(), Shape(shape_of(expected)));
@@ -158,8 +160,7 @@ std::optional<std::vector<double>> folded_values(const model::TensorInfo& tensor
 
 TEST(OnnxNodeTests, MishGivesItsValuesThoughItIsNewerThanTheNodeTests) {
   const ModelNode node = test::Builder(18).node("Mish", {"x"}, "y").loaded().nodes.at(0);
-  const SuiteFile file("mish", parse_json(node.experiment), builtin_operators());
-  const Program program = read_experiment(file.cases.front(), {}).lowered();
+  const Program program = lower(node.function.value());
   const Tensor x = Tensor::uniform(program.tensors.front().type, -12, 12);
   std::vector<double> expected = x.values();
   for (double& value : expected) value *= std::tanh(std::log1p(std::exp(value)));
@@ -171,8 +172,7 @@ TEST(OnnxNodeTests, MishGivesItsValuesThoughItIsNewerThanTheNodeTests) {
 std::vector<double> simulated(const test::Builder& model, const std::vector<float>& values) {
   const ModelNode node = model.loaded().nodes.at(0);
   if (node.status != NodeStatus::timed) throw std::runtime_error(node.reason);
-  const SuiteFile file("node", parse_json(node.experiment), builtin_operators());
-  const Program program = read_experiment(file.cases.front(), {}).lowered();
+  const Program program = lower(node.function.value());
   Tensor input(TensorType(Shape({std::ssize(values)}), DType::fp32));
   std::memcpy(input.mutable_bytes().data(), values.data(), values.size() * sizeof(float));
   return simulate(program, {{node.inputs.front(), input}}, {.threads = 1}).outputs.at("y").values();
@@ -218,7 +218,8 @@ TEST(OnnxSpecification, ClipsAbsentBoundsAreTheFiniteLimits) {
     test::Builder model(13);
     model.input("v", {3}).scalar("zero", 0).node("Clip", inputs, "y");
     EXPECT_EQ(simulated(model, values), expected);
-    EXPECT_THAT(model.loaded({.floats = DType::fp16}).nodes.at(0).experiment, testing::HasSubstr("65504"));
+    EXPECT_THAT(to_json(model.loaded({.floats = DType::fp16}).nodes.at(0).function.value()),
+                testing::HasSubstr("65504"));
     EXPECT_EQ(folded(model, values), expected);
   }
 }

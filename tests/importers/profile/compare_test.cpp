@@ -28,7 +28,7 @@ struct ProfileLine {
   std::string format = "ND";
 };
 
-internal::ProfileComparison compare_lines(const std::vector<ProfileLine>& lines) {
+ProfileComparison compare_lines(const std::vector<ProfileLine>& lines) {
   std::string text =
       "OP Type,Task Duration(us),Block Num,Input Shapes,Input Data Types,Input Formats,Output Shapes,Output Data "
       "Types\n";
@@ -36,7 +36,8 @@ internal::ProfileComparison compare_lines(const std::vector<ProfileLine>& lines)
     text += line.type + "," + line.time + "," + line.cores + R"(,""")" + line.shapes + R"(""",)" + line.dtypes + "," +
             line.format + R"(,""")" + line.result + R"(""",)" + line.result_dtype + "\n";
   }
-  return internal::compare_profile(internal::read_profile(text), Machine(), 1);
+  const TempFolder folder;
+  return compare_profile(folder.write("profile.csv", text), {}, {.threads = 1});
 }
 
 const std::vector<ProfileLine>& expressible_lines() {
@@ -87,7 +88,7 @@ TEST(CompareProfile, MergesEqualRowsAndRanksByTheSaving) {
   const auto relu = [](const char* time) { return ProfileLine{"Relu", "64", "FLOAT", "64", "FLOAT", time}; };
   const auto comparison = compare_lines({{"Abs", "64", "FLOAT", "64"}, relu("900"), relu("30"), relu("40")});
   ASSERT_EQ(comparison.kernels.size(), 2);
-  const internal::ComparedKernel& first = comparison.kernels[0];
+  const ComparedKernel& first = comparison.kernels[0];
   EXPECT_EQ(first.count, 3);
   EXPECT_EQ(first.measured_us, 40);
   EXPECT_DOUBLE_EQ(first.saving_us(), 3 * (40 - first.cold_us));
@@ -158,9 +159,8 @@ TEST(CompareProfile, MarksAPredictionThatTheChipCouldNotRun) {
       compare_lines({{"Add", "64;64", "INT8;INT8", "64", "INT8", "90"}, {"Mul", "64;64", "FLOAT;FLOAT", "64"}});
   EXPECT_THAT(comparison.kernels.at(0).violations, ElementsAre(HasSubstr("no ADD in int8")));
   EXPECT_THAT(comparison.kernels.at(1).violations, IsEmpty());
-  EXPECT_THAT(internal::comparison_text(comparison),
-              testing::ContainsRegex("ILLEGAL +int8.* legal +fp32.*for 1 kernel.*no ADD in int8"));
-  EXPECT_THAT(internal::comparison_json(comparison), testing::ContainsRegex(R"("legal": false.*"legal": true)"));
+  EXPECT_THAT(to_text(comparison), testing::ContainsRegex("ILLEGAL +int8.* legal +fp32.*for 1 kernel.*no ADD in int8"));
+  EXPECT_THAT(to_json(comparison), testing::ContainsRegex(R"("legal": false.*"legal": true)"));
 
   const TempFolder folder;
   internal::save_comparison_csv(folder.path() / "compared.csv", comparison);

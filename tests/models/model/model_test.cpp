@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 #include <random>
+#include <tilelab/elementwise.hpp>
 
 #include "importers/onnx/builder.hpp"
 #include "model/regions.hpp"
@@ -178,7 +179,8 @@ TEST(OnnxModel, ANarrowerDtypeClampsConstants) {
   for (const auto& [dtype, limit] : {std::pair(DType::fp16, -65504.0), std::pair(DType::bf16, -0x1.FEp127)}) {
     const ModelNode node = model.loaded({.floats = dtype}).nodes.at(0);
     EXPECT_EQ(node.dtype, to_string(dtype));
-    EXPECT_EQ(nlohmann::json::parse(node.experiment).at("ops").at(0).at("in").at(1).get<double>(), limit);
+    EXPECT_EQ(nlohmann::json::parse(to_json(node.function.value())).at("ops").at(0).at("in").at(1).get<double>(),
+              limit);
   }
   EXPECT_THAT(test::message_of([&] { model.loaded({.floats = DType::int8}); }), HasSubstr("no float"));
 }
@@ -246,6 +248,21 @@ TEST(OnnxModel, AnUnevenSplitHasAShortLastPart) {
   EXPECT_EQ(report.nodes.at(0).status, NodeStatus::timed);
   EXPECT_EQ(report.nodes.at(1).shape, Numbers({1, 3, 8, 3}));
   EXPECT_EQ(report.nodes.at(2).shape, Numbers({1, 3, 8, 2}));
+}
+
+TEST(TimeModel, TakesAGraphOfFunctions) {
+  Function twice("twice");
+  twice.output("y", twice.input("any", {64, 64}, DType::fp32) * 2);
+  const auto node = [&](const char* from, const char* to) {
+    return ModelNode{
+        .name = to, .op = "Twice", .inputs = {from}, .outputs = {to}, .status = NodeStatus::timed, .function = twice};
+  };
+  ModelGraph model{.nodes = {node("x", "a"), node("a", "b"), node("b", "c")}};
+  model.nodes.back().function.reset();
+  const ModelReport report = time_model(model);
+  EXPECT_EQ(report.regions.at(0).run.report.kernels.at(0).ops, Names({"a", "b"}));
+  EXPECT_EQ(report.regions.at(0).run.report.bytes_read, 64 * 64 * 4);
+  EXPECT_THAT(report.nodes.back().reason, HasSubstr("needs a function"));
 }
 
 /// Each node's output is named by its index.

@@ -96,12 +96,12 @@ TEST_F(Legality, MergingKeepsIt) {
   EXPECT_THAT(to_json(merge(paths)), AllOf(to_json(sweep(suite)), HasSubstr(R"("legal": false)")));
 }
 
-TEST_F(Legality, AShardOfTheFirstReleaseClaimsNothing) {
+TEST_F(Legality, AShardOfTheFirstReleaseIsNotCalledLegal) {
   const SweepReport report =
       merge(std::vector<std::filesystem::path>{TILELAB_SOURCE_DIR "/tests/stored/v1/shard.json"});
   const SweepCase& swept = report.cases.at(0);
-  EXPECT_FALSE(swept.points.at(swept.best.value()).rules_checked);
-  EXPECT_THAT(to_json(report), Not(HasSubstr("legal")));
+  EXPECT_FALSE(swept.points.at(swept.best.value()).legal());
+  EXPECT_THAT(to_text(report), HasSubstr("didn't check the rules"));
 }
 
 }  // namespace

@@ -21,7 +21,6 @@ function assignKindColours(cases) {
     zoom(factor, x, y), pan(dx, dy), step(across, down) and reset(). Left of `gutter`, the wheel scrolls. */
 function control(view, canvases, gutter = 0) {
   const zooms = { "+": () => view.zoom(2), "=": () => view.zoom(2), "-": () => view.zoom(0.5), 0: () => view.reset() };
-  const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   for (const button of canvases[0].closest(".card").querySelectorAll("[data-key]")) button.onclick = zooms[button.dataset.key];
   canvases[0].onkeydown = (event) => {
     const arrow = arrows[event.key];

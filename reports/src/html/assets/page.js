@@ -7,6 +7,7 @@ const themeColour = (name) => getComputedStyle(document.documentElement).getProp
 const shades = Object.fromEntries(["ink", "muted", "line", "paper", "card", "neutral"].map((name) => [name, themeColour(name)]));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => matchMedia("print").matches || location.reload();
 
+const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const byId = (id) => document.getElementById(id);
 const grouped = (number) => Math.round(number).toLocaleString("en-US");
 const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.01 ? 1 : 0)}%`;
@@ -93,12 +94,15 @@ function showBars(target, rows, full) {
   }));
 }
 
-/** Fills a selector, which is hidden if there is no choice, and shows its first entry. */
-function offer(select, labels, show) {
+/** Fills a selector, which is hidden if there is no choice. */
+function offer(select, labels) {
   select.replaceChildren(...labels.map((label) => element("option", "", label)));
   select.hidden = labels.length < 2;
-  select.onchange = () => show(select.selectedIndex);
-  if (labels.length) show(0);
+}
+
+/** Shows a text in its card, or hides the card if there is none. */
+function showText(id, text) {
+  Object.assign(byId(id), { textContent: text, hidden: !text });
 }
 
 /** Runs a page's script on its data. */

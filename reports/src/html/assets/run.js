@@ -53,11 +53,6 @@ function showRates(kernel, run) {
   Math.max(...rates.map(([, rate]) => rate)));
 }
 
-/** Shows a text in its card, or hides the card if there is none. */
-function showText(id, text) {
-  Object.assign(byId(id), { textContent: text, hidden: !text });
-}
-
 function showKernel(run, position) {
   const kernel = run.kernels[position];
   byId("kernel").selectedIndex = position;
@@ -88,8 +83,7 @@ function showCase(run, footnote) {
   showHeadline(run);
   showBounds(run);
   byId("kernel-cards").hidden = byId("advice-card").hidden = !run.kernels.length;
-  byId("kernel").replaceChildren(...run.kernels.map((kernel) => element("option", "", `kernel ${kernelName(kernel)}`)));
-  byId("kernel").hidden = run.kernels.length < 2;
+  offer(byId("kernel"), run.kernels.map((kernel) => `kernel ${kernelName(kernel)}`));
   return new Timeline(run);
 }
 
@@ -120,7 +114,7 @@ showPage((data) => {
   const kernelFragment = (index, kernel) => `${caseFragment(index)}/kernel-${kernel.index}`;
   const selector = byId("case");
   const labels = cases.map((run) => `${run.name} (${run.status === "ok" ? counted(run.cycles, "cycle") : run.status})`);
-  selector.replaceChildren(...["Overview", ...labels].map((label) => element("option", "", label)));
+  offer(selector, ["Overview", ...labels]);
   selector.hidden = !hasOverview;
   selector.onchange = () => (location.hash = selector.selectedIndex ? caseFragment(selector.selectedIndex - 1) : "#overview");
 

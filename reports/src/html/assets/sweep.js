@@ -18,7 +18,7 @@ function showSweepFigures(swept, { points, best }) {
       ["Slowest", `${grouped(slowest)} cycles`, times(slowest)]);
   }
   showFigures(byId("figures"), figures);
-  Object.assign(byId("advice"), { textContent: swept.advice, hidden: !leads || !swept.advice });
+  showText("advice", leads ? swept.advice : "");
 }
 
 /** One case: which axes the map shows, what the others are held at, and the chosen point. */
@@ -113,7 +113,7 @@ class SweepView {
     byId("copy").textContent = "Copy";
     byId("chosen").textContent = `${isBest(point) ? "The best point" : "This point"}: ${outcomeText(point)}`;
     byId("command").textContent = commandFor(this.swept, point);
-    Object.assign(byId("reason"), { textContent: point.reason, hidden: !point.reason });
+    showText("reason", point.reason);
     this.table.mark(point);
     this.drawMap();
   }
@@ -136,17 +136,15 @@ function showSweptCase(sweep) {
   byId("case").selectedIndex = index;
   byId("name").textContent = swept.name;
   byId("setting").textContent = `A sweep of ${sweep.file}${machine}, ${swept.cache} cache${shard}`;
-  const problems = empty ? swept.error || "No point of this case is here." : swept.warnings.join("\n");
-  Object.assign(byId("problems"), { textContent: problems, hidden: !problems });
+  showText("problems", empty ? swept.error || "No point of this case is here." : swept.warnings.join("\n"));
   byId("report").hidden = empty;
   if (!empty) new SweepView(swept);
 }
 
 showPage((sweep) => {
   const select = byId("case");
-  select.replaceChildren(...sweep.cases.map(({ name, best, cycles }) =>
-    element("option", "", `${name} (${best === null ? "no result" : `${grouped(cycles[best])} cycles`})`)));
-  select.hidden = sweep.cases.length < 2;
+  offer(select, sweep.cases.map(({ name, best, cycles }) =>
+    `${name} (${best === null ? "no result" : `${grouped(cycles[best])} cycles`})`));
   select.onchange = () => (location.hash = `case-${select.selectedIndex + 1}`);
   byId("copy").onclick = copyCommand;
   if (sweep.cases.length === 0) return;

@@ -75,7 +75,7 @@ function drawSides({ pen, write }, { left, top, cellWidth, cellHeight }, across,
 
 /** The nearest cell to `from`, a column and a row, in the direction of an arrow key. */
 function cellToward(key, from, cells, columns) {
-  const [right, below] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[key] ?? [0, 0];
+  const [right, below] = arrows[key] ?? [0, 0];
   let nearest;
   cells.forEach((cell, place) => {
     const [x, y] = [(place % columns) - from[0], Math.floor(place / columns) - from[1]];

@@ -1,10 +1,9 @@
 // The pipe timeline of a run.
 "use strict";
 
-const pipeColours = [palette[0], palette[1], palette[2]];
 const launchColour = shades.neutral;
 const memoryWaitColour = themeColour("wait-memory");
-const eventColour = (opcode, pipe) => kindColours.get(opcode) ?? pipeColours[pipe];
+const eventColour = (opcode, pipe) => kindColours.get(opcode) ?? palette[pipe];
 
 /** One row for each core and pipe, under a ruler with the kernels. */
 class Timeline {
@@ -121,9 +120,9 @@ class Timeline {
     byId("timeline-note").textContent =
       `${detail} \u2605 marks the critical core of the slowest kernel.`;
     const opcodes = new Set(labels.map(([opcode]) => opcode).filter((opcode) => kindColours.has(opcode)));
-    showLegend(byId("timeline-legend"), [[launchColour, "launch"], [pipeColours[0], "MTE2: load"], [pipeColours[2], "MTE3: store"],
+    showLegend(byId("timeline-legend"), [[launchColour, "launch"], [palette[0], "MTE2: load"], [palette[2], "MTE3: store"],
       ...[...opcodes].map((opcode) => [kindColours.get(opcode), `V: ${opcode}`]),
-      ...(binned ? [[pipeColours[1], "V: binned"]] : []), [memoryWaitColour, "share waiting for memory"]]);
+      ...(binned ? [[palette[1], "V: binned"]] : []), [memoryWaitColour, "share waiting for memory"]]);
   }
 
   describeKernel(cycle) {
@@ -212,7 +211,7 @@ class Timeline {
       const filled = (height * unpack(levels, bin)) / 63;
       if (!at || !filled) continue;
       const left = Math.round(at[0]);
-      box(`${pipeColours[pipe]}77`, left, top + height - filled, Math.round(at[0] + at[1]) - left, filled);
+      box(`${palette[pipe]}77`, left, top + height - filled, Math.round(at[0] + at[1]) - left, filled);
       ++drawn;
     }
     // Micro-ops thinner than a pixel add to its height, so that a mostly idle pipe doesn't look full.

@@ -1,0 +1,85 @@
+// Puts predictions beside the times in a real chip's profile.
+#pragma once
+
+#include <tilelab/run.hpp>
+
+namespace tilelab {
+
+struct ProfileTensor {
+  std::vector<int64_t> shape{};
+  /// In one spelling, however the file has it: tilelab's name, or else capitals without "DT_".
+  std::string dtype{};
+
+  /// A real number, since a file's lengths may overflow any integer.
+  double elements() const;
+
+  auto operator<=>(const ProfileTensor&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+};
+
+/// Rows with equal signatures are runs of one kernel.
+struct KernelSignature {
+  std::string type{};
+  std::vector<ProfileTensor> inputs{};
+  std::vector<ProfileTensor> outputs{};
+
+  auto operator<=>(const KernelSignature&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+};
+
+struct ComparedKernel {
+  KernelSignature signature{};
+  std::vector<std::string> guessed{};
+  int64_t count = 0;
+  /// The median.
+  double measured_us = 0;
+  double cold_us = 0;
+  double warm_us = 0;
+  /// The chip's rules that our program for it breaks. With any, our times are a what-if.
+  std::vector<std::string> violations{};
+
+  /// Over all its runs, if each took our cold time.
+  double saving_us() const;
+};
+
+struct LeftOutKernels {
+  std::string type{};
+  std::string reason{};
+  int64_t count = 0;
+  double total_us = 0;
+};
+
+/// Over the distinct kernels, as fractions of the measured time. `nearer` takes each kernel's better prediction.
+struct MedianErrors {
+  double cold = 0;
+  double warm = 0;
+  double nearer = 0;
+};
+
+struct ProfileComparison {
+  std::string machine{};
+  int64_t rows = 0;
+  /// The largest saving first.
+  std::vector<ComparedKernel> kernels{};
+  /// The longest first.
+  std::vector<LeftOutKernels> left_out{};
+  /// Absent if nothing was compared.
+  std::optional<MedianErrors> errors{};
+  std::vector<std::string> warnings{};
+};
+
+struct CompareOptions {
+  /// Host threads; 0 takes them all.
+  int threads = 0;
+  /// Gets a row for each kind of kernel, unless none was compared.
+  std::filesystem::path csv{};
+};
+
+/// Reads an op_summary*.csv or kernel_details.csv, and takes the machine from `overrides`. Throws `Error` if the file
+/// is no profile, or has no shapes.
+ProfileComparison compare_profile(const std::filesystem::path& path, const Overrides& overrides = {},
+                                  const CompareOptions& options = {});
+
+std::string to_text(const ProfileComparison& comparison);
+/// The document that `tilelab compare --json` prints.
+std::string to_json(const ProfileComparison& comparison);
+
+}  // namespace tilelab
