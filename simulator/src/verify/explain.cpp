@@ -8,6 +8,7 @@
 #include <tilelab/explain.hpp>
 #include <tilelab/trace.hpp>
 
+#include "analysis/range_checks.hpp"
 #include "execution/executor.hpp"
 #include "isa/operands.hpp"
 #include "support/text.hpp"
