@@ -5,9 +5,7 @@
 
 #include <tilelab/simulate.hpp>
 
-#include "lowering/lower_plan.hpp"
-#include "lowering/plan.hpp"
-#include "schedule/default_schedule.hpp"
+#include "passes/lower.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -36,11 +34,9 @@ auto& slowest_kernel(Run& report) {
 std::vector<Schedule> changes_to(const Experiment& experiment, const Report& report) {
   LowerOptions unforced = experiment.options;
   unforced.forced = {.fuse = unforced.forced.fuse};
-  const Plan plan =
-      plan_of(experiment.graph.function, experiment.schedule, experiment.machine, unforced, GivenSchedules::only_fuse);
-  const Report usual = time_program(lower_plan(plan, [&](const auto& group, const Program& program) {
-    return choose_schedule(group, program, experiment.machine.cores());
-  }));
+  const ScheduledPlan plan = schedule_graph(experiment.graph.function.graph(), experiment.schedule, experiment.machine,
+                                            unforced, GivenSchedules::only_fuse);
+  const Report usual = time_program(plan.plan.program);
   const KernelReport& own = slowest_kernel(report);
   const KernelReport& chosen = slowest_kernel(usual);
   std::vector<Schedule> changes;

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "program/references.hpp"
 
 namespace tilelab::internal {
 
@@ -47,7 +46,8 @@ struct Group {
   Machine machine{};
   /// Where the user gave the tile, for error messages.
   std::string tile_key = "schedule.tile";
-  bool merges_partials = false;
+  /// If it merges the partial results of a split reduction: the cores that made them.
+  std::optional<int> merges_partials{};
 
   /// The group that `root` starts.
   static Group of(std::shared_ptr<const Node> root, const Schedule& schedule);
@@ -55,6 +55,7 @@ struct Group {
   Group with_only(Node variant, int first_input, int result) const;
 
   const Node& root() const { return *members.back().node; }
+  int most_cores() const { return merges_partials.value_or(machine.cores()); }
   AxisSet reduced() const { return root().reduced(); }
   /// The place among `members` of the node with that id, or -1.
   int place_of(int node) const;
@@ -99,7 +100,6 @@ struct Plan {
     std::string why_separate{};
   };
   std::vector<Entry> entries;
-  NeededTraffic traffic{};
 };
 
 }  // namespace tilelab::internal

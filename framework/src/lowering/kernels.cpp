@@ -7,9 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "schedule/default_schedule.hpp"
 #include "support/arithmetic.hpp"
-#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -31,30 +29,6 @@ std::vector<Placement> place_buffers(const Tiling& tiling, Kernel& kernel) {
   return placements;
 }
 
-/// The same reduction over the partial results. It can't be split again, so they are merged in a fixed order.
-std::shared_ptr<const Group> merging_group(const Choice& split) {
-  const Group& group = split.tiling->group();
-  Node node = group.root();
-  node.input_types.clear();
-  for (const GlobalTensor& partials : partials_of(split)) node.input_types.push_back(partials.type);
-  auto operation = std::make_shared<Operation>(Operation{
-      .result = node.type, .reduction = node.operation->reduction, .slack_value = node.operation->slack_value});
-  Reduction& reduction = *operation->reduction;
-  reduction.combine = [merge = std::exchange(reduction.merge, nullptr), count = reduction.accumulator.size()](
-                          Tile& tile, const Views& totals, const View& first) {
-    Views partials = first;
-    while (partials.size() < count) partials.push_back(tile.load(static_cast<int>(partials.size()), tile.box()));
-    merge(tile, totals, partials);
-  };
-  reduction.lanewise = false;
-  operation->access.assign(node.input_types.size(), Access::aligned(node.space(), node.space()));
-  node.operation = operation;
-  auto merging =
-      std::make_shared<Group>(group.with_only(node, split.tiling->partials().value(), group.members.back().tensor));
-  merging->merges_partials = true;
-  return merging;
-}
-
 }  // namespace
 
 Kernel place_kernel(const Choice& choice) {
@@ -74,7 +48,7 @@ Kernel place_kernel(const Choice& choice) {
   }
   loops.partials = tiling.partials().value_or(INT_MAX);
   loops.result_bytes = volume(group.root().operation->result.shape()) * size_of(group.root().operation->result.dtype());
-  loops.is_avoidable = group.merges_partials;
+  loops.is_avoidable = group.merges_partials.has_value();
   kernel.loops = std::make_shared<KernelLoops>(std::move(loops));
   return kernel;
 }
@@ -89,21 +63,27 @@ std::vector<GlobalTensor> partials_of(const Choice& split) {
   return tensors;
 }
 
-Kernel merging_kernel(const Choice& split, const Program& program) {
-  return place_kernel(choose_schedule(merging_group(split), program, split.distribution().cores));
-}
-
-void append_kernels(Program& program, const Choice& choice) {
-  program.kernels.push_back(place_kernel(choice));
-  const std::optional<int> partials = choice.tiling->partials();
-  if (!partials) return;
-  if (*partials != std::ssize(program.tensors)) throw InternalError("partial results must be the next tensor");
-  std::ranges::move(partials_of(choice), std::back_inserter(program.tensors));
-  program.kernels.back().why_separate = fmt::format(
-      "{} goes through global memory: several cores share each result, and only a kernel's end makes them wait for "
-      "each other.",
-      quote(program.tensors[*partials].name));
-  program.kernels.push_back(merging_kernel(choice, program));
+std::shared_ptr<const Group> merging_group(const Choice& split) {
+  const Group& group = split.tiling->group();
+  Node node = group.root();
+  node.input_types.clear();
+  for (const GlobalTensor& partials : partials_of(split)) node.input_types.push_back(partials.type);
+  auto operation = std::make_shared<Operation>(Operation{
+      .result = node.type, .reduction = node.operation->reduction, .slack_value = node.operation->slack_value});
+  Reduction& reduction = *operation->reduction;
+  reduction.combine = [merge = std::exchange(reduction.merge, nullptr), count = reduction.accumulator.size()](
+                          Tile& tile, const Views& totals, const View& first) {
+    Views partials = first;
+    while (partials.size() < count) partials.push_back(tile.load(static_cast<int>(partials.size()), tile.box()));
+    merge(tile, totals, partials);
+  };
+  reduction.lanewise = false;
+  operation->access.assign(node.input_types.size(), Access::aligned(node.space(), node.space()));
+  node.operation = operation;
+  auto merging =
+      std::make_shared<Group>(group.with_only(node, split.tiling->partials().value(), group.members.back().tensor));
+  merging->merges_partials = split.distribution().cores;
+  return merging;
 }
 
 }  // namespace tilelab::internal

@@ -18,10 +18,7 @@ Kernel place_kernel(const Choice& choice);
 
 /// The tensors in which a split reduction's cores leave their results, one for each accumulator.
 std::vector<GlobalTensor> partials_of(const Choice& split);
-/// The kernel that merges those, under its default schedule. `program` has those tensors.
-Kernel merging_kernel(const Choice& split, const Program& program);
-
-/// Appends the group's kernel. A split reduction also appends its partial results, and a kernel that merges them.
-void append_kernels(Program& program, const Choice& choice);
+/// The same reduction over those tensors. It can't be split again, so they are merged in a fixed order.
+std::shared_ptr<const Group> merging_group(const Choice& split);
 
 }  // namespace tilelab::internal

@@ -1,5 +1,4 @@
-// Cuts a graph into groups, and gives global memory to what passes between them. Fusion first takes all that it can.
-// Where a kernel then turns out too large for the UB or too slow, ops are kept out of it, and the graph is cut again.
+// Gives global memory to what passes between the groups of a cut graph.
 #include "lowering/plan.hpp"
 
 #include <fmt/core.h>
@@ -7,36 +6,12 @@
 #include <algorithm>
 #include <set>
 
-#include "lowering/fusion_review.hpp"
-#include "lowering/needed_traffic.hpp"
 #include "machine/machine_model.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
-
-/// Throws `Error` for a tile, a core count or a buffer count out of range. Its key is `prefix` and the key's name.
-void validate(const Schedule& schedule, const std::string& prefix) {
-  for (const int64_t extent : schedule.tile) {
-    if (extent < 1) throw Error(prefix + "tile", fmt::format("a tile can't be {} long. Use 1 or more.", extent));
-  }
-  if (schedule.cores && *schedule.cores < 1)
-    throw Error(prefix + "cores", fmt::format("a kernel can't run on {} cores. Use 1 or more.", *schedule.cores));
-  if (schedule.buffers && (*schedule.buffers < 1 || *schedule.buffers > max_buffers)) {
-    throw Error(prefix + "buffers",
-                fmt::format("a kernel can't have {} buffers. Use 1 to {}.", *schedule.buffers, max_buffers));
-  }
-}
-
-/// Only the values in force are checked, so that a forced one can stand in for a bad one.
-Schedule effective(const Node& node, const Schedule& graph_schedule, const Schedule& forced) {
-  const Schedule own = forced.over(node.schedule);
-  if (node.schedule != Schedule()) validate(own, node.where + ".schedule.");
-  Schedule all = own.over(graph_schedule);
-  if (node.operation) validate(all, "schedule.");
-  return all;
-}
 
 /// Gives the group's results their tensors, and adds it to the plan. `tensor_of` is by node.
 void add_entry(Plan& plan, Group group, std::vector<int>& tensor_of) {
@@ -128,36 +103,14 @@ Plan plan_of_cut(const Graph& graph, std::vector<Group> cut, const Reasons& apar
   return plan;
 }
 
-Plan plan_of(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options,
-             GivenSchedules given) {
-  if (function.graph().outputs.empty()) throw Error("outputs", "the graph has no output. Name at least one.");
-  validate(options.forced, option_name(""));
-  const auto graph = flatten_graph(function.graph(), options.symbols);
-  std::vector<Schedule> schedules;
-  for (const Node& node : graph->nodes) {
-    schedules.push_back(given == GivenSchedules::whole
-                            ? effective(node, schedule, options.forced)
-                            : options.forced.over({.fuse = node.schedule.over(schedule).fuse}));
-    if (auto& cores = schedules.back().cores) cores = std::min(*cores, machine.cores());  // "at most"
-  }
-  Plan plan;
-  FusionReview review(*graph);
-  for (bool is_settled = false; !is_settled;) {
-    Reasons apart = review.barred();
-    plan = plan_of_cut(*graph, fuse(graph, schedules, apart), apart, machine, options);
-    is_settled = true;
-    for (const Plan::Entry& entry : plan.entries) {
-      if (entry.needs_kernel && review.objects_to(entry.group, plan.program)) is_settled = false;
-    }
-  }
-  plan.traffic = needed_traffic(*graph, machine);
+void require_global_memory(const Plan& plan) {
+  const Machine& machine = plan.program.machine;
   const int64_t needed = peak_global_bytes(plan);
   const auto available = static_cast<int64_t>(machine.model().memory_bytes.value);
   if (needed > available) {
     throw Error("", fmt::format("the tensors need {} of global memory at once, but {} has {}. Use smaller shapes.",
                                 byte_size(needed), shortened(machine.name()), byte_size(available)));
   }
-  return plan;
 }
 
 }  // namespace tilelab::internal

@@ -1,4 +1,4 @@
-// Cuts a graph into the groups that become kernels.
+// Gives global memory to what passes between the groups of a cut graph.
 #pragma once
 
 #include <tilelab/lower.hpp>
@@ -7,15 +7,11 @@
 
 namespace tilelab::internal {
 
-/// How much of the graph's and the ops' schedules counts. A forced one always counts whole.
-enum class GivenSchedules : std::uint8_t { whole, only_fuse };
-
-/// Gives global memory to what passes between the groups that `fuse` made of a flat graph. `Plan::traffic` stays empty.
+/// Gives global memory to what passes between the groups that `fuse` made of a flat graph.
 Plan plan_of_cut(const Graph& graph, std::vector<Group> cut, const Reasons& apart, const Machine& machine,
                  const LowerOptions& options);
 
-/// Binds symbols, drops unused ops, turns views into aliases and fuses the rest into groups.
-Plan plan_of(const Function& function, const Schedule& schedule, const Machine& machine, const LowerOptions& options,
-             GivenSchedules given = GivenSchedules::whole);
+/// Throws `Error` if the tensors that are alive at once pass the machine's memory.
+void require_global_memory(const Plan& plan);
 
 }  // namespace tilelab::internal

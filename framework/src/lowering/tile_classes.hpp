@@ -55,37 +55,6 @@ class TileClasses {
   /// In the order of their ids.
   void for_each(const std::function<void(const Members&)>& visit) const;
 
-  /// Tells which tiles the walk meets before the one at `index`: each call of `visit(first, end, share)` stands for
-  /// that share of the tiles of each class with an id from `first` up to `end`.
-  template <typename Visit>
-  void for_each_share_before(const Dims& index, const Visit& visit) const {
-    const ClassLevel* level = &top_;
-    int64_t id = 0;
-    double share = 1;
-    for (const int64_t axis : axes_) {
-      const auto passed = [&](int64_t from, int64_t to, double part) {
-        if (from < to && part > 0)
-          visit(id + level->classes_before(from), id + level->classes_before(to), share * part);
-      };
-      const auto& [first, count, period, first_class] = *level->segment_at(index[static_cast<int>(axis)]);
-      const int64_t inside = index[static_cast<int>(axis)] - first;
-      const int64_t residue = inside % period;
-      // The classes before `longer` have one tile more than the others, and those before `residue` one more behind
-      // them.
-      const int64_t longer = count % period;
-      const auto members = [&, rounds = count / period](int64_t of) { return real(rounds + (of < longer ? 1 : 0)); };
-      const std::array edges = {int64_t{0}, std::min(residue, longer), std::max(residue, longer), period};
-      passed(0, first_class, 1);
-      for (std::size_t edge = 0; edge + 1 < edges.size(); ++edge) {
-        passed(first_class + edges[edge], first_class + edges[edge + 1],
-               real(inside / period + (edges[edge] < residue ? 1 : 0)) / members(edges[edge]));
-      }
-      share /= members(residue);
-      id += level->classes_before(first_class + residue);
-      level = &level->under(first_class + residue);
-    }
-  }
-
  private:
   int rank_ = 0;
   Dims axes_;

@@ -14,6 +14,15 @@ Shape fit_tile(std::span<const int64_t> tile, const Shape& space) {
   return fitted;
 }
 
+Shape tile_of_rows(const Shape& space, int64_t elements) {
+  Shape tile = space;
+  for (int axis = space.rank() - 1; axis >= 0; --axis) {
+    tile[axis] = std::max<int64_t>(1, ceil_div(space[axis], std::max<int64_t>(1, ceil_div(space[axis], elements))));
+    elements = tile[axis] < space[axis] ? 1 : elements / tile[axis];
+  }
+  return tile;
+}
+
 TileGrid::TileGrid(const Shape& space, const Shape& tile, AxisSet reduced)
     : space_(space), tile_(tile), reduced_(reduced), counts_(space) {
   // With no terms to combine, there is nothing to cut up.

@@ -11,6 +11,9 @@ namespace tilelab::internal {
 /// `tile` aligned to the last axes of `space` and clamped to it.
 Shape fit_tile(std::span<const int64_t> tile, const Shape& space);
 
+/// At most `elements`, as one contiguous run: whole last axes, and part of the one before them.
+Shape tile_of_rows(const Shape& space, int64_t elements);
+
 /// The tiles of a space. They are walked in row-major order, with the reduced axes innermost.
 class TileGrid {
  public:

@@ -15,23 +15,6 @@
 namespace tilelab::internal {
 namespace {
 
-/// Visits what runs once for each accumulator, `count` times in all.
-void visit_ends(TileClass tiles, int64_t count, const std::function<void(const TileClass&)>& visit) {
-  const TileCode& code = *tiles.code;
-  tiles.count = count;
-  for (const auto& range :
-       {std::pair(code.prologue_end, code.body_begin), std::pair(code.body_end, static_cast<int>(code.ops.size()))}) {
-    std::tie(tiles.first_op, tiles.end_op) = range;
-    visit(tiles);
-  }
-}
-
-/// Without a loop over reduced tiles, each tile runs all of its code.
-OpRange repeated_part(const TileCode& code, const TileGrid& grid) {
-  if (grid.tiles_per_result() > 1) return {&code, code.body_begin, code.body_end};
-  return {&code, code.prologue_end, static_cast<int>(code.ops.size())};
-}
-
 Dims sample_index(const TileGrid& grid, int64_t sample) {
   // Steps that are roots of primes spread evenly, and fall in with no period of the grid. With one for each axis, all
   // tile shapes are sampled at about the same places, so none wins by luck.
@@ -46,6 +29,25 @@ Dims sample_index(const TileGrid& grid, int64_t sample) {
 
 /// With more code than this, tiles are expanded anew for each reader, so that memory doesn't grow with their number.
 int64_t most_kept_ops(const TileGrid& grid, int64_t classes) { return grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13; }
+
+/// The sampled tiles in turn, for as many tiles as the grid has.
+std::shared_ptr<const LoopTree> loop_over_sample(const std::vector<TileCode>& sample, const TileGrid& grid) {
+  auto tree = std::make_shared<LoopTree>(LoopTree{BodyStore(INT64_MAX)});
+  LoopNode loop{.axis = zero_entry, .count = ceil_div(grid.tiles(), std::ssize(sample))};
+  for (int64_t index = 0; index < std::ssize(sample); ++index) {
+    const TileCode& code = sample[index];
+    // What begins and finishes a long reduction is too little to count.
+    const bool is_long = grid.tiles_per_result() > 1;
+    const int from = is_long ? code.body_begin : code.prologue_end;
+    const int to = is_long ? code.body_end : static_cast<int>(code.ops.size());
+    tree->bodies.append({{code.ops.begin() + from, code.ops.begin() + to},
+                         {code.offset_maps.begin() + from, code.offset_maps.begin() + to}});
+    loop.add({.kind = LoopNode::Kind::tile});
+    if (index + 1 == grid.tiles() % std::ssize(sample)) loop.add({.kind = LoopNode::Kind::stop});
+  }
+  tree->root.add(std::move(loop));
+  return tree;
+}
 
 /// A float sum of more additions in a row could lose more than softmax may.
 constexpr int64_t most_plain_steps = 64;
@@ -86,53 +88,37 @@ void Tiling::expand_tiles() {
   const Sampling& sampling = options_.sampling;
   TileExpander expander(*this);
   TileCode code;
-  const auto expand = [&](const Dims& index) {
+  const auto expand = [&](const Dims& index) -> const TileCode& {
     Interruption::check();
     expander.expand(grid_.box(index), code);
     expanded_ops_ += std::ssize(code.ops);
+    ++expanded_tiles_;
+    return code;
   };
-  TrafficCounter counter;
-  const ClassVisitor count_traffic = [&](const TileClass& tiles) {
-    for (int op = tiles.first_op; op < tiles.end_op; ++op) {
-      if (tiles.code->ops[op].tensor >= 0) counter.add(tiles, op);
-    }
-  };
+  std::vector<TileCode> sample;
   if (classes_ && sampling.tiles > 0 && classes_->count() > 1) {
     // A few classes of long code take as long as many of short code.
-    expand(sample_index(grid_, 0));
-    if (expanded_ops_ * classes_->count() > 2 * sampling.ops) {
+    if (std::ssize(expand(sample_index(grid_, 0)).ops) * classes_->count() > 2 * sampling.ops) {
       classes_.reset();
-      codes_.push_back(code);
+      sample.push_back(code);
     } else {
-      expanded_ops_ = 0;
+      expanded_ops_ = expanded_tiles_ = 0;
     }
   }
   if (classes_) {
-    // Each class has a transfer at least.
-    const int64_t most_ops = most_kept_ops(grid_, classes_->count());
-    const bool may_keep = classes_->count() <= most_ops;
-    TiledLoops loops(grid_, *classes_, most_ops, partials().has_value());
-    classes_->for_each([&](const TileClasses::Members& members) {
-      expand(members.first);
-      loops.add(members, code);
-      visit_class(members, code, 1, count_traffic);
-      if (may_keep && (members.id == 0 || expanded_ops_ <= most_ops)) codes_.push_back(code);
-    });
+    TiledLoops loops(grid_, *classes_, most_kept_ops(grid_, classes_->count()), partials().has_value());
+    classes_->for_each([&](const TileClasses::Members& members) { loops.add(members, expand(members.first)); });
     tree_ = loops.finish();
-    if (std::ssize(codes_) < classes_->count()) codes_ = std::vector<TileCode>();
-    traffic_ = counter.traffic();
   } else {
-    while (std::ssize(codes_) < sampling.tiles && expanded_ops_ <= sampling.ops) {
-      expand(sample_index(grid_, std::ssize(codes_)));
-      codes_.push_back(code);
-    }
-    for_each_sample(1, count_traffic);
-    traffic_ = counter.traffic();
-    // A sample doesn't tell which indices are read.
-    for (TensorTraffic& traffic : traffic_) {
-      const TensorType type = group_->type_of(traffic.tensor);
-      traffic.first_reads = std::min(traffic.read, volume(type.shape()) * size_of(type.dtype()));
-    }
+    while (std::ssize(sample) < std::min(sampling.tiles, grid_.tiles()) && expanded_ops_ <= sampling.ops)
+      sample.push_back(expand(sample_index(grid_, std::ssize(sample))));
+    tree_ = loop_over_sample(sample, grid_);
+  }
+  traffic_ = traffic_of({.tree = tree_});
+  // A sample doesn't tell which indices are read.
+  for (TensorTraffic& traffic : sampled() ? std::span(traffic_) : std::span<TensorTraffic>()) {
+    const TensorType type = group_->type_of(traffic.tensor);
+    traffic.first_reads = std::min(traffic.read, volume(type.shape()) * size_of(type.dtype()));
   }
   buffers_ = expander.buffers();
   has_gaps_ = expander.left_gaps();
@@ -140,10 +126,9 @@ void Tiling::expand_tiles() {
 
 int64_t Tiling::ops_to_walk() const {
   const int64_t classes = classes_ ? classes_->count() : TileClasses::of(*group_, grid_).value().count();
-  const int64_t of_a_tile = ceil_div(expanded_ops_, std::max<int64_t>(1, classes_ ? classes : std::ssize(codes_)));
-  const int64_t ops = classes * of_a_tile;
-  // Code that isn't kept is made for the layout, for two surveys, and for each tile.
-  return classes == 1 || ops <= most_kept_ops(grid_, classes) ? ops : 3 * ops + grid_.tiles() * of_a_tile;
+  const int64_t ops = classes * ops_of_a_tile();
+  // Code that isn't kept is packed, unpacked for two surveys, and unpacked again for each tile.
+  return classes == 1 || ops <= most_kept_ops(grid_, classes) ? ops : 3 * ops + grid_.tiles() * ops_of_a_tile();
 }
 
 std::optional<Shape> Tiling::lanes() const {
@@ -175,46 +160,6 @@ int64_t Tiling::ub_bytes(int slots) const {
     bytes = checked_add(bytes, checked_multiply(placed_bytes(buffer), buffer.rotates() ? slots : 1));
   }
   return bytes;
-}
-
-void Tiling::for_each_sample(int64_t parts, const ClassVisitor& visit) const {
-  const int64_t samples = std::ssize(codes_);
-  for (int64_t sample = 0; sample < samples; ++sample) {
-    const int64_t weight = grid_.tiles() * (sample + 1) / samples - grid_.tiles() * sample / samples;
-    visit({repeated_part(codes_[sample], grid_), weight});
-  }
-  if (grid_.tiles_per_result() > 1) visit_ends({{codes_.data()}}, grid_.result_tiles() * parts, visit);
-}
-
-void Tiling::visit_class(const TileClasses::Members& members, const TileCode& code, int64_t parts,
-                         const ClassVisitor& visit) const {
-  TileClass tiles{repeated_part(code, grid_), volume(members.counts)};
-  tiles.id = members.id;
-  tiles.reach[part_entry] = parts - 1;
-  tiles.step[part_entry] = 1;
-  int64_t results = 1;
-  bool begins_results = grid_.tiles_per_result() > 1;
-  for (int axis = 0; axis < members.first.rank(); ++axis) {
-    tiles.step[axis] = members.periods[axis] * grid_.tile()[axis];
-    tiles.reach[axis] = (members.counts[axis] - 1) * tiles.step[axis];
-    if (!grid_.reduced()[axis]) results *= members.counts[axis];
-    if (grid_.reduced()[axis] && members.first[axis] > 0) begins_results = false;
-  }
-  visit(tiles);
-  if (begins_results) visit_ends(tiles, results * parts, visit);
-}
-
-void Tiling::for_each_class(const Distribution& distribution, const ClassVisitor& visit) const {
-  if (!classes_) return for_each_sample(distribution.parts, visit);
-  TileExpander expander(*this, codes_.empty() ? buffers_ : std::vector<LogicalBuffer>());
-  TileCode transient;
-  classes_->for_each([&](const TileClasses::Members& members) {
-    Interruption::check();
-    if (codes_.empty()) expander.expand(grid_.box(members.first), transient);
-    const TileCode& code = codes_.empty() ? transient : codes_[members.id];
-    if (code.prologue_end > 0 && members.id == 0) visit({{&code, 0, code.prologue_end}, distribution.cores});
-    visit_class(members, code, distribution.parts, visit);
-  });
 }
 
 }  // namespace tilelab::internal

@@ -26,7 +26,7 @@ struct LogicalBuffer {
 
 /// How much of a tiling is expanded and kept.
 struct Sampling {
-  /// With more classes than this, it looks at a sample of the tiles, and is then good for estimates alone.
+  /// With more classes than this, it looks at a sample of the tiles, and is then good for prices alone.
   int64_t most_classes = INT64_MAX;
   int64_t tiles = 0;
   /// A sample ends at about so many micro-ops.
@@ -70,7 +70,7 @@ class Tiling {
   bool sampled() const { return !classes_; }
   /// Only if it isn't sampled.
   const TileClasses& classes() const { return classes_.value(); }
-  /// Without what a core loads once, before its first tile.
+  /// The traffic on one core, which loads its residents only once.
   const std::vector<TensorTraffic>& traffic() const { return traffic_; }
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
   int64_t placed_bytes(const LogicalBuffer& buffer) const;
@@ -81,33 +81,25 @@ class Tiling {
   std::shared_ptr<const Tiling> with_partials(int partials) const;
   /// Of its classes, or of its sample.
   int64_t expanded_ops() const { return expanded_ops_; }
+  int64_t ops_of_a_tile() const { return ceil_div(expanded_ops_, expanded_tiles_); }
   /// About how many micro-ops are expanded in making it with all its classes, and walking it once.
   int64_t ops_to_walk() const;
 
-  /// The code of each class by its id, or of each sampled tile. Empty if there is too much of it to keep.
-  const std::vector<TileCode>& codes() const { return codes_; }
-  /// The loops over its tiles, unless it is sampled.
+  /// The loops over its tiles. Those of a sample are good for prices alone.
   const std::shared_ptr<const LoopTree>& tree() const { return tree_; }
-  /// Visits each class or sampled tile.
-  void for_each_class(const Distribution& distribution, const std::function<void(const TileClass&)>& visit) const;
 
  private:
-  using ClassVisitor = std::function<void(const TileClass&)>;
-
   void expand_tiles();
-  void visit_class(const TileClasses::Members& members, const TileCode& code, int64_t parts,
-                   const ClassVisitor& visit) const;
-  void for_each_sample(int64_t parts, const ClassVisitor& visit) const;
 
   std::shared_ptr<const Group> group_;
   TileGrid grid_;
   Options options_;
   bool has_gaps_ = false;
   int64_t expanded_ops_ = 0;
+  int64_t expanded_tiles_ = 0;
   std::optional<TileClasses> classes_;
   std::vector<TensorTraffic> traffic_;
   std::vector<LogicalBuffer> buffers_;
-  std::vector<TileCode> codes_;
   std::shared_ptr<const LoopTree> tree_;
 };
 

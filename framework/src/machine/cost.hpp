@@ -110,6 +110,9 @@ class MemoryShare {
 
   /// For how long `bytes` hold the share, of which `main_bytes` go on to the main memory.
   Cost cost(double bytes, double main_bytes) const;
+  double cycles(double bytes, double main_bytes) const {
+    return std::max(main_cycles_per_byte_.value * main_bytes, l2_cycles_per_byte_.value * bytes);
+  }
 
  private:
   Parameter main_cycles_per_byte_;

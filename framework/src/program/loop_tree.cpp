@@ -51,6 +51,7 @@ class TreeWalker {
       if (node.kind == NodeKind::stop && is_last) break;
       for (int64_t copy = 0; node.kind == NodeKind::ops && copy < node.copies; ++copy) {
         // Micro-ops that follow a tile stay in its slot, and those that precede one take that one's.
+        run_.is_tile = false;
         if (!issue(body + copy, 1, zero_entry, 0, start > from ? last_slot_ : next_slot_)) return false;
       }
       for (int64_t copy = from > start && node.tiles > 0 ? (from - start) / node.tiles : 0;
@@ -70,6 +71,7 @@ class TreeWalker {
 
   bool run_tiles(int64_t body, int64_t count, int axis, int64_t stride) {
     const int slot = next_slot_;
+    run_.is_tile = true;
     last_slot_ = static_cast<int>(static_cast<std::uint32_t>(slot + count - 1) % static_cast<std::uint32_t>(slots_));
     next_slot_ = last_slot_ + 1 == slots_ ? 0 : last_slot_ + 1;
     return issue(body, count, axis, stride, slot);
@@ -115,6 +117,7 @@ class TreeLister {
         line.runs.reach[loop.axis] += (rounds - 1) * loop.step;
         if (rounds > 1) line.runs.step[loop.axis] = std::gcd(line.runs.step[loop.axis], loop.step);
         if (node.kind == NodeKind::tile || node.kind == NodeKind::ops) add_body(line.runs);
+        line.runs.is_tile = node.kind == NodeKind::tile;
         visit_(line);
         if (node.kind != NodeKind::loop) continue;
         list(line);

@@ -59,6 +59,8 @@ struct OpRange {
   int first_op = 0;
   int end_op = 0;
   int core = 0;
+  /// They are a tile of a loop, and not what comes before or after some tiles.
+  bool is_tile = false;
 };
 
 /// Neighbouring tiles on one core that share their code.

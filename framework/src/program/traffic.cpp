@@ -1,6 +1,8 @@
 // The bytes that a kernel moves to and from each tensor, and how many of them the L2 serves.
 #include "program/traffic.hpp"
 
+#include <map>
+
 #include "isa/operands.hpp"
 #include "support/arithmetic.hpp"
 
@@ -29,7 +31,23 @@ void cover(std::map<int64_t, int64_t>& ranges, int64_t from, int64_t to) {
   ranges.emplace_hint(next, from, to);
 }
 
-}  // namespace
+class TrafficCounter {
+ public:
+  /// Micro-op `index` of those tiles, which is a transfer.
+  void add(const TileClass& tiles, int index);
+  std::vector<TensorTraffic> traffic() const;
+
+ private:
+  struct Touched {
+    int64_t read = 0;
+    int64_t written = 0;
+    int element_size = 0;
+    /// By axis, the ranges of indices that are read: each one's end, under its start.
+    std::vector<std::map<int64_t, int64_t>> covered;
+  };
+
+  std::map<int, Touched> tensors_;
+};
 
 void TrafficCounter::add(const TileClass& tiles, int index) {
   const MicroOp& op = tiles.code->ops[index];
@@ -65,6 +83,18 @@ std::vector<TensorTraffic> TrafficCounter::traffic() const {
     traffic.push_back({tensor, touched.read, touched.written, std::min(touched.read, covered_bytes)});
   }
   return traffic;
+}
+
+}  // namespace
+
+std::vector<TensorTraffic> traffic_of(const KernelLoops& loops) {
+  TrafficCounter counter;
+  loops.for_each_class([&](const TileClass& tiles) {
+    for (int op = tiles.first_op; op < tiles.end_op; ++op) {
+      if (tiles.code->ops[op].tensor >= 0) counter.add(tiles, op);
+    }
+  });
+  return counter.traffic();
 }
 
 double L2Hits::of(int tensor, Pipe pipe) const {

@@ -1,10 +1,8 @@
 // The bytes that a kernel moves to and from each tensor, and how many of them the L2 serves.
 #pragma once
 
-#include <map>
-
 #include "machine/cost.hpp"
-#include "program/tile_code.hpp"
+#include "program/loop_tree.hpp"
 
 namespace tilelab::internal {
 
@@ -19,23 +17,7 @@ struct TensorTraffic {
   double footprint() const { return static_cast<double>(first_reads) + static_cast<double>(written); }
 };
 
-class TrafficCounter {
- public:
-  /// Micro-op `index` of those tiles, which is a transfer.
-  void add(const TileClass& tiles, int index);
-  std::vector<TensorTraffic> traffic() const;
-
- private:
-  struct Touched {
-    int64_t read = 0;
-    int64_t written = 0;
-    int element_size = 0;
-    /// By axis, the ranges of indices that are read: each one's end, under its start.
-    std::vector<std::map<int64_t, int64_t>> covered;
-  };
-
-  std::map<int, Touched> tensors_;
-};
+std::vector<TensorTraffic> traffic_of(const KernelLoops& loops);
 
 /// The share of a tensor's bytes that a kernel finds in L2, or leaves there without a write to main memory.
 struct L2Hits {

@@ -1,37 +1,36 @@
-// Lays a tile out with its rows on blocks and, where that differs, packed, and keeps the cheaper.
+// Lays a tile out in the UB, within the chip's rules if it can.
 #include "schedule/layouts.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "schedule/estimate.hpp"
+#include <tilelab/error.hpp>
+
+#include "schedule/tile_candidates.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
 
-/// The busiest pipe sets the pace, and the others count a little, since they never overlap it fully.
-double pipe_load(const Tiling& tiling, const Program& program) {
-  const Workload work = likely_workload(tiling, program);
-  return std::ranges::max(work.sum.cycles) + work.sum.total() / 4;
+std::shared_ptr<const Tiling> laid_out(const std::shared_ptr<const Group>& group, const Shape& tile, RowLayout layout,
+                                       const Sampling& sampling = {}) {
+  return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .sampling = sampling});
 }
 
-/// None for a tile with more loads than `sampling` allows.
-std::vector<std::shared_ptr<const Tiling>> both_layouts(const std::shared_ptr<const Group>& group, const Shape& tile,
-                                                        const Sampling& sampling) try {
-  const auto laid_out = [&](RowLayout layout) {
-    return std::make_shared<const Tiling>(group, tile, Tiling::Options{.layout = layout, .sampling = sampling});
-  };
-  std::vector tilings = {laid_out(RowLayout::on_blocks)};
-  if (tilings[0]->has_gaps()) tilings.push_back(laid_out(RowLayout::packed));
-  return tilings;
-} catch (const TooManyLoads&) {
-  return {};
+std::string remedy(const std::shared_ptr<const Group>& group, Shape tile) {
+  while (volume(tile) > 1) {
+    tile = halved(tile);
+    if (group->may_fit(tile) && !legal_layouts(group, tile, sampling_of(*group)).empty())
+      return fmt::format("Use a smaller tile, such as {}.", to_string(group->full_tile(tile)));
+  }
+  return "Use fewer buffers, no fusion, or a machine with a larger UB.";
 }
 
 }  // namespace
 
-Sampling sampling_of(const Group& group, int64_t tiles) {
+Sampling sampling_of(const Group& group) {
   // Irregular tiles differ as if at random, so a sample tells their mean. Classes between cuts give some cores more to
   // do than others, which only the classes themselves tell.
+  constexpr int64_t tiles = 24;
   Sampling sampling =
       group.is_irregular() ? Sampling{tiles, tiles, 32 * tiles} : Sampling{16 * tiles, 2 * tiles, 256 * tiles};
   if (group.schedule.tile.empty()) {
@@ -42,26 +41,40 @@ Sampling sampling_of(const Group& group, int64_t tiles) {
   return sampling;
 }
 
-std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
-                                   const Sampling& sampling, int64_t* expanded_ops) {
-  std::vector<std::shared_ptr<const Tiling>> tilings = both_layouts(group, tile, sampling);
-  if (expanded_ops != nullptr) {
-    if (tilings.empty()) *expanded_ops += sampling.most_loads;
+Layouts legal_layouts(const std::shared_ptr<const Group>& group, const Shape& tile, const Sampling& sampling,
+                      int64_t* expanded_ops) try {
+  Layouts layouts = {laid_out(group, tile, RowLayout::on_blocks, sampling)};
+  if (layouts[0]->has_gaps()) layouts.push_back(laid_out(group, tile, RowLayout::packed, sampling));
+  for (const auto& tiling : layouts) {
     // Long code falls out of the host's caches.
-    for (const auto& tiling : tilings) *expanded_ops += tiling->expanded_ops() * (tiling->expanded_ops() > 512 ? 2 : 1);
+    if (expanded_ops != nullptr) *expanded_ops += tiling->expanded_ops() * (tiling->expanded_ops() > 512 ? 2 : 1);
   }
-  std::erase_if(tilings, [](const auto& tiling) { return !tiling->fits(1); });
-  if (tilings.size() == 2 && pipe_load(*tilings[1], program) < pipe_load(*tilings[0], program))
-    std::swap(tilings[0], tilings[1]);
-
-  std::vector<LaidOut> layouts;
-  int buffers = 1;
-  for (const auto& tiling : tilings) {
-    const int least = buffers;
-    while (buffers <= max_buffers && tiling->fits(buffers)) ++buffers;
-    if (buffers > least) layouts.push_back({tiling, least, buffers - 1});
-  }
+  std::erase_if(layouts, [&](const auto& tiling) { return !tiling->fits(group->schedule.buffers.value_or(1)); });
   return layouts;
+} catch (const TooManyLoads&) {
+  if (expanded_ops != nullptr) *expanded_ops += sampling.most_loads;
+  return {};
+}
+
+bool is_far_too_large(const Group& group, const Shape& tile) {
+  return volume(group.full_tile(tile)) > (1 << 18) && group.tile_bytes(tile) > group.machine.ub_bytes();
+}
+
+std::shared_ptr<const Tiling> illegal_layout(const std::shared_ptr<const Group>& group, const Shape& tile) {
+  const Machine& machine = group->machine;
+  const int buffers = group->schedule.buffers.value_or(1);
+  std::string needed = "at least " + grouped(group->tile_bytes(tile));
+  if (!is_far_too_large(*group, tile)) {
+    for (const RowLayout layout : {RowLayout::on_blocks, RowLayout::packed, RowLayout::as_written}) {
+      auto tiling = laid_out(group, tile, layout);
+      if (tiling->ub_bytes(buffers) <= machine.ub_bytes()) return tiling;
+      needed = grouped(tiling->ub_bytes(buffers));
+    }
+  }
+  throw Error(group->tile_key, fmt::format("tile {} of {} needs {} bytes of UB with {}, but {} has {}. {}",
+                                           to_string(group->full_tile(tile)), quote(group->root().name), needed,
+                                           counted(buffers, "buffer"), shortened(machine.name()),
+                                           grouped(machine.ub_bytes()), remedy(group, tile)));
 }
 
 }  // namespace tilelab::internal

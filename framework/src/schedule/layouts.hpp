@@ -5,19 +5,20 @@
 
 namespace tilelab::internal {
 
-/// A tiling, and the buffer counts with which it is the one to use for its tile.
-struct LaidOut {
-  std::shared_ptr<const Tiling> tiling;
-  int least_buffers = 1;
-  int most_buffers = 1;
-};
+using Layouts = std::vector<std::shared_ptr<const Tiling>>;
 
-/// The legal layouts of a tile that fit the UB. For each count of buffers it is the cheapest that fits, whatever the
-/// cores, so that a tile and a count of buffers name one program. What it cost is added to `expanded_ops`.
-std::vector<LaidOut> legal_layouts(const std::shared_ptr<const Group>& group, const Program& program, const Shape& tile,
-                                   const Sampling& sampling = {}, int64_t* expanded_ops = nullptr);
+/// The tile with its rows on blocks and, where that differs, packed: those that fit with the group's buffers.
+/// The micro-ops that it expanded are added to `expanded_ops`.
+Layouts legal_layouts(const std::shared_ptr<const Group>& group, const Shape& tile, const Sampling& sampling = {},
+                      int64_t* expanded_ops = nullptr);
 
-/// Enough for a first estimate, from about so many tiles.
-Sampling sampling_of(const Group& group, int64_t tiles);
+/// Enough of a tiling for a first price.
+Sampling sampling_of(const Group& group);
+
+/// Whether the tile's own elements pass the UB by so much that it isn't worth expanding.
+bool is_far_too_large(const Group& group, const Shape& tile);
+
+/// For a tile without a legal layout: one that fits the whole UB. Throws `Error` if there is none.
+std::shared_ptr<const Tiling> illegal_layout(const std::shared_ptr<const Group>& group, const Shape& tile);
 
 }  // namespace tilelab::internal

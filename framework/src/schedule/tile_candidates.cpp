@@ -16,15 +16,6 @@ int64_t extent_for(int64_t size, int64_t parts) {
 
 }  // namespace
 
-Shape tile_of_rows(const Shape& space, int64_t elements) {
-  Shape tile = space;
-  for (int axis = space.rank() - 1; axis >= 0; --axis) {
-    tile[axis] = extent_for(space[axis], ceil_div(space[axis], elements));
-    elements = tile[axis] < space[axis] ? 1 : elements / tile[axis];
-  }
-  return tile;
-}
-
 Shape tile_of_block(const Shape& space, int64_t elements) {
   Shape tile = fit_tile(space, space);
   while (volume(tile) > elements) {

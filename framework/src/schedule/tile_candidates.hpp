@@ -7,9 +7,6 @@
 
 namespace tilelab::internal {
 
-/// At most `elements`, as one contiguous run: whole last axes, and part of the one before them.
-Shape tile_of_rows(const Shape& space, int64_t elements);
-
 /// At most `elements`, about as long on every axis. It suits ops that read across rows.
 Shape tile_of_block(const Shape& space, int64_t elements);
 

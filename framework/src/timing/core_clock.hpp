@@ -65,9 +65,10 @@ class CoreClock {
     int64_t shared = 0;
   };
 
-  CoreClock(std::size_t buffers, double latency_overlap)
-      : overlap_(static_cast<int64_t>(latency_overlap * overlap_unit)),
-        state_{.buffers = std::vector<BufferTimes>(buffers + first_buffer)} {}
+  explicit CoreClock(double latency_overlap) : overlap_(static_cast<int64_t>(latency_overlap * overlap_unit)) {}
+
+  /// Must come before the first micro-op. A search leaves most clocks unused.
+  void prepare(std::size_t buffers) { state_.buffers.resize(buffers + first_buffer); }
 
   /// Returns the micro-op's start. It ends when its pipe is next free.
   int64_t issue(Pipe pipe, const Buffers& uses, const Demand& demand) {

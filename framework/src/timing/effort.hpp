@@ -7,20 +7,23 @@
 namespace tilelab::internal::effort {
 
 inline constexpr std::int64_t per_second = 100'000'000;
-/// What one kernel's search may spend.
+/// What one kernel's search may spend on its default schedule, and in `tune`. Few kernels come near either.
+inline constexpr std::int64_t of_a_default = 10'000'000;
 inline constexpr std::int64_t of_a_search = 140'000'000;
+/// After so much, the rest of a race's tiles are taken to go as the first did.
+inline constexpr std::int64_t of_a_rough_race = 3'000;
+inline constexpr std::int64_t of_a_fine_race = 20'000;
 
 // For each micro-op.
 inline constexpr std::int64_t expanding = 120;
 inline constexpr std::int64_t pricing = 30;
 inline constexpr std::int64_t pricing_at_each_alignment = 50;
 
-inline constexpr std::int64_t starting_a_core = 20;
+inline constexpr std::int64_t starting_a_race = 250;
 inline constexpr std::int64_t starting_a_run = 5;
 inline constexpr std::int64_t looking_up_a_stretch = 20;
-/// For each count of cores, and for each core that may be the busiest.
+/// For each count of cores.
 inline constexpr std::int64_t bounding = 10;
 inline constexpr std::int64_t starting_a_layout = 10 * expanding;
-inline constexpr std::int64_t splitting = 10 * expanding;
 
 }  // namespace tilelab::internal::effort

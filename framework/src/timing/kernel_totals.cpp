@@ -6,6 +6,7 @@
 
 #include "isa/opcodes.hpp"
 #include "support/arithmetic.hpp"
+#include "timing/l2.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -17,11 +18,11 @@ class TotalsBuilder {
   void add(const TileClass& tiles, int index) {
     const MicroOp& op = tiles.code->ops[index];
     totals_.micro_ops[index_of(op.opcode)] += tiles.count;
-    op.tensor < 0 ? add_vector_op(op, tiles.count) : counter_.add(tiles, index);
+    if (op.tensor < 0) add_vector_op(op, tiles.count);
   }
 
   KernelTotals finish() {
-    totals_.traffic = counter_.traffic();
+    totals_.traffic = traffic_of(*kernel_.loops);
     const std::vector<int64_t>& needed = kernel_.loops->needed_elements;
     for (const auto& [key, work] : arithmetic_) {
       totals_.least_vector_cycles +=
@@ -51,7 +52,6 @@ class TotalsBuilder {
   const Program& program_;
   const Kernel& kernel_;
   KernelTotals totals_;
-  TrafficCounter counter_;
   std::map<std::pair<int, Opcode>, Arithmetic> arithmetic_;
 };
 
@@ -63,6 +63,18 @@ KernelTotals totals_of(const Program& program, const Kernel& kernel) {
     for (int op = tiles.first_op; op < tiles.end_op; ++op) builder.add(tiles, op);
   });
   return builder.finish();
+}
+
+std::vector<L2Hits> l2_residency(const Program& program, const std::vector<KernelTotals>& all_totals) {
+  L2 l2(program);
+  std::vector<L2Hits> residency(all_totals.size());
+  for (int run = program.cache == Cache::warm ? 2 : 1; run > 0; --run) {
+    for (std::size_t kernel = 0; kernel < all_totals.size(); ++kernel) {
+      residency[kernel] = l2.residency(all_totals[kernel].traffic);
+      l2.run(all_totals[kernel].traffic);
+    }
+  }
+  return residency;
 }
 
 }  // namespace tilelab::internal

@@ -10,8 +10,8 @@ namespace tilelab::internal {
 /// What a kernel does in all, known before any of it runs.
 struct KernelTotals {
   std::array<int64_t, opcode_count> micro_ops{};
-  std::vector<TensorTraffic> traffic;
-  Lanes lanes;
+  std::vector<TensorTraffic> traffic{};
+  Lanes lanes{};
   /// The arithmetic that any schedule must do, on full repeats.
   double least_vector_cycles = 0;
 };

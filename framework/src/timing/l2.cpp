@@ -1,55 +1,59 @@
-// Which share of each tensor a kernel finds in the L2.
+// What the L2 holds while a program's kernels run, one after another.
+#include "timing/l2.hpp"
+
 #include "support/arithmetic.hpp"
-#include "timing/kernel_totals.hpp"
 
 namespace tilelab::internal {
-namespace {
 
-/// What a kernel's stores add to the L2's backlog costs it no write to main memory. `stored` sums the run's misses.
-void keep_stores(const MachineModel& machine, const KernelTotals& totals, L2Hits& hits, double& stored) {
-  double missing = 0;
-  for (const TensorTraffic& traffic : totals.traffic)
-    missing += real(traffic.written) * (1 - hits.of(traffic.tensor, Pipe::MTE3));
-  const double kept = l2_backlog(machine, stored + missing) - l2_backlog(machine, stored);
-  stored += missing;
-  for (L2Hits::Entry& entry : hits.entries) entry.write += (1 - entry.write) * share(kept, missing);
+L2 L2::branch() const {
+  L2 other(*program_);
+  other.trunk_ = this;
+  other.passed_ = passed_;
+  other.working_set_ = working_set_;
+  other.stored_ = stored_;
+  return other;
 }
 
-}  // namespace
+const L2::Touch* L2::find(int tensor) const {
+  const auto found = touches_.find(program_->storage_of(tensor));
+  if (found != touches_.end()) return &found->second;
+  return trunk_ != nullptr ? trunk_->find(tensor) : nullptr;
+}
 
-std::vector<L2Hits> l2_residency(const Program& program, const std::vector<KernelTotals>& all_totals) {
-  // However long ago a tensor was touched, no more than all the tensors together can have pushed it out.
-  std::vector<double> sizes(program.tensors.size());
-  double working_set = 0;
-  for (const KernelTotals& totals : all_totals) {
-    for (const TensorTraffic& traffic : totals.traffic) {
-      double& size = sizes[program.storage_of(traffic.tensor)];
-      working_set += std::max(0.0, traffic.footprint() - size);
-      size = std::max(size, traffic.footprint());
-    }
-  }
+double L2::hit_on(int tensor) const {
+  const Touch* touch = find(tensor);
+  return touch == nullptr ? 0 : l2_survival(program_->machine.model(), std::min(passed_ - touch->passed, working_set_));
+}
 
-  std::vector<L2Hits> residency(all_totals.size());
-  std::vector<std::optional<double>> last_touched(program.tensors.size());
-  double passed = 0;
-  double stored = 0;
-  for (int run = program.cache == Cache::warm ? 2 : 1; run > 0; --run) {
-    for (std::size_t kernel = 0; kernel < all_totals.size(); ++kernel) {
-      residency[kernel].entries.clear();
-      for (const TensorTraffic& traffic : all_totals[kernel].traffic) {
-        const std::optional<double>& then = last_touched[program.storage_of(traffic.tensor)];
-        const double hit = then ? l2_survival(program.machine.model(), std::min(passed - *then, working_set)) : 0;
-        residency[kernel].entries.push_back({traffic.tensor, hit, hit});
-      }
-      keep_stores(program.machine.model(), all_totals[kernel], residency[kernel], stored);
-      const double start = passed;
-      for (const TensorTraffic& traffic : all_totals[kernel].traffic) {
-        last_touched[program.storage_of(traffic.tensor)] = start;
-        passed += traffic.footprint();
-      }
-    }
+double L2::missing_stores(std::span<const TensorTraffic> traffic) const {
+  double missing = 0;
+  for (const TensorTraffic& each : traffic) missing += real(each.written) * (1 - hit_on(each.tensor));
+  return missing;
+}
+
+L2Hits L2::residency(std::span<const TensorTraffic> traffic) const {
+  // What the stores add to the backlog costs this kernel no write to main memory.
+  const MachineModel& machine = program_->machine.model();
+  const double missing = missing_stores(traffic);
+  const double kept = share(l2_backlog(machine, stored_ + missing) - l2_backlog(machine, stored_), missing);
+  L2Hits hits;
+  for (const TensorTraffic& each : traffic) {
+    const double hit = hit_on(each.tensor);
+    hits.entries.push_back({each.tensor, hit, hit + (1 - hit) * kept});
   }
-  return residency;
+  return hits;
+}
+
+void L2::run(std::span<const TensorTraffic> traffic) {
+  stored_ += missing_stores(traffic);
+  const double start = passed_;
+  for (const TensorTraffic& each : traffic) {
+    const Touch* before = find(each.tensor);
+    const double known = before != nullptr ? before->footprint : 0;
+    working_set_ += std::max(0.0, each.footprint() - known);
+    passed_ += each.footprint();
+    touches_[program_->storage_of(each.tensor)] = {start, std::max(known, each.footprint())};
+  }
 }
 
 }  // namespace tilelab::internal

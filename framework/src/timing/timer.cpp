@@ -17,30 +17,42 @@ KernelTiming::KernelTiming(const Program& timed_program, const Kernel& timed_ker
       hits(overall_hits(program.machine.model(), totals.traffic, residency)),
       memory(memory_share(program.machine.model(), kernel.cores, totals.traffic, hits)),
       launch(whole_cycles(launch_cost(program.machine.model(), kernel.cores).cycles)),
-      clocks(kernel.cores, CoreClock(kernel.ub.size(), program.machine.model().latency_overlap.value)) {}
+      clocks(kernel.cores, CoreClock(program.machine.model().latency_overlap.value)) {}
 
 int KernelTiming::critical_core() const {
   return static_cast<int>(std::ranges::max_element(clocks, {}, &CoreClock::end) - clocks.begin());
 }
 
 void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const {
-  const MachineModel& machine = timing_.program.machine.model();
+  const MachineModel& machine = timing_->program.machine.model();
   Transfer& transfer = priced.transfer;
-  transfer = {priced.pipe, transfer_bursts(priced.storage, op, box), 1, timing_.hits.of(op.tensor, priced.pipe)};
+  transfer = {priced.pipe, transfer_bursts(priced.storage, op, box), 1, timing_->hits.of(op.tensor, priced.pipe)};
   const auto latency = static_cast<int64_t>(latency_of(machine, priced.pipe, transfer.l2_hit));
-  const double bytes = real(moved_bytes(machine, transfer.bursts));
   priced.prices.clear();
   for (; transfer.alignment <= alignment_of(machine, 0, transfer.bursts); transfer.alignment *= 2) {
-    const Cost shared = timing_.memory.cost(bytes, main_bytes(machine, transfer));
     priced.prices.push_back(
-        {{whole_cycles(transfer_cost(machine, transfer).cycles), whole_cycles(shared.cycles), latency}});
+        {{whole_cycles(transfer_cost(machine, transfer).cycles), 0, latency}, main_bytes(machine, transfer)});
   }
+  share_memory(priced);
   priced.phase = priced.storage.phase(box.origin);
 }
 
+void Timer::share_memory(PricedOp& priced) const {
+  const double bytes = real(moved_bytes(timing_->program.machine.model(), priced.transfer.bursts));
+  for (Price& price : priced.prices)
+    price.demand.shared = whole_cycles(timing_->memory.cycles(bytes, price.main_bytes));
+}
+
+void Timer::start_over(KernelTiming& timing, bool remembers) {
+  timing_ = &timing;
+  remembers_ = remembers;
+  effort_ = pricing_effort_ = 0;
+  cache_.for_each([](Code& code) { code.is_stale = true; });
+}
+
 void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
-  const MachineModel& machine = timing_.program.machine.model();
-  const KernelLoops& loops = *timing_.kernel.loops;
+  const MachineModel& machine = timing_->program.machine.model();
+  const KernelLoops& loops = *timing_->kernel.loops;
   ops.resize(code.ops.size());
   for (std::size_t index = 0; index < ops.size(); ++index) {
     const MicroOp& op = code.ops[index];
@@ -62,7 +74,7 @@ void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
       priced.prices.assign(1, {{whole_cycles(priced.cost.cycles)}});
       continue;
     }
-    priced.storage = Storage(timing_.program.tensors[op.tensor].type);
+    priced.storage = Storage(timing_->program.tensors[op.tensor].type);
     priced.varies = !priced.storage.has_fixed_cost(op.box, static_cast<int64_t>(machine.line_bytes.value));
     priced.moving = priced.varies ? MovingAddress() : MovingAddress(priced.storage, op.box, code.offset_maps[index]);
     price_transfer(op, op.box, priced);
@@ -80,9 +92,9 @@ void Timer::follow_box(const TileRun& run, int64_t tile, int op, PricedOp& price
 }
 
 void Timer::book(PricedOp& priced) {
-  if (timing_.work.empty()) return;
-  const MachineModel& machine = timing_.program.machine.model();
-  CoreWork& core = timing_.work[core_];
+  if (timing_->work.empty()) return;
+  const MachineModel& machine = timing_->program.machine.model();
+  CoreWork& core = timing_->work[core_];
   PipeWork& pipe = core.pipes[index_of(priced.pipe)];
   for (std::size_t index = 0; index < priced.prices.size(); ++index) {
     const double times = real(std::exchange(priced.prices[index].unbooked, 0));
@@ -92,19 +104,19 @@ void Timer::book(PricedOp& priced) {
     Transfer transfer = priced.transfer;
     transfer.alignment = int64_t{1} << index;
     const double bytes = real(moved_bytes(machine, transfer.bursts));
-    const Cost shared = timing_.memory.cost(bytes, main_bytes(machine, transfer));
+    const Cost shared = timing_->memory.cost(bytes, main_bytes(machine, transfer));
     pipe.cost.add(transfer_cost(machine, transfer), times);
     pipe.bursts += real(transfer.bursts.count) * times;
     pipe.payload_bytes += real(transfer.bursts.count * transfer.bursts.length) * times;
     pipe.moved_bytes += bytes * times;
     pipe.latency += real(priced.prices[index].demand.latency) * times;
     core.memory.add(shared, times);
-    core.wasted_memory += (shared.cycles - timing_.memory.cost(bytes, bytes * (1 - transfer.l2_hit)).cycles) * times;
+    core.wasted_memory += (shared.cycles - timing_->memory.cost(bytes, bytes * (1 - transfer.l2_hit)).cycles) * times;
   }
 }
 
 void Timer::book_work() {
-  if (timing_.work.empty()) return;
+  if (timing_->work.empty()) return;
   cache_.for_each([&](Code& code) {
     for (PricedOp& priced : code.ops) book(priced);
   });
@@ -112,8 +124,8 @@ void Timer::book_work() {
 
 template <bool Observed>
 void Timer::time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>& ops) {
-  CoreClock& clock = timing_.clocks[run.core];
-  const int slots = timing_.kernel.loops->slots;
+  CoreClock& clock = timing_->clocks[run.core];
+  const int slots = timing_->kernel.loops->slots;
   effort_ += count * (run.end_op - run.first_op);
   int slot = run.slot;
   for (int64_t tile = 0; tile < count; ++tile) {
@@ -173,7 +185,8 @@ struct Timer::Stretch {
 bool Timer::can_repeat(const TileRun& run, Code& code) const {
   constexpr int64_t tiles_worth_memos = 1024;
   constexpr int64_t shortest_stretch = 8;
-  if (timing_.kernel.tiles < tiles_worth_memos || run.count < shortest_stretch || run.code_id < 0) return false;
+  if (!remembers_ || timing_->kernel.tiles < tiles_worth_memos || run.count < shortest_stretch || run.code_id < 0)
+    return false;
   const std::pair range(run.first_op, run.end_op);
   if (code.repeated.second > 0) return code.repeated == range && !code.pipes.empty();
   code.repeated = range;
@@ -186,7 +199,7 @@ bool Timer::can_repeat(const TileRun& run, Code& code) const {
   std::set<int> buffers;
   for (const PricedOp& priced : ops) {
     pipes.insert(priced.pipe);
-    for (const CoreClock::Buffers& uses : std::span(priced.buffers).first(timing_.kernel.loops->slots)) {
+    for (const CoreClock::Buffers& uses : std::span(priced.buffers).first(timing_->kernel.loops->slots)) {
       buffers.insert(uses.dst);
       buffers.insert(uses.sources.begin(), uses.sources.end());
     }
@@ -199,7 +212,7 @@ bool Timer::can_repeat(const TileRun& run, Code& code) const {
 void Timer::time_in_stretches(const TileRun& run, Code& code) {
   // A multiple of every slot count and of most periods of alignment, so that each stretch starts like the last.
   constexpr int64_t longest = 96;
-  CoreClock& clock = timing_.clocks[run.core];
+  CoreClock& clock = timing_->clocks[run.core];
   const auto ops = std::span(code.ops).subspan(run.first_op, run.end_op - run.first_op);
   for (int64_t left = run.count; left > 0; left -= longest) {
     const int64_t count = std::min(left, longest);
@@ -219,8 +232,17 @@ bool Timer::read(const TileRun& run) {
   core_ = run.core;
   Code& code = cache_.find(run, [&](Code& entry) {
     derive(*run.code, entry.ops);
-    effort_ += std::ssize(entry.ops) * (effort::pricing_at_each_alignment + (run.code_id < 0 ? effort::expanding : 0));
+    entry.is_stale = false;
+    (run.code_id < 0 ? effort_ : pricing_effort_) += std::ssize(entry.ops) * effort::pricing_at_each_alignment;
   });
+  if (std::exchange(code.is_stale, false)) {
+    code.memo = {};
+    for (PricedOp& priced : code.ops) {
+      if (is_transfer(priced.pipe)) share_memory(priced);
+    }
+    pricing_effort_ += std::ssize(code.ops);
+  }
+  timing_->clocks[run.core].prepare(timing_->kernel.ub.size());
   effort_ += effort::starting_a_run;
   for (int op = run.first_op; op < run.end_op; ++op) {
     PricedOp& priced = code.ops[op];
@@ -235,7 +257,7 @@ bool Timer::read(const TileRun& run) {
   } else {
     time_tiles<false>(run, run.count, code.ops);
   }
-  return timing_.clocks[run.core].end() <= deadline_;
+  return true;
 }
 
 }  // namespace tilelab::internal

@@ -58,13 +58,15 @@ struct TimedOp {
 /// The reader that times micro-ops. Each host thread has its own, for its own cores.
 class Timer final : public RunReader {
  public:
-  explicit Timer(KernelTiming& timing) : timing_(timing), cache_(*timing.kernel.loops) {}
+  explicit Timer(KernelTiming& timing) : timing_(&timing), cache_(*timing.kernel.loops) {}
 
   void observe(std::function<void(const TimedOp&)> observer) { observer_ = std::move(observer); }
-  /// Ends the walk once a core has passed this cycle.
-  void set_deadline(int64_t cycle) { deadline_ = cycle; }
-  /// The host work so far, in the units of effort.hpp.
-  int64_t effort() const { return effort_; }
+  /// Goes on to the same loops and buffers on other cores, and keeps what it has priced. Remembering stretches of
+  /// tiles pays only in a long walk.
+  void start_over(KernelTiming& timing, bool remembers);
+  /// The host work since then, in the units of effort.hpp, and the part of it that grows with the walk.
+  int64_t effort() const { return effort_ + pricing_effort_; }
+  int64_t walking_effort() const { return effort_; }
   bool read(const TileRun& run) override;
   /// Must follow the last walk, for `KernelTiming::work` to be complete.
   void book_work();
@@ -73,6 +75,7 @@ class Timer final : public RunReader {
   /// A transfer costs more the less its address is aligned, so it has a price for each power of two up to a line.
   struct Price {
     CoreClock::Demand demand;
+    double main_bytes = 0;
     /// How often it has run on `core_` since its work was last booked.
     int64_t unbooked = 0;
   };
@@ -105,6 +108,8 @@ class Timer final : public RunReader {
     std::vector<Pipe> pipes;
     std::vector<int> buffers;
     RunMemo memo;
+    /// Its prices are for the memory share of an earlier `start_over`.
+    bool is_stale = false;
   };
 
   struct Stretch;
@@ -113,15 +118,17 @@ class Timer final : public RunReader {
   bool can_repeat(const TileRun& run, Code& code) const;
   void time_in_stretches(const TileRun& run, Code& code);
   void price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const;
+  void share_memory(PricedOp& priced) const;
   void follow_box(const TileRun& run, int64_t tile, int op, PricedOp& priced);
   void book(PricedOp& priced);
   template <bool Observed>
   void time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>& ops);
 
-  KernelTiming& timing_;
+  KernelTiming* timing_;
   CodeCache<Code> cache_;
   std::function<void(const TimedOp&)> observer_;
-  int64_t deadline_ = INT64_MAX;
+  bool remembers_ = true;
+  int64_t pricing_effort_ = 0;
   int64_t effort_ = 0;
   int core_ = 0;
 };

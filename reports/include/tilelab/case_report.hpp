@@ -34,6 +34,7 @@ struct OutputReport {
 struct Tuning {
   /// By the name of each kernel's last op.
   std::vector<std::pair<std::string, Schedule>> schedules{};
+  int64_t cycles = 0;
   int64_t default_cycles = 0;
   /// The schedules that were given a lower bound, and those that it left worth timing.
   int64_t candidates = 0;

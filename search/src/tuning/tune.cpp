@@ -1,46 +1,67 @@
 // Tunes a graph kernel by kernel.
-#include "analysis/range_checks.hpp"
-#include "lowering/lower_plan.hpp"
-#include "lowering/plan.hpp"
+#include <tilelab/simulate.hpp>
+
+#include "passes/lower.hpp"
 #include "report/gap_reason.hpp"
-#include "schedule/default_schedule.hpp"
-#include "tuning/kernel_search.hpp"
 #include "tuning/tune_graph.hpp"
 
 namespace tilelab {
 namespace internal {
+namespace {
+
+/// Searches on from each kernel's default schedule, and writes the result into `graph` as an experiment file would.
+void pin_fastest_schedules(const ScheduledPlan& usual, const Allowance& allowance, Graph& graph, Tuning& tuning) {
+  Program program = usual.plan.program;
+  L2 l2 = first_l2(usual.plan, program);
+  const auto count = std::ranges::count(usual.plan.entries, true, &Plan::Entry::needs_kernel);
+  for (const auto& [group, needs_kernel, why_separate] : usual.plan.entries) {
+    if (!needs_kernel) continue;
+    Allowance own = allowance.part(count - std::ssize(tuning.schedules), count);
+    Budget budget{[&](int64_t spent) {
+      own.reach(0.99 * own.used(spent));
+      return own.used(spent) < 1 ? own.effort_left(spent) : 0;
+    }};
+    const Choice choice = choose_schedule(group, {program, l2}, true, &budget).choice;
+    own.reach(1);
+    append_kernels(program, l2, choice);
+    tuning.candidates += budget.candidates;
+    tuning.timed += budget.timed;
+    tuning.complete = tuning.complete && !budget.is_cut_short;
+
+    const Shape& tile = choice.tiling->grid().tile();
+    const Schedule fastest{{tile.begin(), tile.end()}, choice.cores, choice.buffers};
+    const std::string& name = tuning.schedules.emplace_back(group->root().name, fastest).first;
+    Node& op = graph.nodes[group->root().owner];
+    Schedule& pinned = name == op.name ? op.schedule : op.part_schedules[name.substr(op.name.size() + 1)];
+    pinned = fastest.over(pinned);
+  }
+}
+
+}  // namespace
 
 Tuned tune_graph(const Function& function, const Schedule& schedule, const Machine& machine,
                  const LowerOptions& options, const Allowance& allowance) {
-  const Plan plan = plan_of(function, schedule, machine, options, GivenSchedules::only_fuse);
-  // What a kernel finds in L2 hardly depends on any schedule, so the default ones tell it, and kernels are tuned apart.
-  std::vector<std::size_t> first_kernels;
-  const Program usual = lower_plan(plan, [&](const std::shared_ptr<const Group>& group, Program& program) {
-    first_kernels.push_back(program.kernels.size());
-    return choose_schedule(group, program, machine.cores());
-  });
-  const std::vector<L2Hits> residency = l2_residency(usual, check_and_total(usual));
-
+  Graph graph = function.graph();
+  for (Node& node : graph.nodes) {
+    node.schedule = {.fuse = node.schedule.fuse};
+    node.part_schedules.clear();
+  }
+  const Schedule unfixed{.fuse = schedule.fuse};
+  ScheduledPlan usual = schedule_graph(graph, unfixed, machine, options);
   Tuned tuned;
-  tuned.tuning.default_cycles = time_program(usual, 1).cycles;
-  tuned.program = lower_plan(plan, [&](const std::shared_ptr<const Group>& group, Program& program) {
-    // If the default splits a reduction, its second kernel is the one that stores the result.
-    const std::size_t index = tuned.tuning.schedules.size();
-    const std::size_t end = index + 1 < first_kernels.size() ? first_kernels[index + 1] : usual.kernels.size();
-    L2Hits found;
-    for (std::size_t kernel = first_kernels[index]; kernel < end; ++kernel)
-      found.entries.insert(found.entries.end(), residency[kernel].entries.begin(), residency[kernel].entries.end());
-    std::erase_if(found.entries,
-                  [&](const L2Hits::Entry& entry) { return entry.tensor >= std::ssize(plan.program.tensors); });
-    Choice choice = search_schedule(
-        group, program, found, tuned.tuning,
-        allowance.part(std::ssize(first_kernels) - static_cast<int64_t>(index), std::ssize(first_kernels)));
-    const Shape& tile = choice.tiling->grid().tile();
-    tuned.tuning.schedules.emplace_back(group->root().name,
-                                        Schedule{{tile.begin(), tile.end()}, choice.cores, choice.buffers});
-    return choice;
-  });
-  tuned.tuning.gap_reason = gap_reason(time_program(tuned.program, 1));
+  pin_fastest_schedules(usual, allowance, graph, tuned.tuning);
+  // Lowering the pinned graph anew makes the result just what its saved file gives.
+  tuned.program = finish_program(schedule_graph(graph, unfixed, machine, options));
+  Report report = time_program(tuned.program, 1);
+  Report usual_report = time_program(usual.plan.program, 1);
+  tuned.tuning.default_cycles = usual_report.cycles;
+  if (usual_report.cycles < report.cycles) {
+    tuned.program = finish_program(std::move(usual));
+    tuned.tuning.schedules.clear();
+    report = std::move(usual_report);
+  }
+  tuned.tuning.cycles = report.cycles;
+  tuned.tuning.gap_reason = gap_reason(report);
   return tuned;
 }
 

@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 #include <set>
+#include <tilelab/simulate.hpp>
 
 #include "graph/graph.hpp"
-#include "lowering/plan.hpp"
 #include "machine/machine_model.hpp"
 #include "suite/graph_writer.hpp"
 
@@ -23,18 +23,21 @@ void set_schedule(Json& owner, const Schedule* tuned) {
 }
 
 /// The graph's schedule is each op's own as well, so its tile may cut the rows of a reduction inside the kernel.
-bool stays_one_kernel(const Experiment& experiment, const Schedule& tuned) {
-  LowerOptions options = experiment.options;
-  options.forced = tuned.over(options.forced);
-  const Plan plan = plan_of(experiment.graph.function, experiment.schedule, experiment.machine, options);
-  return std::ranges::count(plan.entries, true, &Plan::Entry::needs_kernel) == 1;
+bool suits_the_whole_graph(Experiment experiment, const Tuning& tuning) try {
+  experiment.options.forced = tuning.schedules[0].second.over(experiment.options.forced);
+  return time_program(experiment.lowered()).cycles == tuning.cycles;
+} catch (const Error&) {
+  return false;
 }
 
 void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning) {
   // Fused ops take the schedule of their kernel's last op.
   const std::map<std::string, Schedule> schedules(tuning.schedules.begin(), tuning.schedules.end());
-  const bool one_kernel = schedules.size() == 1 && stays_one_kernel(experiment, schedules.begin()->second);
-  set_schedule(json, one_kernel ? &schedules.begin()->second : nullptr);
+  const bool one_kernel = schedules.size() == 1 && suits_the_whole_graph(experiment, tuning);
+  // Without tuned schedules the default stands, under what the flags fixed.
+  const Schedule& forced = experiment.options.forced;
+  const bool keeps_flags = schedules.empty() && !schedule_json(forced).empty();
+  set_schedule(json, one_kernel ? &schedules.begin()->second : keeps_flags ? &forced : nullptr);
   if (experiment.options.forced.fuse) json["schedule"]["fuse"] = *experiment.options.forced.fuse;
   std::set<std::string> written;
   for (const Node& node : experiment.graph.function.graph().nodes) written.insert(node.name);

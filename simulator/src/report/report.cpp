@@ -3,11 +3,11 @@
 
 #include "analysis/chip_rules.hpp"
 #include "analysis/races.hpp"
-#include "analysis/roofline.hpp"
 #include "isa/opcodes.hpp"
 #include "report/advice.hpp"
 #include "report/time_program.hpp"
 #include "support/arithmetic.hpp"
+#include "timing/roofline.hpp"
 
 namespace tilelab {
 

@@ -5,22 +5,8 @@
 #include <tilelab/trace.hpp>
 
 #include "support/parallel.hpp"
-#include "timing/effort.hpp"
 
 namespace tilelab {
-
-std::optional<int64_t> internal::kernel_cycles(const Program& program, const Kernel& kernel, const KernelTotals& totals,
-                                               const L2Hits& residency, const Race& race, int64_t& effort) {
-  KernelTiming timing(program, kernel, totals, residency);
-  Timer timer(timing);
-  timer.set_deadline(race.deadline - timing.launch);
-  const int walks = kernel.loops->walks();
-  bool in_time = true;
-  for (int step = 0; step < walks && in_time; ++step)
-    in_time = kernel.loops->walk((race.first_core + walks - step) % walks, timer);
-  effort += timer.effort() + effort::starting_a_core * kernel.cores;
-  return in_time ? std::optional(timing.cycles()) : std::nullopt;
-}
 
 Report time_program(const Program& program, int threads) {
   // Below this, waking a thread takes longer than the timing.

@@ -24,18 +24,6 @@ struct CheckedProgram {
   std::vector<L2Hits> residency;
 };
 
-/// A race of one kernel against the clock.
-struct Race {
-  int64_t deadline = INT64_MAX;
-  /// It goes first, as the likeliest to pass the deadline.
-  int first_core = 0;
-};
-
-/// A kernel's cycles, launch included. Gives up with nothing once they are sure to pass the deadline. Adds the host's
-/// work to `effort`, as `Timer::effort` counts it.
-std::optional<int64_t> kernel_cycles(const Program& program, const Kernel& kernel, const KernelTotals& totals,
-                                     const L2Hits& residency, const Race& race, int64_t& effort);
-
 /// Adds a kernel whose cores have all been timed.
 void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const KernelTiming& timing);
 

@@ -2,9 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "helpers/random_ops.hpp"
-#include "lowering/plan.hpp"
-#include "schedule/default_schedule.hpp"
-#include "schedule/estimate.hpp"
+#include "passes/lower.hpp"
+#include "schedule/bound.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -14,7 +13,7 @@ using Maker = std::function<Value(const Value&)>;
 Tiling tiling_of(const TensorType& type, const Maker& make, const Shape& tile) {
   Function function("classes");
   function.output("y", make(function.input("x", type)));
-  return {plan_of(function, {}, Machine(), {}).entries.back().group, tile, {}};
+  return {schedule_graph(function.graph(), {}, Machine(), {}).plan.entries.back().group, tile, {}};
 }
 
 TEST(TileClasses, AddUpUnderARaggedMask) {
@@ -40,8 +39,8 @@ TEST(TileClasses, RepeatAlongAReshape) {
 TEST(TileClasses, TheDefaultOfAHugeReshapeIsQuickToWalk) {
   Function function("regroup");
   function.output("y", reshape(function.input("x", {{1200, 1200, 1200}, DType::bf16, Layout::tile}), {600, -1, 100}));
-  const Plan plan = plan_of(function, {}, Machine(), {});
-  EXPECT_LE(choose_schedule(plan.entries.back().group, plan.program, 48).tiling->ops_to_walk(), 300'000);
+  const ScheduledPlan plan = schedule_graph(function.graph(), {}, Machine(), {});
+  EXPECT_LE(plan.entries.back().priced.value().choice.tiling->ops_to_walk(), 300'000);
 }
 
 /// A few ops whose tiles differ, fused, with a tile drawn at random.
@@ -66,26 +65,6 @@ struct DrawnKernel {
   Schedule schedule;
 };
 
-TEST(TileClassesProperty, SharesCountTheTilesBeforeAnyOne) {
-  for (std::uint64_t seed = 0; seed < 60; ++seed) {
-    const DrawnKernel drawn(seed);
-    const Plan plan = plan_of(drawn.function, drawn.schedule, Machine(), {});
-    const Choice choice = choose_schedule(plan.entries.back().group, plan.program, 48);
-    const TileGrid& grid = choice.tiling->grid();
-    std::vector<int64_t> sizes;
-    choice.tiling->classes().for_each([&](const auto& members) { sizes.push_back(volume(members.counts)); });
-    ASSERT_EQ(std::accumulate(sizes.begin(), sizes.end(), int64_t{0}), grid.tiles()) << seed;
-    for (int64_t position = 0; position < grid.tiles(); position += 1 + grid.tiles() / 50) {
-      double before = 0;
-      choice.tiling->classes().for_each_share_before(
-          grid.index(position), [&](int64_t first, int64_t end, double part) {
-            before += part * std::accumulate(sizes.begin() + first, sizes.begin() + end, 0.0);
-          });
-      ASSERT_NEAR(before, real(position), 1e-6) << seed;
-    }
-  }
-}
-
 TEST(TileClassesProperty, GiveTheRightElementsAndABoundBelowTheCycles) {
   int bounded = 0;
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
@@ -95,16 +74,12 @@ TEST(TileClassesProperty, GiveTheRightElementsAndABoundBelowTheCycles) {
     const Result result = simulate(program, {{input.name, Tensor::random(input.type)}});
     ASSERT_TRUE(result.verified()) << seed;
 
-    const Plan plan = plan_of(drawn.function, drawn.schedule, Machine(), {});
+    const ScheduledPlan plan = schedule_graph(drawn.function.graph(), drawn.schedule, Machine(), {});
     if (plan.entries.size() > 1) continue;
-    const auto [tiling, cores, buffers] = choose_schedule(plan.entries[0].group, plan.program, 48);
-    const Workload work =
-        workload_of(*tiling, plan.program, likely_residency(*tiling, plan.program), Assumption::best_case);
-    const Distribution distribution = tiling->grid().distribute(cores, false);
-    EXPECT_LE(least_cycles(*tiling, work, distribution, buffers, busiest_core(*tiling, work, distribution)),
-              real(result.report.cycles))
-        << seed;
-    EXPECT_LE(least_cycles_of_stores(tiling->group(), tiling->grid()), real(result.report.cycles)) << seed;
+    const Choice& choice = plan.entries[0].priced.value().choice;
+    const Bound bound(*choice.tiling, program, L2(program).residency(choice.tiling->traffic()));
+    EXPECT_LE(bound.cycles(choice.distribution(), choice.buffers), real(result.report.cycles)) << seed;
+    EXPECT_LE(Bound::of_grid(choice.tiling->group(), choice.tiling->grid()), real(result.report.cycles)) << seed;
     ++bounded;
   }
   EXPECT_GT(bounded, 100);

@@ -4,7 +4,6 @@
 
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
-#include "schedule/tile_candidates.hpp"
 #include "support/arithmetic.hpp"
 #include "tensor/storage.hpp"
 

@@ -1,11 +1,11 @@
 // Computes what a kernel must store. After an inexact op, the chain goes on from what the simulator really made there,
 // so that each op is held to its own bound and all the others to their bits.
-#include "lowering/reference.hpp"
+#include "reference/reference.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "lowering/exact_pass.hpp"
+#include "reference/exact_pass.hpp"
 #include "support/arithmetic.hpp"
 #include "support/locate.hpp"
 #include "tensor/boxes.hpp"

@@ -1,5 +1,5 @@
 // Goes back from the outputs, and asks each operator what it would load for the boxes that are needed of its result.
-#include "lowering/needed_traffic.hpp"
+#include "reference/needed_traffic.hpp"
 
 #include <algorithm>
 #include <set>

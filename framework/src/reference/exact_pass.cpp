@@ -1,11 +1,11 @@
 // Makes the terms and the program of the exact pass.
-#include "lowering/exact_pass.hpp"
+#include "reference/exact_pass.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <random>
 
-#include "schedule/default_schedule.hpp"
+#include "schedule/search.hpp"
 #include "tensor/boxes.hpp"
 
 namespace tilelab::internal {
@@ -69,7 +69,8 @@ std::optional<ExactPass> make_exact_pass(const Choice& choice, const Machine& ma
   pass.program.tensors = {{"terms", pass.terms.type(), true}, {node.name, node.type}};
   const auto group = std::make_shared<Group>(choice.tiling->group().with_only(node, 0, 1));
   group->schedule = {{grid.tile().begin(), grid.tile().end()}, choice.cores, 1};
-  append_kernels(pass.program, choose_schedule(group, pass.program, choice.cores));
+  L2 l2(pass.program);
+  append_kernels(pass.program, l2, choose_schedule(group, {pass.program, l2}).choice);
 
   // The smallest term moves the result by all of its size. Half of that leaves room for a mean's division.
   Expected wanted{

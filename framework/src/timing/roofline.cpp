@@ -1,5 +1,5 @@
 // The cycles that no schedule of a kernel can beat, and those that no cut of a graph into kernels can.
-#include "analysis/roofline.hpp"
+#include "timing/roofline.hpp"
 
 #include <map>
 #include <utility>
@@ -78,6 +78,13 @@ int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, c
              {tensor, residency.of(tensor, Pipe::MTE2), residency.of(tensor, Pipe::MTE3)});
   }
   return work.cycles(machine, true);
+}
+
+int64_t roofline_cycles(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency) {
+  LeastWork work;
+  for (std::size_t index = 0; index < traffic.size(); ++index)
+    work.add(machine, real(traffic[index].first_reads), real(traffic[index].written), residency.entries[index]);
+  return work.cycles(machine, false);
 }
 
 int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTotals>& all_totals) {

@@ -1,0 +1,43 @@
+// The bound that tells a search which schedules aren't worth timing. It never passes the timer's cycles.
+#pragma once
+
+#include "lowering/tiling.hpp"
+
+namespace tilelab::internal {
+
+class Bound {
+ public:
+  /// `program` has the tensors of the tiling's kernel, which finds `residency` in the L2.
+  Bound(const Tiling& tiling, const Program& program, const L2Hits& residency);
+
+  double cycles(const Distribution& distribution, int buffers) const;
+
+  /// For any schedule with that grid, from its stores alone and without expanding a tile.
+  static double of_grid(const Group& group, const TileGrid& grid);
+
+ private:
+  static constexpr double unknown = 1e300;
+
+  /// What the tiles ask of one pipe, with the memory to themselves.
+  struct PipeWork {
+    double cycles = 0;
+    /// The least of any tile: on the pipe, and until the pipe's first micro-op has landed and can free its buffer.
+    double least = unknown;
+    double least_turn = unknown;
+    /// The least that a tile which uses the pipe must do before its first micro-op there, and after its last.
+    double head = unknown;
+    double tail = unknown;
+  };
+
+  void add(const TileClass& tiles, const Program& program, const L2Hits& hits, const MemoryShare& memory);
+
+  const Tiling& tiling_;
+  std::vector<PipeWork> pipes_;
+  /// For how long all the transfers hold the whole memory.
+  double memory_ = 0;
+};
+
+/// The least that any kernel takes which loads and stores: one core's launch, and both latencies.
+double least_kernel_cycles(const MachineModel& machine);
+
+}  // namespace tilelab::internal

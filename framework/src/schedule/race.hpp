@@ -1,0 +1,47 @@
+// Times the schedules of one tiling, each only until it has fallen behind.
+#pragma once
+
+#include "lowering/kernels.hpp"
+#include "timing/l2.hpp"
+#include "timing/timer.hpp"
+
+namespace tilelab::internal {
+
+struct RaceRules {
+  /// The race is lost once its cycles pass this.
+  int64_t deadline = INT64_MAX;
+  /// With more work than this left, in the units of effort.hpp, some cores and their first tiles stand for the rest.
+  int64_t most_effort = INT64_MAX;
+  /// The place among the cores, from 0 to 1, of the one that is likeliest to be the last to finish. It goes first.
+  double slowest = 1;
+};
+
+struct RaceResult {
+  /// With the launch. Nothing if the race was lost.
+  std::optional<int64_t> cycles{};
+  double slowest = 1;
+  int64_t effort = 0;
+};
+
+/// Keeps the prices of the tiling's micro-ops from one race to the next.
+class Racer {
+ public:
+  /// `program` has the tensors of every schedule that is raced.
+  Racer(const Program& program, const L2& l2) : program_(program), l2_(l2) {}
+
+  /// Only of the choice's own kernel, and not of the one that merges a split reduction.
+  RaceResult race(const Choice& choice, const RaceRules& rules);
+  /// The traffic of the last race's kernel.
+  const std::vector<TensorTraffic>& traffic() const { return totals_.traffic; }
+
+ private:
+  const Program& program_;
+  const L2& l2_;
+  KernelTotals totals_;
+  /// The totals depend on the cores and the parts, if each core loads residents or stores partial results.
+  std::pair<int, int64_t> totalled_{0, 1};
+  /// By the count of buffers.
+  std::array<std::optional<Timer>, max_buffers + 1> timers_;
+};
+
+}  // namespace tilelab::internal

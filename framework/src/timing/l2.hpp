@@ -1,0 +1,43 @@
+// What the L2 holds while a program's kernels run, one after another.
+#pragma once
+
+#include <unordered_map>
+
+#include "program/traffic.hpp"
+
+namespace tilelab::internal {
+
+class L2 {
+ public:
+  /// An empty L2. `program` tells the machine, and which tensors share their storage.
+  explicit L2(const Program& program) : program_(&program) {}
+  /// The same state, in which to try kernels out. It must not outlive this one.
+  L2 branch() const;
+
+  /// The share of each tensor that a kernel with this traffic would find here, or leave here without a write to memory.
+  L2Hits residency(std::span<const TensorTraffic> traffic) const;
+  void run(std::span<const TensorTraffic> traffic);
+
+ private:
+  struct Touch {
+    /// How many bytes had passed when the last kernel that used the tensor began.
+    double passed = 0;
+    double footprint = 0;
+  };
+
+  const Touch* find(int tensor) const;
+  double hit_on(int tensor) const;
+  double missing_stores(std::span<const TensorTraffic> traffic) const;
+
+  const Program* program_;
+  const L2* trunk_ = nullptr;
+  /// By the tensor that owns the storage.
+  std::unordered_map<int, Touch> touches_;
+  double passed_ = 0;
+  /// However long ago a tensor was touched, no more than all the tensors together can have pushed it out.
+  double working_set_ = 0;
+  /// The stored bytes that have missed.
+  double stored_ = 0;
+};
+
+}  // namespace tilelab::internal
