@@ -29,7 +29,7 @@ void list_every_run(const Kernel& kernel, const Program& program, const Waits& w
     }
     return true;
   });
-  for (int walk_index = 0; walk_index < loops.walks(); ++walk_index) loops.walk(walk_index, reader);
+  loops.walk_all(reader);
 }
 
 /// A loop of one round matters only as the scope of its `ops`.

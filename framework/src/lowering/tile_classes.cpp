@@ -1,4 +1,4 @@
-// Sorts a kernel's tiles into classes that expand alike, so that one tile of each is expanded.
+// Sorts a kernel's tiles into classes that expand alike, and writes them as loops with a body for each class.
 #include "lowering/tile_classes.hpp"
 
 namespace tilelab::internal {
@@ -6,34 +6,66 @@ namespace {
 
 class LevelBuilder {
  public:
-  LevelBuilder(const Group& group, const TileGrid& grid, const Dims& axes, int64_t most)
-      : group_(group), grid_(grid), axes_(axes), most_(most), narrowings_left_(group.has_local_cuts() ? 1 << 14 : 0) {}
+  LevelBuilder(const Group& group, const TileGrid& grid, int64_t most)
+      : group_(group), grid_(grid), most_(most), narrowings_left_(group.has_local_cuts() ? 1 << 14 : 0) {
+    for (const int64_t axis : grid.order()) {
+      if (grid.counts()[static_cast<int>(axis)] > 1) axes_.push_back(axis);
+    }
+  }
 
-  /// `segments` hold inside `part`. It leaves off once the level has more than `most_` classes.
-  ClassLevel build(int depth, const Box& part, const Segments& segments) {
-    if (depth == axes_.rank()) return {};
+  /// Adds the statements for the levels from `depth` in, and returns how many classes they have. `segments` hold
+  /// inside `part`. It leaves off once there are more than `most_`.
+  int64_t build(LoopNode& parent, int depth, const Box& part, const Segments& segments) {
+    if (depth == axes_.rank()) {
+      parent.add({LoopNode::Kind::tile});
+      return 1;
+    }
     const auto axis = static_cast<int>(axes_[depth]);
-    ClassLevel level{.segments = segments[axis]};
-    const int64_t own = level.segments.back().end_class();
-    if (own > std::min(most_, narrowings_left_) || !may_gain_below(depth, segments)) {
-      level.classes = own * level.inner.emplace_back(build(depth + 1, part, segments)).classes;
-      return level;
-    }
-    narrowings_left_ -= own;
-    level.starts = {0};
-    for (const Segment& segment : level.segments) {
-      for (int64_t first = segment.first; first < segment.first + segment.period && level.classes <= most_; ++first) {
-        // What holds for the first tile of a class holds for the others.
-        const int64_t step = grid_.tile()[axis];
-        const Box narrowed = part.with(axis, first * step, std::min((first + 1) * step, grid_.space()[axis]));
-        level.inner.push_back(build(depth + 1, narrowed, segments_of(group_, grid_, narrowed)));
-        level.classes = level.starts.emplace_back(level.starts.back() + level.inner.back().classes);
+    const int64_t step = grid_.tile()[axis];
+    const int64_t own = segments[axis].back().end_class();
+    const bool narrows = own <= std::min(most_, narrowings_left_) && may_gain_below(depth, segments);
+    if (narrows) narrowings_left_ -= own;
+    // What one tile of this axis holds.
+    LoopNode slab{.axis = axis};
+    int64_t below = narrows ? 0 : build(slab, depth + 1, part, segments);
+    if (own * below > most_) return own * below;
+
+    const bool has_accumulator = grid_.reduced()[axis] && (depth == 0 || !grid_.reduced()[axes_[depth - 1]]);
+    if (has_accumulator) parent.add({LoopNode::Kind::ops});
+    int64_t classes = 0;
+    for (const auto& [first, count, period, first_class] : segments[axis]) {
+      // A round has each of the segment's classes once, and the last round those before `tail`.
+      LoopNode loop{.axis = axis, .count = ceil_div(count, period), .step = period * step};
+      const int64_t tail = count % period;
+      for (int64_t turn = 0, copies = 1; turn < period && classes <= most_; turn += copies) {
+        if (turn > 0 && turn == tail) loop.add({LoopNode::Kind::stop});
+        if (narrows) {
+          // What holds for the first tile of a class holds for the others.
+          const int64_t from = (first + turn) * step;
+          const Box narrowed = part.with(axis, from, std::min(from + step, grid_.space()[axis]));
+          slab = {.axis = axis};
+          below = build(slab, depth + 1, narrowed, segments_of(group_, grid_, narrowed));
+        } else {
+          copies = (turn < tail ? tail : period) - turn;
+        }
+        add_slabs(loop.count > 1 ? loop : parent, slab, copies, loop.count > 1 && period == 1);
+        classes += copies * below;
       }
+      if (loop.count > 1) parent.add(std::move(loop));
     }
-    return level;
+    if (has_accumulator) parent.add({LoopNode::Kind::ops});
+    return classes;
   }
 
  private:
+  /// A slab of several statements stays a loop of one round, unless it is a whole round of `loop`.
+  static void add_slabs(LoopNode& loop, const LoopNode& slab, int64_t copies, bool is_whole_round) {
+    for (LoopNode node : is_whole_round || slab.inner.size() == 1 ? std::span(slab.inner) : std::span(&slab, 1)) {
+      node.copies *= copies;
+      loop.add(std::move(node));
+    }
+  }
+
   /// One cut alone makes three classes: before it, across it and after it.
   bool may_gain_below(int depth, const Segments& segments) const {
     return std::any_of(axes_.begin() + depth + 1, axes_.end(),
@@ -42,50 +74,60 @@ class LevelBuilder {
 
   const Group& group_;
   const TileGrid& grid_;
-  const Dims& axes_;
+  /// The axis of each level, outermost first.
+  Dims axes_;
   int64_t most_;
   /// A limit, so that memory doesn't grow with the number of tiles.
   int64_t narrowings_left_;
 };
 
-void visit_level(const ClassLevel& level, std::span<const int64_t> axes, TileClasses::Members& members,
-                 const std::function<void(const TileClasses::Members&)>& visit) {
-  if (axes.empty()) {
-    visit(members);
-    ++members.id;
-    return;
-  }
-  const auto axis = static_cast<int>(axes.front());
-  for (const Segment& segment : level.segments) {
-    for (int64_t residue = 0; residue < segment.period; ++residue) {
-      members.first[axis] = segment.first + residue;
-      members.counts[axis] = ceil_div(segment.count - residue, segment.period);
-      members.periods[axis] = segment.period;
-      visit_level(level.under(segment.first_class + residue), axes.subspan(1), members, visit);
-    }
+/// Visits each `tile` statement with the numbers of its first and last tile, given those of the loop's first tile.
+void for_each_tile_statement(const LoopNode& loop, int64_t first, int64_t last,
+                             const std::function<void(int64_t, int64_t)>& visit) {
+  last += (loop.count - 1) * loop.tiles_a_round;
+  for (const LoopNode& node : loop.inner) {
+    if (node.kind == LoopNode::Kind::stop) last -= loop.tiles_a_round;
+    for (int64_t copy = 0; node.tiles > 0 && copy < node.copies; ++copy, first += node.tiles, last += node.tiles)
+      node.kind == LoopNode::Kind::tile ? visit(first, last) : for_each_tile_statement(node, first, last, visit);
   }
 }
 
 }  // namespace
 
-const Segment* ClassLevel::segment_at(int64_t index) const {
-  return &*std::prev(std::ranges::upper_bound(segments, index, {}, &Segment::first));
-}
-
 std::optional<TileClasses> TileClasses::of(const Group& group, const TileGrid& grid, int64_t most) {
   TileClasses classes;
-  classes.rank_ = grid.space().rank();
-  for (const int64_t axis : grid.order()) {
-    if (grid.counts()[static_cast<int>(axis)] > 1) classes.axes_.push_back(axis);
-  }
   const Box all = Box::whole(grid.space());
-  classes.top_ = LevelBuilder(group, grid, classes.axes_, most).build(0, all, segments_of(group, grid, all));
+  classes.count_ = LevelBuilder(group, grid, most).build(classes.loops_, 0, all, segments_of(group, grid, all));
   return classes.count() <= most ? std::optional(std::move(classes)) : std::nullopt;
 }
 
-void TileClasses::for_each(const std::function<void(const Members&)>& visit) const {
-  Members members{0, Dims::filled(rank_, 0), Dims::filled(rank_, 1), Dims::filled(rank_, 1)};
-  visit_level(top_, {axes_.begin(), axes_.end()}, members, visit);
+std::shared_ptr<const LoopTree> TileClasses::tree(const TileGrid& grid, int64_t most_kept_ops, bool may_split,
+                                                  const std::function<const TileCode&(const Dims&)>& expand) const {
+  auto tree = std::make_shared<LoopTree>(LoopTree{BodyStore(count_ == 1 ? INT64_MAX : most_kept_ops)});
+  const int64_t together = grid.tiles_per_result();
+  const auto origin = [&](int64_t tile) {
+    return may_split ? std::nullopt : std::optional(grid.box(grid.index(tile)).origin);
+  };
+  // What finishes an accumulator follows all the classes that add to it, though the last tile's may not be the last.
+  TileCode finish;
+  for_each_tile_statement(loops_, 0, 0, [&](int64_t first, int64_t last) {
+    const TileCode& code = expand(grid.index(first));
+    const auto end = static_cast<int>(code.ops.size());
+    if (first == 0 && code.prologue_end > 0) {
+      tree->root.add({LoopNode::Kind::ops});
+      tree->bodies.append(code.part(0, code.prologue_end, std::nullopt));
+    }
+    if (together == 1) return tree->bodies.append(code.part(code.prologue_end, end, code.origin));
+    if (first % together == 0) {
+      if (first > 0) tree->bodies.append(finish);
+      tree->bodies.append(code.part(code.prologue_end, code.body_begin, origin(first)));
+    }
+    tree->bodies.append(code.part(code.body_begin, code.body_end, code.origin));
+    if ((last + 1) % together == 0) finish = code.part(code.body_end, end, origin(round_up(first + 1, together) - 1));
+  });
+  if (together > 1) tree->bodies.append(finish);
+  for (const LoopNode& node : loops_.inner) tree->root.add(node);
+  return tree;
 }
 
 }  // namespace tilelab::internal

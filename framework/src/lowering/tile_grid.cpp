@@ -58,11 +58,6 @@ Dims TileGrid::index(int64_t position) const {
   return result;
 }
 
-int64_t TileGrid::position(const Distribution& distribution, int64_t unit) const {
-  const int64_t parts = distribution.parts;
-  return unit / parts * tiles_per_result_ + unit % parts * tiles_per_result_ / parts;
-}
-
 int64_t TileGrid::most_tiles_of_a_core(const Distribution& distribution) const {
   return ceil_div(distribution.units, distribution.cores) * ceil_div(tiles_per_result_, distribution.parts);
 }

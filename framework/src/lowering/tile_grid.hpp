@@ -35,8 +35,6 @@ class TileGrid {
   Dims index(int64_t position) const;
   /// A reduction that would leave half of `cores` idle is split, if it may be.
   Distribution distribute(int cores, bool may_split) const;
-  /// Where a unit starts in the walk.
-  int64_t position(const Distribution& distribution, int64_t unit) const;
   int64_t most_tiles_of_a_core(const Distribution& distribution) const;
 
  private:

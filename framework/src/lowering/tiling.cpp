@@ -7,7 +7,6 @@
 #include <tilelab/interruption.hpp>
 
 #include "lowering/tile_expander.hpp"
-#include "lowering/tiled_loops.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 #include "tensor/storage.hpp"
@@ -27,7 +26,7 @@ Dims sample_index(const TileGrid& grid, int64_t sample) {
   return index;
 }
 
-/// With more code than this, tiles are expanded anew for each reader, so that memory doesn't grow with their number.
+/// With more code than this, the bodies are packed, so that memory doesn't grow with their number.
 int64_t most_kept_ops(const TileGrid& grid, int64_t classes) { return grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13; }
 
 /// The sampled tiles in turn, for as many tiles as the grid has.
@@ -40,8 +39,7 @@ std::shared_ptr<const LoopTree> loop_over_sample(const std::vector<TileCode>& sa
     const bool is_long = grid.tiles_per_result() > 1;
     const int from = is_long ? code.body_begin : code.prologue_end;
     const int to = is_long ? code.body_end : static_cast<int>(code.ops.size());
-    tree->bodies.append({{code.ops.begin() + from, code.ops.begin() + to},
-                         {code.offset_maps.begin() + from, code.offset_maps.begin() + to}});
+    tree->bodies.append(code.part(from, to, std::nullopt));
     loop.add({.kind = LoopNode::Kind::tile});
     if (index + 1 == grid.tiles() % std::ssize(sample)) loop.add({.kind = LoopNode::Kind::stop});
   }
@@ -106,9 +104,7 @@ void Tiling::expand_tiles() {
     }
   }
   if (classes_) {
-    TiledLoops loops(grid_, *classes_, most_kept_ops(grid_, classes_->count()), partials().has_value());
-    classes_->for_each([&](const TileClasses::Members& members) { loops.add(members, expand(members.first)); });
-    tree_ = loops.finish();
+    tree_ = classes_->tree(grid_, most_kept_ops(grid_, classes_->count()), partials().has_value(), expand);
   } else {
     while (std::ssize(sample) < std::min(sampling.tiles, grid_.tiles()) && expanded_ops_ <= sampling.ops)
       sample.push_back(expand(sample_index(grid_, std::ssize(sample))));

@@ -188,6 +188,10 @@ bool KernelLoops::walk(int walk_index, RunReader& reader) const {
              .walk(tree->root, 0, distribution.first_tile(walk_index), distribution.first_tile(walk_index + 1));
 }
 
+void KernelLoops::walk_all(RunReader& reader) const {
+  for (int walk_index = 0; walk_index < walks() && walk(walk_index, reader);) ++walk_index;
+}
+
 void KernelLoops::for_each_line(const std::function<void(const TreeLine&)>& visit) const {
   TreeLine top{tree->root, -1};
   top.runs.reach[part_entry] = distribution.parts - 1;

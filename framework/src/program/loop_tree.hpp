@@ -117,6 +117,8 @@ struct KernelLoops {
   int walks() const { return distribution.cores; }
   /// Returns false if the reader ended it.
   bool walk(int walk_index, RunReader& reader) const;
+  /// Takes the walks one after another, until the reader ends one.
+  void walk_all(RunReader& reader) const;
   void for_each_line(const std::function<void(const TreeLine&)>& visit) const;
   /// Visits each body once, and so covers every micro-op of every walk.
   void for_each_class(const std::function<void(const TileClass&)>& visit) const;

@@ -38,9 +38,7 @@ void Kernel::for_each_instruction(const std::function<bool(const Instruction&)>&
     }
     return true;
   });
-  for (int walk_index = 0; walk_index < loops->walks(); ++walk_index) {
-    if (!loops->walk(walk_index, reader)) return;
-  }
+  loops->walk_all(reader);
 }
 
 int Program::output_named(std::string_view wanted) const {

@@ -50,6 +50,10 @@ struct TileCode {
   int body_begin = 0;
   int body_end = 0;
 
+  /// Some of the micro-ops as a body, for the tile at `place`.
+  TileCode part(int from, int to, const std::optional<Dims>& place) const {
+    return {{ops.begin() + from, ops.begin() + to}, {offset_maps.begin() + from, offset_maps.begin() + to}, place};
+  }
   int64_t line_of(int op) const { return lines.empty() ? 0 : lines[op]; }
 };
 
@@ -88,7 +92,7 @@ struct TileClass : OpRange {
   TileOffset reach{};
   /// How far apart they lie.
   TileOffset step{};
-  /// Its place among the kernel's bodies, or a tiling's classes.
+  /// Its place among the kernel's bodies.
   int64_t id = 0;
 };
 

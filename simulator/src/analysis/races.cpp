@@ -53,8 +53,7 @@ std::map<int, std::vector<Stored>> stored_boxes(const Kernel& kernel) {
     }
     return room > 0;
   });
-  for (int walk_index = 0; walk_index < kernel.loops->walks() && room > 0; ++walk_index)
-    kernel.loops->walk(walk_index, reader);
+  kernel.loops->walk_all(reader);
   std::map<int, std::vector<Stored>> by_tensor;
   for (const auto& [key, boxes] : by_core) {
     for (const Box& box : boxes) by_tensor[key.first].push_back({box, key.second});

@@ -40,7 +40,7 @@ void for_each_event(const Program& program, const std::function<void(const Event
       visit({loops.instruction(timed.run, timed.tile, timed.op), index, kernel_start + timing.launch + timed.start,
              timed.end - timed.start, timed.wait_memory});
     });
-    for (int walk_index = 0; walk_index < loops.walks(); ++walk_index) loops.walk(walk_index, timer);
+    loops.walk_all(timer);
     kernel_start += timing.cycles();
   }
 }

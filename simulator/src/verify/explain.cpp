@@ -157,8 +157,7 @@ void run_kernels_before(const Program& program, int end, GlobalMemory& memory) {
   for (int kernel = 0; kernel < end; ++kernel) {
     memory.advance(kernel);
     Executor executor(program, kernel, memory, false);
-    const KernelLoops& loops = *program.kernels[kernel].loops;
-    for (int walk_index = 0; walk_index < loops.walks(); ++walk_index) loops.walk(walk_index, executor);
+    program.kernels[kernel].loops->walk_all(executor);
   }
   memory.advance(end);
 }

@@ -65,6 +65,23 @@ struct DrawnKernel {
   Schedule schedule;
 };
 
+TEST(TileClassesProperty, TheirLoopsMeetEachTileOnceAndInOrder) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const DrawnKernel drawn(seed);
+    for (const Kernel& kernel : lower(drawn.function, drawn.schedule).kernels) {
+      const TileGrid grid(kernel.loops->space.value(), kernel.tile, {});
+      int64_t position = 0;
+      ReadWith reader([&](const TileRun& run) {
+        for (int64_t tile = 0; run.is_tile && tile < run.count; ++tile)
+          EXPECT_EQ(kernel.loops->instruction(run, tile, 0).tile, grid.box(grid.index(position++)).origin) << seed;
+        return !testing::Test::HasFailure();
+      });
+      kernel.loops->walk_all(reader);
+      ASSERT_EQ(position, grid.tiles()) << seed;
+    }
+  }
+}
+
 TEST(TileClassesProperty, GiveTheRightElementsAndABoundBelowTheCycles) {
   int bounded = 0;
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
