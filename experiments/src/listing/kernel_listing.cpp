@@ -41,7 +41,7 @@ bool is_worth_a_line(const LoopNode& loop) {
 
 int64_t list_kernel(const Kernel& kernel, const Program& program, bool all, const KernelVisitor& visit) {
   const KernelLoops& loops = *kernel.loops;
-  const Waits waits(loops);
+  const Waits waits(kernel, program.machine);
   if (all) {
     list_every_run(kernel, program, waits, visit);
     return 0;

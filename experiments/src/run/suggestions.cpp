@@ -34,8 +34,8 @@ auto& slowest_kernel(Run& report) {
 std::vector<Schedule> changes_to(const Experiment& experiment, const Report& report) {
   LowerOptions unforced = experiment.options;
   unforced.forced = {.fuse = unforced.forced.fuse};
-  const ScheduledPlan plan = schedule_graph(experiment.graph.function.graph(), experiment.schedule, experiment.machine,
-                                            unforced, GivenSchedules::only_fuse);
+  const ScheduledPlan plan = schedule_graph(without_schedules(experiment.graph.function.graph()),
+                                            {.fuse = experiment.schedule.fuse}, experiment.machine, unforced);
   const Report usual = time_program(plan.plan.program);
   const KernelReport& own = slowest_kernel(report);
   const KernelReport& chosen = slowest_kernel(usual);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tilelab/pipe.hpp>
 #include <vector>
 
 namespace tilelab {
@@ -40,6 +41,7 @@ class Machine {
   int cores() const;
   double clock_mhz() const;
   std::int64_t ub_bytes() const;
+  std::vector<Pipe> pipes() const;
 
   /// The keys of the machine file's numbers, such as "load.latency" and "instructions.ADD.startup".
   std::vector<std::string> keys() const;

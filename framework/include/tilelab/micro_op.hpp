@@ -7,6 +7,7 @@
 #include <string_view>
 #include <tilelab/dims.hpp>
 #include <tilelab/dtype.hpp>
+#include <tilelab/pipe.hpp>
 
 namespace tilelab {
 
@@ -48,10 +49,6 @@ enum class Opcode : std::uint8_t {
   WHERE,
 };
 
-enum class Pipe : std::uint8_t { MTE2, V, MTE3 };
-
-inline constexpr std::array all_pipes = {Pipe::MTE2, Pipe::V, Pipe::MTE3};
-
 /// Which fields of a `MicroOp` an opcode uses.
 enum class Form : std::uint8_t {
   load,           ///< `dst` = `box` of `tensor`
@@ -71,6 +68,7 @@ enum class Form : std::uint8_t {
 struct OpcodeInfo {
   Opcode opcode;
   std::string_view name;
+  /// Where it runs if its operands lie in the UB.
   Pipe pipe;
   Form form;
   bool floats_only;
@@ -80,7 +78,7 @@ struct OpcodeInfo {
 std::span<const OpcodeInfo> all_opcodes();
 inline const OpcodeInfo& info(Opcode opcode) { return all_opcodes()[static_cast<std::size_t>(opcode)]; }
 inline std::string_view to_string(Opcode opcode) { return info(opcode).name; }
-std::string_view to_string(Pipe pipe);
+inline std::string to_string(const Pipe& pipe) { return std::string(pipe.name()); }
 
 /// The dtype that arithmetic on `dtype` is done in. Number operands and the results of reductions have it.
 constexpr DType arithmetic_dtype(DType dtype) { return is_float(dtype) ? DType::fp32 : dtype; }

@@ -37,11 +37,14 @@ struct ProgramOutput {
   int tensor = 0;
 };
 
-/// A range of every core's unified buffer. Micro-ops that share one depend on each other.
+/// A range of every core's unified buffer, or of another of its memories. Micro-ops that share one depend on each
+/// other.
 struct UbBuffer {
   std::string name{};
   int64_t offset = 0;
   int64_t bytes = 0;
+  /// The name of that other memory.
+  std::string memory{};
 };
 
 /// A micro-op in its place. Its views index `Kernel::ub`.
@@ -76,7 +79,7 @@ struct Kernel {
   void set_instructions(const std::vector<Instruction>& instructions);
   /// Visits the micro-ops, each core's in order, until `visit` returns false.
   void for_each_instruction(const std::function<bool(const Instruction&)>& visit) const;
-  /// The end of the last UB buffer.
+  /// The end of the last buffer in the UB.
   int64_t ub_bytes() const;
 };
 

@@ -109,8 +109,6 @@ void check_dtypes(const MicroOp& op, const OpcodeInfo& kind) {
 
 std::span<const OpcodeInfo> all_opcodes() { return public_opcodes; }
 
-std::string_view to_string(Pipe pipe) { return internal::pipe_table[internal::index_of(pipe)].name; }
-
 Opcode internal::parse_opcode(std::string_view text) {
   const std::string name = upper_case(text);
   const auto found = std::ranges::find(all_opcodes(), name, &OpcodeInfo::name);

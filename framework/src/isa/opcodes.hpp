@@ -1,4 +1,4 @@
-// The tables of opcodes and pipes. Whatever depends on how many there are, or on what one means, reads them.
+// The table of opcodes. Whatever depends on how many there are, or on what one means, reads it.
 #pragma once
 
 #include <array>
@@ -6,17 +6,7 @@
 
 namespace tilelab::internal {
 
-struct PipeInfo {
-  std::string_view name;
-  /// It moves data between global memory and the UB, so its micro-ops take turns on the shared memory.
-  bool transfers;
-};
-
-/// In the order of `Pipe`.
-inline constexpr std::array<PipeInfo, all_pipes.size()> pipe_table = {{{"MTE2", true}, {"V", false}, {"MTE3", true}}};
-
-constexpr std::size_t index_of(Pipe pipe) { return static_cast<std::size_t>(pipe); }
-constexpr bool is_transfer(Pipe pipe) { return pipe_table[index_of(pipe)].transfers; }
+constexpr bool is_transfer(const Pipe& pipe) { return pipe.flow() != Flow::compute; }
 
 struct OpcodeRow {
   OpcodeInfo info;

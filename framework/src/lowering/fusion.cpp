@@ -228,7 +228,7 @@ class Fuser {
     for (const Member& other : group.members) owners.insert(other.node->owner);
     const bool is_part = owners.contains(node.owner);
     if (!is_part && !(group.schedule.fuse.value_or(true) && schedule.fuse.value_or(true)))
-      return "fusion is turned off";
+      return std::string(fusion_is_off);
     if (group.schedule.over(schedule) != schedule.over(group.schedule))
       return "its schedule conflicts with that of its reader";
     if (!is_part && std::ssize(owners) >= max_fused_ops)

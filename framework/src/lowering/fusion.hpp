@@ -12,6 +12,8 @@ namespace tilelab::internal {
 /// The most of the user's ops in one kernel.
 inline constexpr int max_fused_ops = 32;
 
+inline constexpr std::string_view fusion_is_off = "fusion is turned off";
+
 /// By node, why it stays out of its readers' kernel.
 using Reasons = std::map<int, std::string>;
 

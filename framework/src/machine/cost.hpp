@@ -77,9 +77,13 @@ inline int64_t alignment_of(const MachineModel& machine, int64_t address, const 
   return bits & -bits;
 }
 
+/// The pipes between global memory and the UB, which lowered programs use.
+inline Pipe load_pipe() { return info(Opcode::COPY_IN).pipe; }
+inline Pipe store_pipe() { return info(Opcode::COPY_OUT).pipe; }
+
 /// One transfer, as far as its cost depends on it.
 struct Transfer {
-  Pipe pipe = Pipe::MTE2;
+  Pipe pipe{};
   Bursts bursts{};
   int64_t alignment = 1;
   /// The share of its bytes that the L2 serves, or takes without a write to main memory.
@@ -88,6 +92,9 @@ struct Transfer {
 
 /// For how long it holds its pipe, with the memory to itself.
 Cost transfer_cost(const MachineModel& machine, const Transfer& transfer);
+
+/// The same for a `COPY` between two of a core's memories. Each row is a burst, unless both views are dense.
+Cost move_cost(const MachineModel& machine, Pipe pipe, const MicroOp& op);
 
 /// What it moves to or from main memory, with the lines that misalignment wastes.
 double main_bytes(const MachineModel& machine, const Transfer& transfer);

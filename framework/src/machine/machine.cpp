@@ -62,7 +62,13 @@ const std::string& Machine::name() const { return model_->name; }
 const std::string& Machine::description() const { return model_->description; }
 int Machine::cores() const { return static_cast<int>(model_->cores.value); }
 double Machine::clock_mhz() const { return model_->clock_mhz.value; }
-std::int64_t Machine::ub_bytes() const { return static_cast<std::int64_t>(model_->ub_bytes.value); }
+std::int64_t Machine::ub_bytes() const { return static_cast<std::int64_t>(model_->memories[0].bytes.value); }
+
+std::vector<Pipe> Machine::pipes() const {
+  std::vector<Pipe> pipes;
+  for (const internal::PipeRow& row : model_->pipes) pipes.push_back(row.pipe);
+  return pipes;
+}
 
 std::vector<std::string> Machine::keys() const {
   internal::MachineModel model = *model_;
@@ -108,6 +114,7 @@ std::string Machine::hash() const {
   for (const internal::ParameterSlot& slot : parameter_slots(model)) {
     if (slot.get() != nullptr) take(fmt::format("{}={};", slot.key, slot.get()->value));
   }
+  for (const internal::PipeRow& row : model.pipes) take(row.key.starts_with("pipes.") ? row.from + ">" + row.to : "");
   for (const auto& dtypes : model.dtypes) take(dtypes ? dtypes->to_string() : "all");
   for (const auto& targets : model.casts) take(targets.to_string());
   return fmt::format("{:08x}", state);

@@ -19,7 +19,9 @@ bool is_under(std::string_view key, std::string_view prefix) {
 /// The keys that may stand in the object at `prefix`.
 std::vector<std::string> keys_under(const std::vector<ParameterSlot>& slots, const std::string& prefix) {
   std::vector<std::string> keys;
-  if (prefix.empty()) keys = {"version", "name", "description", "base", "dtypes", "casts", "sources"};
+  if (prefix.empty())
+    keys = {"version", "name", "description", "base", "dtypes", "casts", "memories", "pipes", "sources"};
+  if (prefix.starts_with("pipes.") && prefix != "pipes.") keys = {"from", "to"};
   for (const ParameterSlot& slot : slots) {
     if (!slot.key.starts_with(prefix)) continue;
     const std::string key = slot.key.substr(prefix.size(), slot.key.find('.', prefix.size()) - prefix.size());
@@ -128,14 +130,17 @@ Machine machine_from_json(const Json& json) {
   model->description = root.find("description") ? root["description"].string() : "";
 
   read_instruction_set(root, *model);
+  read_added_rows(root, *model);
   const std::vector<ParameterSlot> slots = parameter_slots(*model);
   std::set<std::string> checked;
   for (const ParameterSlot& slot : slots) {
     if (const auto field = find_parameter(root, slots, slot.key, checked)) {
       slot.set({field->number(), Source::assumed});
-    } else if (!base && slot.has_default) {
+    } else if (base || slot.is_of_added_row) {
+      continue;
+    } else if (slot.has_default) {
       slot.set({Machine().get(slot.key).value, Source::assumed});
-    } else if (!base && slot.fixed != nullptr) {
+    } else if (slot.fixed != nullptr) {
       throw Error(slot.key, R"(is missing. Give it, or start from a built-in machine with "base": "ascend910b".)");
     }
   }
@@ -169,6 +174,7 @@ Json machine_to_json(const Machine& machine) {
     *place = static_cast<double>(whole) == parameter->value ? Json(whole) : Json(parameter->value);
     sources[slot.key] = to_string(parameter->source);
   }
+  write_added_rows(model, json);
   json["dtypes"] = json["casts"] = Json::object();
   for (const OpcodeInfo& kind : all_opcodes()) {
     if (const auto& dtypes = model.dtypes[index_of(kind.opcode)])

@@ -39,14 +39,41 @@ struct CostsByDType {
 using DTypeSet = std::bitset<dtype_table.size()>;
 
 struct TransferCosts {
-  Parameter latency;
-  Parameter issue;
-  Parameter per_burst;
-  Parameter per_partial_line;
-  Parameter per_partial_sector;
-  Parameter per_ragged_burst;
-  Parameter bytes_per_cycle;
+  Parameter latency{};
+  Parameter issue{};
+  Parameter per_burst{};
+  Parameter per_partial_line{};
+  Parameter per_partial_sector{};
+  Parameter per_ragged_burst{};
+  Parameter bytes_per_cycle{};
+  /// The rate of a load's bytes that the L2 serves.
+  Parameter l2_bytes_per_cycle{};
 };
+
+inline constexpr std::string_view global_memory = "GM";
+inline constexpr std::string_view unified_buffer = "UB";
+
+/// One of each core's memories.
+struct MemoryRow {
+  std::string name;
+  /// Where the machine file has its size.
+  std::string key;
+  Parameter bytes{};
+};
+
+struct PipeRow {
+  Pipe pipe;
+  /// The memories that it reads and writes.
+  std::string from;
+  std::string to;
+  /// Where the machine file has the costs of a pipe that transfers.
+  std::string key{};
+  TransferCosts costs{};
+};
+
+/// The rows that every machine begins with.
+std::vector<MemoryRow> vector_core_memories();
+std::vector<PipeRow> vector_core_pipes();
 
 /// The machine file in memory. docs/machines.md says what each parameter means.
 struct MachineModel {
@@ -54,13 +81,13 @@ struct MachineModel {
   std::string description;
   /// Where it was loaded from, if from a file of its own.
   std::filesystem::path file;
-  Parameter cores, clock_mhz, ub_bytes;
+  std::vector<MemoryRow> memories = vector_core_memories();
+  std::vector<PipeRow> pipes = vector_core_pipes();
+  Parameter cores, clock_mhz;
   Parameter ub_reserved_bytes, block_bytes, max_bursts;
   Parameter memory_bytes, memory_gb_per_s, memory_turnaround;
   Parameter l2_bytes, l2_gb_per_s, l2_overflow, l2_dirty_share, l2_write_lag;
   Parameter launch_base_us, launch_per_core_us;
-  TransferCosts load, store;
-  Parameter load_l2_bytes_per_cycle;
   Parameter line_bytes, sector_bytes, misaligned_rate, misaligned_span;
   Parameter miss_latency, latency_overlap;
   Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element, transpose_bytes_per_cycle;
@@ -74,9 +101,13 @@ struct MachineModel {
   int64_t block() const { return static_cast<int64_t>(block_bytes.value); }
   /// What a kernel may use of the UB.
   int64_t usable_ub() const {
-    return static_cast<int64_t>(ub_bytes.value -
-                                (ub_reserved_bytes.value < ub_bytes.value ? ub_reserved_bytes.value : 0));
+    const double bytes = memories[0].bytes.value;
+    return static_cast<int64_t>(bytes - (ub_reserved_bytes.value < bytes ? ub_reserved_bytes.value : 0));
   }
+  const TransferCosts& costs_of(const Pipe& pipe) const { return pipes[pipe.index()].costs; }
+  /// Null if the machine has no such row. The empty name is the UB's.
+  const MemoryRow* find_memory(std::string_view memory) const;
+  const PipeRow* find_pipe(std::string_view from, std::string_view to) const;
   bool has_dtype(Opcode opcode, DType dtype) const {
     return !dtypes[index_of(opcode)] || dtypes[index_of(opcode)]->test(index_of(dtype));
   }
@@ -96,6 +127,8 @@ struct ParameterSlot {
   std::optional<Parameter>* optional = nullptr;
   /// Files of the first release lack it. They get the default machine's value, as assumed.
   bool has_default = false;
+  /// It belongs to a row that the file adds, and is 0 unless the file gives it.
+  bool is_of_added_row = false;
 
   /// Null for a term that is left out.
   const Parameter* get() const;
@@ -111,6 +144,10 @@ void admit_dtype_costs(MachineModel& model, std::string_view key);
 
 /// Every number that a machine file may hold, in the file's order.
 std::vector<ParameterSlot> parameter_slots(MachineModel& model);
+
+/// Adds the rows of a machine file's "memories" and "pipes", without their numbers, or writes them.
+void read_added_rows(const Field& root, MachineModel& model);
+void write_added_rows(const MachineModel& model, Json& json);
 
 Machine machine_from_json(const Json& json);
 Json machine_to_json(const Machine& machine);

@@ -25,7 +25,9 @@ ParameterSlot with_default(ParameterSlot slot) {
   return slot;
 }
 
-void add_transfer(std::vector<ParameterSlot>& slots, const std::string& direction, TransferCosts& costs) {
+void add_transfer(std::vector<ParameterSlot>& slots, PipeRow& row) {
+  const std::string& direction = row.key;
+  TransferCosts& costs = row.costs;
   slots.push_back({direction + ".latency", 0, most_cycles, false, &costs.latency});
   slots.push_back(with_default({direction + ".issue", 0, most_cycles, false, &costs.issue}));
   slots.push_back({direction + ".per_burst", 0, most_cycles_each, false, &costs.per_burst});
@@ -34,6 +36,8 @@ void add_transfer(std::vector<ParameterSlot>& slots, const std::string& directio
       with_default({direction + ".per_partial_sector", 0, most_cycles_each, false, &costs.per_partial_sector}));
   slots.push_back({direction + ".per_ragged_burst", 0, most_cycles_each, false, &costs.per_ragged_burst});
   slots.push_back({direction + ".bytes_per_cycle", least_rate, most_rate, false, &costs.bytes_per_cycle});
+  if (row.pipe.flow() == Flow::load)
+    slots.push_back({direction + ".l2_bytes_per_cycle", least_rate, most_rate, false, &costs.l2_bytes_per_cycle});
 }
 
 void add_terms(std::vector<ParameterSlot>& slots, const std::string& prefix, InstructionCosts& costs) {
@@ -105,7 +109,7 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
   std::vector<ParameterSlot> slots = {
       {"cores", 1, max_cores, true, &model.cores},
       {"clock_mhz", 1, 1e5, false, &model.clock_mhz},
-      {"ub_bytes", 64, 0x1p26, true, &model.ub_bytes},
+      {"ub_bytes", 64, 0x1p26, true, &model.memories[0].bytes},
       with_default({"ub_reserved_bytes", 0, 0x1p26, true, &model.ub_reserved_bytes}),
       with_default({"block_bytes", 8, 512, true, &model.block_bytes}),
       with_default({"max_bursts", 1, most_bytes, true, &model.max_bursts}),
@@ -126,9 +130,12 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
       {"launch.base_us", 0, 1e4, false, &model.launch_base_us},
       {"launch.per_core_us", 0, 1e3, false, &model.launch_per_core_us},
   };
-  add_transfer(slots, "load", model.load);
-  slots.push_back({"load.l2_bytes_per_cycle", least_rate, most_rate, false, &model.load_l2_bytes_per_cycle});
-  add_transfer(slots, "store", model.store);
+  for (MemoryRow& memory : std::span(model.memories).subspan(1))
+    slots.push_back({memory.key, 64, 0x1p26, true, &memory.bytes});
+  for (PipeRow& row : model.pipes) {
+    if (is_transfer(row.pipe)) add_transfer(slots, row);
+  }
+  for (ParameterSlot& slot : slots) slot.is_of_added_row = slot.key.starts_with("pipes.");
   slots.push_back({"vector.repeat_bytes", 4, 0x1p16, true, &model.repeat_bytes});
   slots.push_back({"vector.partial_row", 0, most_cycles, false, &model.partial_row});
   slots.push_back({"vector.bf16_conversion", 0, most_cycles_each, false, &model.bf16_conversion});

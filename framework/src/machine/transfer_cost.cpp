@@ -9,12 +9,9 @@ namespace {
 Cost link_cost(const MachineModel& machine, Pipe pipe, double bytes, double l2_hit) {
   Cost cost;
   const auto add = [&](const Parameter& rate, double part) { cost.add(bytes * part / rate.value, rate.source); };
-  if (pipe == Pipe::MTE3) {
-    add(machine.store.bytes_per_cycle, 1);
-  } else {
-    add(machine.load.bytes_per_cycle, 1 - l2_hit);
-    add(machine.load_l2_bytes_per_cycle, l2_hit);
-  }
+  const double from_l2 = pipe.flow() == Flow::load ? l2_hit : 0;
+  add(machine.costs_of(pipe).bytes_per_cycle, 1 - from_l2);
+  if (from_l2 > 0) add(machine.costs_of(pipe).l2_bytes_per_cycle, from_l2);
   return cost;
 }
 
@@ -40,7 +37,7 @@ int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts) {
 }
 
 Cost transfer_cost(const MachineModel& machine, const Transfer& transfer) {
-  const TransferCosts& costs = transfer.pipe == Pipe::MTE2 ? machine.load : machine.store;
+  const TransferCosts& costs = machine.costs_of(transfer.pipe);
   const Bursts& bursts = transfer.bursts;
   const double count = real(bursts.count);
   const auto covers_whole = [&](const Parameter& unit) {
@@ -61,6 +58,19 @@ Cost transfer_cost(const MachineModel& machine, const Transfer& transfer) {
   return cost;
 }
 
+Cost move_cost(const MachineModel& machine, Pipe pipe, const MicroOp& op) {
+  const int last = op.dst.rank() - 1;
+  const int64_t elements = volume(op.dst.shape);
+  const int64_t length = op.dst.is_dense() && op.a.is_dense()                   ? elements
+                         : op.dst.strides[last] == 1 && op.a.strides[last] == 1 ? op.dst.shape[last]
+                                                                                : 1;
+  const Bursts bursts{elements / length, length * size_of(op.dst.dtype)};
+  Cost cost = link_cost(machine, pipe, real(moved_bytes(machine, bursts)), 0);
+  cost.add(machine.costs_of(pipe).issue, 1, Cause::startup);
+  cost.add(machine.costs_of(pipe).per_burst, real(bursts.count), Cause::bursts);
+  return cost;
+}
+
 double main_bytes(const MachineModel& machine, const Transfer& transfer) {
   const Bursts& bursts = transfer.bursts;
   // The nearer its alignment comes to a whole line, the less a burst loses.
@@ -72,7 +82,7 @@ double main_bytes(const MachineModel& machine, const Transfer& transfer) {
 }
 
 double latency_of(const MachineModel& machine, Pipe pipe, double l2_hit) {
-  return (pipe == Pipe::MTE2 ? machine.load : machine.store).latency.value + machine.miss_latency.value * (1 - l2_hit);
+  return machine.costs_of(pipe).latency.value + machine.miss_latency.value * (1 - l2_hit);
 }
 
 double link_cycles_per_byte(const MachineModel& machine, Pipe pipe, double l2_hit) {

@@ -36,12 +36,11 @@ Schedule effective(const Node& node, const Schedule& graph_schedule, const Sched
 
 /// By node, what the flags, the op and the graph say of its schedule.
 std::vector<Schedule> gather_schedules(const Graph& graph, const Schedule& schedule, const Machine& machine,
-                                       const Schedule& forced, GivenSchedules given) {
+                                       const Schedule& forced) {
   validate(forced, option_name(""));
   std::vector<Schedule> schedules;
   for (const Node& node : graph.nodes) {
-    schedules.push_back(given == GivenSchedules::whole ? effective(node, schedule, forced)
-                                                       : forced.over({.fuse = node.schedule.over(schedule).fuse}));
+    schedules.push_back(effective(node, schedule, forced));
     if (auto& cores = schedules.back().cores) cores = std::min(*cores, machine.cores());  // "at most"
   }
   return schedules;
@@ -73,11 +72,19 @@ void attach_references(ScheduledPlan& scheduled) {
 
 }  // namespace
 
+Graph without_schedules(Graph graph) {
+  for (Node& node : graph.nodes) {
+    node.schedule = {.fuse = node.schedule.fuse};
+    node.part_schedules.clear();
+  }
+  return graph;
+}
+
 ScheduledPlan schedule_graph(const Graph& graph, const Schedule& schedule, const Machine& machine,
-                             const LowerOptions& options, GivenSchedules given) {
+                             const LowerOptions& options) {
   if (graph.outputs.empty()) throw Error("outputs", "the graph has no output. Name at least one.");
   const std::shared_ptr<const Graph> flat = flatten_graph(graph, options.symbols);
-  const std::vector<Schedule> schedules = gather_schedules(*flat, schedule, machine, options.forced, given);
+  const std::vector<Schedule> schedules = gather_schedules(*flat, schedule, machine, options.forced);
   return fuse_and_schedule(flat, schedules, machine, options);
 }
 

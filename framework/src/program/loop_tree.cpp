@@ -156,13 +156,14 @@ void LoopNode::add(LoopNode node) {
 }
 
 Placement place_buffer(Kernel& kernel, const std::string& name, int64_t bytes, bool rotates,
-                       std::optional<int64_t> offset) {
+                       std::optional<int64_t> offset, const std::string& memory) {
   std::vector<UbBuffer>& ub = kernel.ub;
   Placement placement{static_cast<int>(ub.size()), rotates ? 1 : 0, name};
   const int copies = rotates ? kernel.buffers : 1;
   for (int slot = 0; slot < copies; ++slot, offset.reset()) {
-    const int64_t next = ub.empty() ? 0 : round_up(ub.back().offset + ub.back().bytes, buffer_alignment);
-    ub.push_back({copies == 1 ? name : fmt::format("{}.{}", name, slot), offset.value_or(next), bytes});
+    const auto last = std::ranges::find(ub.rbegin(), ub.rend(), memory, &UbBuffer::memory);
+    const int64_t next = last == ub.rend() ? 0 : round_up(last->offset + last->bytes, buffer_alignment);
+    ub.push_back({copies == 1 ? name : fmt::format("{}.{}", name, slot), offset.value_or(next), bytes, memory});
   }
   return placement;
 }

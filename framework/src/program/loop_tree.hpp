@@ -73,9 +73,10 @@ struct Placement {
   int in_slot(int slot) const { return first + slot_stride * slot; }
 };
 
-/// Appends a buffer to `kernel.ub`, with a copy for each slot if it `rotates`. By default it follows the last one.
+/// Appends a buffer to `kernel.ub`, with a copy for each slot if it `rotates`. By default it follows the last one
+/// in its memory.
 Placement place_buffer(Kernel& kernel, const std::string& name, int64_t bytes, bool rotates,
-                       std::optional<int64_t> offset = std::nullopt);
+                       std::optional<int64_t> offset = std::nullopt, const std::string& memory = {});
 
 /// A line of the tree as it is printed: a statement, or the end of a loop.
 struct TreeLine {

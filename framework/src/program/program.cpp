@@ -63,7 +63,8 @@ int Program::tensor_named(std::string_view wanted) const {
 
 int64_t Kernel::ub_bytes() const {
   int64_t end = 0;
-  for (const UbBuffer& buffer : ub) end = std::max(end, checked_add(buffer.offset, buffer.bytes));
+  for (const UbBuffer& buffer : ub)
+    end = buffer.memory.empty() ? std::max(end, checked_add(buffer.offset, buffer.bytes)) : end;
   return end;
 }
 

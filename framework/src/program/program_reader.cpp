@@ -156,12 +156,14 @@ class ProgramReader {
 
   void add_buffer(Kernel& kernel, const std::string& name, const Field& entry) {
     constexpr int64_t most = int64_t{1} << 32;
-    if (entry.is_object()) entry.allow_only({"offset", "bytes", "rotates"});
+    if (entry.is_object()) entry.allow_only({"offset", "bytes", "rotates", "memory"});
     const auto has = [&](std::string_view key) { return entry.is_object() && entry.find(key); };
+    const std::string memory = has("memory") ? entry["memory"].string() : "";
     loops_.placements.push_back(
         place_buffer(kernel, name, (entry.is_object() ? entry["bytes"] : entry).integer(0, most),
                      has("rotates") && entry["rotates"].boolean(),
-                     has("offset") ? std::optional(entry["offset"].integer(0, most)) : std::nullopt));
+                     has("offset") ? std::optional(entry["offset"].integer(0, most)) : std::nullopt,
+                     memory == unified_buffer ? "" : memory));
     buffers_.add(name);
   }
 

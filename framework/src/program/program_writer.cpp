@@ -51,8 +51,10 @@ class ProgramWriter {
   void write_list(const Kernel& kernel) {
     name_buffers(kernel.ub);
     Json::object_t ub;
-    for (const UbBuffer& buffer : kernel.ub)
+    for (const UbBuffer& buffer : kernel.ub) {
       ub.push_back({buffers_[ub.size()], Json{{"offset", buffer.offset}, {"bytes", buffer.bytes}}});
+      if (!buffer.memory.empty()) ub.back().second["memory"] = buffer.memory;
+    }
     Json head = kernel_line(kernel, std::move(ub));
     head["tiles"] = kernel.tiles;
     write_line(std::move(head));
@@ -143,7 +145,10 @@ class ProgramWriter {
     Json::object_t ub;
     for (const auto& [first, index] : in_order) {
       Json entry = {{"bytes", kernel.ub[first].bytes}};
-      if (kernel.ub[first].offset != (first == 0 ? 0 : kernel.ub[first - 1].offset + kernel.ub[first - 1].bytes))
+      if (!kernel.ub[first].memory.empty()) entry["memory"] = kernel.ub[first].memory;
+      const bool changes_memory = first > 0 && kernel.ub[first].memory != kernel.ub[first - 1].memory;
+      if (changes_memory ||
+          kernel.ub[first].offset != (first == 0 ? 0 : kernel.ub[first - 1].offset + kernel.ub[first - 1].bytes))
         entry["offset"] = kernel.ub[first].offset;
       if (placements[index].slot_stride > 0) entry["rotates"] = true;
       ub.push_back({buffers_[index], entry.size() == 1 ? entry["bytes"] : entry});

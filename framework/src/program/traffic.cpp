@@ -97,10 +97,10 @@ std::vector<TensorTraffic> traffic_of(const KernelLoops& loops) {
   return counter.traffic();
 }
 
-double L2Hits::of(int tensor, Pipe pipe) const {
+double L2Hits::of(int tensor, Flow flow) const {
   const auto found = std::ranges::find(entries, tensor, &Entry::tensor);
   if (found == entries.end()) return 0;
-  return pipe == Pipe::MTE2 ? found->read : found->write;
+  return flow == Flow::load ? found->read : found->write;
 }
 
 L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency) {
@@ -108,8 +108,8 @@ L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> 
   for (const TensorTraffic& each : traffic) {
     const double again = share(real(each.read - each.first_reads), real(each.read));
     const double read =
-        (1 - again) * residency.of(each.tensor, Pipe::MTE2) + again * l2_survival(machine, real(each.first_reads));
-    hits.entries.push_back({each.tensor, read, residency.of(each.tensor, Pipe::MTE3)});
+        (1 - again) * residency.of(each.tensor, Flow::load) + again * l2_survival(machine, real(each.first_reads));
+    hits.entries.push_back({each.tensor, read, residency.of(each.tensor, Flow::store)});
   }
   return hits;
 }
@@ -119,8 +119,8 @@ MemoryShare memory_share(const MachineModel& machine, int cores, std::span<const
   double read = 0;
   double written = 0;
   for (const TensorTraffic& each : traffic) {
-    read += real(each.read) * (1 - hits.of(each.tensor, Pipe::MTE2));
-    written += real(each.written) * (1 - hits.of(each.tensor, Pipe::MTE3));
+    read += real(each.read) * (1 - hits.of(each.tensor, Flow::load));
+    written += real(each.written) * (1 - hits.of(each.tensor, Flow::store));
   }
   return {machine, cores, read, written};
 }

@@ -28,7 +28,7 @@ struct L2Hits {
   };
   std::vector<Entry> entries;
 
-  double of(int tensor, Pipe pipe) const;
+  double of(int tensor, Flow flow) const;
 };
 
 /// The hits over all of a kernel's transfers: beside the `residency` that it starts with, it finds what it has read.

@@ -20,7 +20,7 @@ struct Wait {
 
 class Waits {
  public:
-  explicit Waits(const KernelLoops& loops);
+  Waits(const Kernel& kernel, const Machine& machine);
 
   /// In the order of the micro-ops, without those waits that an earlier one of the same pipe covers. If the body
   /// `is_first` on its core, no buffer is in use before it.
@@ -35,8 +35,10 @@ class Waits {
     LastOps readers;
   };
 
-  static void record(const MicroOp& op, int index, std::map<int, Uses>& buffers);
+  void record(const MicroOp& op, int index, std::map<int, Uses>& buffers) const;
 
+  const Kernel& kernel_;
+  const Machine& machine_;
   /// By buffer, the uses that some body ends with.
   std::map<int, Uses> left_open_;
 };

@@ -51,7 +51,7 @@ LeastCost least_cost(const TileClass& tiles, int index, const Program& program, 
   const Bursts bursts =
       varies ? Bursts{1, volume(op.box.shape) * storage.element_size()} : transfer_bursts(storage, op, op.box);
   const MovingAddress address(storage, op.box, tiles.code->offset_maps[index]);
-  Transfer transfer{pipe, bursts, alignment_of(machine, 0, bursts), hits.of(op.tensor, pipe)};
+  Transfer transfer{pipe, bursts, alignment_of(machine, 0, bursts), hits.of(op.tensor, pipe.flow())};
   LeastCost cost;
   double longest = 0;
   // From the best alignment down, each takes the share of the tiles that has none better.
@@ -75,7 +75,7 @@ LeastCost least_cost(const TileClass& tiles, int index, const Program& program, 
 }  // namespace
 
 Bound::Bound(const Tiling& tiling, const Program& program, const L2Hits& residency)
-    : tiling_(tiling), pipes_(all_pipes.size()) {
+    : tiling_(tiling), pipes_(program.machine.model().pipes.size()) {
   const L2Hits hits = overall_hits(program.machine.model(), tiling.traffic(), residency);
   const MemoryShare memory = memory_share(program.machine.model(), 1, tiling.traffic(), hits);
   KernelLoops{.tree = tiling.tree()}.for_each_class([&](const TileClass& tiles) {
@@ -100,27 +100,29 @@ void Bound::add(const TileClass& tiles, const Program& program, const L2Hits& hi
   for (int index = tiles.first_op; index < tiles.end_op; ++index) {
     const MicroOp& op = tiles.code->ops[index];
     const LeastCost& cost = costs.emplace_back(least_cost(tiles, index, program, hits, memory));
-    Usage& own = usage[index_of(info(op.opcode).pipe)];
+    Usage& own = usage[info(op.opcode).pipe.index()];
     for_each_source(op, [&](const View& view) { own.clock = std::max(own.clock, chain[view.buffer]); });
-    if (own.head == unknown) std::tie(own.head, own.turn) = std::pair(own.clock, cost.least + cost.latency);
+    const bool takes_turns = tiling_.buffers()[main_view(op).buffer].rotates();
+    if (own.head == unknown)
+      std::tie(own.head, own.turn) = std::pair(own.clock, takes_turns ? cost.least + cost.latency : 0);
     own.clock += cost.least;
     own.cycles += cost.least;
     if (op.dst.exists()) chain[op.dst.buffer] = own.clock + cost.latency;
-    pipes_[index_of(info(op.opcode).pipe)].cycles += cost.mean * real(tiles.count);
+    pipes_[info(op.opcode).pipe.index()].cycles += cost.mean * real(tiles.count);
     memory_ += cost.memory * real(tiles.count);
   }
   std::ranges::fill(chain, 0);
   for (int index = tiles.end_op - 1; index >= tiles.first_op; --index) {
     const MicroOp& op = tiles.code->ops[index];
     const LeastCost& cost = costs[index - tiles.first_op];
-    Usage& own = usage[index_of(info(op.opcode).pipe)];
+    Usage& own = usage[info(op.opcode).pipe.index()];
     const double after = cost.latency + (op.dst.exists() ? chain[op.dst.buffer] : 0);
     if (own.tail == unknown) std::tie(own.tail, own.clock) = std::pair(after, 0.0);
     own.clock = std::max(own.clock, after) + cost.least;
     for_each_source(op, [&](const View& view) { chain[view.buffer] = std::max(chain[view.buffer], own.clock); });
   }
   for (std::size_t pipe = 0; pipe < pipes_.size(); ++pipe) {
-    PipeWork& work = pipes_[pipe];
+    PipeDemand& work = pipes_[pipe];
     work = {work.cycles, std::min(work.least, usage[pipe].cycles), std::min(work.least_turn, usage[pipe].turn),
             std::min(work.head, usage[pipe].head), std::min(work.tail, usage[pipe].tail)};
   }
@@ -130,7 +132,7 @@ double Bound::cycles(const Distribution& distribution, int buffers) const {
   const MachineModel& machine = tiling_.group().machine.model();
   const double tiles = real(tiling_.grid().most_tiles_of_a_core(distribution) - (distribution.parts > 1 ? 1 : 0));
   double running = memory_;
-  for (const PipeWork& work : pipes_) {
+  for (const PipeDemand& work : pipes_) {
     if (work.cycles == 0) continue;
     const double busy =
         std::max({work.cycles / distribution.cores, tiles * work.least, tiles / buffers * work.least_turn});
@@ -144,9 +146,11 @@ double Bound::cycles(const Distribution& distribution, int buffers) const {
 
 double Bound::of_grid(const Group& group, const TileGrid& grid) {
   const MachineModel& machine = group.machine.model();
-  // A buffer waits out its transfer's latency.
-  double running =
-      real(ceil_div(grid.result_tiles(), group.machine.cores())) * machine.store.latency.value / max_buffers;
+  // A buffer waits out its store's latency, unless it holds the same for every tile.
+  const auto may_stay = [&](const Group::Input& input) { return input.type.bytes() <= group.machine.ub_bytes(); };
+  const bool takes_turns = std::ranges::none_of(group.inputs, may_stay);
+  const double wait = takes_turns ? machine.costs_of(store_pipe()).latency.value / max_buffers : 1;
+  double running = real(ceil_div(grid.result_tiles(), group.machine.cores())) * wait;
   if (!group.root().operation->reduction) {
     const Storage storage(group.root().type);
     const Bursts bursts = storage.bursts(Box::whole(grid.tile()), dense_strides(grid.tile()));
@@ -154,7 +158,7 @@ double Bound::of_grid(const Group& group, const TileGrid& grid) {
     for (int axis = 0; axis < grid.tile().rank(); ++axis) whole_tiles *= real(grid.space()[axis] / grid.tile()[axis]);
     // Across the blocks of tile layout, more bursts can cost less than fewer that end inside sectors.
     const double sure = storage.is_linear() ? 1 : 0.5;
-    const Transfer store{Pipe::MTE3, bursts, alignment_of(machine, 0, bursts)};
+    const Transfer store{store_pipe(), bursts, alignment_of(machine, 0, bursts)};
     running =
         std::max(running, sure * whole_tiles / machine.cores.value * std::floor(transfer_cost(machine, store).cycles));
   }
@@ -162,7 +166,8 @@ double Bound::of_grid(const Group& group, const TileGrid& grid) {
 }
 
 double least_kernel_cycles(const MachineModel& machine) {
-  return launch_cost(machine, 1).cycles + machine.load.latency.value + machine.store.latency.value;
+  return launch_cost(machine, 1).cycles + machine.costs_of(load_pipe()).latency.value +
+         machine.costs_of(store_pipe()).latency.value;
 }
 
 }  // namespace tilelab::internal

@@ -19,7 +19,7 @@ class Bound {
   static constexpr double unknown = 1e300;
 
   /// What the tiles ask of one pipe, with the memory to themselves.
-  struct PipeWork {
+  struct PipeDemand {
     double cycles = 0;
     /// The least of any tile: on the pipe, and until the pipe's first micro-op has landed and can free its buffer.
     double least = unknown;
@@ -32,7 +32,7 @@ class Bound {
   void add(const TileClass& tiles, const Program& program, const L2Hits& hits, const MemoryShare& memory);
 
   const Tiling& tiling_;
-  std::vector<PipeWork> pipes_;
+  std::vector<PipeDemand> pipes_;
   /// For how long all the transfers hold the whole memory.
   double memory_ = 0;
 };

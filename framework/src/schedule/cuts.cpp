@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "schedule/bound.hpp"
-#include "schedule/layouts.hpp"
+#include "schedule/seams.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 #include "timing/roofline.hpp"
@@ -17,21 +17,6 @@
 
 namespace tilelab::internal {
 namespace {
-
-/// The ops at which a kernel may be cut, the cheapest cut first. A view costs one trip through global memory, where a
-/// norm that is cut takes three kernels.
-enum class Seam : std::uint8_t { views, longest_rows, branches, moves, every_op };
-constexpr std::array seams = {Seam::views, Seam::longest_rows, Seam::branches, Seam::moves, Seam::every_op};
-
-std::span<const Member> inner_of(const Group& group) {
-  return std::span(group.members).first(group.members.size() - 1);
-}
-
-std::vector<int> nodes_of(const Group& group) {
-  std::vector<int> nodes;
-  for (const Member& member : group.members) nodes.push_back(member.node->id);
-  return nodes;
-}
 
 bool reads_all_of(const Group& group, int source) {
   for (const Member& member : group.members) {
@@ -45,7 +30,7 @@ bool reads_all_of(const Group& group, int source) {
 
 /// A group's traffic, as far as it shows without expanding a tile. An input that isn't read whole counts as
 /// `otherwise`.
-std::vector<TensorTraffic> traffic_of(const Group& group, int64_t otherwise) {
+std::vector<TensorTraffic> likely_traffic(const Group& group, int64_t otherwise) {
   const auto bytes_of = [](const TensorType& type) { return volume(type.shape()) * size_of(type.dtype()); };
   std::vector<TensorTraffic> traffic;
   for (const auto& [node, tensor, type] : group.inputs) {
@@ -70,97 +55,42 @@ int64_t exact_cycles(const Program& program) {
   return cycles;
 }
 
+bool fuses_ops(const Plan::Entry& entry) {
+  const Group& group = *entry.group;
+  return std::ranges::any_of(group.members, [&](const Member& op) { return op.node->owner != group.root().owner; });
+}
+
 class Cutter {
  public:
   Cutter(const std::shared_ptr<const Graph>& graph, std::vector<Schedule> schedules, const Machine& machine,
          const LowerOptions& options)
-      : graph_(graph), schedules_(std::move(schedules)), machine_(machine), options_(options) {}
+      : graph_(graph), machine_(machine), seams_(graph, std::move(schedules), machine, options) {}
 
   /// With a `rival`, nothing once it is sure to take longer than that.
   std::optional<ScheduledPlan> run(int64_t rival = INT64_MAX) {
-    Plan plan = fitting_plan(barred_);
+    Plan plan = seams_.fitting_plan(barred_);
     require_global_memory(plan);
-    std::optional<ScheduledPlan> best = scheduled(std::move(plan), rival);
+    has_fused_ = std::ranges::any_of(plan.entries, fuses_ops);
+    std::optional<ScheduledPlan> best = scheduled(std::move(plan), rival, true);
     for (std::size_t seam = 0; best && seam < seams.size();) seam = cut_at(seams[seam], *best) ? 0 : seam + 1;
     return best;
   }
 
+  /// Whether the first plan put two of the user's ops in one kernel.
+  bool has_fused() const { return has_fused_; }
+
  private:
-  bool is_fused_view(const Member& op) const { return op.node->operation != graph_->nodes[op.node->id].operation; }
-
-  std::vector<int> ops_at(Seam seam, const Group& group) const {
-    int64_t longest_row = 1;
-    for (const Member& op : inner_of(group)) longest_row = std::max(longest_row, is_fused_view(op) ? 0 : op.row);
-    std::vector<int> nodes;
-    for (const Member& op : inner_of(group)) {
-      const bool ends_an_op =
-          op.node->id + 1 == std::ssize(graph_->nodes) || graph_->nodes[op.node->id + 1].owner != op.node->owner;
-      const std::array is_at = {is_fused_view(op), !is_fused_view(op) && op.row == longest_row, op.branches,
-                                ends_an_op && !op.node->operation->computes, ends_an_op};
-      if (is_at[static_cast<std::size_t>(seam)]) nodes.push_back(op.node->id);
-    }
-    return nodes;
-  }
-
-  /// Why the kernel has no legal schedule, unless it is a chain of ops, which is no larger for being fused.
-  std::optional<std::string> misfit(const std::shared_ptr<const Group>& group) {
-    const auto is_chained = [&](const Member& op) { return op.row == 0 && !op.branches && !is_fused_view(op); };
-    if (std::ranges::all_of(inner_of(*group), is_chained) || fitting_.contains(nodes_of(*group))) return std::nullopt;
-    const std::vector<int64_t>& given = group->schedule.tile;
-    // The smallest tile stands in for one that isn't given, and may fall in millions of classes.
-    const Shape tile = group->full_tile(fit_tile(given, group->root().space()));
-    // Several ops may each need other axes whole.
-    int64_t row = volume(group->full_tile(Shape::filled(tile.rank(), 1)));
-    for (const Member& op : inner_of(*group)) row = std::max(row, op.row);
-    const bool fits =
-        std::max(row, group->tile_bytes(tile)) <= machine_.ub_bytes() &&
-        (group->may_fit(tile) ? !legal_layouts(group, tile, given.empty() ? sampling_of(*group) : Sampling()).empty()
-                              : given.empty());
-    if (fits) fitting_.insert(nodes_of(*group));
-    if (fits) return std::nullopt;
-    if (!given.empty()) return "with the given tile, one kernel wouldn't fit the UB";
-    return row > 1 ? fmt::format("a row of {} doesn't fit the UB", counted(row, "element"))
-                   : "one kernel wouldn't fit the UB";
-  }
-
-  /// Bars more ops until every kernel fits.
-  Plan fitting_plan(Reasons& barred) {
-    // By op that needs rows whole, the views that were barred in the hope that it could stay.
-    std::map<int, std::vector<int>> barred_for;
-    while (true) {
-      Reasons apart = barred;
-      Plan plan = plan_of_cut(*graph_, fuse(graph_, schedules_, apart), apart, machine_, options_);
-      bool fits = true;
-      for (const Plan::Entry& entry : plan.entries) {
-        const std::optional<std::string> reason = entry.needs_kernel ? misfit(entry.group) : std::nullopt;
-        if (!reason) continue;
-        fits = false;
-        const Seam seam = *std::ranges::find_if(seams, [&](Seam each) { return !ops_at(each, *entry.group).empty(); });
-        for (const int node : ops_at(seam, *entry.group)) {
-          barred[node] = *reason;
-          // The views were not to blame after all.
-          for (const int view : std::exchange(barred_for[node], {})) barred.erase(view);
-          for (const Member& op : inner_of(*entry.group)) {
-            if (seam == Seam::views && !is_fused_view(op) && op.row > 0) barred_for[op.node->id].push_back(node);
-          }
-        }
-      }
-      if (fits) return plan;
-    }
-  }
-
   /// A kernel that an earlier plan had too keeps its schedule.
   PricedChoice priced(const std::shared_ptr<const Group>& group, const Setting& setting, bool wants_price) {
     const auto [known, is_new] = chosen_.try_emplace({nodes_of(*group), group->writes().size()});
     if (is_new || known->second.cycles == 0) return known->second = choose_schedule(group, setting, wants_price);
-    const Choice& choice = known->second.choice;
     auto again = std::make_shared<Group>(*group);
-    again->schedule = {
-        {choice.tiling->grid().tile().begin(), choice.tiling->grid().tile().end()}, choice.cores, choice.buffers};
+    again->schedule = known->second.choice.schedule();
     return {choose_schedule(again, setting).choice, known->second.cycles};
   }
 
-  std::optional<ScheduledPlan> scheduled(Plan plan, int64_t rival = INT64_MAX) {
+  /// Nothing once the plan is sure to be slower than `rival`. A kernel that `may_be_cut` counts only with its roofline.
+  std::optional<ScheduledPlan> scheduled(Plan plan, int64_t rival = INT64_MAX, bool may_be_cut = false) {
     ScheduledPlan result{graph_, std::move(plan)};
     Program& program = result.plan.program;
     const std::vector<Plan::Entry>& entries = result.plan.entries;
@@ -170,7 +100,7 @@ class Cutter {
     L2 probe = l2.branch();
     for (std::size_t index = 0; rival < INT64_MAX && index < entries.size(); ++index) {
       if (!entries[index].needs_kernel) continue;
-      const std::vector<TensorTraffic> traffic = traffic_of(*entries[index].group, 0);
+      const std::vector<TensorTraffic> traffic = likely_traffic(*entries[index].group, 0);
       least[index] = roofline_cycles(machine_.model(), traffic, probe.residency(traffic));
       probe.run(traffic);
     }
@@ -187,7 +117,8 @@ class Cutter {
         const PricedChoice& chosen = added.priced.emplace(priced(entry.group, {program, l2}, wants_prices));
         append_kernels(program, l2, chosen.choice);
         program.kernels.back().why_separate = entry.why_separate;
-        cycles += chosen.cycles;
+        const std::size_t next = result.entries.size();
+        cycles += may_be_cut && entry.group->members.size() > 1 ? least[next - 1] - least[next] : chosen.cycles;
       }
       added.end_kernel = static_cast<int>(program.kernels.size());
     }
@@ -195,7 +126,7 @@ class Cutter {
   }
 
   /// A cut adds a launch, and saves nothing of the kernel's roofline.
-  bool may_gain(const ScheduledPlan& plan, std::size_t index) {
+  bool may_gain(const ScheduledPlan& plan, std::size_t index, const L2& l2) {
     constexpr double far = 2;
     const Group& group = *plan.plan.entries[index].group;
     const std::optional<PricedChoice>& priced = plan.entries[index].priced;
@@ -206,8 +137,7 @@ class Cutter {
     const Program& program = plan.plan.program;
     const Kernel& kernel = program.kernels[index == 0 ? 0 : plan.entries[index - 1].end_kernel];
     const KernelTotals totals = totals_of(program, kernel);
-    const int64_t roofline = roofline_cycles(machine_.model(), *kernel.loops, totals,
-                                             first_l2(plan.plan, program).residency(totals.traffic));
+    const int64_t roofline = roofline_cycles(machine_.model(), *kernel.loops, totals, l2.residency(totals.traffic));
     return known->second = real(priced->cycles) > far * real(roofline);
   }
 
@@ -221,10 +151,11 @@ class Cutter {
     std::vector<Suspect> suspects;
     std::map<int, std::size_t> suspect_of;
     Reasons trial = barred_;
+    const L2 l2 = first_l2(best.plan, best.plan.program);
     for (std::size_t index = 0; index < best.entries.size(); ++index) {
       const Group& group = *best.plan.entries[index].group;
-      const std::vector<int> ops = ops_at(seam, group);
-      if (ops.empty() || !tried_.emplace(nodes_of(group), ops).second || !may_gain(best, index)) continue;
+      const std::vector<int> ops = seams_.ops_at(seam, group);
+      if (ops.empty() || !tried_.emplace(nodes_of(group), ops).second || !may_gain(best, index, l2)) continue;
       for (const int node : nodes_of(group)) suspect_of.emplace(node, suspects.size());
       for (const int node : ops) trial[node] = "";
       suspects.push_back({ops, best.entries[index].priced->cycles});
@@ -233,7 +164,8 @@ class Cutter {
     // One kernel is what users expect, so the pieces must win clearly.
     constexpr double margin = 1.1;
     const auto least_gain = static_cast<int64_t>(real(suspects[0].fused) * (1 - 1 / margin));
-    const auto tried = scheduled(fitting_plan(trial), suspects.size() == 1 ? best.cycles() - least_gain : INT64_MAX);
+    const auto tried =
+        scheduled(seams_.fitting_plan(trial), suspects.size() == 1 ? best.cycles() - least_gain : INT64_MAX);
     if (!tried) return false;
     const ScheduledPlan& pieces = *tried;
     for (std::size_t index = 0; index < pieces.entries.size(); ++index) {
@@ -249,7 +181,7 @@ class Cutter {
             fmt::format("one kernel would be slower, at about {} against {}", counted(fused, "cycle"), grouped(apart));
     }
     if (kept == barred_) return false;
-    Plan plan = fitting_plan(kept);
+    Plan plan = seams_.fitting_plan(kept);
     require_global_memory(plan);
     ScheduledPlan next = scheduled(std::move(plan)).value();
     if (next.cycles() >= best.cycles()) return false;
@@ -260,21 +192,15 @@ class Cutter {
   }
 
   const std::shared_ptr<const Graph>& graph_;
-  std::vector<Schedule> schedules_;
   const Machine& machine_;
-  const LowerOptions& options_;
+  Seams seams_;
+  bool has_fused_ = false;
   Reasons barred_;
   // Each of these is by a kernel's nodes.
-  std::set<std::vector<int>> fitting_;
   std::map<std::vector<int>, bool> is_far_;
   std::set<std::pair<std::vector<int>, std::vector<int>>> tried_;
   std::map<std::pair<std::vector<int>, std::size_t>, PricedChoice> chosen_;
 };
-
-bool fuses_ops(const Plan::Entry& entry) {
-  const Group& group = *entry.group;
-  return std::ranges::any_of(group.members, [&](const Member& op) { return op.node->owner != group.root().owner; });
-}
 
 }  // namespace
 
@@ -288,15 +214,16 @@ L2 first_l2(const Plan& plan, const Program& program) {
   L2 l2(program);
   for (const Plan::Entry& entry : plan.entries) {
     if (program.cache == Cache::warm && entry.needs_kernel)
-      l2.run(traffic_of(*entry.group, entry.group->tile_bytes(entry.group->root().space())));
+      l2.run(likely_traffic(*entry.group, entry.group->tile_bytes(entry.group->root().space())));
   }
   return l2;
 }
 
 ScheduledPlan fuse_and_schedule(const std::shared_ptr<const Graph>& graph, const std::vector<Schedule>& schedules,
                                 const Machine& machine, const LowerOptions& options) {
-  ScheduledPlan fused = Cutter(graph, schedules, machine, options).run().value();
-  if (std::ranges::none_of(fused.plan.entries, fuses_ops)) return fused;
+  Cutter cutter(graph, schedules, machine, options);
+  ScheduledPlan fused = cutter.run().value();
+  if (!cutter.has_fused()) return fused;
   std::vector<Schedule> unfused = schedules;
   for (Schedule& schedule : unfused) schedule.fuse = false;
   // The prices of long kernels rest on a part of their tiles, so a close race is timed again in full.
@@ -307,9 +234,8 @@ ScheduledPlan fuse_and_schedule(const std::shared_ptr<const Graph>& graph, const
     if (!apart || apart->cycles() > rival || exact_cycles(apart->plan.program) >= exact_cycles(fused.plan.program))
       return fused;
     for (Kernel& kernel : apart->plan.program.kernels) {
-      const std::string_view turned_off = "fusion is turned off";
-      for (std::size_t at = 0; (at = kernel.why_separate.find(turned_off)) != std::string::npos;)
-        kernel.why_separate.replace(at, turned_off.size(), "one kernel would be slower");
+      for (std::size_t at = 0; (at = kernel.why_separate.find(fusion_is_off)) != std::string::npos;)
+        kernel.why_separate.replace(at, fusion_is_off.size(), "one kernel would be slower");
     }
     return std::move(*apart);
   } catch (const Error&) {

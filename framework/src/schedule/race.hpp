@@ -40,7 +40,7 @@ class Racer {
   KernelTotals totals_;
   /// The totals depend on the cores and the parts, if each core loads residents or stores partial results.
   std::pair<int, int64_t> totalled_{0, 1};
-  /// By the count of buffers.
+  /// By the count of buffers. Between races a timer holds only its prices, and must start over before any use.
   std::array<std::optional<Timer>, max_buffers + 1> timers_;
 };
 

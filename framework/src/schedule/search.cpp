@@ -29,7 +29,8 @@ class Search {
   PricedChoice run(bool wants_price) {
     const bool has_tile = !group_->schedule.tile.empty();
     Rating best = has_tile ? with_tile(fit_tile(group_->schedule.tile, space_), wants_price) : first_choice();
-    if (budget_ != nullptr && best.priced.choice.tiling->fits(best.priced.choice.buffers)) go_on(best, has_tile);
+    const auto& [tiling, cores, buffers] = best.priced.choice;
+    if (budget_ != nullptr && tiling->layout() != RowLayout::as_written && tiling->fits(buffers)) go_on(best, has_tile);
     return best.priced;
   }
 

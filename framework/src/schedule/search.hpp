@@ -25,7 +25,8 @@ struct Budget {
 
 struct PricedChoice {
   Choice choice{};
-  /// With the kernel that merges a split reduction. In a long kernel, a part of the tiles stood for all.
+  /// With the kernel that merges a split reduction. In a long kernel, a part of the tiles stood for all. It is 0
+  /// if the schedule wasn't timed.
   int64_t cycles = 0;
 };
 

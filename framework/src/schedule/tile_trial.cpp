@@ -1,8 +1,6 @@
 // Finds the fastest layout, cores and buffers for one tile shape, timing only what the bound leaves in.
 #include "schedule/tile_trial.hpp"
 
-#include <cmath>
-
 #include "schedule/bound.hpp"
 #include "support/arithmetic.hpp"
 #include "timing/effort.hpp"

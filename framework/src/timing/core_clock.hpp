@@ -16,6 +16,7 @@
 
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
+#include "machine/machine_model.hpp"
 #include "timing/memory_turns.hpp"
 
 namespace tilelab::internal {
@@ -65,24 +66,25 @@ class CoreClock {
     int64_t shared = 0;
   };
 
-  explicit CoreClock(double latency_overlap) : overlap_(static_cast<int64_t>(latency_overlap * overlap_unit)) {}
+  explicit CoreClock(const MachineModel& machine)
+      : rows_(machine.pipes), overlap_(static_cast<int64_t>(machine.latency_overlap.value * overlap_unit)) {}
 
   /// Must come before the first micro-op. A search leaves most clocks unused.
   void prepare(std::size_t buffers) { state_.buffers.resize(buffers + first_buffer); }
 
   /// Returns the micro-op's start. It ends when its pipe is next free.
-  int64_t issue(Pipe pipe, const Buffers& uses, const Demand& demand) {
+  int64_t issue(const Pipe& pipe, const Buffers& uses, const Demand& demand) {
     auto& [pipes, buffers, memory, counters] = state_;
-    PipeTimes& times = pipes[index_of(pipe)];
+    PipeTimes& times = pipes[pipe.index()];
     BufferTimes& target = buffers[uses.dst];
     int64_t has_data = times.free_at;
     for (const int source : uses.sources) has_data = std::max(has_data, buffers[source].written_at);
     const int64_t start = std::max({has_data, target.released_at, uses.continues ? 0 : target.written_at});
     int64_t end = start + demand.cycles;
-    if (demand.shared > 0) end = std::max(end, memory.take(start, demand.shared, pipes[index_of(Pipe::MTE2)].free_at));
+    if (demand.shared > 0) end = std::max(end, memory.take(start, demand.shared, first_free(Flow::load)));
     const int64_t done = end + std::max<int64_t>(0, demand.latency - (end - start) * overlap_ / overlap_unit);
 
-    PipeCounters& count = counters[index_of(pipe)];
+    PipeCounters& count = counters[pipe.index()];
     count.busy += demand.cycles;
     count.wait_data += has_data - times.free_at;
     count.wait_buffer += start - has_data;
@@ -96,17 +98,19 @@ class CoreClock {
     return start;
   }
 
-  const PipeTimes& times(Pipe pipe) const { return state_.pipes[index_of(pipe)]; }
-  const PipeCounters& counters(Pipe pipe) const { return state_.counters[index_of(pipe)]; }
+  const PipeTimes& times(const Pipe& pipe) const { return state_.pipes[pipe.index()]; }
+  const PipeCounters& counters(const Pipe& pipe) const { return state_.counters[pipe.index()]; }
 
   int64_t end() const {
-    return std::max(std::ranges::max(state_.pipes, {}, &PipeTimes::done_at).done_at, state_.memory.free_at());
+    return std::max(std::ranges::max(std::span(state_.pipes).first(rows_.size()), {}, &PipeTimes::done_at).done_at,
+                    state_.memory.free_at());
   }
 
   /// Moves times that can hold nothing up any more to the present, so that a steady state compares equal.
   void forget_the_past() {
-    state_.memory.forget_before(std::min(times(Pipe::MTE2).free_at, times(Pipe::MTE3).free_at));
-    const int64_t present = std::ranges::min(state_.pipes, {}, &PipeTimes::free_at).free_at;
+    state_.memory.forget_before(std::min(first_free(Flow::load), first_free(Flow::store)));
+    const int64_t present =
+        std::ranges::min(std::span(state_.pipes).first(rows_.size()), {}, &PipeTimes::free_at).free_at;
     for (BufferTimes& buffer : std::span(state_.buffers).subspan(first_buffer))
       for_each_word(buffer, [&](int64_t& time) { time = std::max(time, present); });
   }
@@ -116,14 +120,14 @@ class CoreClock {
   template <typename Visit>
   void for_each_time(std::span<const Pipe> used_pipes, std::span<const int> used_buffers, const Visit& visit) {
     auto& [pipes, buffers, memory, counters] = state_;
-    for (const Pipe pipe : used_pipes) for_each_word(pipes[index_of(pipe)], visit);
+    for (const Pipe pipe : used_pipes) for_each_word(pipes[pipe.index()], visit);
     for (const int buffer : used_buffers) for_each_word(buffers[buffer], visit);
     for_each_word(memory, visit);
   }
 
   template <typename Visit>
   void for_each_counter(const Visit& visit) {
-    for_each_word(state_.counters, visit);
+    for (PipeCounters& counters : std::span(state_.counters).first(rows_.size())) for_each_word(counters, visit);
   }
 
  private:
@@ -136,12 +140,20 @@ class CoreClock {
   };
 
   struct State {
-    std::array<PipeTimes, all_pipes.size()> pipes{};
+    std::array<PipeTimes, max_pipes> pipes{};
     std::vector<BufferTimes> buffers;
     MemoryTurns memory{};
-    std::array<PipeCounters, all_pipes.size()> counters{};
+    std::array<PipeCounters, max_pipes> counters{};
   };
 
+  /// When the first of the pipes with that flow is free.
+  int64_t first_free(Flow flow) const {
+    int64_t first = INT64_MAX;
+    for (const PipeRow& row : rows_) first = row.pipe.flow() == flow ? std::min(first, times(row.pipe).free_at) : first;
+    return first;
+  }
+
+  std::span<const PipeRow> rows_;
   const int64_t overlap_;
   State state_;
 };

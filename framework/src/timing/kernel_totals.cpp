@@ -2,9 +2,9 @@
 #include "timing/kernel_totals.hpp"
 
 #include <map>
-#include <tilelab/error.hpp>
 
 #include "isa/opcodes.hpp"
+#include "program/routes.hpp"
 #include "support/arithmetic.hpp"
 #include "timing/l2.hpp"
 
@@ -18,7 +18,7 @@ class TotalsBuilder {
   void add(const TileClass& tiles, int index) {
     const MicroOp& op = tiles.code->ops[index];
     totals_.micro_ops[index_of(op.opcode)] += tiles.count;
-    if (op.tensor < 0) add_vector_op(op, tiles.count);
+    if (!is_transfer(pipe_of(op, kernel_, program_.machine))) add_vector_op(op, tiles.count);
   }
 
   KernelTotals finish() {

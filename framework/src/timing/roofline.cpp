@@ -24,8 +24,8 @@ struct LeastWork {
     bytes += read + written;
     main_read += read * (1 - hits.read);
     main_written += written * (1 - hits.write);
-    load_cycles += read * link_cycles_per_byte(machine, Pipe::MTE2, hits.read);
-    store_cycles += written * link_cycles_per_byte(machine, Pipe::MTE3, 0);
+    load_cycles += read * link_cycles_per_byte(machine, load_pipe(), hits.read);
+    store_cycles += written * link_cycles_per_byte(machine, store_pipe(), 0);
   }
 
   int64_t cycles(const MachineModel& machine, bool mixes) const {
@@ -38,8 +38,8 @@ struct LeastWork {
         const double held = total / cores;
         return total > 0 ? held + latency_left(costs.latency.value, held, machine.latency_overlap.value) : 0;
       };
-      const double work = std::max({memory_cycles, transfers(load_cycles, machine.load),
-                                    transfers(store_cycles, machine.store), vector_cycles / cores});
+      const double work = std::max({memory_cycles, transfers(load_cycles, machine.costs_of(load_pipe())),
+                                    transfers(store_cycles, machine.costs_of(store_pipe())), vector_cycles / cores});
       least = std::min(least, launch_cost(machine, cores).cycles + work);
     }
     return static_cast<int64_t>(least);
@@ -75,7 +75,7 @@ int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, c
   for (const auto& [tensor, read, written, first_reads] : totals.traffic) {
     const int64_t needed = tensor < loops.partials ? written : tensor == loops.partials ? loops.result_bytes : 0;
     work.add(machine, real(first_reads), real(std::min(written, needed)),
-             {tensor, residency.of(tensor, Pipe::MTE2), residency.of(tensor, Pipe::MTE3)});
+             {tensor, residency.of(tensor, Flow::load), residency.of(tensor, Flow::store)});
   }
   return work.cycles(machine, true);
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "isa/opcodes.hpp"
+#include "program/routes.hpp"
 #include "support/arithmetic.hpp"
 #include "timing/effort.hpp"
 
@@ -17,7 +18,7 @@ KernelTiming::KernelTiming(const Program& timed_program, const Kernel& timed_ker
       hits(overall_hits(program.machine.model(), totals.traffic, residency)),
       memory(memory_share(program.machine.model(), kernel.cores, totals.traffic, hits)),
       launch(whole_cycles(launch_cost(program.machine.model(), kernel.cores).cycles)),
-      clocks(kernel.cores, CoreClock(program.machine.model().latency_overlap.value)) {}
+      clocks(kernel.cores, CoreClock(program.machine.model())) {}
 
 int KernelTiming::critical_core() const {
   return static_cast<int>(std::ranges::max_element(clocks, {}, &CoreClock::end) - clocks.begin());
@@ -26,7 +27,8 @@ int KernelTiming::critical_core() const {
 void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const {
   const MachineModel& machine = timing_->program.machine.model();
   Transfer& transfer = priced.transfer;
-  transfer = {priced.pipe, transfer_bursts(priced.storage, op, box), 1, timing_->hits.of(op.tensor, priced.pipe)};
+  transfer = {priced.pipe, transfer_bursts(priced.storage, op, box), 1,
+              timing_->hits.of(op.tensor, priced.pipe.flow())};
   const auto latency = static_cast<int64_t>(latency_of(machine, priced.pipe, transfer.l2_hit));
   priced.prices.clear();
   for (; transfer.alignment <= alignment_of(machine, 0, transfer.bursts); transfer.alignment *= 2) {
@@ -57,7 +59,8 @@ void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
   for (std::size_t index = 0; index < ops.size(); ++index) {
     const MicroOp& op = code.ops[index];
     PricedOp& priced = ops[index];
-    priced.pipe = info(op.opcode).pipe;
+    priced.pipe = pipe_of(op, timing_->kernel, timing_->program.machine);
+    priced.has_address = op.tensor >= 0;
     for (int slot = 0; slot < loops.slots; ++slot) {
       const auto clock_buffer = [&](const View& view, int absent) {
         return view.exists() ? loops.in_slot(view.buffer, slot) + CoreClock::first_buffer : absent;
@@ -69,9 +72,11 @@ void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
       buffers.continues = op.opcode == Opcode::COPY_IN && op.dst.offset * size_of(op.dst.dtype) >= machine.block();
     }
     priced.varies = false;
-    if (!is_transfer(priced.pipe)) {
-      priced.cost = vector_cost(machine, op);
-      priced.prices.assign(1, {{whole_cycles(priced.cost.cycles)}});
+    if (!priced.has_address) {
+      const bool moves = is_transfer(priced.pipe);
+      priced.cost = moves ? move_cost(machine, priced.pipe, op) : vector_cost(machine, op);
+      const auto latency = static_cast<int64_t>(machine.costs_of(priced.pipe).latency.value);
+      priced.prices.assign(1, {{whole_cycles(priced.cost.cycles), 0, latency}});
       continue;
     }
     priced.storage = Storage(timing_->program.tensors[op.tensor].type);
@@ -95,12 +100,12 @@ void Timer::book(PricedOp& priced) {
   if (timing_->work.empty()) return;
   const MachineModel& machine = timing_->program.machine.model();
   CoreWork& core = timing_->work[core_];
-  PipeWork& pipe = core.pipes[index_of(priced.pipe)];
+  PipeWork& pipe = core.pipes[priced.pipe.index()];
   for (std::size_t index = 0; index < priced.prices.size(); ++index) {
     const double times = real(std::exchange(priced.prices[index].unbooked, 0));
     if (times == 0) continue;
     pipe.micro_ops += times;
-    if (!is_transfer(priced.pipe)) return pipe.cost.add(priced.cost, times);
+    if (!priced.has_address) return pipe.cost.add(priced.cost, times);
     Transfer transfer = priced.transfer;
     transfer.alignment = int64_t{1} << index;
     const double bytes = real(moved_bytes(machine, transfer.bursts));
@@ -139,7 +144,7 @@ void Timer::time_tiles(const TileRun& run, int64_t count, std::vector<PricedOp>&
       priced.address += priced.address_stride;
       if constexpr (Observed) {
         const int64_t end = clock.times(priced.pipe).free_at;
-        observer_({run, tile, op, start, end, end - start - demand.cycles});
+        observer_({run, tile, op, priced.pipe, start, end, end - start - demand.cycles});
       }
     }
     if (++slot == slots) slot = 0;
@@ -154,14 +159,14 @@ struct Timer::Stretch {
   int64_t count;
   int slot;
 
-  int64_t now() const { return clock.times(Pipe::MTE2).free_at; }
+  int64_t now() const { return clock.times(code.pipes[0]).free_at; }
 
   template <typename Visit>
   void for_each_input(const Visit& visit) const {
     visit(count);
     visit(slot);
     for (const PricedOp& priced : ops) {
-      if (!is_transfer(priced.pipe)) continue;
+      if (!priced.has_address) continue;
       visit(priced.address & priced.address_mask());
       visit(priced.address_stride & priced.address_mask());
     }
@@ -192,8 +197,12 @@ bool Timer::can_repeat(const TileRun& run, Code& code) const {
   code.repeated = range;
 
   const auto ops = std::span(code.ops).subspan(run.first_op, run.end_op - run.first_op);
-  // Times are counted from MTE2's, so it must keep up with the others.
-  if (std::ranges::count(ops, Pipe::MTE2, &PricedOp::pipe) == 0 || std::ranges::any_of(ops, &PricedOp::varies))
+  // The memory's turns depend on when each pipe that loads is free, so the stretch must move them all along.
+  const auto is_left_behind = [&](const PipeRow& row) {
+    return row.pipe.flow() == Flow::load && std::ranges::count(ops, row.pipe, &PricedOp::pipe) == 0;
+  };
+  if (std::ranges::any_of(timing_->program.machine.model().pipes, is_left_behind) ||
+      std::ranges::any_of(ops, &PricedOp::varies))
     return false;
   std::set<Pipe> pipes;
   std::set<int> buffers;
@@ -238,7 +247,7 @@ bool Timer::read(const TileRun& run) {
   if (std::exchange(code.is_stale, false)) {
     code.memo = {};
     for (PricedOp& priced : code.ops) {
-      if (is_transfer(priced.pipe)) share_memory(priced);
+      if (priced.has_address) share_memory(priced);
     }
     pricing_effort_ += std::ssize(code.ops);
   }
@@ -246,7 +255,7 @@ bool Timer::read(const TileRun& run) {
   effort_ += effort::starting_a_run;
   for (int op = run.first_op; op < run.end_op; ++op) {
     PricedOp& priced = code.ops[op];
-    if (!is_transfer(priced.pipe)) continue;
+    if (!priced.has_address) continue;
     priced.address = priced.moving.at(run.offset);
     priced.address_stride = priced.moving.stride(run.axis, run.stride);
   }

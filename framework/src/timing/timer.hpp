@@ -20,7 +20,7 @@ struct PipeWork {
 };
 
 struct CoreWork {
-  std::array<PipeWork, all_pipes.size()> pipes;
+  std::array<PipeWork, max_pipes> pipes;
   Cost memory;
   /// The part of `memory` that misalignment wastes.
   double wasted_memory = 0;
@@ -50,6 +50,7 @@ struct TimedOp {
   const TileRun& run;
   int64_t tile;
   int op;
+  Pipe pipe;
   int64_t start;
   int64_t end;
   int64_t wait_memory;
@@ -61,8 +62,8 @@ class Timer final : public RunReader {
   explicit Timer(KernelTiming& timing) : timing_(&timing), cache_(*timing.kernel.loops) {}
 
   void observe(std::function<void(const TimedOp&)> observer) { observer_ = std::move(observer); }
-  /// Goes on to the same loops and buffers on other cores, and keeps what it has priced. Remembering stretches of
-  /// tiles pays only in a long walk.
+  /// Goes on to the same loops and buffers on another count of cores, and keeps what it has priced. Remembering
+  /// stretches of tiles pays only in a long walk.
   void start_over(KernelTiming& timing, bool remembers);
   /// The host work since then, in the units of effort.hpp, and the part of it that grows with the walk.
   int64_t effort() const { return effort_ + pricing_effort_; }
@@ -81,7 +82,9 @@ class Timer final : public RunReader {
   };
 
   struct PricedOp {
-    Pipe pipe = Pipe::V;
+    Pipe pipe;
+    /// It moves a box of a tensor in global memory.
+    bool has_address = false;
     std::array<CoreClock::Buffers, max_buffers> buffers{};
     /// The last is for an address that is aligned at least as well as the distances between the bursts.
     std::vector<Price> prices;
@@ -93,7 +96,7 @@ class Timer final : public RunReader {
     MovingAddress moving;
     Storage storage;
     Transfer transfer;
-    /// Of a vector micro-op.
+    /// The cost of a micro-op without an address.
     Cost cost;
 
     /// The bits of the address that the price depends on.

@@ -56,7 +56,9 @@ class KernelGraph {
   }
   Value input(std::size_t index) { return input(index, result_dtype()); }
   /// An input that the profile doesn't list as such.
-  Value add_input(const Lengths& shape, DType dtype) { return function.input(fmt::format("x{}", inputs_++), shape, dtype); }
+  Value add_input(const Lengths& shape, DType dtype) {
+    return function.input(fmt::format("x{}", inputs_++), shape, dtype);
+  }
   void store(const Value& value) { function.output(value.name(), value); }
 
   static Value add(Op op, const Operands& in, Attributes attributes = {}) {

@@ -17,7 +17,7 @@ Timeline::Timeline(const Program& program, const Report& report, int lead, int64
     : program_(program), report_(report), lead_(lead), event_bytes_(bytes * 2 / 3), bin_bytes_(bytes / 3) {
   for (const Kernel& kernel : program.kernels) cores_ = std::max(cores_, kernel.cores);
   const int64_t cycles = std::max<int64_t>(report.cycles, 1);
-  bin_cycles_ = ceil_div(cycles, std::clamp<int64_t>(bin_bytes_ / (cores_ * std::ssize(all_pipes)), 100, 1000));
+  bin_cycles_ = ceil_div(cycles, std::clamp<int64_t>(bin_bytes_ / (cores_ * std::ssize(report_.pipes)), 100, 1000));
   bins_ = ceil_div(cycles, bin_cycles_);
 }
 
@@ -33,6 +33,7 @@ void Timeline::add(const Event& event) {
                    .kernel = event.kernel,
                    .source = instruction.op.source,
                    .opcode = instruction.op.opcode,
+                   .pipe = event.pipe,
                    .tile = instruction.tile};
   bin(added);
   if (std::ssize(kept_) > event_bytes_ / least_event_bytes) {
@@ -49,7 +50,7 @@ void Timeline::drop(const Kept& event) {
 }
 
 void Timeline::bin(const Kept& event) {
-  std::vector<int64_t>& busy = busy_[event.core][info(event.opcode).pipe];
+  std::vector<int64_t>& busy = busy_[event.core][event.pipe];
   busy.resize(bins_);
   for_each_bin(event.start, event.start + event.cycles, bin_cycles_, [&](int64_t index, int64_t cycles) {
     if (index < bins_) busy[index] += cycles;
@@ -61,7 +62,7 @@ void Timeline::list_events(Json& json) {
   for (; !kept_.empty(); kept_.pop()) events.push_back(kept_.top());
   std::ranges::reverse(events);
 
-  std::map<std::pair<Opcode, std::string>, std::size_t> known;
+  std::map<std::tuple<Opcode, Pipe, std::string>, std::size_t> known;
   Json::array_t labels;
   Json::array_t listed;
   int64_t spent = 0;
@@ -72,9 +73,9 @@ void Timeline::list_events(Json& json) {
     }
     const std::vector<std::string>& ops = program_.kernels[event.kernel].ops;
     const std::string op = event.source >= 0 && event.source < std::ssize(ops) ? shortened(ops[event.source]) : "";
-    const auto [label, is_new] = known.try_emplace({event.opcode, op}, labels.size());
+    const auto [label, is_new] = known.try_emplace({event.opcode, event.pipe, op}, labels.size());
     if (is_new) {
-      labels.emplace_back(Json::array({to_string(event.opcode), static_cast<int>(info(event.opcode).pipe), op}));
+      labels.emplace_back(Json::array({to_string(event.opcode), event.pipe.index(), op}));
       spent += std::ssize(compact(labels.back()));
     }
     listed.emplace_back(Json::array({event.core, label->second, event.start, event.cycles, event.wait_memory,
@@ -88,7 +89,7 @@ void Timeline::list_events(Json& json) {
 /// The mean occupancy of some cores, from 0 to 63. It is rounded up, so that no work disappears.
 Json Timeline::band(const std::vector<int>& cores) const {
   Json json = {{"cores", cores}};
-  for (const Pipe pipe : all_pipes) {
+  for (const Pipe pipe : report_.pipes) {
     std::vector<double> sums(bins_);
     for (const int core : cores) {
       const std::vector<int64_t>& busy = busy_.at(core)[pipe];
@@ -105,7 +106,7 @@ Json Timeline::band(const std::vector<int>& cores) const {
 }
 
 Json Timeline::bands() const {
-  const int64_t most_bands = std::max<int64_t>(1, bin_bytes_ / (bins_ * std::ssize(all_pipes)));
+  const int64_t most_bands = std::max<int64_t>(1, bin_bytes_ / (bins_ * std::ssize(report_.pipes)));
   const int64_t cores_per_band = ceil_div(std::ssize(inexact_cores_), most_bands);
   Json::array_t list;
   std::vector<int> cores;
@@ -123,6 +124,7 @@ Json Timeline::bands() const {
 
 Json Timeline::finish() {
   Json json = {{"cores", cores_}, {"lead", lead_}, {"bin_cycles", bin_cycles_}};
+  for (const Pipe pipe : report_.pipes) json["pipes"].push_back(to_string(pipe));
   list_events(json);
   json["binned"] = dropped_;
   json["bands"] = bands();

@@ -30,6 +30,7 @@ class Timeline {
     int kernel;
     int source;
     Opcode opcode;
+    Pipe pipe;
     std::optional<Dims> tile;
 
     bool operator<(const Kept& other) const { return std::pair(rank, start) < std::pair(other.rank, other.start); }

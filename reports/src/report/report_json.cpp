@@ -97,7 +97,7 @@ void add_figures(Json& json, const Figures& figures) {
   json["bytes_read"] = figures.bytes_read;
   json["bytes_written"] = figures.bytes_written;
   json["ub_peak_bytes"] = figures.ub_peak_bytes;
-  for (const Pipe pipe : all_pipes) json["pipes"][to_string(pipe)]["busy_cycles"] = figures.busy_cycles[pipe];
+  for (const Pipe pipe : figures.pipes) json["pipes"][to_string(pipe)]["busy_cycles"] = figures.busy_cycles[pipe];
   json["lanes_used"] = figures.lanes_used;
   json["gb_per_s"] = figures.gb_per_s;
   json["assumed_share"] = figures.assumed_share;
@@ -137,7 +137,7 @@ Json kernel_json(const KernelReport& kernel) {
                        {"misalignment", kernel.overheads.misalignment},
                        {"strides", kernel.overheads.strides}};
   json["breakdown"] = breakdown_json(kernel.breakdown[kernel.critical_pipe]);
-  for (const Pipe pipe : all_pipes)
+  for (const Pipe pipe : kernel.pipes)
     json["pipes"][to_string(pipe)]["breakdown"] = breakdown_json(kernel.breakdown[pipe]);
   return json;
 }

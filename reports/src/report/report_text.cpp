@@ -22,20 +22,14 @@ constexpr std::size_t max_kernel_rows = 12;
 constexpr std::size_t max_violations_in_suite = 3;
 constexpr auto right = Table::Align::right;
 
-std::string_view explained(Limit limit) {
-  switch (limit) {
-    case Limit::launch:
-      return "launch: starting the cores";
-    case Limit::memory:
-      return "memory: the bandwidth that all cores share";
-    case Limit::MTE2:
-      return "MTE2: loading tiles into the UB";
-    case Limit::V:
-      return "V: the vector unit";
-    case Limit::MTE3:
-      return "MTE3: storing tiles from the UB";
-  }
-  return to_string(limit);
+std::string explained(const Limit& limit) {
+  constexpr std::array<std::string_view, 4> flows = {"loading tiles from global memory",
+                                                     "storing tiles to global memory",
+                                                     "moving tiles between the core's memories", "the vector unit"};
+  return fmt::format("{}: {}", to_string(limit),
+                     limit == Limit::launch   ? "starting the cores"
+                     : limit == Limit::memory ? "the bandwidth that all cores share"
+                                              : flows[static_cast<std::size_t>(limit.pipe.flow())]);
 }
 
 std::string roofline_share(int64_t bound_cycles, int64_t cycles) {
@@ -118,7 +112,7 @@ std::string breakdown_text(const Report& report) {
                {"memory", right},
                {"idle", right}});
   for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
-    for (const Pipe pipe : all_pipes) {
+    for (const Pipe pipe : kernel->pipes) {
       if (report.kernels.size() > 1 && pipe != kernel->critical_pipe) continue;
       const Breakdown& times = kernel->breakdown[pipe];
       table.add({kernel_label(*kernel), grouped(kernel->critical_core), std::string(to_string(pipe)),

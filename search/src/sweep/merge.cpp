@@ -30,6 +30,17 @@ std::vector<std::string> texts_in(const Field& object, std::string_view key, std
   return texts;
 }
 
+/// A sweep's kernels are lowered, so they use only the pipes that every machine has.
+Limit read_limit(const Field& field) {
+  std::vector<Limit> limits = {Limit::launch, Limit::memory};
+  for (const Pipe pipe : Machine().pipes()) limits.push_back({pipe});
+  std::vector<std::string> names;
+  for (const Limit& limit : limits) {
+    if (names.emplace_back(to_string(limit)) == field.string()) return limit;
+  }
+  field.fail(unknown("value", field.string(), names));
+}
+
 SweepPoint read_point(const Field& field) {
   SweepPoint point{.index = field["index"].integer(-1, max_sweep_points),
                    .status = read_enumerator(field["status"], Status::error, point_status_name),
@@ -49,7 +60,7 @@ SweepPoint read_point(const Field& field) {
   }
   point.cycles = field["cycles"].integer(0, INT64_MAX);
   point.bound_cycles = field["bound_cycles"].integer(0, INT64_MAX);
-  point.limit = read_enumerator(field["limit"], Limit::MTE3, [](Limit limit) { return to_string(limit); });
+  point.limit = read_limit(field["limit"]);
   point.schedule_id = static_cast<std::uint32_t>(field["schedule_id"].integer(0, UINT32_MAX));
   // Release 0.1 didn't check the chip's rules, so its points can't be called legal.
   point.violations = texts_in(field, "violations", {"The release that timed it didn't check the rules. Sweep again."});

@@ -12,6 +12,7 @@ namespace {
 /// Searches on from each kernel's default schedule, and writes the result into `graph` as an experiment file would.
 void pin_fastest_schedules(const ScheduledPlan& usual, const Allowance& allowance, Graph& graph, Tuning& tuning) {
   Program program = usual.plan.program;
+  program.kernels.clear();
   L2 l2 = first_l2(usual.plan, program);
   const auto count = std::ranges::count(usual.plan.entries, true, &Plan::Entry::needs_kernel);
   for (const auto& [group, needs_kernel, why_separate] : usual.plan.entries) {
@@ -28,8 +29,7 @@ void pin_fastest_schedules(const ScheduledPlan& usual, const Allowance& allowanc
     tuning.timed += budget.timed;
     tuning.complete = tuning.complete && !budget.is_cut_short;
 
-    const Shape& tile = choice.tiling->grid().tile();
-    const Schedule fastest{{tile.begin(), tile.end()}, choice.cores, choice.buffers};
+    const Schedule fastest = choice.schedule();
     const std::string& name = tuning.schedules.emplace_back(group->root().name, fastest).first;
     Node& op = graph.nodes[group->root().owner];
     Schedule& pinned = name == op.name ? op.schedule : op.part_schedules[name.substr(op.name.size() + 1)];
@@ -41,11 +41,7 @@ void pin_fastest_schedules(const ScheduledPlan& usual, const Allowance& allowanc
 
 Tuned tune_graph(const Function& function, const Schedule& schedule, const Machine& machine,
                  const LowerOptions& options, const Allowance& allowance) {
-  Graph graph = function.graph();
-  for (Node& node : graph.nodes) {
-    node.schedule = {.fuse = node.schedule.fuse};
-    node.part_schedules.clear();
-  }
+  Graph graph = without_schedules(function.graph());
   const Schedule unfixed{.fuse = schedule.fuse};
   ScheduledPlan usual = schedule_graph(graph, unfixed, machine, options);
   Tuned tuned;

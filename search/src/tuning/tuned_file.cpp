@@ -30,6 +30,12 @@ bool suits_the_whole_graph(Experiment experiment, const Tuning& tuning) try {
   return false;
 }
 
+/// The longest of the user's names that a part's name begins with.
+std::string owner_of(std::string part, const std::set<std::string>& written) {
+  while (!written.contains(part) && part.find('.') != std::string::npos) part.erase(part.rfind('.'));
+  return part;
+}
+
 void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning) {
   // Fused ops take the schedule of their kernel's last op.
   const std::map<std::string, Schedule> schedules(tuning.schedules.begin(), tuning.schedules.end());
@@ -49,7 +55,7 @@ void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning
     const std::string prefix = op["out"].get<std::string>() + ".";
     for (auto part = schedules.lower_bound(prefix);
          !one_kernel && part != schedules.end() && part->first.starts_with(prefix); ++part) {
-      if (!written.contains(part->first))
+      if (owner_of(part->first, written) + "." == prefix && !written.contains(part->first))
         op["schedule"]["parts"][part->first.substr(prefix.size())] = schedule_json(part->second);
     }
   }

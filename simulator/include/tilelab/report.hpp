@@ -11,10 +11,10 @@ namespace tilelab {
 
 template <typename Value>
 struct PerPipe {
-  std::array<Value, all_pipes.size()> values{};
+  std::array<Value, max_pipes> values{};
 
-  Value& operator[](Pipe pipe) { return values[static_cast<std::size_t>(pipe)]; }
-  const Value& operator[](Pipe pipe) const { return values[static_cast<std::size_t>(pipe)]; }
+  Value& operator[](Pipe pipe) { return values[pipe.index()]; }
+  const Value& operator[](Pipe pipe) const { return values[pipe.index()]; }
 };
 
 /// Where one pipe of one core spent a kernel's cycles. The parts sum to them.
@@ -44,16 +44,27 @@ struct Overheads {
 };
 
 /// What takes most of the time: starting the cores, the shared memory, or one pipe.
-enum class Limit : std::uint8_t { launch, memory, MTE2, V, MTE3 };
+struct Limit {
+  static const Limit launch, memory;
 
-std::string_view to_string(Limit limit);
+  /// The first two are named like pipes, in rows that no machine has.
+  Pipe pipe;
+
+  friend auto operator<=>(const Limit&, const Limit&) = default;
+};
+
+inline constexpr Limit Limit::launch{{max_pipes, "launch", Flow::compute}};
+inline constexpr Limit Limit::memory{{max_pipes + 1, "memory", Flow::load}};
+
+inline std::string to_string(const Limit& limit) { return to_string(limit.pipe); }
 
 /// The figures that a kernel and a whole run both have.
 struct Figures {
   int64_t cycles = 0;
   /// The roofline: no schedule on this machine can beat it.
   int64_t bound_cycles = 0;
-  /// The busiest pipe.
+  /// The machine's pipes, and the busiest of them.
+  std::vector<Pipe> pipes;
   Pipe bottleneck = Pipe::V;
   Limit limit = Limit::launch;
   std::map<Opcode, int64_t> micro_ops;

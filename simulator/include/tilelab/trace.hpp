@@ -17,6 +17,7 @@ struct Event {
   int64_t cycles;
   /// The part of `cycles` spent waiting for the shared memory.
   int64_t wait_memory;
+  Pipe pipe;
 };
 
 /// Times the program and visits its events, kernel by kernel, each core's in order. None is stored.

@@ -7,10 +7,11 @@
 #include <map>
 #include <set>
 
-#include "execution/written_bytes.hpp"
+#include "analysis/written_bytes.hpp"
 #include "isa/operands.hpp"
 #include "machine/cost.hpp"
 #include "program/loop_tree.hpp"
+#include "program/routes.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 #include "tensor/dtypes.hpp"
@@ -107,7 +108,8 @@ class RuleChecker {
       add("estimate", fmt::format("the chip's {} is good to only 3e-3, so its results would differ. Use DIV and SQRT",
                                   to_string(op.opcode)));
     }
-    check_gathers(op);
+    if (!is_transfer(pipe_of(op, kernel_, program_.machine))) check_gathers(op);
+    for_each_view(op, [&](const View& view) { named_.insert(view.buffer); });
     if (op.opcode == Opcode::CAST) check_cast(op.a.dtype, op.dst.dtype, op.saturate);
     if (op.a.exists() && !machine_.has_dtype(op.opcode, op.a.dtype)) refuse_dtype(op.opcode, op.a.dtype);
     if (const auto intact = intact_.find({core, op.dst.buffer}); intact != intact_.end())
@@ -115,7 +117,6 @@ class RuleChecker {
   }
 
   void check_gathers(const MicroOp& op) {
-    for_each_view(op, [&](const View& view) { named_.insert(view.buffer); });
     const Gathers gathers = gathers_of(machine_, op);
     table_bytes_ = std::max(table_bytes_, gathers.table_bytes);
     if (!gathers.of_bytes) return;
@@ -131,7 +132,7 @@ class RuleChecker {
       for (int slot = 0; slot < kernel_.loops->slots; ++slot) used.insert(kernel_.loops->in_slot(buffer, slot));
     }
     int64_t room = machine_.usable_ub();
-    for (const int buffer : used) room -= kernel_.ub[buffer].bytes;
+    for (const int buffer : used) room -= kernel_.ub[buffer].memory.empty() ? kernel_.ub[buffer].bytes : 0;
     if (table_bytes_ <= std::max<int64_t>(0, room)) return;
     line_ = 0;
     add("UB", fmt::format("a gather needs {} bytes of UB for its offsets, but the buffers leave {}. Use a smaller "

@@ -7,6 +7,7 @@
 
 #include "analysis/overlap.hpp"
 #include "isa/operands.hpp"
+#include "program/routes.hpp"
 #include "support/text.hpp"
 #include "tensor/storage.hpp"
 
@@ -32,7 +33,8 @@ std::string view_problem(const View& view, const Program& program, const Kernel&
     }
   }
   // Zero strides could otherwise describe endless work on a small buffer.
-  if (!in_transfer && volume(view.shape) > program.machine.ub_bytes())
+  if (!in_transfer &&
+      volume(view.shape) > std::max(program.machine.ub_bytes(), kernel.ub[loops.in_slot(view.buffer, 0)].bytes))
     return "an operand has more elements than the UB has bytes";
   return {};
 }
@@ -99,16 +101,23 @@ void check_kernel(const Program& program, int kernel_index, const Kernel& kernel
       refuse(fmt::format("the UB buffer {} starts at byte {}, off its {}-byte block", quote(buffer.name), buffer.offset,
                          buffer_alignment));
     }
-    if (buffer.offset < 0 || buffer.bytes < 0 || buffer.bytes > machine.ub_bytes() - buffer.offset) {
-      refuse(fmt::format("the UB buffer {} of {} bytes at byte {} lies outside the UB's {} bytes", quote(buffer.name),
-                         grouped(buffer.bytes), grouped(buffer.offset), grouped(machine.ub_bytes())));
+    const MemoryRow* memory = machine.model().find_memory(buffer.memory);
+    if (memory == nullptr) {
+      refuse(fmt::format("the buffer {} lies in {}, which {} lacks. Add it under \"memories\" in the machine's file",
+                         quote(buffer.name), quote(buffer.memory), shortened(machine.name())));
+    }
+    const auto size = static_cast<int64_t>(memory->bytes.value);
+    if (buffer.offset < 0 || buffer.bytes < 0 || buffer.bytes > size - buffer.offset) {
+      refuse(fmt::format("the {0} buffer {1} of {2} bytes at byte {3} lies outside the {0}'s {4} bytes", memory->name,
+                         quote(buffer.name), grouped(buffer.bytes), grouped(buffer.offset), grouped(size)));
     }
     by_offset.push_back(&buffer);
   }
-  std::ranges::sort(by_offset, {}, [](const UbBuffer* buffer) { return std::pair(buffer->offset, buffer->bytes); });
+  std::ranges::sort(by_offset, {},
+                    [](const UbBuffer* buffer) { return std::tie(buffer->memory, buffer->offset, buffer->bytes); });
   for (std::size_t index = 1; index < by_offset.size(); ++index) {
     const UbBuffer& before = *by_offset[index - 1];
-    if (before.offset + before.bytes > by_offset[index]->offset) {
+    if (before.memory == by_offset[index]->memory && before.offset + before.bytes > by_offset[index]->offset) {
       refuse(fmt::format("the UB buffers {} and {} overlap, which would hide a dependency", quote(before.name),
                          quote(by_offset[index]->name)));
     }
@@ -130,6 +139,11 @@ void check_ranges(const Program& program, int kernel_index, const Kernel& kernel
   const bool is_transfer = micro_op.tensor >= 0;
   for_each_view(micro_op,
                 [&](const View& view) { require_none(view_problem(view, program, kernel, is_transfer), {}); });
+  try {
+    pipe_of(micro_op, kernel, program.machine);
+  } catch (const Error& error) {
+    require_none(error.what(), {});
+  }
   if (const View& dst = micro_op.dst; dst.exists()) {
     const int64_t room = kernel.ub[kernel.loops->in_slot(dst.buffer, 0)].bytes / size_of(dst.dtype);
     if (volume(dst.shape) > room || repeats_elements(dst))

@@ -8,6 +8,7 @@
 
 #include "analysis/range_checks.hpp"
 #include "isa/operands.hpp"
+#include "program/routes.hpp"
 #include "support/text.hpp"
 #include "tensor/allocation.hpp"
 
@@ -19,6 +20,7 @@ Executor::Executor(const Program& program, int kernel, GlobalMemory& memory, boo
     : program_(program),
       kernel_index_(kernel),
       kernel_(program.kernels[kernel]),
+      addresses_(core_addresses(kernel_)),
       memory_(memory),
       check_reads_(check_reads),
       ubs_(kernel_.loops->is_list() ? kernel_.cores : 1),
@@ -31,19 +33,19 @@ void Executor::enter_core(int core) {
   ub_->core = core;
   ++ub_->generation;
   if (ub_->bytes) {
-    std::fill_n(ub_->bytes.get(), kernel_.ub_bytes(), std::byte{0});
+    std::fill_n(ub_->bytes.get(), addresses_.back(), std::byte{0});
   } else {
-    ub_->bytes = allocate_zeroed(kernel_.ub_bytes());
+    ub_->bytes = allocate_zeroed(addresses_.back());
   }
-  if (check_reads_) ub_->written = WrittenBytes(kernel_.ub_bytes());
+  if (check_reads_) ub_->written = WrittenBytes(addresses_.back());
 }
 
 /// These outlive a core only where all cores share one UB: a list, which has one for each, keeps no code.
 Executor::BySlot Executor::ub_pointers(const View& view) const {
   BySlot pointers{};
   for (int slot = 0; view.exists() && slot < kernel_.loops->slots; ++slot) {
-    const UbBuffer& buffer = kernel_.ub[kernel_.loops->in_slot(view.buffer, slot)];
-    pointers[slot] = ub_->bytes.get() + buffer.offset + view.offset * size_of(view.dtype);
+    const int64_t address = addresses_[kernel_.loops->in_slot(view.buffer, slot)];
+    pointers[slot] = ub_->bytes.get() + address + view.offset * size_of(view.dtype);
   }
   return pointers;
 }
@@ -134,12 +136,12 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
 void Executor::check_ub(const Instruction& instruction) {
   const MicroOp& op = instruction.op;
   for_each_source(op, [&](const View& view) {
-    if (ub_->written.covers(kernel_.ub[view.buffer].offset, view)) return;
+    if (ub_->written.covers(addresses_[view.buffer], view)) return;
     fault(program_, kernel_index_, kernel_, instruction,
           fmt::format("it reads bytes of the UB buffer {} that core {} never wrote",
                       quote(kernel_.ub[view.buffer].name), instruction.core));
   });
-  if (op.dst.exists()) ub_->written.mark(kernel_.ub[op.dst.buffer].offset, op.dst);
+  if (op.dst.exists()) ub_->written.mark(addresses_[op.dst.buffer], op.dst);
 }
 
 void Executor::check_global(const Instruction& instruction) {

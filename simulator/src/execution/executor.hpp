@@ -19,7 +19,7 @@ class Executor final : public RunReader {
   bool read(const TileRun& run) override;
 
   /// The UB of the core that ran last.
-  std::span<const std::byte> ub() const { return {ub_->bytes.get(), static_cast<std::size_t>(kernel_.ub_bytes())}; }
+  std::span<const std::byte> ub() const { return {ub_->bytes.get(), static_cast<std::size_t>(addresses_.back())}; }
 
  private:
   struct UnifiedBuffer {
@@ -75,6 +75,8 @@ class Executor final : public RunReader {
   const Program& program_;
   int kernel_index_;
   const Kernel& kernel_;
+  /// By buffer, where it lies among the bytes of a core's memories.
+  std::vector<int64_t> addresses_;
   GlobalMemory& memory_;
   bool check_reads_;
   /// One that all cores use in turn if each has a walk of its own; otherwise one a core.

@@ -3,7 +3,7 @@
 
 #include <tilelab/simulate.hpp>
 
-#include "execution/written_bytes.hpp"
+#include "analysis/written_bytes.hpp"
 #include "timing/kernel_totals.hpp"
 
 namespace tilelab::internal {

@@ -25,7 +25,7 @@ class Adviser {
         machine_(timing.program.machine),
         pipe_(report.critical_pipe),
         times_(report.breakdown[pipe_]),
-        work_(timing.work[report.critical_core].pipes[index_of(pipe_)]),
+        work_(timing.work[report.critical_core].pipes[pipe_.index()]),
         cycles_(real(report.cycles)),
         running_(real(report.cycles - timing.launch)) {}
 
@@ -36,7 +36,8 @@ class Adviser {
     weigh_overlap();
     weigh_latency();
     if (report_.limit == Limit::memory) weigh_wasted_memory();
-    if (report_.limit != Limit::memory) !is_transfer(pipe_) ? weigh_vector_work() : weigh_transfers();
+    if (report_.limit != Limit::memory && !is_transfer(pipe_)) weigh_vector_work();
+    if (report_.limit != Limit::memory && work_.bursts > 0) weigh_transfers();
     std::ranges::stable_sort(losses_, std::greater(), &Loss::cycles);
     if (losses_.empty()) return at_the_roofline();
     constexpr double worth_a_second_sentence = 0.15;
@@ -69,7 +70,7 @@ class Adviser {
 
   std::string at_the_roofline() const {
     if (report_.limit == Limit::launch) return launch_sentence();
-    const bool computes = report_.limit == Limit::V;
+    const bool computes = report_.limit == Limit{Pipe::V};
     return fmt::format("{} sets the pace, and no schedule can save more than {}: to go faster, {}.",
                        report_.limit == Limit::memory ? "The shared memory" : fmt::format("Pipe {}", to_string(pipe_)),
                        percent(cycles_ - real(report_.bound_cycles), cycles_),
@@ -105,7 +106,7 @@ class Adviser {
     const int64_t on_blocks = round_up(std::llround(burst), machine_.model().block());
     const bool is_ragged = work_.moved_bytes > work_.payload_bytes;
     blame(with_bursts - streaming, "{} of {}{}{} reach {} of the link rate.",
-          pipe_ == Pipe::MTE2 ? "Loaded rows" : "Stored rows", burst == std::round(burst) ? "" : "about ",
+          pipe_.flow() == Flow::load ? "Loaded rows" : "Stored rows", burst == std::round(burst) ? "" : "about ",
           bytes_text(burst), is_ragged ? fmt::format(" take {} in the UB, and", on_blocks) : "",
           percent(streaming, with_bursts));
     blame(cost[Cause::misalignment], "Bursts that start off a {}-byte line cost {} of {}'s time.",
@@ -114,7 +115,7 @@ class Adviser {
 
   /// Latency doesn't hold a pipe. It shows as waiting, once the buffers are too few or too small to cover it.
   double latency_wait() const {
-    if (!is_transfer(pipe_) || work_.micro_ops <= 2) return 0;
+    if (work_.bursts == 0 || work_.micro_ops <= 2) return 0;
     return std::min(real(times_.wait_data + times_.wait_buffer), work_.latency / report_.buffers);
   }
 
@@ -161,8 +162,8 @@ double assumed_share(const KernelReport& report, const KernelTiming& timing) {
   // While the critical pipe waits, the other two are what takes the time.
   Cost own;
   Cost others;
-  for (const Pipe pipe : all_pipes)
-    (pipe == report.critical_pipe ? own : others).add(work.pipes[index_of(pipe)].cost, 1);
+  for (const Pipe pipe : report.pipes)
+    (pipe == report.critical_pipe ? own : others).add(work.pipes[pipe.index()].cost, 1);
   const auto part = [](int64_t cycles, const Cost& cost) { return real(cycles) * share(cost.assumed, cost.cycles); };
   return (part(times.launch, launch_cost(timing.program.machine.model(), report.cores)) + part(times.busy, own) +
           part(times.wait_memory, work.memory) + part(times.wait_data + times.wait_buffer + times.idle, others)) /

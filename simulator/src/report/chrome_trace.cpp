@@ -19,7 +19,7 @@ namespace {
 // Perfetto takes a thread id of 0 to mean the process id, which would put two pipes of a core on one track.
 constexpr int first_tid = 1;
 
-int tid_of(Pipe pipe) { return first_tid + static_cast<int>(pipe); }
+int tid_of(Pipe pipe) { return first_tid + static_cast<int>(pipe.index()); }
 
 class TraceWriter {
  public:
@@ -76,7 +76,8 @@ class TraceWriter {
     for (const Kernel& kernel : program_.kernels) cores = std::max(cores, kernel.cores);
     for (int core = 0; core < cores; ++core) {
       name("process", core, first_tid, fmt::format("core {}", core), core);
-      for (const Pipe pipe : all_pipes) name("thread", core, tid_of(pipe), to_string(pipe), static_cast<int>(pipe));
+      for (const Pipe pipe : program_.machine.pipes())
+        name("thread", core, tid_of(pipe), to_string(pipe), static_cast<int>(pipe.index()));
     }
   }
 
@@ -145,8 +146,8 @@ class TraceWriter {
     const auto [ts, dur] = slice_times(event.start_cycle, event.cycles);
     write_event(FMT_COMPILE(R"({{"name":"{}","cat":"micro_op","ph":"X","pid":{},"tid":{},"ts":{},"dur":{},)"
                             R"("args":{{"start_cycle":{},"cycles":{}{}}}}})"),
-                to_string(op.opcode), instruction.core, tid_of(info(op.opcode).pipe), ts, dur, event.start_cycle,
-                event.cycles, extras_);
+                to_string(op.opcode), instruction.core, tid_of(event.pipe), ts, dur, event.start_cycle, event.cycles,
+                extras_);
   }
 
   int64_t bytes_of(const MicroOp& op) const {

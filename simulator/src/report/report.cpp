@@ -11,45 +11,40 @@
 
 namespace tilelab {
 
-std::string_view to_string(Limit limit) {
-  constexpr std::array<std::string_view, 5> names = {"launch", "memory", "MTE2", "V", "MTE3"};
-  return names[static_cast<std::size_t>(limit)];
-}
-
 namespace internal {
 namespace {
 
-Pipe busiest(const PerPipe<int64_t>& cycles) {
-  return *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return cycles[pipe]; });
+Pipe busiest(const Figures& figures) {
+  return *std::ranges::max_element(figures.pipes, {}, [&](Pipe pipe) { return figures.busy_cycles[pipe]; });
 }
 
 double gigabytes_per_second(const Figures& figures, const Machine& machine) {
   return share(real(figures.bytes_read + figures.bytes_written), real(figures.cycles)) * machine.clock_mhz() / 1e3;
 }
 
-Limit limit_of(const CoreClock& clock, Pipe pipe, int64_t launch) {
+Limit limit_of(const KernelReport& report, const CoreClock& clock, int64_t launch) {
   if (launch >= clock.end()) return Limit::launch;
-  if (clock.counters(Pipe::MTE2).shared + clock.counters(Pipe::MTE3).shared >= clock.counters(pipe).busy)
-    return Limit::memory;
-  return PerPipe<Limit>{{Limit::MTE2, Limit::V, Limit::MTE3}}[pipe];
+  int64_t shared = 0;
+  for (const Pipe pipe : report.pipes) shared += clock.counters(pipe).shared;
+  return shared >= clock.counters(report.critical_pipe).busy ? Limit::memory : Limit{report.critical_pipe};
 }
 
 void add_pipe_times(KernelReport& report, const KernelTiming& timing) {
   const CoreClock& critical = timing.clocks[report.critical_core];
-  for (const Pipe pipe : all_pipes) {
+  for (const Pipe pipe : report.pipes) {
     for (const CoreClock& clock : timing.clocks)
       report.busy_cycles[pipe] += clock.counters(pipe).busy + clock.counters(pipe).wait_memory;
     const CoreClock::PipeCounters& times = critical.counters(pipe);
     report.breakdown[pipe] = {timing.launch,     times.busy,        times.wait_data,
                               times.wait_buffer, times.wait_memory, critical.end() - critical.times(pipe).free_at};
   }
-  report.bottleneck = busiest(report.busy_cycles);
+  report.bottleneck = busiest(report);
   report.critical_pipe =
-      *std::ranges::max_element(all_pipes, {}, [&](Pipe pipe) { return critical.counters(pipe).busy; });
-  const Cost& cost = timing.work[report.critical_core].pipes[index_of(report.critical_pipe)].cost;
+      *std::ranges::max_element(report.pipes, {}, [&](Pipe pipe) { return critical.counters(pipe).busy; });
+  const Cost& cost = timing.work[report.critical_core].pipes[report.critical_pipe.index()].cost;
   report.overheads = {std::llround(cost[Cause::startup]), std::llround(cost[Cause::bursts]),
                       std::llround(cost[Cause::misalignment]), std::llround(cost[Cause::strides])};
-  report.limit = limit_of(critical, report.critical_pipe, timing.launch);
+  report.limit = limit_of(report, critical, timing.launch);
 }
 
 void add_figures(Figures& total, const Figures& part) {
@@ -60,7 +55,7 @@ void add_figures(Figures& total, const Figures& part) {
   total.bytes_written += part.bytes_written;
   total.ub_peak_bytes = std::max(total.ub_peak_bytes, part.ub_peak_bytes);
   for (const auto& [opcode, count] : part.micro_ops) total.micro_ops[opcode] += count;
-  for (const Pipe pipe : all_pipes) total.busy_cycles[pipe] += part.busy_cycles[pipe];
+  for (const Pipe pipe : part.pipes) total.busy_cycles[pipe] += part.busy_cycles[pipe];
 }
 
 }  // namespace
@@ -68,6 +63,7 @@ void add_figures(Figures& total, const Figures& part) {
 void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const KernelTiming& timing) {
   const KernelTotals& totals = checked.all_totals[kernel];
   KernelReport& added = report.kernels.emplace_back();
+  added.pipes = checked.program.machine.pipes();
   added.ops = timing.kernel.ops;
   added.why_separate = timing.kernel.why_separate;
   added.tile = timing.kernel.tile;
@@ -100,9 +96,10 @@ void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const
 
 void finish_report(Report& report, const CheckedProgram& checked) {
   const Machine& machine = checked.program.machine;
+  report.pipes = machine.pipes();
   report.graph_bound_cycles = std::min(report.bound_cycles, graph_roofline_cycles(checked.program, checked.all_totals));
   report.time_us = real(report.cycles) / machine.clock_mhz();
-  report.bottleneck = busiest(report.busy_cycles);
+  report.bottleneck = busiest(report);
   std::map<Limit, int64_t> cycles_by_limit = {{Limit::launch, 0}};
   for (const KernelReport& kernel : report.kernels) {
     cycles_by_limit[kernel.limit] += kernel.cycles;

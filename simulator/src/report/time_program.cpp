@@ -38,7 +38,7 @@ void for_each_event(const Program& program, const std::function<void(const Event
     internal::Timer timer(timing);
     timer.observe([&](const internal::TimedOp& timed) {
       visit({loops.instruction(timed.run, timed.tile, timed.op), index, kernel_start + timing.launch + timed.start,
-             timed.end - timed.start, timed.wait_memory});
+             timed.end - timed.start, timed.wait_memory, timed.pipe});
     });
     loops.walk_all(timer);
     kernel_start += timing.cycles();

@@ -11,6 +11,7 @@
 #include "analysis/range_checks.hpp"
 #include "execution/executor.hpp"
 #include "isa/operands.hpp"
+#include "program/routes.hpp"
 #include "support/text.hpp"
 #include "verify/positions.hpp"
 
@@ -120,9 +121,10 @@ void take_window(const Program& program, const Kernel& kernel, std::span<const s
         std::clamp<int64_t>((step.focus ? (*step.focus)[axis] : 0) - length / 2, 0, view.shape[axis] - length);
     step.window = step.window.with(axis, from, from + length);
   }
+  const int64_t address = core_addresses(kernel)[view.buffer];
   const View window = view.slice(step.window);
   for_each_index(window.shape, [&](const Dims& index) {
-    std::memcpy(&step.elements.emplace_back(), &ub[buffer.offset + window.offset_of(index) * size], size);
+    std::memcpy(&step.elements.emplace_back(), &ub[address + window.offset_of(index) * size], size);
   });
 }
 

@@ -110,7 +110,7 @@ TEST_F(LoopFile, PipesWaitForDataAndForBuffers) {
   const auto waits = [&](bool is_first) {
     std::vector<std::string> texts;
     loops.for_each_class([&](const TileClass& tiles) {
-      for (const Wait& wait : Waits(loops).of(*tiles.code, is_first)) {
+      for (const Wait& wait : Waits(program.kernels[0], program.machine).of(*tiles.code, is_first)) {
         texts.push_back(fmt::format("{}: {} {} {}, after {}", wait.op, to_string(wait.pipe),
                                     wait.for_data ? "writes" : "releases", loops.placements[wait.buffer].name,
                                     wait.after));

@@ -73,8 +73,8 @@ double expect_band_matches(const Json& band, Occupancy& shares) {
   constexpr std::string_view digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
   const auto cores = band.at("cores").get<std::vector<int>>();
   double highest = 0;
-  for (const Pipe pipe : all_pipes) {
-    const auto levels = band.at("pipes").at(static_cast<std::size_t>(pipe)).get<std::string>();
+  for (const Pipe pipe : Machine().pipes()) {
+    const auto levels = band.at("pipes").at(pipe.index()).get<std::string>();
     for (int64_t bin = 0; bin < std::ssize(levels); ++bin) {
       double mean = 0;
       for (const int core : cores) mean += shares[{core, pipe, bin}] / static_cast<double>(cores.size());

@@ -165,6 +165,33 @@ TEST(Tune, FindsTheSameOnAnyNumberOfThreads) {
   EXPECT_EQ(shared.tuning.value().timed, alone.tuning.value().timed);
 }
 
+TEST(Tune, LeavesATileThatFitsOnlyWithoutTheRules) {
+  Function function("crop");
+  function.output("y", pad(function.input("x", {20'000, 4}, DType::fp16), {0, -1}));
+  EXPECT_FALSE(time_program(tune(function, {}, {.forced = {.tile = {10'000, 3}}}).program).legal());
+}
+
+TEST(Tune, SavesPartsUnderTheirOwnOp) {
+  const TempFolder folder;
+  const Suite suite = Suite::parse(R"({"inputs": {"x": {"shape": [2, 100000], "dtype": "fp32"}},
+    "ops": [{"op": "neg", "in": "x", "out": "a"}, {"op": "softmax", "in": "a", "out": "a.b"}]})");
+  const auto saved = folder.path() / "tuned.json";
+  const CaseReport tuned = tune(suite, {}, {.timing_only = true}, saved).at(0);
+  ASSERT_GT(tuned.report.kernels.size(), 1);
+  EXPECT_EQ(run(Suite::load(saved), {}, {.timing_only = true}).at(0).report.cycles, tuned.report.cycles);
+}
+
+TEST(FusionProperty, IsNeverSlowerThanNoFusion) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    Function function("random");
+    Trial trial(function, seed);
+    const Value row = tanh(trial.input({trial.between(3, 300)}, DType::fp32));
+    const Value wide = broadcast_to(row, {trial.between(1, 40), trial.between(1, 900), row.type().shape()[0]});
+    function.output("y", seed % 2 == 0 ? softmax(wide, static_cast<int>(seed % 3)) : transpose(wide, 0, 2));
+    EXPECT_LE(time_program(lower(function)).cycles, time_program(lower(function, {.fuse = false})).cycles) << seed;
+  }
+}
+
 TEST(Tune, KeepsWhatAFlagFixes) {
   Function function("pad");
   function.output("y", pad(function.input("x", {64, 500}, DType::bf16), {1, 1}));

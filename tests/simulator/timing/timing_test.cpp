@@ -35,7 +35,7 @@ TEST_F(Cycles, OneTileRunsItsPipesInTurn) {
   const Report report = time_copy(1, 1, 1);
   EXPECT_EQ(report.cycles, launch(1) + one_tile);
   EXPECT_DOUBLE_EQ(report.time_us, static_cast<double>(report.cycles) / 1000);
-  EXPECT_THAT(report.busy_cycles.values, testing::ElementsAre(load, copy, store));
+  EXPECT_THAT(report.busy_cycles.values, testing::ElementsAre(load, copy, store, 0, 0, 0, 0, 0));
   EXPECT_EQ(report.limit, Limit::launch);
   const Breakdown& vector = report.kernels.at(0).breakdown[Pipe::V];
   EXPECT_EQ(vector.wait_data, load + load_latency);
@@ -52,7 +52,7 @@ TEST_F(Cycles, WithMoreBuffersTheLoadsRunBackToBack) {
   for (int buffers = 2; buffers <= max_buffers; ++buffers) {
     const Report report = time_copy(20, 1, buffers);
     EXPECT_EQ(report.cycles, launch(1) + one_tile + 19 * load);
-    EXPECT_EQ(report.limit, Limit::MTE2);
+    EXPECT_EQ(report.limit, Limit{Pipe::MTE2});
     EXPECT_EQ(report.ub_peak_bytes, 2 * tile_bytes * buffers);
   }
 }

@@ -1,7 +1,8 @@
 // What the timeline and the tile map share: the colours of micro-ops, and the ways to zoom, pan and read.
 "use strict";
 
-const pipes = ["MTE2", "V", "MTE3"];
+/** The names of the pipes of the case that is shown. */
+let pipes = [];
 const kindName = (kind) => kind.opcodes.join(" + ") || "no vector op";
 const kindColours = new Map([["no vector op", shades.neutral],
   ["COPY", "#9b7be0"], ["PAD", "#e6c619"], ["VEC_DUP", "#45c4d6"], ["FILLPAD", "#b5764f"]]);
@@ -10,7 +11,7 @@ const kindColours = new Map([["no vector op", shades.neutral],
 function assignKindColours(cases) {
   const spare = ["#e58fd0", "#a3c94a", "#f2a59a", "#9fb8f5", "#c257c9", "#8fdcb8", "#b8a274"];
   const names = cases.flatMap(({ timeline, kernels }) => [
-    ...(timeline?.labels ?? []).filter(([, pipe]) => pipes[pipe] === "V").map(([opcode]) => opcode),
+    ...(timeline?.labels ?? []).filter(([, pipe]) => timeline.pipes[pipe] === "V").map(([opcode]) => opcode),
     ...(kernels ?? []).flatMap(({ map }) => map?.kinds.map(kindName) ?? [])]);
   for (const name of names) {
     if (!kindColours.has(name)) kindColours.set(name, spare.shift() ?? `hsl(${137.5 * kindColours.size} 45% 68%)`);

@@ -1,7 +1,7 @@
 // What all pages share. Text reaches the document only through textContent.
 "use strict";
 
-const palette = ["#2f6fde", "#f08c2e", "#2aa876"];
+const palette = ["#2f6fde", "#f08c2e", "#2aa876", "#9b59d0", "#c9452f", "#1f9bb5", "#8a7a22", "#c2478f"];
 // The theme's colours, for canvases. Scripts read them once, so a change of theme loads the page again.
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const shades = Object.fromEntries(["ink", "muted", "line", "paper", "card", "neutral"].map((name) => [name, themeColour(name)]));

@@ -65,6 +65,7 @@ function showKernel(run, position) {
 
 /** Shows all but the chosen kernel, and returns the timeline if the case ran. */
 function showCase(run, footnote) {
+  pipes = run.timeline?.pipes ?? [];
   const failed = run.status === "error";
   const { warnings = [], violations = [] } = run;
   const unlisted = run.violation_count - violations.length;

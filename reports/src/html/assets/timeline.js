@@ -120,7 +120,8 @@ class Timeline {
     byId("timeline-note").textContent =
       `${detail} \u2605 marks the critical core of the slowest kernel.`;
     const opcodes = new Set(labels.map(([opcode]) => opcode).filter((opcode) => kindColours.has(opcode)));
-    showLegend(byId("timeline-legend"), [[launchColour, "launch"], [palette[0], "MTE2: load"], [palette[2], "MTE3: store"],
+    showLegend(byId("timeline-legend"), [[launchColour, "launch"], 
+      ...pipes.map((name, pipe) => [palette[pipe], name]).filter(([, name]) => name !== "V"),
       ...[...opcodes].map((opcode) => [kindColours.get(opcode), `V: ${opcode}`]),
       ...(binned ? [[palette[1], "V: binned"]] : []), [memoryWaitColour, "share waiting for memory"]]);
   }

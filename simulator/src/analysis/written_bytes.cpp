@@ -1,5 +1,5 @@
 // Tracks written bytes, so that a read of any other can fault.
-#include "execution/written_bytes.hpp"
+#include "analysis/written_bytes.hpp"
 
 #include <cstring>
 

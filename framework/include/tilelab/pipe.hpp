@@ -1,0 +1,45 @@
+// One of a core's pipes, which each run their micro-ops in order. A machine has a table of them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace tilelab {
+
+inline constexpr std::size_t max_pipes = 8;
+
+/// What a pipe does: move data from or to global memory, or between two of the core's memories, or compute.
+enum class Flow : std::uint8_t { load, store, move, compute };
+
+class Pipe {
+ public:
+  static constexpr std::size_t longest_name = 13;
+  /// The pipes of a vector core, which every machine has first.
+  static const Pipe MTE2, V, MTE3;
+
+  constexpr Pipe() = default;
+  constexpr Pipe(std::size_t index, std::string_view name, Flow flow)
+      : index_(static_cast<std::uint8_t>(index)), flow_(flow) {
+    std::copy_n(name.begin(), std::min(name.size(), longest_name), name_.begin());
+  }
+
+  /// Its row in the machine's table.
+  constexpr std::size_t index() const { return index_; }
+  constexpr Flow flow() const { return flow_; }
+  constexpr std::string_view name() const { return name_.data(); }
+
+  friend constexpr auto operator<=>(const Pipe&, const Pipe&) = default;
+
+ private:
+  std::uint8_t index_ = 0;
+  Flow flow_ = Flow::load;
+  std::array<char, longest_name + 1> name_{};
+};
+
+inline constexpr Pipe Pipe::MTE2{0, "MTE2", Flow::load};
+inline constexpr Pipe Pipe::V{1, "V", Flow::compute};
+inline constexpr Pipe Pipe::MTE3{2, "MTE3", Flow::store};
+
+}  // namespace tilelab
