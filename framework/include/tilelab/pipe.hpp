@@ -30,7 +30,8 @@ class Pipe {
   constexpr Flow flow() const { return flow_; }
   constexpr std::string_view name() const { return name_.data(); }
 
-  friend constexpr auto operator<=>(const Pipe&, const Pipe&) = default;
+  friend constexpr bool operator==(const Pipe&, const Pipe&) = default;
+  friend constexpr bool operator<(const Pipe& left, const Pipe& right) { return left.index_ < right.index_; }
 
  private:
   std::uint8_t index_ = 0;

@@ -125,7 +125,7 @@ class Fuser {
       const auto found = origins_.find(node.inputs[input]);
       if (found == origins_.end() || !takes_producers(node, input) || !node.input_map(input).is_exact()) continue;
       const Origin& origin = found->second;
-      origins_.try_emplace(node.id, origin.view, origin.shape, node.input_map(input).then(origin.map));
+      origins_.try_emplace(node.id, Origin{origin.view, origin.shape, node.input_map(input).then(origin.map)});
     }
   }
 

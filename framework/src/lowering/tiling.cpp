@@ -50,7 +50,7 @@ std::shared_ptr<const LoopTree> loop_over_sample(const std::vector<TileCode>& sa
 /// A float sum of more additions in a row could lose more than softmax may.
 constexpr int64_t most_plain_steps = 64;
 
-Shape lanes_of(const TileGrid& grid) {
+Shape accumulator_lanes(const TileGrid& grid) {
   // Enough that an instruction's start-up hardly counts, and little beside the tile's own buffers.
   constexpr int64_t most_lanes = 4096;
   constexpr int64_t shortest_row = 64;
@@ -131,7 +131,7 @@ std::optional<Shape> Tiling::lanes() const {
   if (grid_.tiles_per_result() == 1 || !group_->root().operation->reduction->lanewise ||
       layout() == RowLayout::as_written)
     return std::nullopt;
-  const Shape lanes = lanes_of(grid_);
+  const Shape lanes = accumulator_lanes(grid_);
   const bool loses_digits = group_->root().operation->reduction->adds && steps_over(grid_, lanes) > most_plain_steps;
   return loses_digits ? std::nullopt : std::optional(lanes);
 }

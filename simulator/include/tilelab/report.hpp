@@ -50,7 +50,8 @@ struct Limit {
   /// The first two are named like pipes, in rows that no machine has.
   Pipe pipe;
 
-  friend auto operator<=>(const Limit&, const Limit&) = default;
+  friend bool operator==(const Limit&, const Limit&) = default;
+  friend bool operator<(const Limit& left, const Limit& right) { return left.pipe < right.pipe; }
 };
 
 inline constexpr Limit Limit::launch{{max_pipes, "launch", Flow::compute}};

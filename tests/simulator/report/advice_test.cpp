@@ -85,7 +85,7 @@ TEST(TimingProperty, ShortCutsGiveExactlyTheCyclesOfThePlainModel) {
       std::vector<Instruction> instructions;
       kernel.for_each_instruction(
           [&](const Instruction& instruction) { return instructions.emplace_back(instruction).core >= 0; });
-      kernel.set_instructions(std::move(instructions));
+      kernel.set_instructions(instructions);
     }
     const Report quick = time_program(program);
     const Report slow = time_program(plain);
