@@ -72,7 +72,10 @@ class Cutter {
     require_global_memory(plan);
     has_fused_ = std::ranges::any_of(plan.entries, fuses_ops);
     std::optional<ScheduledPlan> best = scheduled(std::move(plan), rival, true);
-    for (std::size_t seam = 0; best && seam < seams.size();) seam = cut_at(seams[seam], *best) ? 0 : seam + 1;
+    // A cut that is kept stays, so those that leave a norm whole are tried first.
+    constexpr std::array order = {Seam::views, Seam::changes_of_shape, Seam::longest_rows, Seam::branches,
+                                  Seam::every_op};
+    for (std::size_t seam = 0; best && seam < order.size();) seam = cut_at(order[seam], *best) ? 0 : seam + 1;
     return best;
   }
 

@@ -32,8 +32,9 @@ std::vector<int> Seams::ops_at(Seam seam, const Group& group) const {
   for (const Member& op : inner_of(group)) {
     const bool ends_an_op =
         op.node->id + 1 == std::ssize(graph_->nodes) || graph_->nodes[op.node->id + 1].owner != op.node->owner;
+    const bool reshapes = !op.node->operation->computes || op.node->operation->reduction;
     const std::array is_at = {is_fused_view(op), !is_fused_view(op) && op.row == longest_row, op.branches,
-                              ends_an_op && !op.node->operation->computes, ends_an_op};
+                              ends_an_op && reshapes, ends_an_op};
     if (is_at[static_cast<std::size_t>(seam)]) nodes.push_back(op.node->id);
   }
   return nodes;

@@ -10,8 +10,9 @@ namespace tilelab::internal {
 
 /// The ops at which a kernel may be cut, the cheapest cut first. A view costs one trip through global memory, where a
 /// norm that is cut takes three kernels.
-enum class Seam : std::uint8_t { views, longest_rows, branches, moves, every_op };
-inline constexpr std::array seams = {Seam::views, Seam::longest_rows, Seam::branches, Seam::moves, Seam::every_op};
+enum class Seam : std::uint8_t { views, longest_rows, branches, changes_of_shape, every_op };
+inline constexpr std::array seams = {Seam::views, Seam::longest_rows, Seam::branches, Seam::changes_of_shape,
+                                     Seam::every_op};
 
 /// The ids of a group's nodes, which tell one kernel from another across plans.
 std::vector<int> nodes_of(const Group& group);

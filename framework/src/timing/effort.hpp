@@ -12,7 +12,7 @@ inline constexpr std::int64_t of_a_default = 10'000'000;
 inline constexpr std::int64_t of_a_search = 140'000'000;
 /// After so much, the rest of a race's tiles are taken to go as the first did.
 inline constexpr std::int64_t of_a_rough_race = 3'000;
-inline constexpr std::int64_t of_a_fine_race = 20'000;
+inline constexpr std::int64_t of_a_fine_race = 8'000;
 
 // For each micro-op.
 inline constexpr std::int64_t expanding = 120;
