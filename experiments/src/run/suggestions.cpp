@@ -56,10 +56,12 @@ std::vector<Suggestion> suggestions_for(const Experiment& experiment, const Repo
   if (is_at_the_roofline || report.kernels.size() > most_kernels || !experiment.fixes_a_schedule()) return {};
   std::vector<Suggestion> suggestions;
   for (const Schedule& change : changes_to(experiment, report)) {
-    Experiment changed = experiment;
-    changed.options.forced = change.over(experiment.options.forced);
+    LowerOptions changed = experiment.options;
+    changed.forced = change.over(changed.forced);
     try {
-      const Report timed = time_program(changed.lowered());
+      const ScheduledPlan plan =
+          schedule_graph(experiment.graph.function.graph(), experiment.schedule, experiment.machine, changed);
+      const Report timed = time_program(plan.plan.program);
       const int64_t rival = change.tile.empty() || suggestions.empty() ? report.cycles : suggestions[0].cycles;
       if (real(timed.cycles) > (1 - least_saving) * real(rival) || (report.legal() && !timed.legal())) continue;
       suggestions.push_back({change, timed.cycles});

@@ -49,7 +49,7 @@ int64_t exact_cycles(const Program& program) {
   for (std::size_t index = 0; index < totals.size(); ++index) {
     KernelTiming timing(program, program.kernels[index], totals[index], residency[index]);
     Timer timer(timing);
-    for (int walk = 0; walk < timing.kernel.loops->walks(); ++walk) timing.kernel.loops->walk(walk, timer);
+    timing.kernel.loops->walk_all(timer);
     cycles += timing.cycles();
   }
   return cycles;

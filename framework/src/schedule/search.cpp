@@ -82,6 +82,13 @@ class Search {
     return leader;
   }
 
+  /// Tries the leader's neighbours until `improves` finds none better.
+  void climb(Rating& leader, bool (Search::*improves)(const Shape&, Rating&)) {
+    for (bool improved = true; std::exchange(improved, false);) {
+      for (const Shape& tile : neighbouring_tiles(space_, tile_of(leader))) improved |= (this->*improves)(tile, leader);
+    }
+  }
+
   /// Climbs from the best tile of each family, unless one is far behind.
   void climb_roughly() {
     constexpr double within_reach = 1.3;
@@ -96,10 +103,8 @@ class Search {
     if (image != space_) leaders.push_back(best_of(tile_of_block, image));
     std::ranges::stable_sort(leaders, std::less());
     for (Rating& leader : leaders) {
-      bool improved = leader.fits() && real(leader.priced.cycles) <= within_reach * real(leaders[0].priced.cycles);
-      while (std::exchange(improved, false)) {
-        for (const Shape& tile : neighbouring_tiles(space_, tile_of(leader))) improved |= consider(tile, leader);
-      }
+      if (leader.fits() && real(leader.priced.cycles) <= within_reach * real(leaders[0].priced.cycles))
+        climb(leader, &Search::consider);
     }
   }
 
@@ -163,18 +168,13 @@ class Search {
     const Shape first = tile_of(best);
     exhausted_.emplace(first.begin(), first.end());
     if (has_tile) return;
-    const auto climb = [&] {
-      for (bool improved = true; std::exchange(improved, false);) {
-        for (const Shape& tile : neighbouring_tiles(space_, tile_of(best))) improved |= exhaust(tile, best);
-      }
-    };
     std::vector<Shape> grid;
     for_each_power_of_two_tile(space_, most_elements(), [&](const Shape& tile) { grid.push_back(tile); });
     for_each_row_tile(space_, most_elements(), [&](const Shape& tile) { grid.push_back(tile); });
     std::ranges::stable_sort(grid, std::greater(), [](const Shape& tile) { return volume(tile); });
-    climb();
+    climb(best, &Search::exhaust);
     for (const Shape& tile : grid) exhaust(tile, best);
-    climb();
+    climb(best, &Search::exhaust);
   }
 
   const std::shared_ptr<const Group>& group_;
