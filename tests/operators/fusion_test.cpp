@@ -315,5 +315,16 @@ TEST(ReplaceableOperator, GivesWayToAPluginOnce) {
     EXPECT_THAT(message_of([&] { registry.add({.name = name, .bind = bind_copy}); }), HasSubstr("name is taken"));
 }
 
+TEST(Fusion, ACutLetsOpsFitTogetherThatDidNot) {
+  Function function("cut");
+  const Value sums = reduce_sum(function.input("x", {255, 49, 3}, DType::int8), {.axes = DimList{1}});
+  const Value part = slice(sums, {0, 58}, {2, 195}, {.axes = DimList{1, 0}, .steps = DimList{3, 1}});
+  function.output("y", softmax(cast(part, DType::bf16), 0));
+  const Program program = lower(function);
+  // The sum, the slice, and the cast with its softmax.
+  EXPECT_EQ(program.kernels.size(), 3);
+  EXPECT_LT(time_program(program).cycles, time_program(lower(function, {.fuse = false})).cycles);
+}
+
 }  // namespace
 }  // namespace tilelab::test

@@ -176,6 +176,8 @@ class Cutter {
       if (suspect != suspect_of.end() && pieces.entries[index].priced)
         suspects[suspect->second].apart += pieces.entries[index].priced->cycles;
     }
+    // A cut may also let ops fit together that didn't, which only the whole plan shows.
+    if (suspects.size() == 1) suspects[0].apart = suspects[0].fused + pieces.cycles() - best.cycles();
     Reasons kept = barred_;
     for (const auto& [ops, fused, apart] : suspects) {
       if (margin * real(apart) >= real(fused)) continue;
@@ -198,6 +200,7 @@ class Cutter {
   const Machine& machine_;
   Seams seams_;
   bool has_fused_ = false;
+  /// The cuts that were timed and kept. Those that the UB forces are found again for each plan.
   Reasons barred_;
   // Each of these is by a kernel's nodes.
   std::map<std::vector<int>, bool> is_far_;

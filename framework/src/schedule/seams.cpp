@@ -32,7 +32,7 @@ std::vector<int> Seams::ops_at(Seam seam, const Group& group) const {
   for (const Member& op : inner_of(group)) {
     const bool ends_an_op =
         op.node->id + 1 == std::ssize(graph_->nodes) || graph_->nodes[op.node->id + 1].owner != op.node->owner;
-    const bool reshapes = !op.node->operation->computes || op.node->operation->reduction;
+    const bool reshapes = op.node->input_types[0].shape() != op.node->type.shape();
     const std::array is_at = {is_fused_view(op), !is_fused_view(op) && op.row == longest_row, op.branches,
                               ends_an_op && reshapes, ends_an_op};
     if (is_at[static_cast<std::size_t>(seam)]) nodes.push_back(op.node->id);
@@ -61,7 +61,7 @@ std::optional<std::string> Seams::misfit(const std::shared_ptr<const Group>& gro
                  : "one kernel wouldn't fit the UB";
 }
 
-Plan Seams::fitting_plan(Reasons& barred) {
+Plan Seams::fitting_plan(Reasons barred) {
   // By op that needs rows whole, the views that were barred in the hope that it could stay.
   std::map<int, std::vector<int>> barred_for;
   while (true) {

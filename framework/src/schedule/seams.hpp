@@ -27,7 +27,7 @@ class Seams {
   /// The nodes that would have to stay out of the kernel.
   std::vector<int> ops_at(Seam seam, const Group& group) const;
   /// Fuses all but the `barred` nodes, and bars more until every kernel fits.
-  Plan fitting_plan(Reasons& barred);
+  Plan fitting_plan(Reasons barred);
 
  private:
   bool is_fused_view(const Member& op) const;

@@ -14,6 +14,10 @@ int64_t widened(int64_t cycles, double factor) {
   return cycles == INT64_MAX ? cycles : static_cast<int64_t>(real(cycles) * factor);
 }
 
+/// The longer the races of one tile have taken, the more a further schedule must be able to gain. Most counts of cores
+/// differ by a hair in a kernel that the memory limits.
+double least_gain(int64_t racing_effort) { return 1 + std::min(0.02, real(racing_effort) * 1e-6); }
+
 }  // namespace
 
 /// One choice for each count of cores that is worth trying, with the most buffers that it can use.
@@ -22,23 +26,32 @@ std::vector<Choice> TileTrials::ladder_of(const std::shared_ptr<const Tiling>& t
   const Schedule& given = group_.schedule;
   const TileGrid& grid = tiling->grid();
   const int least_buffers = given.buffers.value_or(1);
+  const auto most_buffers = [&](const Tiling& of) {
+    int buffers = 0;
+    while (buffers < max_buffers && of.ub_bytes(buffers + 1) <= capacity) ++buffers;
+    return buffers;
+  };
+  const int room = most_buffers(*tiling);
   std::shared_ptr<const Tiling> split;
+  int split_room = 0;
   std::vector<Choice> ladder;
   for (int cores = given.cores.value_or(group_.most_cores()); cores >= given.cores.value_or(1); --cores) {
     Choice choice{tiling, cores, least_buffers};
     if (grid.distribute(cores, group_.can_split()).parts > 1) {
       // The store of partial results takes room too. Without that room, a reduction runs on fewer cores.
-      if (!split) split = tiling->with_partials(static_cast<int>(setting_.program.tensors.size()));
-      if (split->ub_bytes(least_buffers) <= capacity) choice.tiling = split;
+      if (!split) {
+        split = tiling->with_partials(static_cast<int>(setting_.program.tensors.size()));
+        split_room = most_buffers(*split);
+      }
+      if (split_room >= least_buffers) choice.tiling = split;
     }
-    if (choice.tiling->ub_bytes(least_buffers) > capacity) break;
+    const int fitting = choice.tiling == split ? split_room : room;
+    if (fitting < least_buffers) break;
     const Distribution distribution = choice.distribution();
     const int64_t tiles = grid.most_tiles_of_a_core(distribution);
     cores = choice.cores = distribution.cores;
     // Buffers beyond a core's tiles would stay unused.
-    while (!given.buffers && choice.buffers < std::min<int64_t>(max_buffers, tiles) &&
-           choice.tiling->ub_bytes(choice.buffers + 1) <= capacity)
-      ++choice.buffers;
+    if (!given.buffers) choice.buffers = static_cast<int>(std::clamp<int64_t>(tiles, 1, fitting));
     const auto last_tiles = [&] { return grid.most_tiles_of_a_core(ladder.back().distribution()); };
     if (depth != Depth::exhaustive && !ladder.empty() && last_tiles() == tiles) {
       ladder.back() = choice;  // one core fewer to launch, and none with more to do
@@ -79,7 +92,9 @@ Rating TileTrials::rate(const Layouts& layouts, int64_t capacity, const Rating& 
     spent_ += effort::bounding * std::ssize(ladder);
 
     std::array racers = {Racer(setting_.program, setting_.l2), Racer(setting_.program, setting_.l2)};
+    const int64_t before_races = spent_;
     for (auto& [least, choice] : ladder) {
+      if (depth != Depth::exhaustive && least * least_gain(spent_ - before_races) > real(deadline)) break;
       const int fewest = depth == Depth::rough ? choice.buffers : group_.schedule.buffers.value_or(1);
       if (budget_ != nullptr) budget_->candidates += choice.buffers - fewest + 1;
       for (bool has_won = false; least <= real(deadline) && choice.buffers >= fewest; --choice.buffers) {
