@@ -1,6 +1,6 @@
 find_package(spdlog REQUIRED)
 
-# reports/, search/, models/ and importers/ add their sources to this library.
+# reports/, search/, emit/, models/ and importers/ add their sources to this library.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 tilelab_library(experiments ${sources})
 tilelab_precompile(tilelab_experiments <nlohmann/json.hpp>)

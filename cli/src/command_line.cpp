@@ -80,6 +80,8 @@ void threads_flag(CLI::App& app, int& threads) {
 
 void machine_flags(CLI::App& app, Options& options) {
   single(app, "--machine", "NAME|FILE", "A built-in machine or a machine file", into_machine(options));
+  single(app, "--target", "chip|pto", "Lower for the chip's own instructions, or for what `emit` can write",
+         [&](Text text) { options.overrides.target = internal::parse_target(text).name; });
   single(app, "--cache", "cold|warm", "Start with an empty L2, or as if just run before",
          into(options.overrides.cache, parse_cache));
 }
@@ -108,11 +110,15 @@ void experiment_flags(CLI::App& app, Options& options) {
   plugin_flag(app, options);
 }
 
+void input_flag(CLI::App& app, Options& options) {
+  repeatable(app, "--input", "NAME=FILE", "Read an input from a file",
+             [&](Text text) { add_named_file(options.overrides.inputs, text); });
+}
+
 /// How to run, which files to read and write, and what to hold the results against.
 void execution_flags(CLI::App& app, Options& options) {
   RunOptions& run = options.run;
-  repeatable(app, "--input", "NAME=FILE", "Read an input from a file",
-             [&](Text text) { add_named_file(options.overrides.inputs, text); });
+  input_flag(app, options);
   single(app, "--out", "DIR", "Write DIR/OUTPUT.npy; for a suite, DIR/CASE/OUTPUT.npy", into(run.out));
   toggle(app, "--padded", "Write the outputs with their slack", run.padded);
   single(app, "--trace", "FILE", "Write a Chrome trace, which Perfetto opens", into(run.trace));
@@ -178,6 +184,13 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   toggle(lower, "--all", "List every micro-op that runs, not the loops", options.all);
   single(lower, "--save", "FILE", "Write the program as JSON Lines, for `replay`", into(options.save));
   toggle(lower, "--unroll", "Save a line for each micro-op, not the loops", options.unroll);
+
+  CLI::App& emit = command("emit", emit_command, "Write the kernels as source for the chip, with a check of them");
+  experiment_flags(emit, options);
+  single(emit, "--out", "DIR", "The folder to write; for a suite, DIR/CASE", into(options.run.out))->required();
+  input_flag(emit, options);
+  toggle(emit, "--no-data", "Leave out the inputs and results that the check needs", options.no_data);
+  threads_flag(emit, options.run.threads);
 
   CLI::App& replay = command("replay", replay_command, "Execute and time a saved or hand-written program");
   single(replay, "PROGRAM", "", "A program file, as `lower --save` writes it", into(options.file))->required();

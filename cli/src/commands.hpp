@@ -28,6 +28,7 @@ struct Options {
   bool strict = false;
   bool all = false;
   bool unroll = false;
+  bool no_data = false;
   bool check = false;
   bool json = false;
   bool verbose = false;
@@ -40,6 +41,7 @@ Suite read_suite(const Options& options);
 
 ExitStatus run_command(const Options& options);
 ExitStatus lower_command(const Options& options);
+ExitStatus emit_command(const Options& options);
 ExitStatus replay_command(const Options& options);
 ExitStatus tune_command(const Options& options);
 ExitStatus sweep_command(const Options& options);

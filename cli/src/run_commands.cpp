@@ -1,11 +1,13 @@
-// The commands that report case by case: run, replay, tune and lower.
+// The commands that report case by case: run, replay, tune, lower and emit.
 #include <tilelab/baseline.hpp>
+#include <tilelab/emit.hpp>
 #include <tilelab/replay.hpp>
 #include <tilelab/tune.hpp>
 
 #include "console.hpp"
 #include "interrupts.hpp"
 #include "listing/listing.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::cli {
 namespace {
@@ -57,6 +59,17 @@ ExitStatus tune_command(const Options& options) {
     own.search = watched(own.search, true, bar);
     return tune(suite, options.overrides, own, options.save);
   });
+}
+
+ExitStatus emit_command(const Options& options) {
+  const std::vector<CaseReport> reports = emit(read_suite(options), options.run.out, options.overrides,
+                                               {.no_data = options.no_data, .threads = options.run.threads});
+  print(options.json ? to_json(reports) : to_text(reports));
+  if (const auto written = std::ranges::count(reports, Status::ok, &CaseReport::status); written > 0 && !options.json) {
+    print("\nWrote " + internal::counted(written, "project") + " in " + internal::printable(options.run.out.string()) +
+          ". Start at kernels.cpp; README.md says how to build and check it.\n");
+  }
+  return conclude(reports);
 }
 
 ExitStatus lower_command(const Options& options) {

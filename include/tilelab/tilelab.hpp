@@ -11,6 +11,7 @@
 #include <tilelab/dims.hpp>
 #include <tilelab/dtype.hpp>
 #include <tilelab/elementwise.hpp>
+#include <tilelab/emit.hpp>
 #include <tilelab/error.hpp>
 #include <tilelab/explain.hpp>
 #include <tilelab/function.hpp>

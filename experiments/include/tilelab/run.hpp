@@ -26,6 +26,13 @@ struct Overrides {
   std::map<std::string, std::filesystem::path> inputs{};
   /// Other files that the caller reads, such as plugins or a baseline. No output may replace one.
   std::vector<std::filesystem::path> also_read{};
+  /// See `Machine::for_target`. Empty leaves each machine its own.
+  std::string target{};
+
+  /// `own`, or the machine that overrides it, for the target.
+  Machine machine_for(const Machine& own) const {
+    return target.empty() ? machine.value_or(own) : machine.value_or(own).for_target(target);
+  }
 };
 
 struct ElementName {

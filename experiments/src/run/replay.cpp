@@ -49,7 +49,7 @@ CaseReport replay(const std::filesystem::path& path, const Overrides& overrides,
   internal::FileGuard files = internal::guard_inputs({}, overrides, options);
   files.will_read("the program", path);
   files.will_read("a machine file", program.machine.model().file);
-  program.machine = overrides.machine.value_or(program.machine);
+  program.machine = overrides.machine_for(program.machine);
   program.cache = overrides.cache.value_or(program.cache);
   const internal::DataSources sources = replay_sources(program, entries, path, overrides);
   for (const auto& [input, data] : sources) internal::guard_data(files, input, data);

@@ -54,7 +54,7 @@ Experiment read_experiment(const Case& source, const Overrides& overrides) {
   const auto schedule = source.find("schedule");
   Experiment experiment{.graph = read_graph(source),
                         .schedule = schedule ? read_schedule(*schedule) : Schedule{},
-                        .machine = overrides.machine ? *overrides.machine : machine_of(source),
+                        .machine = overrides.machine_for(overrides.machine ? Machine() : machine_of(source)),
                         .options = written_options(source)};
   apply_overrides(experiment, overrides);
   return experiment;

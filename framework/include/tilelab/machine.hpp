@@ -48,6 +48,9 @@ class Machine {
   Parameter get(std::string_view key) const;
   Machine with(std::string_view key, double value, Source source = Source::assumed) const;
   Machine renamed(std::string name, std::string description) const;
+  /// The same chip, programmed through "pto" or with its own instructions ("chip"). Lowering obeys the target's rules.
+  Machine for_target(std::string_view target) const;
+  std::string_view target() const;
 
   /// A complete machine file.
   std::string to_json() const;

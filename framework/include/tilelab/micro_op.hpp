@@ -47,6 +47,8 @@ enum class Opcode : std::uint8_t {
   GREATER,
   GREATER_EQUAL,
   WHERE,
+  IOTA,
+  GATHER,
 };
 
 /// Which fields of a `MicroOp` an opcode uses.
@@ -63,6 +65,8 @@ enum class Form : std::uint8_t {
   column_reduce,  ///< `dst` = `a` reduced over those other axes that are 1 long in `dst`
   compare,        ///< `dst`, which is `boolean`, = f(`a`, `b` or `number`)
   select,         ///< `dst` = `a` where `c`, which is `boolean`, holds, and `b` elsewhere
+  iota,           ///< `dst`, which is `int32`, = `number`, `number` + 1 and so on in row-major order
+  gather,         ///< `dst` = the elements of the dense `a` at the `int32` places `b`, which count in row-major order
 };
 
 struct OpcodeInfo {

@@ -31,6 +31,8 @@ class TensorType {
   bool has_slack() const { return shape_ != padded_shape_; }
   /// Of the storage, slack included.
   int64_t bytes() const { return volume(padded_shape_) * size_of(dtype_); }
+  /// Of the elements that mean something.
+  int64_t logical_bytes() const { return volume(shape_) * size_of(dtype_); }
 
   /// The type of a result of `shape` made from this tensor: it keeps the layout where its rank allows.
   /// `row_major_storage` is its `padded_shape` in row-major layout; tile layout always takes the least.

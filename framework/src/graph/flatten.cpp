@@ -76,7 +76,20 @@ int add_flat(Graph& flat, Node op, int depth) {
 
 }  // namespace
 
-std::shared_ptr<const Graph> flatten_graph(const Graph& graph, const Bindings& symbols) {
+void separate_outputs(Graph& graph) {
+  std::set<int> outputs;
+  for (const auto& output : graph.outputs) outputs.insert(output.second);
+  std::set<int> taken;
+  for (const int output : outputs) {
+    const Node* owner = &graph.nodes[output];
+    while (owner->can_alias()) owner = &graph.nodes[owner->inputs[0]];
+    Node& node = graph.nodes[output];
+    node.needs_storage = !owner->operation || taken.contains(owner->id) || owner->type.bytes() != node.type.bytes();
+    taken.insert(node.needs_storage ? output : owner->id);
+  }
+}
+
+std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols) {
   std::vector<int> wanted;
   for (const Node& node : graph.nodes) {
     if (!node.op) wanted.push_back(node.id);

@@ -39,6 +39,9 @@ struct Node {
   /// The op that this node is a part of, if that has a reference. Its `id` is that of its last part.
   std::shared_ptr<const Node> part_of;
 
+  /// A view that must not share its input's storage.
+  bool needs_storage = false;
+
   const std::string& place() const { return where.empty() ? name : where; }
   std::set<std::string> symbols() const;
   /// Substitutes the symbols and infers the type, given `input_types`. An `Error` is keyed by the node's place.
@@ -76,6 +79,9 @@ struct Graph {
 std::map<int, Node> bind_graph(const Graph& graph, const std::vector<int>& wanted, const Bindings& bindings);
 
 /// The graph with its symbols bound, its unused ops dropped, and each op that is made of others replaced by its parts.
-std::shared_ptr<const Graph> flatten_graph(const Graph& graph, const Bindings& symbols);
+std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols);
+
+/// Makes each output of a flat graph all of a storage that is no input's and no other output's.
+void separate_outputs(Graph& graph);
 
 }  // namespace tilelab::internal

@@ -26,15 +26,15 @@ void check_presence(const MicroOp& op, Form form) {
     if (present != wanted) malformed(op, fmt::format("{} `{}`", wanted ? "needs" : "takes no", operand));
   };
   expect(op.dst.exists(), form != Form::store, "dst");
-  expect(op.a.exists(), form != Form::load && form != Form::fill, "a");
+  expect(op.a.exists(), form != Form::load && form != Form::fill && form != Form::iota, "a");
   expect(op.tensor >= 0, form == Form::load || form == Form::store, "tensor");
   expect(op.c.exists(), form == Form::select, "c");
   if (form != Form::cast) expect(op.saturate, false, "saturate");
   if (form == Form::binary || form == Form::compare) {
     if (op.b.exists() == op.number.has_value()) malformed(op, "needs one of `b` and `number`");
   } else {
-    expect(op.b.exists(), form == Form::select, "b");
-    expect(op.number.has_value(), form == Form::fill || form == Form::pad, "number");
+    expect(op.b.exists(), form == Form::select || form == Form::gather, "b");
+    expect(op.number.has_value(), form == Form::fill || form == Form::pad || form == Form::iota, "number");
   }
 }
 
@@ -61,6 +61,9 @@ void check_shapes(const MicroOp& op, Form form) {
                           op.box.shape);
     case Form::fill:
       return;
+    case Form::gather:
+      if (!op.a.is_dense()) malformed(op, "needs a dense `a`");
+      return expect_shape(op, "b", op.b.shape, op.dst.shape);
     case Form::pad:
       if (op.at.rank() != op.a.rank() || !Box{op.at, op.a.shape}.within(op.dst.shape)) {
         malformed(op, fmt::format("places {} at {}, which must lie inside `dst` of shape {}", to_string(op.a.shape),
@@ -86,12 +89,13 @@ void check_shapes(const MicroOp& op, Form form) {
 void check_dtypes(const MicroOp& op, const OpcodeInfo& kind) {
   if (kind.form == Form::cast && op.dst.dtype == DType::boolean && op.a.dtype != DType::boolean)
     malformed(op, "makes no bool. Use NOT_EQUAL with the number 0");
-  if (!op.dst.exists() || !op.a.exists() || kind.form == Form::cast) return;
-  const bool reduces = internal::is_reduction(kind.form);
   const auto expect = [&](std::string_view operand, DType given, DType wanted) {
     if (given == wanted) return;
     malformed(op, fmt::format("needs `{}` of dtype {}, not {}", operand, to_string(wanted), to_string(given)));
   };
+  if (kind.form == Form::iota) expect("dst", op.dst.dtype, DType::int32);
+  if (!op.dst.exists() || !op.a.exists() || kind.form == Form::cast) return;
+  const bool reduces = internal::is_reduction(kind.form);
   expect("dst", op.dst.dtype,
          kind.form == Form::compare ? DType::boolean
          : reduces                  ? arithmetic_dtype(op.a.dtype)
@@ -99,7 +103,7 @@ void check_dtypes(const MicroOp& op, const OpcodeInfo& kind) {
   if (op.c.exists()) expect("c", op.c.dtype, DType::boolean);
   if ((reduces || kind.form == Form::unary || kind.form == Form::binary) && !has_arithmetic(op.a.dtype))
     malformed(op, fmt::format("takes no {}, which has no arithmetic", to_string(op.a.dtype)));
-  if (op.b.exists()) expect("b", op.b.dtype, op.a.dtype);
+  if (op.b.exists()) expect("b", op.b.dtype, kind.form == Form::gather ? DType::int32 : op.a.dtype);
   if (kind.floats_only && !is_float(op.a.dtype)) {
     malformed(op, fmt::format("takes fp32, fp16 or bf16, not {}", to_string(op.a.dtype)));
   }

@@ -50,6 +50,8 @@ inline constexpr auto opcode_table = std::to_array<OpcodeRow>({
     {{Opcode::GREATER, "GREATER", Pipe::V, Form::compare, false}},
     {{Opcode::GREATER_EQUAL, "GREATER_EQUAL", Pipe::V, Form::compare, false}},
     {{Opcode::WHERE, "WHERE", Pipe::V, Form::select, false}},
+    {{Opcode::IOTA, "IOTA", Pipe::V, Form::iota, false}},
+    {{Opcode::GATHER, "GATHER", Pipe::V, Form::gather, false}},
 });
 
 inline constexpr std::size_t opcode_count = opcode_table.size();

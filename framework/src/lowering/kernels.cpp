@@ -14,7 +14,7 @@ namespace {
 
 /// Lays the buffers out one after another, by role.
 std::vector<Placement> place_buffers(const Tiling& tiling, Kernel& kernel) {
-  constexpr std::array<std::string_view, 6> roles = {"acc", "const", "in", "out", "tmp", "offsets"};
+  constexpr std::array<std::string_view, 6> roles = {"acc", "const", "in", "out", "tmp", scratch_buffer};
   const std::vector<LogicalBuffer>& logical = tiling.buffers();
   std::vector<std::size_t> order(logical.size());
   std::iota(order.begin(), order.end(), 0);
@@ -47,7 +47,7 @@ Kernel place_kernel(const Choice& choice) {
     loops.needed_elements.push_back(member.node->operation->reduction ? 0 : volume(member.node->space()));
   }
   loops.partials = tiling.partials().value_or(INT_MAX);
-  loops.result_bytes = volume(group.root().operation->result.shape()) * size_of(group.root().operation->result.dtype());
+  loops.result_bytes = group.root().type.logical_bytes();
   loops.is_avoidable = group.merges_partials.has_value();
   kernel.loops = std::make_shared<KernelLoops>(std::move(loops));
   return kernel;

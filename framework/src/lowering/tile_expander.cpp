@@ -6,9 +6,11 @@
 #include <tilelab/scalar.hpp>
 #include <utility>
 
+#include "isa/counting.hpp"
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
+#include "machine/cost.hpp"
 #include "support/locate.hpp"
 #include "tensor/storage.hpp"
 
@@ -67,11 +69,12 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
   }
   left_gaps_ |= apply_chip_rules(draft_, group_, options_.layout);
   assignment_.assign(draft_);
-  if (options_.layout != RowLayout::as_written)
-    assignment_.reserve(BufferRole::offsets, offset_table_bytes(code, group_.machine.model()));
+  int64_t scratch = 0;
   for (MicroOp& op : code.ops) {
     if (op.opcode == Opcode::COPY_OUT && !is_real_transfer(op)) op.tensor = options_.taps[op.source];
+    scratch = std::max(scratch, scratch_bytes(group_.machine.model(), op));
   }
+  if (options_.layout != RowLayout::as_written) assignment_.reserve(BufferRole::scratch, scratch);
 }
 
 /// What is the same for every tile, such as a norm's weight, is made once and stays in the UB.
@@ -117,18 +120,12 @@ Box TileExpander::box_of(int input) const {
   return node().operation->access[input].box(frame_.box, shape);
 }
 
-/// The chip has no instruction that counts, so each step doubles what has been counted.
 View TileExpander::indices(int axis) {
   if (axis < 0 || axis >= max_rank || !node().operation->indexed_axes[axis] || node().space()[axis] > INT32_MAX)
     throw Error("", "`indices` needs one of the operation's `indexed_axes`, of fewer than 2^31 elements.");
   const int64_t length = frame_.box.shape[axis];
   const View counted = allocate({length}, DType::int32);
-  fill(counted.slice(0, 0, 1), Scalar(frame_.box.origin[axis]).bits(DType::int32));
-  for (int64_t done = 1; done < length; done *= 2) {
-    const int64_t more = std::min(done, length - done);
-    compute_with_number(Opcode::ADD, counted.slice(0, done, more), counted.slice(0, 0, more),
-                        Scalar(done).bits(DType::int32));
-  }
+  count_up(counted, frame_.box.origin[axis], [&](const MicroOp& op) { emit(op); });
   return counted.reshaped(Shape::filled(frame_.box.rank(), 1).with(axis, length)).broadcast_to(frame_.box.shape);
 }
 

@@ -113,8 +113,7 @@ void Tiling::expand_tiles() {
   traffic_ = traffic_of({.tree = tree_});
   // A sample doesn't tell which indices are read.
   for (TensorTraffic& traffic : sampled() ? std::span(traffic_) : std::span<TensorTraffic>()) {
-    const TensorType type = group_->type_of(traffic.tensor);
-    traffic.first_reads = std::min(traffic.read, volume(type.shape()) * size_of(type.dtype()));
+    traffic.first_reads = std::min(traffic.read, group_->type_of(traffic.tensor).logical_bytes());
   }
   buffers_ = expander.buffers();
   has_gaps_ = expander.left_gaps();

@@ -13,7 +13,7 @@ enum class RowLayout : std::uint8_t {
   as_written,  ///< Without the chip's rules, for a given tile that fits no other way.
 };
 
-enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary, offsets };
+enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary, scratch };
 
 struct LogicalBuffer {
   BufferRole role = BufferRole::temporary;

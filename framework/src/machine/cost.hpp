@@ -55,6 +55,9 @@ struct Gathers {
 };
 Gathers gathers_of(const MachineModel& machine, const MicroOp& op);
 
+/// The UB that a micro-op needs beside its operands: the offsets of its gathers, or its instruction's temporary.
+int64_t scratch_bytes(const MachineModel& machine, const MicroOp& op);
+
 /// How a vector micro-op fills the unit's repeats.
 struct Lanes {
   double used = 0;
@@ -66,7 +69,7 @@ Lanes vector_lanes(const MachineModel& machine, const MicroOp& op);
 double least_cycles_per_element(const MachineModel& machine, const MicroOp& op);
 
 /// The bursts of a `COPY_IN` or `COPY_OUT` of `box`.
-Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box);
+Bursts transfer_bursts(const MachineModel& machine, const Storage& storage, const MicroOp& op, const Box& box);
 
 /// With each burst rounded up to whole blocks.
 int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts);

@@ -102,6 +102,23 @@ Machine Machine::renamed(std::string name, std::string description) const {
   return Machine(model);
 }
 
+internal::Target internal::parse_target(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Target& target : targets) {
+    if (target.name == lower_case(name)) return target;
+    names.emplace_back(target.name);
+  }
+  throw Error("", unknown("target", name, names));
+}
+
+Machine Machine::for_target(std::string_view target) const {
+  auto model = std::make_shared<internal::MachineModel>(*model_);
+  model->target = internal::parse_target(target);
+  return Machine(model);
+}
+
+std::string_view Machine::target() const { return model_->target.name; }
+
 std::string Machine::to_json() const { return internal::pretty(internal::machine_to_json(*this)); }
 
 std::string Machine::hash() const {
@@ -115,6 +132,7 @@ std::string Machine::hash() const {
     if (slot.get() != nullptr) take(fmt::format("{}={};", slot.key, slot.get()->value));
   }
   for (const internal::PipeRow& row : model.pipes) take(row.key.starts_with("pipes.") ? row.from + ">" + row.to : "");
+  take(std::string(target()));
   for (const auto& dtypes : model.dtypes) take(dtypes ? dtypes->to_string() : "all");
   for (const auto& targets : model.casts) take(targets.to_string());
   return fmt::format("{:08x}", state);

@@ -20,7 +20,7 @@ bool is_under(std::string_view key, std::string_view prefix) {
 std::vector<std::string> keys_under(const std::vector<ParameterSlot>& slots, const std::string& prefix) {
   std::vector<std::string> keys;
   if (prefix.empty())
-    keys = {"version", "name", "description", "base", "dtypes", "casts", "memories", "pipes", "sources"};
+    keys = {"version", "name", "description", "base", "target", "dtypes", "casts", "memories", "pipes", "sources"};
   if (prefix.starts_with("pipes.") && prefix != "pipes.") keys = {"from", "to"};
   for (const ParameterSlot& slot : slots) {
     if (!slot.key.starts_with(prefix)) continue;
@@ -105,14 +105,16 @@ void read_instruction_set(const Field& root, MachineModel& model) {
 /// A file that stands alone may be older than the chip's rules. The default machine's own file isn't.
 MachineModel model_without_base(const Field& root) {
   MachineModel model;
-  if (!root.find("dtypes")) {
-    model.dtypes = Machine().model().dtypes;
-    // Nor can it have costs for the opcodes that came after the first release.
-    for (std::size_t opcode = index_of(Opcode::COL_MIN) + 1; opcode < opcode_count; ++opcode) {
-      InstructionCosts& costs = model.instructions[opcode][0].usual = Machine().model().instructions[opcode][0].usual;
-      for (const auto term : instruction_terms) {
-        if (costs.*term) (costs.*term)->source = Source::assumed;
-      }
+  const bool has_rules = root.find("dtypes").has_value();
+  if (!has_rules) model.dtypes = Machine().model().dtypes;
+  // Nor can it have costs for the opcodes that came after it.
+  const std::optional<Field> instructions = root.find("instructions");
+  for (const OpcodeInfo& kind : all_opcodes().subspan(index_of(has_rules ? Opcode::WHERE : Opcode::COL_MIN) + 1)) {
+    if (instructions && instructions->find(kind.name)) continue;
+    const std::size_t opcode = index_of(kind.opcode);
+    InstructionCosts& costs = model.instructions[opcode][0].usual = Machine().model().instructions[opcode][0].usual;
+    for (const auto term : instruction_terms) {
+      if (costs.*term) (costs.*term)->source = Source::assumed;
     }
   }
   if (!root.find("casts")) model.casts = Machine().model().casts;
@@ -128,6 +130,7 @@ Machine machine_from_json(const Json& json) {
   auto model = std::make_shared<MachineModel>(base ? base->parsed(Machine::named).model() : model_without_base(root));
   model->name = root.find("name") ? root["name"].string() : "";
   model->description = root.find("description") ? root["description"].string() : "";
+  if (const auto target = root.find("target")) model->target = target->parsed(parse_target);
 
   read_instruction_set(root, *model);
   read_added_rows(root, *model);
@@ -164,6 +167,7 @@ Json machine_entry(const Machine& machine) {
 Json machine_to_json(const Machine& machine) {
   MachineModel model = machine.model();
   Json json = {{"version", machine_version}, {"name", model.name}, {"description", model.description}};
+  if (model.target.name != targets[0].name) json["target"] = model.target.name;
   Json sources;
   for (const ParameterSlot& slot : parameter_slots(model)) {
     const Parameter* parameter = slot.get();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "isa/opcodes.hpp"
+#include "machine/target.hpp"
 #include "support/json_reader.hpp"
 
 namespace tilelab::internal {
@@ -81,6 +82,7 @@ struct MachineModel {
   std::string description;
   /// Where it was loaded from, if from a file of its own.
   std::filesystem::path file;
+  Target target = targets[0];
   std::vector<MemoryRow> memories = vector_core_memories();
   std::vector<PipeRow> pipes = vector_core_pipes();
   Parameter cores, clock_mhz;
@@ -91,6 +93,7 @@ struct MachineModel {
   Parameter line_bytes, sector_bytes, misaligned_rate, misaligned_span;
   Parameter miss_latency, latency_overlap;
   Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element, transpose_bytes_per_cycle;
+  Parameter scalar_handover, scalar_per_element;
   /// By opcode, then by whether the second operand is a number.
   std::array<std::array<CostsByDType, 2>, opcode_count> instructions;
   /// By opcode, the dtypes that the chip has it in. Nothing means all.

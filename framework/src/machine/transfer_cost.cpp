@@ -28,8 +28,24 @@ Cost launch_cost(const MachineModel& machine, int cores) {
   return cost;
 }
 
-Bursts transfer_bursts(const Storage& storage, const MicroOp& op, const Box& box) {
-  return storage.bursts(box, main_view(op).strides);
+Bursts transfer_bursts(const MachineModel& machine, const Storage& storage, const MicroOp& op, const Box& box) {
+  const Target& target = machine.target;
+  Bursts bursts = storage.bursts(box, main_view(op).strides);
+  if (!target.needs_planes) return bursts;
+  if (!storage.has_strides()) {
+    // An instruction takes the blocks of one row, since a tile's rows may cross from band to band anywhere.
+    const int64_t columns = box.shape[box.rank() - 1];
+    bursts.in_a_row = ceil_div(columns, layout_block);
+    bursts.count = volume(box.shape) / columns * bursts.in_a_row;
+    bursts.length = columns * storage.element_size() / bursts.in_a_row;
+    return bursts;
+  }
+  // A load may overwrite its plane's whole pitch.
+  const bool has_pitch = bursts.ub_step == round_up(bursts.length, machine.block()) ||
+                         (op.opcode == Opcode::COPY_OUT && bursts.ub_step >= bursts.length &&
+                          bursts.ub_step <= target.most_pitch_blocks * machine.block());
+  if (!has_pitch || bursts.in_a_row > target.most_loaded_rows || bursts.global_step > INT32_MAX) bursts.in_a_row = 1;
+  return bursts;
 }
 
 int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts) {

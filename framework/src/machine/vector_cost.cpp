@@ -7,14 +7,12 @@
 
 #include "isa/operands.hpp"
 #include "machine/cost.hpp"
+#include "machine/planes.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
-
-/// The side of the square that the transposing instruction turns.
-constexpr int64_t transpose_side = 16;
 
 /// The axis along which the unit works: the last, unless that is a dense column.
 int lane_axis(const View& view) {
@@ -71,6 +69,8 @@ class WorkCounter : public VectorWork {
     } else if (form == Form::pad) {
       add_fill(op.dst);
       add_elementwise({.opcode = Opcode::COPY, .dst = op.dst.slice({op.at, op.a.shape}), .a = op.a});
+    } else if (form == Form::gather) {
+      add_elementwise({.opcode = Opcode::ABS, .dst = op.dst, .a = op.b});  // `a` is read wherever it lies
     } else {
       add_elementwise(op);
     }
@@ -148,8 +148,9 @@ class WorkCounter : public VectorWork {
     if (source.offset * size % block_ != 0 || dst.offset * size % block_ != 0) return;
     for (int other = 0; other < source.rank(); ++other) {
       if (other == axis || source.shape[other] == 1 || !has_even_rows(source, other)) continue;
-      const Shape squares = dst.shape.with(axis, round_up(dst.shape[axis], transpose_side))
-                                .with(other, round_up(dst.shape[other], transpose_side));
+      const int64_t side = transpose_side(DType::fp16);
+      const Shape squares =
+          dst.shape.with(axis, round_up(dst.shape[axis], side)).with(other, round_up(dst.shape[other], side));
       transposed_bytes = volume(squares) * size;
     }
   }
@@ -194,9 +195,17 @@ Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
                 fmt::format("{} has no cost for {} in {}. Add one under \"instructions\" in its file.",
                             quote(machine.name), instruction_name(op.opcode, with_number), to_string(dtype_of(op))));
   }
-  const WorkCounter work(machine, op);
   Cost cost;
-  cost.add(costs.startup, 1, Cause::startup);
+  const std::optional<Planes> planes = machine.target.needs_planes ? planes_of(machine, op) : std::nullopt;
+  const double instructions = planes ? real(planes->instructions) : 1;
+  if (planes && planes->reading == Reading::element) cost.add(machine.scalar_handover, instructions, Cause::startup);
+  if (planes && planes->reading == Reading::scalar && op.opcode != Opcode::IOTA) {
+    cost.add(machine.scalar_handover, 1, Cause::startup);
+    cost.add(machine.scalar_per_element, real(volume(op.dst.shape)), Cause::strides);
+    return cost;
+  }
+  const WorkCounter work(machine, op);
+  cost.add(costs.startup, instructions, Cause::startup);
   cost.add(costs.per_repeat, real(work.repeats));
   cost.add(costs.per_row, real(work.rows));
   cost.add(costs.per_element, real(work.elements));
@@ -206,10 +215,10 @@ Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
            real(ceil_div(work.spread * machine.block(), static_cast<int64_t>(machine.repeat_bytes.value))),
            Cause::strides);
 
-  if (transposes(machine, work)) {
+  if (planes ? planes->reading == Reading::transposed : transposes(machine, work)) {
     cost.add(real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value,
              machine.transpose_bytes_per_cycle.source);
-  } else {
+  } else if (!planes) {
     cost.add(machine.gather_per_element, real(work.gathered), Cause::strides);
   }
   return cost;
@@ -227,6 +236,11 @@ Gathers gathers_of(const MachineModel& machine, const MicroOp& op) {
   for (std::size_t index = 0; index < source_fields.size(); ++index)
     gathers.of_bytes |= work.is_gathered[index] && size_of((op.*source_fields[index].view).dtype) == 1;
   return gathers;
+}
+
+int64_t scratch_bytes(const MachineModel& machine, const MicroOp& op) {
+  if (!machine.target.needs_planes) return gathers_of(machine, op).table_bytes;
+  return planes_of(machine, op).value_or(Planes()).scratch_bytes;
 }
 
 Lanes vector_lanes(const MachineModel& machine, const MicroOp& op) {

@@ -83,7 +83,8 @@ Graph without_schedules(Graph graph) {
 ScheduledPlan schedule_graph(const Graph& graph, const Schedule& schedule, const Machine& machine,
                              const LowerOptions& options) {
   if (graph.outputs.empty()) throw Error("outputs", "the graph has no output. Name at least one.");
-  const std::shared_ptr<const Graph> flat = flatten_graph(graph, options.symbols);
+  const std::shared_ptr<Graph> flat = flatten_graph(graph, options.symbols);
+  if (!machine.model().target.shares_outputs) separate_outputs(*flat);
   const std::vector<Schedule> schedules = gather_schedules(*flat, schedule, machine, options.forced);
   return fuse_and_schedule(flat, schedules, machine, options);
 }

@@ -44,7 +44,7 @@ std::string op_text(const MicroOp& op, const std::string& box, const std::vector
   if (form == Form::pad && !sources.empty()) sources.back() += " at " + to_string(op.at);
   if (op.saturate) sources.emplace_back("saturating");
   if (op.number) {
-    sources.push_back((internal::is_elementwise(form) ? "" : "fill ") +
+    sources.push_back((internal::only_moves(form) ? "fill " : "") +
                       internal::element_text(op.number.value_or(0), number_dtype(op)));
   }
   return fmt::format("{} {} <- {}", to_string(op.opcode), form == Form::store ? global() : view_text(op.dst, buffers),

@@ -18,6 +18,8 @@
 
 namespace tilelab::internal {
 
+/// The name, before its number, of the buffer that no micro-op names: see `scratch_bytes`.
+inline constexpr std::string_view scratch_buffer = "scratch";
 inline constexpr int64_t max_tiles = int64_t{1} << 31;
 
 /// A statement. The `tile` and `ops` statements take the tree's bodies in order, so they need not name them.

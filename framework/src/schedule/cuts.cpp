@@ -31,13 +31,12 @@ bool reads_all_of(const Group& group, int source) {
 /// A group's traffic, as far as it shows without expanding a tile. An input that isn't read whole counts as
 /// `otherwise`.
 std::vector<TensorTraffic> likely_traffic(const Group& group, int64_t otherwise) {
-  const auto bytes_of = [](const TensorType& type) { return volume(type.shape()) * size_of(type.dtype()); };
   std::vector<TensorTraffic> traffic;
   for (const auto& [node, tensor, type] : group.inputs) {
-    const int64_t read = reads_all_of(group, node) ? bytes_of(type) : std::min(bytes_of(type), otherwise);
+    const int64_t read = reads_all_of(group, node) ? type.logical_bytes() : std::min(type.logical_bytes(), otherwise);
     traffic.push_back({tensor, read, 0, read});
   }
-  for (const int tensor : group.writes()) traffic.push_back({tensor, 0, bytes_of(group.type_of(tensor)), 0});
+  for (const int tensor : group.writes()) traffic.push_back({tensor, 0, group.type_of(tensor).logical_bytes(), 0});
   return traffic;
 }
 

@@ -62,7 +62,7 @@ int64_t Storage::phase(const Dims& origin) const {
 }
 
 bool Storage::has_fixed_cost(const Box& box, int64_t line_bytes) const {
-  if (!blocked_ || band_elements_ == layout_block_elements) return true;
+  if (has_strides()) return true;
   // Only rows that fill one block join into bursts, and those end with each band.
   const int columns = box.rank() - 1;
   const bool joins_rows =
@@ -88,7 +88,7 @@ Bursts Storage::linear_bursts(const Shape& shape, const Dims& ub_strides) const 
 }
 
 Bursts Storage::bursts(const Box& box, const Dims& ub_strides) const {
-  if (!blocked_ || band_elements_ == layout_block_elements) return linear_bursts(box.shape, ub_strides);
+  if (has_strides()) return linear_bursts(box.shape, ub_strides);
   // The strides hold within a block, so the bursts of one block's columns in one band stand for the others.
   const int rows = box.rank() - 2;
   const int columns = box.rank() - 1;

@@ -32,6 +32,8 @@ class Storage {
 
   /// Whether an address is a sum of index times stride, so that equal boxes have equal bursts.
   bool is_linear() const { return !blocked_; }
+  /// Whether `strides` hold for the whole tensor, as they also do in tile layout of one block across.
+  bool has_strides() const { return !blocked_ || band_elements_ == layout_block * layout_block; }
   int element_size() const { return element_size_; }
   /// In elements. They hold within each piece.
   const Dims& strides() const { return strides_; }

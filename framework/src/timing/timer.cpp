@@ -27,7 +27,7 @@ int KernelTiming::critical_core() const {
 void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const {
   const MachineModel& machine = timing_->program.machine.model();
   Transfer& transfer = priced.transfer;
-  transfer = {priced.pipe, transfer_bursts(priced.storage, op, box), 1,
+  transfer = {priced.pipe, transfer_bursts(machine, priced.storage, op, box), 1,
               timing_->hits.of(op.tensor, priced.pipe.flow())};
   const auto latency = static_cast<int64_t>(latency_of(machine, priced.pipe, transfer.l2_hit));
   priced.prices.clear();

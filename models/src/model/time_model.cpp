@@ -72,7 +72,7 @@ std::vector<TimedRegion> distinct_regions(const ModelGraph& model, const Overrid
     if (place == reports.size()) reports.push_back({.ops = distinct_ops(model, region)});
     std::ranges::copy(region.nodes, std::back_inserter(reports[place].nodes));
   }
-  const Machine machine = overrides.machine.value_or(Machine());
+  const Machine machine = overrides.machine_for({});
   const LowerOptions options{.cache = overrides.cache.value_or(Cache::cold), .forced = overrides.schedule};
   std::vector<TimedRegion> regions;
   for (const CountedCase& source : merged.cases)

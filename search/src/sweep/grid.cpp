@@ -72,6 +72,7 @@ void replace_overridden_lists(SweepGrid& grid, const Experiment& experiment, con
   if (forced.buffers) grid.buffers = {*forced.buffers};
   grid.sweeps_machine = !grid.machines.empty() && !overrides.machine;
   if (!grid.sweeps_machine) grid.machines = {{experiment.machine.name(), experiment.machine}};
+  for (auto& swept : grid.machines) swept.machine = overrides.machine_for(swept.machine);
   for (const std::string& symbol : symbols_of(experiment)) {
     if (overrides.symbols.contains(symbol)) grid.symbols[symbol] = {overrides.symbols.at(symbol)};
   }

@@ -70,6 +70,7 @@ std::vector<std::string> reproducing_flags(const SuiteFile& file, const Override
   for (const auto& [name, value] : file.bound) add_flag(flags, "--set", fmt::format("{}={}", name, value));
   if (overrides.machine && std::ranges::find(flags, "--machine") == flags.end())
     flags.insert(flags.end(), {"--machine", overrides.machine->name()});
+  if (!overrides.target.empty()) flags.insert(flags.end(), {"--target", overrides.target});
   if (overrides.cache) flags.insert(flags.end(), {"--cache", std::string(to_string(*overrides.cache))});
   if (overrides.schedule.fuse == false) flags.emplace_back("--no-fuse");
   return flags;

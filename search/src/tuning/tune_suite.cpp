@@ -89,11 +89,11 @@ std::vector<CaseReport> tune(const Suite& suite, const Overrides& overrides, con
     return reports;
   }
   save_in_place(suite.file(), cases, tuned);
-  if (!overrides.symbols.empty() || overrides.machine || overrides.cache) {
+  if (!overrides.symbols.empty() || overrides.machine || overrides.cache || !overrides.target.empty()) {
     std::ranges::find_if(reports, &CaseReport::ran)
         ->warnings.emplace_back(
-            "only schedules were saved. The file keeps its own symbols, machine and cache, so override them again to "
-            "get these cycles.");
+            "only schedules were saved. The file keeps its own symbols, machine, target and cache, so override them "
+            "again to get these cycles.");
   }
   return reports;
 }

@@ -10,6 +10,7 @@
 #include "analysis/written_bytes.hpp"
 #include "isa/operands.hpp"
 #include "machine/cost.hpp"
+#include "machine/planes.hpp"
 #include "program/loop_tree.hpp"
 #include "program/routes.hpp"
 #include "support/arithmetic.hpp"
@@ -96,6 +97,7 @@ class RuleChecker {
 
   void check(const MicroOp& op, int core) {
     for_each_source(op, [&](const View& view) {
+      if (moves_gaps(machine_, op)) return;
       const auto intact = intact_.find({core, view.buffer});
       if (intact == intact_.end() || intact->second.covers(0, in_storage_order(view))) return;
       add("spoiled", fmt::format("{} reads bytes of {} that a load overwrote, since a load writes whole {}-byte "
@@ -117,9 +119,12 @@ class RuleChecker {
   }
 
   void check_gathers(const MicroOp& op) {
-    const Gathers gathers = gathers_of(machine_, op);
-    table_bytes_ = std::max(table_bytes_, gathers.table_bytes);
-    if (!gathers.of_bytes) return;
+    table_bytes_ = std::max(table_bytes_, scratch_bytes(machine_, op));
+    if (machine_.target.needs_planes && !planes_of(machine_, op)) {
+      add("planes", fmt::format("{} has no {} with these operands. Give each at least two axes, and rows on blocks",
+                                machine_.target.name, to_string(op.opcode)));
+    }
+    if (machine_.target.needs_planes || !gathers_of(machine_, op).of_bytes) return;
     add("bytes", fmt::format("a {} gathers bytes, as its operands are out of phase, but the chip gathers only elements "
                              "of 16 and 32 bits. Cast them to fp16 first",
                              to_string(op.opcode)));
@@ -152,6 +157,8 @@ class RuleChecker {
                                   "blocks. Start each burst of {} on a {}-byte block of its own",
                                   quote(program_.tensors[op.tensor].name), counted(to - from, "byte"), block_));
       }
+      if (from % block_ != 0 && !machine_.target.loads_anywhere)
+        add("inside", fmt::format("{} has no load that lands inside a block. Load onto one", machine_.target.name));
       taken = round_up(to, block_);
       if (from % block_ == 0 && to == taken) continue;
       if (intact == nullptr)

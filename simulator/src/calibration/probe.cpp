@@ -57,6 +57,8 @@ MicroOp measured_op(const Measurement& row) {
   if ((form == Form::binary && !row.with_number) || form == Form::compare || form == Form::select)
     op.b = View::dense(2, row.dtype, tile);
   if (form == Form::fill || form == Form::pad || row.with_number) op.number = 0;
+  if (form == Form::iota) op = {.opcode = op.opcode, .dst = op.dst, .number = 0};
+  if (form == Form::gather) op.b = View::dense(2, DType::int32, tile);
   if (form == Form::pad) op.at = {0, 0};
   if (form == Form::cast) op.dst.dtype = row.out_dtype.value_or(row.dtype == DType::fp32 ? DType::fp16 : DType::fp32);
   if (form == Form::row_reduce) op.dst = View::dense(0, arithmetic_dtype(row.dtype), {row.rows, 1});
@@ -82,7 +84,7 @@ Probe::Probe(const Measurement& measurement) {
   if (!is_transfer(op_.opcode)) return;
   const Storage storage(
       TensorType({measurement.rows, measurement.stride.value_or(measurement.cols)}, measurement.dtype));
-  bursts_ = transfer_bursts(storage, op_, op_.box);
+  bursts_ = storage.bursts(op_.box, main_view(op_).strides);
   address_ = measurement.offset * storage.element_size();
   cores_ = static_cast<int>(measurement.cores);
   l2_hit_ = measurement.cache == Cache::warm ? 1 : 0;

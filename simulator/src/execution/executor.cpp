@@ -8,6 +8,7 @@
 
 #include "analysis/range_checks.hpp"
 #include "isa/operands.hpp"
+#include "machine/planes.hpp"
 #include "program/routes.hpp"
 #include "support/text.hpp"
 #include "tensor/allocation.hpp"
@@ -136,7 +137,7 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
 void Executor::check_ub(const Instruction& instruction) {
   const MicroOp& op = instruction.op;
   for_each_source(op, [&](const View& view) {
-    if (ub_->written.covers(addresses_[view.buffer], view)) return;
+    if (moves_gaps(program_.machine.model(), op) || ub_->written.covers(addresses_[view.buffer], view)) return;
     fault(program_, kernel_index_, kernel_, instruction,
           fmt::format("it reads bytes of the UB buffer {} that core {} never wrote",
                       quote(kernel_.ub[view.buffer].name), instruction.core));

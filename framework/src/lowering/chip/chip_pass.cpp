@@ -34,7 +34,7 @@ bool join_rows(MicroOp& op) {
 
 /// Each row takes whole repeats, so rows that would leave lanes empty run as one long row where they can.
 void flatten(MicroOp& op, const MachineModel& machine) {
-  if (is_transfer(op.opcode) || is_reduction(info(op.opcode).form)) return;
+  if (is_transfer(op.opcode) || is_reduction(info(op.opcode).form) || op.opcode == Opcode::GATHER) return;
   while (op.dst.rank() > 1) {
     const int64_t length = op.dst.shape[op.dst.rank() - 1];
     const bool fills_repeats = length * size_of(op.dst.dtype) % static_cast<int64_t>(machine.repeat_bytes.value) == 0;
@@ -55,6 +55,7 @@ bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout) {
   if (widen_gathered_bytes(draft, group.machine.model())) {
     for (MicroOp& op : draft.code->ops) flatten(op, group.machine.model());
   }
+  if (group.machine.model().target.needs_planes) fit_planes(draft, group.machine.model());
   return has_gaps;
 }
 

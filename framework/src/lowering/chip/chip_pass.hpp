@@ -31,9 +31,8 @@ bool lay_out_rows(TileDraft& draft, const Group& group, RowLayout layout);
 void stage_transfers(TileDraft& draft, const Group& group, RowLayout layout);
 /// Does in fp16 the moves of bytes that need a gather. Returns whether there were any.
 bool widen_gathered_bytes(TileDraft& draft, const MachineModel& machine);
-
-/// The room in the UB for the offsets of the code's largest gather.
-int64_t offset_table_bytes(const TileCode& code, const MachineModel& machine);
+/// For a target that needs planes, rewrites each vector micro-op into those that the target can say.
+void fit_planes(TileDraft& draft, const MachineModel& machine);
 
 /// The elements of each run of a transfer's box that is contiguous in global memory.
 int64_t global_run(const MicroOp& transfer, const Group& group);

@@ -57,10 +57,21 @@ std::vector<DType> cast_steps(const MachineModel& machine, DType from, DType to,
   return {};
 }
 
+bool is_exact_in_fp16(Bits fp32_bits) {
+  std::array<float, 1> number = {static_cast<float>(to_number(fp32_bits, DType::fp32))};
+  std::array<std::byte, 2> stored{};
+  narrow(DType::fp16, number, stored.data());
+  widen(DType::fp16, stored.data(), number);
+  return number[0] == to_number(fp32_bits, DType::fp32);
+}
+
 /// The dtype in which the chip does `op` with the same result, if that isn't the op's own.
 std::optional<DType> working_dtype(const MachineModel& machine, const MicroOp& op) {
   const DType dtype = op.a.dtype;
   const Form form = info(op.opcode).form;
+  if (machine.target.rounds_numbers && form == Form::binary && dtype == DType::fp16 && op.number &&
+      !is_exact_in_fp16(op.number.value_or(0)))
+    return DType::fp32;
   // The chip's reductions keep their dtype, and ours give fp32.
   if (!op.a.exists() || (machine.has_dtype(op.opcode, dtype) && !(is_reduction(form) && dtype != op.dst.dtype)))
     return std::nullopt;

@@ -124,10 +124,4 @@ bool widen_gathered_bytes(TileDraft& draft, const MachineModel& machine) {
   return true;
 }
 
-int64_t offset_table_bytes(const TileCode& code, const MachineModel& machine) {
-  int64_t bytes = 0;
-  for (const MicroOp& op : code.ops) bytes = std::max(bytes, gathers_of(machine, op).table_bytes);
-  return bytes;
-}
-
 }  // namespace tilelab::internal

@@ -125,7 +125,7 @@ class RowPlanner {
   /// Starts the rows of a pad's or a copy's source at the place in a block where they will land.
   void match_phase(const MicroOp& op) {
     const Form form = info(op.opcode).form;
-    if (form != Form::pad && form != Form::copy) return;
+    if ((form != Form::pad && form != Form::copy) || !machine_.target.loads_anywhere) return;
     Family& family = family_of(op.a.buffer);
     const int last = op.a.rank() - 1;
     const bool is_packed = layout_ == RowLayout::packed && family.length < family.elements;

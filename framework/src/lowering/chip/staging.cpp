@@ -1,9 +1,11 @@
 // Transfers whose bursts can't lie where the tile wants them: they use a buffer with rows on blocks, and a COPY does
 // the rest.
 #include <numeric>
+#include <set>
 
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
+#include "machine/cost.hpp"
 #include "support/arithmetic.hpp"
 #include "tensor/storage.hpp"
 
@@ -27,17 +29,36 @@ class Stager {
 
   void replace(const MicroOp& op, const OffsetMap& offset_map) {
     if (op.opcode != Opcode::COPY_IN) finish_loads();
-    if (!is_real_transfer(op) || is_legal(op)) return draft_.append(op, offset_map);
+    if (!is_transfer(op.opcode)) note_vector_work(op);
+    if (!is_real_transfer(op) || (is_legal(op) && suits_target(op))) return draft_.append(op, offset_map);
     op.opcode == Opcode::COPY_IN ? stage_load(op, offset_map) : stage_store(op, offset_map);
   }
 
   /// Staged loads in a row share one buffer, so their copies wait for the last: each would hold up the next load.
   void finish_loads() {
-    for (const MicroOp& copy : pending_) draft_.append(copy);
+    for (const MicroOp& copy : pending_) {
+      note_vector_work(copy);
+      draft_.append(copy);
+    }
     pending_.clear();
   }
 
  private:
+  void note_vector_work(const MicroOp& op) {
+    if (!machine_.target.loads_anywhere) for_each_view(op, [&](const View& view) { worked_on_.insert(view.buffer); });
+  }
+
+  /// Without `loads_anywhere`, a tile loads, then works, then stores, and each transfer has a buffer of that tile.
+  bool suits_target(const MicroOp& op) const {
+    if (machine_.target.loads_anywhere) return true;
+    if (op.opcode == Opcode::COPY_OUT) return draft_.allocations[op.a.buffer].role == BufferRole::temporary;
+    constexpr int64_t few_bursts = 4;
+    const Storage storage(group_.type_of(op.tensor));
+    const Bursts bursts = transfer_bursts(machine_, storage, op, op.box);
+    return !worked_on_.contains(op.dst.buffer) &&
+           (bursts.in_a_row > 1 || bursts.count <= few_bursts || !storage.has_strides());
+  }
+
   bool is_legal(const MicroOp& op) const {
     const View& view = main_view(op);
     const int64_t lanes = machine_.block() / size_of(view.dtype);
@@ -102,6 +123,7 @@ class Stager {
   const MachineModel& machine_;
   RowLayout layout_;
   std::vector<MicroOp> pending_;
+  std::set<int> worked_on_;
 };
 
 }  // namespace
@@ -111,12 +133,17 @@ void split_transfers(TileDraft& draft, const Group& group) {
   draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) {
     if (!is_real_transfer(op) || group.type_of(op.tensor).layout() != Layout::tile) return draft.append(op, offset_map);
     const int last = op.box.rank() - 1;
-    const int64_t head = round_up(op.box.origin[last], layout_block) - op.box.origin[last];
-    if (head >= op.box.shape[last] || head * size_of(main_view(op).dtype) % group.machine.model().block() == 0)
-      return draft.append(op, offset_map);
-    const Box whole = Box::whole(op.box.shape);
-    draft.append(part_of(op, whole.with(last, 0, head)), offset_map);
-    draft.append(part_of(op, whole.with(last, head, op.box.shape[last])), offset_map);
+    const int64_t width = op.box.shape[last];
+    const int64_t head = std::min(width, round_up(op.box.origin[last], layout_block) - op.box.origin[last]);
+    const MachineModel& machine = group.machine.model();
+    // A plane's bursts are all alike, so the parts of blocks at both ends are transfers of their own.
+    std::array<int64_t, 4> cuts = {0, head, width - (width - head) % layout_block, width};
+    if (!machine.target.needs_planes)
+      cuts = {0, head * size_of(main_view(op).dtype) % machine.block() == 0 ? 0 : head, width, width};
+    for (std::size_t part = 1; part < cuts.size(); ++part) {
+      if (cuts[part - 1] < cuts[part])
+        draft.append(part_of(op, Box::whole(op.box.shape).with(last, cuts[part - 1], cuts[part])), offset_map);
+    }
   });
 }
 

@@ -11,6 +11,7 @@ VectorOp::Plan VectorOp::plan(const MicroOp& op) {
   const Form form = info(op.opcode).form;
   if (is_reduction(form)) return Plan(std::in_place_type<ReductionPlan>, op);
   if (form == Form::compare || form == Form::select) return Plan(std::in_place_type<SelectionPlan>, op);
+  if (form == Form::iota || form == Form::gather) return Plan(std::in_place_type<IndexedPlan>, op);
   return Plan(std::in_place_type<ElementwisePlan>, op);
 }
 
@@ -19,6 +20,8 @@ void VectorOp::operator()(std::byte* dst, const std::byte* a, const std::byte* b
     (*elementwise)(dst, a, b);
   } else if (const auto* selection = std::get_if<SelectionPlan>(&plan_)) {
     (*selection)(dst, a, b, c);
+  } else if (const auto* indexed = std::get_if<IndexedPlan>(&plan_)) {
+    (*indexed)(dst, a, b);
   } else {
     std::get<ReductionPlan>(plan_)(dst, a);
   }

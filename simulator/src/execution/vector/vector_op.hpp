@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "execution/vector/elementwise.hpp"
+#include "execution/vector/indexed.hpp"
 #include "execution/vector/reduction.hpp"
 #include "execution/vector/selection.hpp"
 
@@ -22,7 +23,7 @@ class VectorOp {
   void operator()(std::byte* dst, const std::byte* a, const std::byte* b, const std::byte* c = nullptr) const;
 
  private:
-  using Plan = std::variant<ElementwisePlan, ReductionPlan, SelectionPlan>;
+  using Plan = std::variant<ElementwisePlan, IndexedPlan, ReductionPlan, SelectionPlan>;
   static Plan plan(const MicroOp& op);
 
   Plan plan_;

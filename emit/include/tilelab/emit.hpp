@@ -1,0 +1,26 @@
+// Writes kernels as C++ for PTO, the vendor's tile library, in a folder that builds and checks them.
+#pragma once
+
+#include <tilelab/run.hpp>
+
+namespace tilelab {
+
+struct EmitOptions {
+  /// Leaves out the inputs and tilelab's results, which the folder's check compares with.
+  bool no_data = false;
+  /// Data for these inputs, in place of random data or what the experiment says.
+  std::map<std::string, Tensor> tensors{};
+  /// Host threads; 0 takes them all.
+  int threads = 0;
+};
+
+/// `program` must have been lowered for a machine's `for_target("pto")`. Throws `Error`, and writes nothing, if it is
+/// illegal, or if the folder has other files of the same names.
+CaseReport emit(const Program& program, const std::filesystem::path& folder, const EmitOptions& options = {});
+
+/// Lowers each case for PTO, and emits it. A file with `cases` gets a folder for each. A case that fails says so in its
+/// report, and the others go on.
+std::vector<CaseReport> emit(const Suite& suite, const std::filesystem::path& folder, Overrides overrides = {},
+                             const EmitOptions& options = {});
+
+}  // namespace tilelab

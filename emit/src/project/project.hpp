@@ -1,0 +1,34 @@
+// The files of an emitted folder.
+#pragma once
+
+#include <map>
+#include <tilelab/program.hpp>
+#include <tilelab/report.hpp>
+
+namespace tilelab::internal {
+
+inline constexpr std::string_view manifest_file = "manifest.json";
+/// The inputs and the expected outputs, back to back in the order of `Project::storages`.
+inline constexpr std::string_view data_file = "data.bin";
+
+/// A range of global memory that the kernels are given.
+struct NamedStorage {
+  enum class Role : std::uint8_t { input, output, temporary };
+
+  /// The tensor that it is named after: an output where one shares it.
+  int tensor = 0;
+  std::string name{};
+  Role role = Role::temporary;
+};
+
+struct Project {
+  /// By the index of the tensor that owns it.
+  std::map<int, NamedStorage> storages;
+  /// By file name, all but the data.
+  std::map<std::string, std::string> files;
+};
+
+/// `report` is the program's own.
+Project project_of(const Program& program, const Report& report);
+
+}  // namespace tilelab::internal

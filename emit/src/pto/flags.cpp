@@ -1,0 +1,114 @@
+// Finds the pipes that share each buffer, and deals out the flags.
+#include "pto/flags.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "isa/operands.hpp"
+#include "program/routes.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+constexpr int flags_of_two_pipes = 8;
+
+std::string flag_call(std::string_view verb, const Pipe& from, const Pipe& to, const std::string& flag) {
+  return fmt::format("{}(PIPE_{}, PIPE_{}, {});", verb, from.name(), to.name(), flag);
+}
+
+}  // namespace
+
+Flags::Flags(const Kernel& kernel, const Machine& machine) : kernel_(kernel), machine_(machine) {
+  std::map<int, std::set<Pipe>> users;
+  kernel.loops->for_each_class([&](const TileClass& tiles) {
+    for (const MicroOp& op : tiles.code->ops) {
+      for_each_view(op, [&](const View& view) {
+        if (kernel.loops->placements[view.buffer].slot_stride > 0) users[view.buffer].insert(pipe_of(op, kernel, machine));
+      });
+    }
+  });
+  const auto ring_like = [&](const std::set<Pipe>& pipes) {
+    return std::ranges::find(rings_.rbegin(), rings_.rend(), std::vector(pipes.begin(), pipes.end()), &Ring::pipes);
+  };
+  // Each way round the pipes gets one token before any gets a second.
+  std::erase_if(users, [&](const auto& entry) {
+    const auto& [buffer, pipes] = entry;
+    return pipes.size() < 2 || (ring_like(pipes) == rings_.rend() && add_ring({pipes.begin(), pipes.end()}, buffer));
+  });
+  for (const auto& [buffer, pipes] : users) {
+    if (add_ring({pipes.begin(), pipes.end()}, buffer)) continue;
+    if (ring_like(pipes) == rings_.rend()) throw InternalError("two pipes have no flag left");
+    ring_like(pipes)->buffers.push_back(buffer);
+  }
+}
+
+bool Flags::add_ring(const std::vector<Pipe>& pipes, int buffer) {
+  const auto step_of = [](const std::vector<Pipe>& ring, std::size_t from) {
+    return std::pair(ring[from], ring[(from + 1) % ring.size()]);
+  };
+  Ring added{pipes, {}, {buffer}};
+  for (std::size_t from = 0; from < pipes.size(); ++from) {
+    int taken = 0;
+    for (const Ring& ring : rings_) {
+      for (std::size_t other = 0; other < ring.pipes.size(); ++other)
+        taken += step_of(ring.pipes, other) == step_of(pipes, from) ? kernel_.buffers : 0;
+    }
+    if (taken + kernel_.buffers > flags_of_two_pipes) return false;
+    added.flags.push_back(taken);
+  }
+  rings_.push_back(std::move(added));
+  return true;
+}
+
+std::string Flags::step(std::string_view verb, const Ring& ring, std::size_t from) const {
+  const std::string flag = kernel_.buffers == 1 ? fmt::format("EVENT_ID{}", ring.flags[from])
+                                                : fmt::format("flag({})", Sum(ring.flags[from]).add(1, "slot").text());
+  return flag_call(verb, ring.pipes[from], ring.pipes[(from + 1) % ring.pipes.size()], flag);
+}
+
+void Flags::print_every_slot(SourceText& source, std::string_view verb) const {
+  if (rings_.empty()) return;
+  if (kernel_.buffers > 1) source.open_loop("slot", kernel_.buffers);
+  for (const Ring& ring : rings_) source.line(step(verb, ring, ring.pipes.size() - 1));
+  if (kernel_.buffers > 1) source.close();
+}
+
+std::vector<std::vector<std::string>> Flags::around(const TileCode& body) const {
+  const std::size_t end = body.ops.size();
+  // At each place, what ends the micro-op before it comes first.
+  std::vector<std::vector<std::string>> calls(end + 1);
+  std::vector<std::vector<std::string>> waits(end + 1);
+  for (const Ring& ring : rings_) {
+    std::map<Pipe, std::pair<std::size_t, std::size_t>> spans;
+    for (std::size_t op = 0; op < end; ++op) {
+      for_each_view(body.ops[op], [&](const View& view) {
+        if (std::ranges::count(ring.buffers, view.buffer) > 0)
+          spans.try_emplace(pipe_of(body.ops[op], kernel_, machine_), op, op).first->second.second = op + 1;
+      });
+    }
+    std::size_t released = 0;
+    for (std::size_t at = 0; !spans.empty() && at < ring.pipes.size(); ++at) {
+      // A pipe that has no use for the buffers in this body passes the token straight on.
+      const auto [from, to] = spans.contains(ring.pipes[at]) ? spans[ring.pipes[at]] : std::pair(released, released);
+      if (from < released) throw InternalError("a buffer returns to a pipe within one tile");
+      (from == to ? calls : waits)[from].push_back(step("wait_flag", ring, (at == 0 ? ring.pipes.size() : at) - 1));
+      calls[released = to].push_back(step("set_flag", ring, at));
+    }
+  }
+  // What stays for all tiles is loaded before them, and handed over once.
+  const auto loads_resident = [&](const MicroOp& op) {
+    return op.opcode == Opcode::COPY_IN && kernel_.loops->placements[op.dst.buffer].slot_stride == 0;
+  };
+  if (const auto last = std::ranges::find_if(body.ops.rbegin(), body.ops.rend(), loads_resident); last != body.ops.rend()) {
+    std::vector<std::string>& place = calls[body.ops.rend() - last];
+    const Pipe loader = pipe_of(*last, kernel_, machine_);
+    const std::string flag = fmt::format("EVENT_ID{}", flags_of_two_pipes - 1);
+    place.insert(place.begin(), {flag_call("set_flag", loader, Pipe::V, flag), flag_call("wait_flag", loader, Pipe::V, flag)});
+  }
+  for (std::size_t op = 0; op <= end; ++op) calls[op].insert(calls[op].end(), waits[op].begin(), waits[op].end());
+  return calls;
+}
+
+}  // namespace tilelab::internal

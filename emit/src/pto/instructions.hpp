@@ -1,0 +1,35 @@
+// Prints one micro-op as a PTO instruction, with the loops that it needs.
+#pragma once
+
+#include <bitset>
+
+#include "program/loop_tree.hpp"
+#include "pto/source_text.hpp"
+
+namespace tilelab::internal {
+
+/// Where in a kernel's source a micro-op is printed.
+struct Scope {
+  SourceText& source;
+  const Program& program;
+  const Kernel& kernel;
+  /// By tensor, the name of the parameter that points to its storage.
+  const std::vector<std::string>& parameters;
+  /// The entries of `TileOffset` that have a variable here.
+  std::bitset<zero_entry + 1> indices{};
+
+  /// The variable of such an entry.
+  static std::string index_name(int entry);
+  /// The address in the UB of a view's first element, in the present slot.
+  Sum address_of(const View& view) const;
+};
+
+/// The C++ type of an element.
+std::string_view element_type(DType dtype);
+/// A tile of the UB, as the prelude's `ub` makes it. A pitch of 0 is the least that there can be.
+std::string ub_tile(DType dtype, int64_t rows, int64_t width, int64_t pitch, const Sum& address);
+
+void print_transfer(const Scope& scope, const MicroOp& op, const OffsetMap& offset_map);
+void print_vector_op(const Scope& scope, const MicroOp& op);
+
+}  // namespace tilelab::internal

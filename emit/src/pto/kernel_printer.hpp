@@ -1,0 +1,17 @@
+// Prints a kernel's loop program as one function.
+#pragma once
+
+#include <tilelab/program.hpp>
+
+#include "pto/source_text.hpp"
+
+namespace tilelab::internal {
+
+/// The storages that the kernel loads or stores, in order.
+std::vector<int> arguments_of(const Program& program, const Kernel& kernel);
+
+/// The function's statements. `parameters` names, by tensor, the pointer to its storage.
+void print_kernel_body(SourceText& source, const Program& program, const Kernel& kernel,
+                       const std::vector<std::string>& parameters);
+
+}  // namespace tilelab::internal

@@ -1,0 +1,122 @@
+// Prints a load or a store. Each burst is a row of the tile, and up to four axes of global memory run over the rows.
+#include <fmt/format.h>
+
+#include "machine/cost.hpp"
+#include "pto/instructions.hpp"
+#include "support/arithmetic.hpp"
+#include "tensor/strided_copy.hpp"
+
+namespace tilelab::internal {
+namespace {
+
+/// Innermost first, as the axes of a `LoopNest`, with strides in global memory and in the UB.
+using TransferAxes = std::vector<LoopNest<2>::Loop>;
+
+class TransferPrinter {
+ public:
+  TransferPrinter(const Scope& scope, const MicroOp& op, const OffsetMap& offset_map)
+      : scope_(scope),
+        op_(op),
+        offset_map_(offset_map),
+        view_(main_view(op)),
+        storage_(scope.program.tensors[op.tensor].type),
+        local_(scope.address_of(view_)) {}
+
+  void print() {
+    storage_.has_strides() ? print_strided() : print_row_by_row();
+    for (; loops_ > 0; --loops_) scope_.source.close();
+  }
+
+ private:
+  /// Adds `factor` times how far the box has moved on that axis.
+  void add_movement(Sum& sum, int axis, int64_t factor) const {
+    const auto [entry, scale, divisor] = offset_map_[axis];
+    if (!scope_.indices[entry]) return;
+    const std::string index = Scope::index_name(entry);
+    divisor == 1 ? sum.add(factor * scale, index) : sum.add(factor, fmt::format("({} * {} / {})", scale, index, divisor));
+  }
+
+  std::string open_loop(int64_t count, int64_t local_stride) {
+    const std::string index = fmt::format("j{}", loops_++);
+    scope_.source.open_loop(index, count);
+    local_.add(local_stride * size_of(view_.dtype), index);
+    // The product with a stride of global memory may pass 32 bits.
+    return scope_.program.tensors[op_.tensor].type.bytes() > INT32_MAX ? fmt::format("int64_t({})", index) : index;
+  }
+
+  void print_strided() {
+    const MachineModel& machine = scope_.program.machine.model();
+    const LoopNest<2> nest(op_.box.shape, {storage_.strides(), view_.strides});
+    TransferAxes axes(nest.loops.begin(), nest.loops.begin() + nest.depth);
+    if (axes.empty() || axes[0].strides != LoopNest<2>::Offsets{1, 1}) axes.insert(axes.begin(), {1, {1, 1}});
+
+    constexpr std::size_t most_axes = 5;
+    const bool joins_rows = transfer_bursts(machine, storage_, op_, op_.box).in_a_row > 1;
+    std::size_t inner = 1;
+    for (int64_t rows = 1; joins_rows && inner < std::min(most_axes, axes.size()); rows *= axes[inner++].count) {
+      const auto& [count, strides] = axes[inner];
+      if (strides[1] != axes[1].strides[1] * rows || rows * count > machine.target.most_loaded_rows ||
+          strides[0] > INT32_MAX)
+        break;
+    }
+    Sum global;
+    for (int axis = 0; axis < op_.box.rank(); ++axis) {
+      global.add(op_.box.origin[axis] * storage_.strides()[axis]);
+      add_movement(global, axis, storage_.strides()[axis]);
+    }
+    for (; axes.size() > inner; axes.pop_back())
+      global.add(axes.back().strides[0], open_loop(axes.back().count, axes.back().strides[1]));
+    print_instruction(axes, global);
+  }
+
+  /// In tile layout, an instruction takes the blocks that one row of the box crosses.
+  void print_row_by_row() {
+    const int columns = op_.box.rank() - 1;
+    const int rows = columns - 1;
+    Sum global(storage_.address(Dims::filled(columns + 1, 0).with(columns, op_.box.origin[columns])) /
+               storage_.element_size());
+    add_movement(global, columns, layout_block);
+    Sum row;
+    for (int axis = 0; axis < columns; ++axis) {
+      Sum& sum = axis == rows ? row : global;
+      const int64_t stride = axis == rows ? 1 : storage_.strides()[axis];
+      sum.add(op_.box.origin[axis] * stride);
+      add_movement(sum, axis, stride);
+      if (op_.box.shape[axis] > 1) sum.add(stride, open_loop(op_.box.shape[axis], view_.strides[axis]));
+    }
+    const int64_t stored_width = scope_.program.tensors[op_.tensor].type.padded_shape()[columns];
+    global.add(1, fmt::format("blocked_row<{}>({})", stored_width, row.text()));
+    const int64_t blocks = ceil_div(op_.box.shape[columns], layout_block);
+    print_instruction({{op_.box.shape[columns] / blocks, {1, 1}}, {blocks, {layout_block * layout_block, layout_block}}},
+                      global);
+  }
+
+  void print_instruction(TransferAxes axes, const Sum& global) const {
+    int64_t rows = 1;
+    for (const auto& axis : std::span(axes).subspan(1)) rows *= axis.count;
+    if (rows == 1) axes.resize(1);
+    std::string extents;
+    for (auto axis = axes.rbegin(); axis + 1 != axes.rend(); ++axis)
+      extents += fmt::format("Axis<{}, {}>, ", axis->count, axis->strides[0]);
+    const std::string tile = ub_tile(view_.dtype, rows, axes[0].count, rows == 1 ? 0 : axes[1].strides[1], local_);
+    const std::string box = fmt::format("gm<{}, {}Axis<{}>>({}, {})", element_type(view_.dtype), extents, axes[0].count,
+                                        scope_.parameters[op_.tensor], global.text());
+    op_.opcode == Opcode::COPY_IN ? scope_.source.call("TLOAD", {tile, box}) : scope_.source.call("TSTORE", {box, tile});
+  }
+
+  const Scope& scope_;
+  const MicroOp& op_;
+  const OffsetMap& offset_map_;
+  const View& view_;
+  Storage storage_;
+  Sum local_;
+  int loops_ = 0;
+};
+
+}  // namespace
+
+void print_transfer(const Scope& scope, const MicroOp& op, const OffsetMap& offset_map) {
+  TransferPrinter(scope, op, offset_map).print();
+}
+
+}  // namespace tilelab::internal

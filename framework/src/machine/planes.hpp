@@ -1,0 +1,49 @@
+// How a target that needs planes runs a vector micro-op. One instruction covers the last two axes: rows that start on
+// blocks, at one pitch. A loop covers the other axes. The cost, the checker and the emitter all ask here.
+#pragma once
+
+#include <optional>
+
+#include "machine/machine_model.hpp"
+
+namespace tilelab::internal {
+
+/// How an instruction reads its last source, which is `a` in a copy and `b` otherwise.
+enum class Reading : std::uint8_t {
+  rows,        ///< As it reads the others.
+  element,     ///< The scalar unit fetches one element, which then serves as a number.
+  column,      ///< One element for each row.
+  one_row,     ///< The same row for each row.
+  transposed,  ///< With rows and columns swapped.
+  scalar,      ///< There is no instruction: the scalar unit moves one element at a time.
+};
+
+struct Planes {
+  Reading reading = Reading::rows;
+  /// The leading axes that loops cover, and how many instructions that makes.
+  int looped_axes = 0;
+  int64_t instructions = 1;
+  /// The UB that the instruction needs for itself.
+  int64_t scratch_bytes = 0;
+};
+
+/// Nothing if the target can't say the micro-op.
+std::optional<Planes> planes_of(const MachineModel& machine, const MicroOp& op);
+
+/// Whether all rows of the view are contiguous, and start equally far into a block.
+bool has_even_rows(const MachineModel& machine, const View& view);
+bool has_rows_on_blocks(const MachineModel& machine, const View& view);
+
+/// Whether the opcode has a form with a number. The vendor's simulator takes a float within 1e-9 of a number for equal
+/// to it, and stops at a division by a zero that is a number.
+bool takes_number(const MicroOp& op);
+
+/// Whether the micro-op may carry along what lies between the rows of a plane, which nothing need have written.
+inline bool moves_gaps(const MachineModel& machine, const MicroOp& op) {
+  return machine.target.needs_planes && (op.opcode == Opcode::COPY || op.opcode == Opcode::GATHER);
+}
+
+/// The side of the square that the transposing instruction turns.
+constexpr int64_t transpose_side(DType dtype) { return size_of(dtype) == 1 ? 32 : 16; }
+
+}  // namespace tilelab::internal
