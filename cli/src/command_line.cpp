@@ -189,8 +189,9 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   experiment_flags(emit, options);
   single(emit, "--out", "DIR", "The folder to write; for a suite, DIR/CASE", into(options.run.out))->required();
   input_flag(emit, options);
-  toggle(emit, "--no-data", "Leave out the inputs and results that the check needs", options.no_data);
-  threads_flag(emit, options.run.threads);
+  single(emit, "--data-limit", "MIB", "Leave out the check's inputs and results if they take more (default 256)",
+         into(options.emit.data_limit, parse_count, 0, INT32_MAX));
+  threads_flag(emit, options.emit.threads);
 
   CLI::App& replay = command("replay", replay_command, "Execute and time a saved or hand-written program");
   single(replay, "PROGRAM", "", "A program file, as `lower --save` writes it", into(options.file))->required();

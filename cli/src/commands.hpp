@@ -1,6 +1,7 @@
 // The commands, and the options that the flags fill in. command_line.cpp says which command takes which.
 #pragma once
 
+#include <tilelab/emit.hpp>
 #include <tilelab/sweep.hpp>
 
 namespace tilelab::cli {
@@ -17,6 +18,7 @@ struct Options {
   Overrides overrides;
   RunOptions run;
   SweepOptions sweep;
+  EmitOptions emit;
 
   std::filesystem::path save;
   std::filesystem::path csv;
@@ -28,7 +30,6 @@ struct Options {
   bool strict = false;
   bool all = false;
   bool unroll = false;
-  bool no_data = false;
   bool check = false;
   bool json = false;
   bool verbose = false;

@@ -62,8 +62,7 @@ ExitStatus tune_command(const Options& options) {
 }
 
 ExitStatus emit_command(const Options& options) {
-  const std::vector<CaseReport> reports = emit(read_suite(options), options.run.out, options.overrides,
-                                               {.no_data = options.no_data, .threads = options.run.threads});
+  const std::vector<CaseReport> reports = emit(read_suite(options), options.run.out, options.overrides, options.emit);
   print(options.json ? to_json(reports) : to_text(reports));
   if (const auto written = std::ranges::count(reports, Status::ok, &CaseReport::status); written > 0 && !options.json) {
     print("\nWrote " + internal::counted(written, "project") + " in " + internal::printable(options.run.out.string()) +

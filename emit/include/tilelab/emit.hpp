@@ -6,8 +6,8 @@
 namespace tilelab {
 
 struct EmitOptions {
-  /// Leaves out the inputs and tilelab's results, which the folder's check compares with.
-  bool no_data = false;
+  /// The folder's check needs the inputs and tilelab's results. Past so many MiB, they are left out with a warning.
+  std::int64_t data_limit = 256;
   /// Data for these inputs, in place of random data or what the experiment says.
   std::map<std::string, Tensor> tensors{};
   /// Host threads; 0 takes them all.

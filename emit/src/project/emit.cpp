@@ -13,6 +13,7 @@
 #include "run/run_program.hpp"
 #include "suite/experiment.hpp"
 #include "suite/selection.hpp"
+#include "support/arithmetic.hpp"
 #include "support/files.hpp"
 #include "support/option_name.hpp"
 #include "support/text.hpp"
@@ -73,12 +74,17 @@ CaseReport emit_program(const Program& program, const DataSources& sources, cons
   claim_files(project, folder, guard);
 
   RunOptions run{.threads = options.threads, .keeps_outputs = true};
-  if (!options.no_data) {
-    try {
-      require_host_memory(program);
-    } catch (const Error& error) {
-      throw Error(error.key(), fmt::format("{} With {}, only the source is written.", error.message(), option_name("no_data")));
-    }
+  int64_t bytes = 0;
+  for (const auto& [owner, storage] : project.storages)
+    bytes += storage.role == NamedStorage::Role::temporary ? 0 : program.tensors[owner].type.bytes();
+  const int64_t mebibytes = ceil_div(bytes, 1 << 20);
+  const bool has_data = mebibytes <= options.data_limit;
+  if (!has_data) {
+    report.warnings.push_back(fmt::format("the inputs and results take {}, so the folder has none to check its kernels "
+                                          "with. Give {} {} to have them.",
+                                          byte_size(bytes), option_name("data_limit"), mebibytes));
+  } else {
+    require_host_memory(program);
     std::vector<std::string> warnings;
     run.tensors = make_inputs(program, sources, warnings, options.tensors);
     report = run_program(program, {}, run);
@@ -89,7 +95,8 @@ CaseReport emit_program(const Program& program, const DataSources& sources, cons
   log_step(program.name, "writing " + folder.string());
   std::list<OutputFile> files;
   OutputFile& data = files.emplace_back(folder / data_file);
-  for (const auto& [owner, storage] : options.no_data ? decltype(project.storages)() : project.storages) {
+  for (const auto& [owner, storage] : project.storages) {
+    if (!has_data) break;
     if (storage.role == NamedStorage::Role::input)
       data.write(run.tensors.at(storage.name).stored_as(program.tensors[owner].type).bytes());
     if (storage.role == NamedStorage::Role::output) {

@@ -147,12 +147,23 @@ class VectorPrinter {
                             {plane(op_.dst, bits_dtype(dtype)), table, plane(op_.b), scratch(DType::int32, 1)});
       }
       case Form::row_reduce:
-        return source_.call(fmt::format("T{}", instruction_of(op_.opcode)),
-                            {has_rows_on_blocks(scope_.program.machine.model(), op_.dst) ? dst : column(op_.dst),
-                             plane(op_.a), scratch(dtype, height_)});
+        return print_reduction();
       default:
         return source_.call(fmt::format("T{}", instruction_of(op_.opcode)), {dst, plane(op_.a)});
     }
+  }
+
+  void print_reduction() const {
+    const MachineModel& machine = scope_.program.machine.model();
+    const DType dtype = op_.dst.dtype;
+    std::vector operands = {plane(op_.dst), plane(op_.a), scratch(dtype, height_)};
+    if (!has_rows_on_blocks(machine, op_.dst)) {
+      // A column is declared in whole blocks, and the terms with as many rows.
+      operands[0] = column(op_.dst);
+      operands[1] = fmt::format("ub<{}, {}, {}, {}, {}>({})", element_type(dtype), height_, op_.a.shape[rows_ + 1],
+                                pitch(op_.a), round_up(height_, machine.block() / size_of(dtype)), address(op_.a).text());
+    }
+    source_.call(fmt::format("T{}", instruction_of(op_.opcode)), operands);
   }
 
   void print_fill() const {

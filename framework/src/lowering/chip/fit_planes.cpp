@@ -6,6 +6,7 @@
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
 #include "lowering/chip/plane_mover.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
 namespace {
@@ -87,7 +88,16 @@ class PlaneFitter {
     op.a.shape[op.a.rank() - 1] = length;
     op.a.strides[op.a.rank() - 1] = step;
     if (!has_rows_on_blocks(machine_, op.a)) op.a = copied(op.a);
-    put_through(op, !planes_of(machine_, op));
+    const bool can_write = planes_of(machine_, op).has_value();
+    if (can_write && !has_rows_on_blocks(machine_, op.dst)) {
+      // The terms of a column count as having a whole number of its blocks.
+      const int axis = op.a.rank() - 2;
+      const int64_t extent = op.a.shape[axis];
+      const int size = size_of(op.a.dtype);
+      draft_.allocations[op.a.buffer].bytes +=
+          (round_up(extent, machine_.block() / size) - extent) * op.a.strides[axis] * size;
+    }
+    put_through(op, !can_write);
   }
 
   /// All indices as one row.
