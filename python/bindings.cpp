@@ -14,6 +14,7 @@
 #include <cmath>
 #include <future>
 #include <tilelab/elementwise.hpp>
+#include <tilelab/emit.hpp>
 #include <tilelab/interruption.hpp>
 #include <tilelab/listing.hpp>
 #include <tilelab/onnx.hpp>
@@ -138,10 +139,12 @@ Value call_by_name(const std::string& name, const nb::list& operands, const nb::
 
 Overrides overrides_of(Lengths tile, std::optional<int> cores, std::optional<int> buffers, std::optional<bool> fuse,
                        const std::optional<std::string>& machine, const std::optional<std::string>& cache,
-                       Bindings symbols, const std::optional<std::string>& only_case) {
+                       Bindings symbols, const std::optional<std::string>& only_case,
+                       const std::optional<std::string>& target) {
   Overrides overrides{.schedule = {std::move(tile), cores, buffers, fuse}, .symbols = std::move(symbols)};
   if (only_case) overrides.cases = {*only_case};
   if (machine) overrides.machine = Machine::find(*machine);
+  if (target) overrides.target = Machine().for_target(*target).target();
   if (cache) overrides.cache = parse_cache(*cache);
   return overrides;
 }
@@ -211,7 +214,7 @@ void bind_runs(nb::module_& module) {
   nb::class_<Overrides>(module, "Overrides");  // NOLINT(bugprone-unused-raii): making it registers the class
   module.def("overrides", &overrides_of, "tile"_a = Lengths(), "cores"_a = nb::none(), "buffers"_a = nb::none(),
              "fuse"_a = nb::none(), "machine"_a = nb::none(), "cache"_a = nb::none(), "symbols"_a = Bindings(),
-             "case"_a = nb::none());
+             "case"_a = nb::none(), "target"_a = nb::none());
   const nb::arg plain;
   module.def("run", &run_or_tune, plain, plain, plain, plain, plain, plain, plain, nb::arg().none(), plain, plain,
              plain);
@@ -220,6 +223,10 @@ void bind_runs(nb::module_& module) {
         interruptibly([&] { return listing(suite, overrides, {.all = all, .save = save, .unroll = unroll}); });
     return std::pair(std::move(both.json), std::move(both.text));
   });
+  module.def("emit",
+             [](const Suite& suite, const Overrides& overrides, const Path& out, Tensors tensors, int64_t limit) {
+               return interruptibly([&] { return to_json(emit(suite, out, overrides, {limit, std::move(tensors)})); });
+             });
   module.def("sweep", [](const Suite& suite, const Overrides& overrides, bool verify, int threads) {
     return interruptibly([&] { return to_json(sweep(suite, overrides, {.verify = verify, .threads = threads})); });
   });

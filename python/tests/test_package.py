@@ -167,3 +167,12 @@ def test_importing_it_leaves_torch_alone():
 
 def test_torch_can_be_imported_second():
     assert subprocess.run([sys.executable, "-c", "import tilelab, torch"], check=False).returncode == 0
+
+
+def test_emit_binds_symbols_and_gives_the_targets_cycles(tmp_path):
+    f = tl.Function("shift")
+    f.output("y", tl.pad(f.input("x", ("n", 40), "fp32"), (1, 0)))
+    report = tl.emit(f, tmp_path / "shift", {"x": np.ones((6, 40), np.float32)})
+    assert report["cycles"] == tl.run(f, symbols={"n": 6}, target="pto", timing_only=True).report["cycles"]
+    assert "shift_kernel0" in (tmp_path / "shift/kernels.cpp").read_text()
+    assert (tmp_path / "shift/data.bin").stat().st_size == 6 * (40 + 41) * 4

@@ -9,7 +9,7 @@ from ._core import version as __version__
 from ._graph import Function, Value
 from ._plugins import load_plugin
 from ._results import Listing, ModelResult, Result
-from ._runs import lower, model, run, sweep, tune
+from ._runs import emit, lower, model, run, sweep, tune
 from .ops import *  # noqa: F403
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Result",
     "Value",
     "__version__",
+    "emit",
     "load_plugin",
     "lower",
     "model",

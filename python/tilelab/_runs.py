@@ -1,4 +1,4 @@
-"""Runs, lowers, sweeps and tunes a function or an experiment file, and times a whole model."""
+"""Runs, lowers, emits, sweeps and tunes a function or an experiment file, and times a whole model."""
 
 import json
 import os
@@ -26,6 +26,7 @@ class Settings(TypedDict, total=False):
     buffers: int | None
     fuse: bool | None
     machine: FilePath | None
+    target: str | None
     cache: str | None
     symbols: Mapping[str, int] | None
     case: str | None
@@ -87,6 +88,16 @@ def _symbols_of(function: Function, tensors: dict[str, _core.Tensor]) -> dict[st
     }
 
 
+def _prepared(
+    source: Function | FilePath, inputs: Mapping[str, Any] | None, settings: Settings
+) -> tuple[_core.Suite, _core.Overrides, dict[str, _core.Tensor]]:
+    suite = _suite_of(source, settings)
+    tensors = _tensors_of(inputs or {})
+    if tensors and isinstance(source, Function):
+        settings = {**settings, "symbols": {**_symbols_of(source, tensors), **(settings.get("symbols") or {})}}
+    return suite, overrides_of(settings), tensors
+
+
 def execute(
     source: Function | FilePath,
     inputs: Mapping[str, Any] | None,
@@ -96,11 +107,7 @@ def execute(
     files: tuple[FilePath | None, FilePath | None, FilePath | None] = (None, None, None),
 ) -> Result:
     """Leaves the warnings in the report. `flags` and `files` are those of `_core.run`."""
-    suite = _suite_of(source, settings)
-    tensors = _tensors_of(inputs or {})
-    if tensors and isinstance(source, Function):
-        settings = {**settings, "symbols": {**_symbols_of(source, tensors), **(settings.get("symbols") or {})}}
-    overrides = overrides_of(settings)
+    suite, overrides, tensors = _prepared(source, inputs, settings)
     document, text, outputs = _core.run(suite, overrides, tunes, tensors, *flags, *(file or "" for file in files))
     report = _only_case(document)
     as_torch = any(map(is_torch, (inputs or {}).values()))
@@ -171,6 +178,25 @@ def lower(
     return Listing(_only_case(document), text)
 
 
+def emit(
+    source: Function | FilePath,
+    out: FilePath,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    data_limit: int = 256,
+    **settings: "Unpack[Settings]",
+) -> Json:
+    """Writes the kernels as source for the chip into the folder `out`, and gives their report.
+
+    The folder's check runs them on `inputs`, or on random data, unless those and the results pass `data_limit` MiB.
+    """
+    suite, overrides, tensors = _prepared(source, inputs, settings)
+    report = _only_case(_core.emit(suite, overrides, out, tensors, data_limit))
+    for warning in report["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return report
+
+
 def sweep(
     function: Function,
     *,
@@ -182,6 +208,7 @@ def sweep(
     symbols: Mapping[str, Sequence[int] | int] | None = None,
     fuse: bool | None = None,
     cache: str | None = None,
+    target: str | None = None,
     verify: bool = False,
     threads: int = 0,
 ) -> list[Json]:
@@ -198,7 +225,8 @@ def sweep(
         }
     )
     suite = _core.Suite.parse(json.dumps({**function.experiment(), "sweep": grid or None}))
-    return list(_only_case(_core.sweep(suite, overrides_of({"fuse": fuse, "cache": cache}), verify, threads))["points"])
+    overrides = overrides_of({"fuse": fuse, "cache": cache, "target": target})
+    return list(_only_case(_core.sweep(suite, overrides, verify, threads))["points"])
 
 
 def time_graph(

@@ -58,8 +58,9 @@ void claim_files(const Project& project, const std::filesystem::path& folder, Fi
   for (const std::string& name : names) {
     guard.will_write("out", folder / name);
     if (!may_replace && std::filesystem::is_regular_file(folder / name)) {
-      throw Error(option_name("out"), fmt::format("{} is there already, and wasn't emitted. Name a new or an empty folder.",
-                                                  printable((folder / name).string())));
+      throw Error(option_name("out"),
+                  fmt::format("{} is there already, and wasn't emitted. Name a new or an empty folder.",
+                              printable((folder / name).string())));
     }
   }
 }
@@ -80,9 +81,10 @@ CaseReport emit_program(const Program& program, const DataSources& sources, cons
   const int64_t mebibytes = ceil_div(bytes, 1 << 20);
   const bool has_data = mebibytes <= options.data_limit;
   if (!has_data) {
-    report.warnings.push_back(fmt::format("the inputs and results take {}, so the folder has none to check its kernels "
-                                          "with. Give {} {} to have them.",
-                                          byte_size(bytes), option_name("data_limit"), mebibytes));
+    report.warnings.push_back(
+        fmt::format("the inputs and results take {}, so the folder has none to check its kernels "
+                    "with. Give {} {} to have them.",
+                    byte_size(bytes), option_name("data_limit"), mebibytes));
   } else {
     require_host_memory(program);
     std::vector<std::string> warnings;

@@ -31,7 +31,8 @@ std::map<int, NamedStorage> storages_of(const Program& program) {
   std::map<int, NamedStorage> storages;
   std::set<std::string> names;
   for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor) {
-    if (program.tensors[tensor].is_input) storages[tensor] = {tensor, *names.insert(program.tensors[tensor].name).first, input};
+    if (program.tensors[tensor].is_input)
+      storages[tensor] = {tensor, *names.insert(program.tensors[tensor].name).first, input};
   }
   const auto add = [&](int tensor, std::string name, NamedStorage::Role role) {
     if (storages.contains(program.storage_of(tensor))) return;
@@ -39,14 +40,16 @@ std::map<int, NamedStorage> storages_of(const Program& program) {
     storages[program.storage_of(tensor)] = {tensor, name, role};
   };
   for (const ProgramOutput& result : program.outputs) add(result.tensor, result.name, output);
-  for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor) add(tensor, program.tensors[tensor].name, temporary);
+  for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor)
+    add(tensor, program.tensors[tensor].name, temporary);
   return storages;
 }
 
 /// Whether the vendor's functions, or another order of adding, may change a float's last bits.
 bool has_inexact_arithmetic(const Report& report) {
   using enum Opcode;
-  return std::ranges::any_of(std::array{EXP, LOG, ROW_SUM}, [&](Opcode opcode) { return report.micro_ops.contains(opcode); });
+  return std::ranges::any_of(std::array{EXP, LOG, ROW_SUM},
+                             [&](Opcode opcode) { return report.micro_ops.contains(opcode); });
 }
 
 class ProjectWriter {
@@ -77,12 +80,14 @@ class ProjectWriter {
   }
 
  private:
-  std::string symbol(std::size_t kernel) const { return fmt::format("{}_kernel{}", identifier_of(program_.name), kernel); }
+  std::string symbol(std::size_t kernel) const {
+    return fmt::format("{}_kernel{}", identifier_of(program_.name), kernel);
+  }
 
   std::string header() const {
     SourceText source;
-    source.line(fmt::format("// The experiment {}, as tilelab {} lowered it for PTO on {}.", quoted_in_source(program_.name),
-                            version(), quoted_in_source(program_.machine.name())));
+    source.line(fmt::format("// The experiment {}, as tilelab {} lowered it for PTO on {}.",
+                            quoted_in_source(program_.name), version(), quoted_in_source(program_.machine.name())));
     source.line(fmt::format("// Predicted: {:.2f} us ({}) from a {} L2, in {}.", report_.time_us,
                             counted(report_.cycles, "cycle"), to_string(program_.cache),
                             counted(std::ssize(program_.kernels), "kernel")));
@@ -94,9 +99,10 @@ class ProjectWriter {
     for (std::size_t index = 0; index < program_.kernels.size(); ++index) {
       const Kernel& kernel = program_.kernels[index];
       source.line();
-      source.line(fmt::format("// Makes {} in {} of {}, on {} with {}. Predicted: {}.", quoted_in_source(kernel.ops.back()),
-                              counted(kernel.tiles, "tile"), to_string(kernel.tile), counted(kernel.cores, "core"),
-                              counted(kernel.buffers, "buffer"), counted(report_.kernels[index].cycles, "cycle")));
+      source.line(fmt::format("// Makes {} in {} of {}, on {} with {}. Predicted: {}.",
+                              quoted_in_source(kernel.ops.back()), counted(kernel.tiles, "tile"),
+                              to_string(kernel.tile), counted(kernel.cores, "core"), counted(kernel.buffers, "buffer"),
+                              counted(report_.kernels[index].cycles, "cycle")));
       source.line(fmt::format("extern \"C\" __global__ AICORE void {}(", symbol(index)));
       for (const int owner : arguments_[index]) {
         source.line(fmt::format("    __gm__ uint8_t* {}{}  // {}", parameters_[owner],
@@ -131,8 +137,9 @@ class ProjectWriter {
     source.line("constexpr Storage storages[] = {");
     for (const auto& [owner, storage] : storages_) {
       const DType dtype = program_.tensors[storage.tensor].type.dtype();
-      source.line(fmt::format("    {{{}, Role::{}, Numbers::{}, {}}},", quoted_in_source(storage.name), role_name(storage.role),
-                              is_float(dtype) ? to_string(dtype) : "bytes", program_.tensors[owner].type.bytes()));
+      source.line(fmt::format("    {{{}, Role::{}, Numbers::{}, {}}},", quoted_in_source(storage.name),
+                              role_name(storage.role), is_float(dtype) ? to_string(dtype) : "bytes",
+                              program_.tensors[owner].type.bytes()));
     }
     source.line("};");
     return source.text();

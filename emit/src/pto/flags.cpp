@@ -25,7 +25,8 @@ Flags::Flags(const Kernel& kernel, const Machine& machine) : kernel_(kernel), ma
   kernel.loops->for_each_class([&](const TileClass& tiles) {
     for (const MicroOp& op : tiles.code->ops) {
       for_each_view(op, [&](const View& view) {
-        if (kernel.loops->placements[view.buffer].slot_stride > 0) users[view.buffer].insert(pipe_of(op, kernel, machine));
+        if (kernel.loops->placements[view.buffer].slot_stride > 0)
+          users[view.buffer].insert(pipe_of(op, kernel, machine));
       });
     }
   });
@@ -101,11 +102,13 @@ std::vector<std::vector<std::string>> Flags::around(const TileCode& body) const 
   const auto loads_resident = [&](const MicroOp& op) {
     return op.opcode == Opcode::COPY_IN && kernel_.loops->placements[op.dst.buffer].slot_stride == 0;
   };
-  if (const auto last = std::ranges::find_if(body.ops.rbegin(), body.ops.rend(), loads_resident); last != body.ops.rend()) {
+  if (const auto last = std::ranges::find_if(body.ops.rbegin(), body.ops.rend(), loads_resident);
+      last != body.ops.rend()) {
     std::vector<std::string>& place = calls[body.ops.rend() - last];
     const Pipe loader = pipe_of(*last, kernel_, machine_);
     const std::string flag = fmt::format("EVENT_ID{}", flags_of_two_pipes - 1);
-    place.insert(place.begin(), {flag_call("set_flag", loader, Pipe::V, flag), flag_call("wait_flag", loader, Pipe::V, flag)});
+    place.insert(place.begin(),
+                 {flag_call("set_flag", loader, Pipe::V, flag), flag_call("wait_flag", loader, Pipe::V, flag)});
   }
   for (std::size_t op = 0; op <= end; ++op) calls[op].insert(calls[op].end(), waits[op].begin(), waits[op].end());
   return calls;

@@ -72,8 +72,8 @@ class KernelPrinter {
     for (const Placement& placement : placements) {
       std::vector<int64_t> offsets(placement.slot_stride > 0 ? kernel_.buffers : 1);
       for (int slot = 0; slot < std::ssize(offsets); ++slot) offsets[slot] = kernel_.ub[placement.in_slot(slot)].offset;
-      const std::string value = offsets.size() == 1 ? fmt::format(" = {}", offsets[0])
-                                                    : fmt::format("[] = {{{}}}", fmt::join(offsets, ", "));
+      const std::string value =
+          offsets.size() == 1 ? fmt::format(" = {}", offsets[0]) : fmt::format("[] = {{{}}}", fmt::join(offsets, ", "));
       source_.line(fmt::format("constexpr int {}{};  // {} bytes", placement.name, value,
                                grouped(kernel_.ub[placement.first].bytes)));
     }
@@ -82,7 +82,8 @@ class KernelPrinter {
 
   void print_share_of_core() {
     const auto [parts, units, cores, together] = loops_.distribution;
-    const std::string scale = (together > 1 ? fmt::format(" * {}", together) : "") + (parts > 1 ? fmt::format(" / {}", parts) : "");
+    const std::string scale =
+        (together > 1 ? fmt::format(" * {}", together) : "") + (parts > 1 ? fmt::format(" / {}", parts) : "");
     source_.line(fmt::format("constexpr int64_t cores = {};", cores));
     source_.line("const int64_t core = get_block_idx();");
     source_.line(fmt::format("const int64_t first = core * {} / cores{};", units, scale));
@@ -162,7 +163,8 @@ class KernelPrinter {
 
   std::string stage_of(const MicroOp& op) const {
     if (!is_transfer(op.opcode)) return "Compute " + quoted_in_source(kernel_.ops.at(op.source));
-    return (op.opcode == Opcode::COPY_IN ? "Load " : "Store ") + quoted_in_source(scope_.program.tensors[op.tensor].name);
+    return (op.opcode == Opcode::COPY_IN ? "Load " : "Store ") +
+           quoted_in_source(scope_.program.tensors[op.tensor].name);
   }
 
   void print_body(const TileCode& body) {

@@ -16,16 +16,16 @@ Sum Scope::address_of(const View& view) const {
 }
 
 std::string_view element_type(DType dtype) {
-  constexpr std::array<std::string_view, all_dtypes.size()> types = {
-      "float",   "half",     "bfloat16_t", "int8_t",  "int16_t", "int32_t",
-      "uint8_t", "uint16_t", "uint32_t",   "int64_t", "uint8_t"};
+  constexpr std::array<std::string_view, all_dtypes.size()> types = {"float",    "half",    "bfloat16_t", "int8_t",
+                                                                     "int16_t",  "int32_t", "uint8_t",    "uint16_t",
+                                                                     "uint32_t", "int64_t", "uint8_t"};
   return types[static_cast<std::size_t>(dtype)];
 }
 
 std::string ub_tile(DType dtype, int64_t rows, int64_t width, int64_t pitch, const Sum& address) {
   const bool is_least = pitch == 0 || pitch == round_up(width, buffer_alignment / size_of(dtype));
-  return fmt::format("ub<{}, {}, {}{}>({})", element_type(dtype), rows, width, is_least ? "" : fmt::format(", {}", pitch),
-                     address.text());
+  return fmt::format("ub<{}, {}, {}{}>({})", element_type(dtype), rows, width,
+                     is_least ? "" : fmt::format(", {}", pitch), address.text());
 }
 
 }  // namespace tilelab::internal

@@ -33,7 +33,8 @@ std::string quoted_in_source(std::string_view name) {
   for (const char letter : name) {
     if (text.size() >= longest_source_name) return '"' + text + "...\"";
     // A question mark could start a trigraph.
-    const bool is_plain = letter >= ' ' && letter <= '~' && std::string_view("\"\\?*%").find(letter) == std::string::npos;
+    const bool is_plain =
+        letter >= ' ' && letter <= '~' && std::string_view("\"\\?*%").find(letter) == std::string::npos;
     text += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
   }
   return '"' + text + '"';

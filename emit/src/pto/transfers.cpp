@@ -33,7 +33,8 @@ class TransferPrinter {
     const auto [entry, scale, divisor] = offset_map_[axis];
     if (!scope_.indices[entry]) return;
     const std::string index = Scope::index_name(entry);
-    divisor == 1 ? sum.add(factor * scale, index) : sum.add(factor, fmt::format("({} * {} / {})", scale, index, divisor));
+    divisor == 1 ? sum.add(factor * scale, index)
+                 : sum.add(factor, fmt::format("({} * {} / {})", scale, index, divisor));
   }
 
   std::string open_loop(int64_t count, int64_t local_stride) {
@@ -87,8 +88,8 @@ class TransferPrinter {
     const int64_t stored_width = scope_.program.tensors[op_.tensor].type.padded_shape()[columns];
     global.add(1, fmt::format("blocked_row<{}>({})", stored_width, row.text()));
     const int64_t blocks = ceil_div(op_.box.shape[columns], layout_block);
-    print_instruction({{op_.box.shape[columns] / blocks, {1, 1}}, {blocks, {layout_block * layout_block, layout_block}}},
-                      global);
+    print_instruction(
+        {{op_.box.shape[columns] / blocks, {1, 1}}, {blocks, {layout_block * layout_block, layout_block}}}, global);
   }
 
   void print_instruction(TransferAxes axes, const Sum& global) const {
@@ -101,7 +102,8 @@ class TransferPrinter {
     const std::string tile = ub_tile(view_.dtype, rows, axes[0].count, rows == 1 ? 0 : axes[1].strides[1], local_);
     const std::string box = fmt::format("gm<{}, {}Axis<{}>>({}, {})", element_type(view_.dtype), extents, axes[0].count,
                                         scope_.parameters[op_.tensor], global.text());
-    op_.opcode == Opcode::COPY_IN ? scope_.source.call("TLOAD", {tile, box}) : scope_.source.call("TSTORE", {box, tile});
+    op_.opcode == Opcode::COPY_IN ? scope_.source.call("TLOAD", {tile, box})
+                                  : scope_.source.call("TSTORE", {box, tile});
   }
 
   const Scope& scope_;

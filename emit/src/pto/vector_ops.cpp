@@ -17,10 +17,10 @@ namespace {
 std::string_view instruction_of(Opcode opcode) {
   using enum Opcode;
   static const std::map<Opcode, std::string_view> names = {
-      {NEG, "NEG"},        {ABS, "ABS"},        {RELU, "RELU"},      {EXP, "EXP"},     {SQRT, "SQRT"},
-      {LOG, "LOG"},        {ADD, "ADD"},        {SUB, "SUB"},        {MUL, "MUL"},     {DIV, "DIV"},
-      {MAXIMUM, "MAX"},    {MINIMUM, "MIN"},    {ROW_SUM, "ROWSUM"}, {EQUAL, "EQ"},    {NOT_EQUAL, "NE"},
-      {ROW_MAX, "ROWMAX"}, {ROW_MIN, "ROWMIN"}, {LESS, "LT"},        {GREATER, "GT"},  {LESS_EQUAL, "LE"},
+      {NEG, "NEG"},         {ABS, "ABS"},        {RELU, "RELU"},      {EXP, "EXP"},    {SQRT, "SQRT"},
+      {LOG, "LOG"},         {ADD, "ADD"},        {SUB, "SUB"},        {MUL, "MUL"},    {DIV, "DIV"},
+      {MAXIMUM, "MAX"},     {MINIMUM, "MIN"},    {ROW_SUM, "ROWSUM"}, {EQUAL, "EQ"},   {NOT_EQUAL, "NE"},
+      {ROW_MAX, "ROWMAX"},  {ROW_MIN, "ROWMIN"}, {LESS, "LT"},        {GREATER, "GT"}, {LESS_EQUAL, "LE"},
       {GREATER_EQUAL, "GE"}};
   if (!names.contains(opcode)) throw Error("", fmt::format("PTO has no instruction for {}.", to_string(opcode)));
   return names.at(opcode);
@@ -160,8 +160,9 @@ class VectorPrinter {
     if (!has_rows_on_blocks(machine, op_.dst)) {
       // A column is declared in whole blocks, and the terms with as many rows.
       operands[0] = column(op_.dst);
-      operands[1] = fmt::format("ub<{}, {}, {}, {}, {}>({})", element_type(dtype), height_, op_.a.shape[rows_ + 1],
-                                pitch(op_.a), round_up(height_, machine.block() / size_of(dtype)), address(op_.a).text());
+      operands[1] =
+          fmt::format("ub<{}, {}, {}, {}, {}>({})", element_type(dtype), height_, op_.a.shape[rows_ + 1], pitch(op_.a),
+                      round_up(height_, machine.block() / size_of(dtype)), address(op_.a).text());
     }
     source_.call(fmt::format("T{}", instruction_of(op_.opcode)), operands);
   }
@@ -169,7 +170,8 @@ class VectorPrinter {
   void print_fill() const {
     const Bits bits = op_.number.value_or(0);
     const DType dtype = op_.dst.dtype;
-    const bool is_plain = dtype == DType::fp32 ? !std::isnan(to_number(bits, dtype)) : !is_float(dtype) && size_of(dtype) > 1;
+    const bool is_plain =
+        dtype == DType::fp32 ? !std::isnan(to_number(bits, dtype)) : !is_float(dtype) && size_of(dtype) > 1;
     if (is_plain) return source_.call("TEXPANDS", {plane(op_.dst), literal(bits, dtype)});
     const DType stored = size_of(dtype) == 4 ? DType::uint32 : DType::uint16;
     source_.call("TEXPANDS", {plane(op_.dst, stored), hex_bits(size_of(dtype) == 1 ? bits * 0x101 : bits, stored)},
@@ -179,14 +181,15 @@ class VectorPrinter {
   void print_copy() const {
     const DType dtype = op_.dst.dtype;
     const DType moved = size_of(dtype) == 1 ? DType::int16 : bits_dtype(dtype);
-    if (planes_.reading == Reading::element) return source_.call("TEXPANDS", {plane(op_.dst, moved), element(op_.a, moved)});
+    if (planes_.reading == Reading::element)
+      return source_.call("TEXPANDS", {plane(op_.dst, moved), element(op_.a, moved)});
     if (planes_.reading == Reading::one_row)
       return source_.call("TCOLEXPAND", {plane(op_.dst, bits_dtype(dtype)), one_row(op_.a, bits_dtype(dtype))});
     if (planes_.reading == Reading::transposed) {
       const DType bits = bits_dtype(dtype);
-      return source_.call("TTRANS", {plane(op_.dst, bits),
-                                     ub_tile(bits, width_, height_, op_.a.strides[rows_ + 1], address(op_.a)),
-                                     scratch(bits, round_up(height_, transpose_side(dtype)))});
+      return source_.call(
+          "TTRANS", {plane(op_.dst, bits), ub_tile(bits, width_, height_, op_.a.strides[rows_ + 1], address(op_.a)),
+                     scratch(bits, round_up(height_, transpose_side(dtype)))});
     }
     // TMOV takes whole blocks at one pitch. Adding 0 to the bits moves any rows.
     if (width_ * size_of(dtype) % scope_.program.machine.model().block() == 0 && pitch(op_.dst) == pitch(op_.a))
@@ -207,13 +210,15 @@ class VectorPrinter {
 
   void print_binary() const {
     const auto call = [&](std::string_view before, std::string_view after, const std::string& last) {
-      source_.call(fmt::format("T{}{}{}", before, instruction_of(op_.opcode), after), {plane(op_.dst), plane(op_.a), last});
+      source_.call(fmt::format("T{}{}{}", before, instruction_of(op_.opcode), after),
+                   {plane(op_.dst), plane(op_.a), last});
     };
     if (op_.number || planes_.reading == Reading::element) return call("", "S", number());
     if (planes_.reading == Reading::column) return call("ROWEXPAND", "", column(op_.b));
     if (planes_.reading == Reading::one_row) return call("COLEXPAND", "", one_row(op_.b, op_.b.dtype));
     // The vendor's simulator has TADD only for tiles of one pitch.
-    const bool is_uneven = op_.opcode == Opcode::ADD && (pitch(op_.a) != pitch(op_.dst) || pitch(op_.b) != pitch(op_.dst));
+    const bool is_uneven =
+        op_.opcode == Opcode::ADD && (pitch(op_.a) != pitch(op_.dst) || pitch(op_.b) != pitch(op_.dst));
     call(is_uneven ? "PART" : "", "", plane(op_.b));
   }
 
@@ -227,7 +232,8 @@ class VectorPrinter {
     if (op_.b.exists() && planes_.reading == Reading::rows)
       return source_.call("TCMP", {mask(op_.dst, width_), plane(op_.a), plane(op_.b), mode});
     const int64_t lanes = scope_.program.machine.model().block() / size_of(op_.a.dtype);
-    source_.call("TCMPS", {mask(op_.dst, std::max(pitch(op_.a), round_up(width_, lanes))), plane(op_.a), number(), mode});
+    source_.call("TCMPS",
+                 {mask(op_.dst, std::max(pitch(op_.a), round_up(width_, lanes))), plane(op_.a), number(), mode});
   }
 
   void print_selection() const {

@@ -80,7 +80,8 @@ std::vector<BurstGroup> burst_groups(std::span<const MicroOp> tile, const Progra
     const Storage storage(type);
     std::vector<BurstGroup> groups;
     const auto add = [&](const Box& box) {
-      add_group(groups, group_of(transfer_bursts(program.machine.model(), storage, op, box), index, program.machine.model()));
+      add_group(groups,
+                group_of(transfer_bursts(program.machine.model(), storage, op, box), index, program.machine.model()));
     };
     // In tile layout, steps are equal only within a square, unless the tensor is one square wide.
     if (storage.is_linear() || type.padded_shape()[type.rank() - 1] == layout_block) {

@@ -132,7 +132,8 @@ IndexMap Node::input_map(std::size_t input) const {
 }
 
 bool Node::can_alias() const {
-  return operation && operation->is_view && !needs_storage && !operation->slack_value && same_storage_order(input_types[0], type);
+  return operation && operation->is_view && !needs_storage && !operation->slack_value &&
+         same_storage_order(input_types[0], type);
 }
 
 std::map<int, Node> bind_graph(const Graph& graph, const std::vector<int>& wanted, const Bindings& bindings) {

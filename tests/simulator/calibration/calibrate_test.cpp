@@ -114,7 +114,8 @@ TEST(Calibrate, WarnsOfARowThatCannotFitTheUb) {
 
 TEST(MeasurementFile, TakesEveryOpcodeAndItsSpellings) {
   for (const OpcodeInfo& kind : all_opcodes()) {
-    const Calibration fit = fit_machine(Machine(), sheet_rows(std::string(kind.name) + ",fp32,64,64,2000"));
+    const Calibration fit = fit_machine(
+        Machine(), sheet_rows(std::string(kind.name) + (kind.form == Form::iota ? ",int32" : ",fp32") + ",64,64,2000"));
     EXPECT_EQ(fit.rows[0].measured.opcode, kind.opcode);
     EXPECT_EQ(fit.rows[0].predicted, 2000) << kind.name;
   }

@@ -23,7 +23,8 @@ View without_repeats(View view) {
 
 class PlaneFitter {
  public:
-  PlaneFitter(TileDraft& draft, const MachineModel& machine) : draft_(draft), machine_(machine), mover_(draft, machine) {}
+  PlaneFitter(TileDraft& draft, const MachineModel& machine)
+      : draft_(draft), machine_(machine), mover_(draft, machine) {}
 
   void replace(const MicroOp& op, const OffsetMap& offset_map) {
     mover_.work_for(op.source);

@@ -173,8 +173,8 @@ void PlaneMover::move_in_phase(MicroOp op) {
   const int64_t phase = op.dst.offset % lanes_of(op.dst);
   if (phase > 0 && volume(op.dst.shape) < few_elements / 4) return put(op);
   const View head = op.dst.slice(last, -phase, phase);
-  const bool keeps_head = phase > 0 && (contents_.contains(head.buffer) ||
-                                        draft_.allocations[head.buffer].role != BufferRole::temporary);
+  const bool keeps_head =
+      phase > 0 && (contents_.contains(head.buffer) || draft_.allocations[head.buffer].role != BufferRole::temporary);
   MicroOp restore{.opcode = Opcode::VEC_DUP, .dst = head, .number = constant_in(head)};
   if (keeps_head && !restore.number) {
     restore = {Opcode::COPY, head, allocate(head.shape, head.dtype)};
