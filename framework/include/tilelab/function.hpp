@@ -19,6 +19,8 @@ class Value;
 struct InputOptions {
   Layout layout = Layout::row_major;
   std::optional<DimList> padded_shape{};
+  /// The program may overwrite it, so that an update moves only what changes.
+  bool donate = false;
 };
 
 struct CallOptions {

@@ -49,6 +49,9 @@ enum class Opcode : std::uint8_t {
   WHERE,
   IOTA,
   GATHER,
+  FLOOR,
+  CEIL,
+  ROUND,
 };
 
 /// Which fields of a `MicroOp` an opcode uses.
@@ -136,6 +139,11 @@ struct MicroOp {
   View c{};
   /// A cast between integers clamps, where it would otherwise wrap.
   bool saturate = false;
+  /// A transfer with indices in `b` reads or writes each element at its index on this axis of `tensor`, in row-major
+  /// order. The box is 1 long there, and the operands have the indices' own axes in that axis's place.
+  int axis = 0;
+  /// A store adds to what global memory holds.
+  bool adds = false;
 };
 
 /// The dtype of `op.number`.

@@ -67,6 +67,17 @@ struct Reduction {
   /// `combine` adds floats to its one accumulator. The framework then keeps a long sum accurate, by Kahan's
   /// compensation.
   bool adds = false;
+  /// `combine` stores the result piece by piece, as a scan or a scatter does. One core takes the tiles along `axes` in
+  /// order. There is no `merge` or `finish`, and no reader shares the kernel.
+  bool stores = false;
+  /// With `stores`, the input that the tiles cover.
+  int input = 0;
+};
+
+/// An input whose elements are indices, from -`length` up to `length`. A run checks them, and seeds them in range.
+struct IndexInput {
+  int input = 0;
+  int64_t length = 0;
 };
 
 /// An operator applied to known types and attributes. Its functions must be pure: threads call them at once.
@@ -108,6 +119,11 @@ struct Operation {
   std::function<Cuts(const Box& part, int axis)> cuts_within{};
   /// The micro-ops depend on where the tile lies on these axes of the iteration space, as `Tile::indices` does.
   AxisSet indexed_axes{};
+  /// Its `Access` must not be `one_box`.
+  std::optional<IndexInput> indices{};
+  /// The result starts as the first input, and a reduction that `stores` changes a part of it. The framework gives it
+  /// that input's own storage where it may, and otherwise a copy.
+  bool in_place = false;
 };
 
 }  // namespace tilelab

@@ -30,6 +30,12 @@ struct GlobalTensor {
   bool is_input = false;
   /// The earlier tensor whose storage, and elements in row-major order, this one shares. Stores go to that one.
   std::optional<int> view_of{};
+  /// The earlier tensor whose storage this one takes over, and which it starts as. Nothing reads that one afterwards.
+  std::optional<int> overwrites{};
+  /// If its elements are indices: the length of the axis that they point into. A run checks them.
+  std::optional<int64_t> indexes{};
+  /// If indices are made from this input: random data stays below this.
+  std::optional<int64_t> seeds_below{};
 };
 
 struct ProgramOutput {

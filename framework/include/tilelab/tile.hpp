@@ -25,6 +25,13 @@ class Tile {
   virtual View load(int input, const Box& box) = 0;
   /// Gathers a box into part of an allocated buffer. From a fused producer, it is a `load` and a copy.
   virtual void load_into(const View& dst, int input, const Box& box) = 0;
+  /// Loads `box`, which is 1 long on `axis`, once for each index on that axis. `indices` has the result's shape: that
+  /// of the box, with any number of axes in place of `axis`. The input's `Access` must not be `one_box`.
+  virtual View load_at(int input, const Box& box, int axis, const View& indices) = 0;
+  /// For a reduction that `stores`: writes a box of the result, which moves as the first input's does.
+  virtual void store(const View& values, const Box& box) = 0;
+  /// The same at indices, as in `load_at`. Of equal indices the last wins, unless it `adds`.
+  virtual void store_at(const View& values, const Box& box, int axis, const View& indices, bool adds) = 0;
   /// Adds a vector micro-op. The functions below are shorthands for it.
   virtual void emit(const MicroOp& op) = 0;
 

@@ -41,6 +41,8 @@ struct Node {
 
   /// A view that must not share its input's storage.
   bool needs_storage = false;
+  /// Why the op must end a kernel, whoever reads it.
+  std::string why_apart;
 
   const std::string& place() const { return where.empty() ? name : where; }
   std::set<std::string> symbols() const;
@@ -48,7 +50,9 @@ struct Node {
   void bind(const Bindings& bindings);
 
   /// What the op's tiles cover: its result, or a reduction's input.
-  const Shape& space() const { return operation->reduction ? input_types[0].shape() : type.shape(); }
+  const TensorType& space_type() const { return operation->reduction ? input_types[operation->reduction->input] : type; }
+  const Shape& space() const { return space_type().shape(); }
+  bool stores() const { return operation->reduction && operation->reduction->stores; }
   AxisSet reduced() const { return operation->reduction ? operation->reduction->axes : AxisSet(); }
   /// How the result follows a tile of the space.
   IndexMap result_map() const;

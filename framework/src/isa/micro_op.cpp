@@ -30,10 +30,11 @@ void check_presence(const MicroOp& op, Form form) {
   expect(op.tensor >= 0, form == Form::load || form == Form::store, "tensor");
   expect(op.c.exists(), form == Form::select, "c");
   if (form != Form::cast) expect(op.saturate, false, "saturate");
+  if (form != Form::store) expect(op.adds, false, "adds");
   if (form == Form::binary || form == Form::compare) {
     if (op.b.exists() == op.number.has_value()) malformed(op, "needs one of `b` and `number`");
   } else {
-    expect(op.b.exists(), form == Form::select || form == Form::gather, "b");
+    if (op.tensor < 0) expect(op.b.exists(), form == Form::select || form == Form::gather, "b");
     expect(op.number.has_value(), form == Form::fill || form == Form::pad || form == Form::iota, "number");
   }
 }
@@ -51,12 +52,23 @@ void expect_shape(const MicroOp& op, std::string_view operand, const Shape& give
   }
 }
 
+void check_indices(const MicroOp& op) {
+  const View& view = internal::main_view(op);
+  if (op.b.dtype != DType::int32 && op.b.dtype != DType::int64) malformed(op, "needs indices of int32 or int64 in `b`");
+  expect_shape(op, "b", op.b.shape, view.shape);
+  bool fits = op.axis >= 0 && op.axis < op.box.rank() && op.box.shape[op.axis] == 1 && view.rank() + 1 >= op.box.rank();
+  for (int axis = 0; fits && axis < op.box.rank(); ++axis)
+    fits = axis == op.axis || op.box.shape[axis] == view.shape[axis < op.axis ? axis : axis + view.rank() - op.box.rank()];
+  if (!fits) malformed(op, "needs an `axis` of its tensor, on which its operands have the indices' axes");
+}
+
 void check_shapes(const MicroOp& op, Form form) {
   const int last = op.a.rank() - 1;
   switch (form) {
     case Form::load:
     case Form::store:
       if (op.box.origin.rank() != op.box.rank()) malformed(op, "needs an origin with one entry for each axis");
+      if (op.b.exists()) return check_indices(op);
       return expect_shape(op, form == Form::load ? "dst" : "a", (form == Form::load ? op.dst : op.a).shape,
                           op.box.shape);
     case Form::fill:
@@ -120,6 +132,18 @@ Opcode internal::parse_opcode(std::string_view text) {
   std::vector<std::string> names;
   for (const OpcodeInfo& kind : all_opcodes()) names.emplace_back(kind.name);
   throw Error("", unknown("micro-op", text, names));
+}
+
+internal::IndexedPart::IndexedPart(const MicroOp& op) : box(op.box), strides(Dims::filled(op.box.rank(), 0)) {
+  const View& view = main_view(op);
+  const int own_axes = view.rank() - box.rank() + 1;
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    const int along = axis < op.axis ? axis : axis < op.axis + own_axes ? -1 : axis - own_axes + 1;
+    const bool has_own_index = along < 0 || op.b.strides[axis] != 0;
+    axes.push_back(along);
+    indices.push_back(has_own_index ? view.shape[axis] : 1);
+    if (along >= 0) (has_own_index ? box.shape[along] : strides[along]) = has_own_index ? 1 : view.strides[axis];
+  }
 }
 
 void validate(const MicroOp& op) {

@@ -52,6 +52,9 @@ inline constexpr auto opcode_table = std::to_array<OpcodeRow>({
     {{Opcode::WHERE, "WHERE", Pipe::V, Form::select, false}},
     {{Opcode::IOTA, "IOTA", Pipe::V, Form::iota, false}},
     {{Opcode::GATHER, "GATHER", Pipe::V, Form::gather, false}},
+    {{Opcode::FLOOR, "FLOOR", Pipe::V, Form::unary, true}},
+    {{Opcode::CEIL, "CEIL", Pipe::V, Form::unary, true}},
+    {{Opcode::ROUND, "ROUND", Pipe::V, Form::unary, true}},
 });
 
 inline constexpr std::size_t opcode_count = opcode_table.size();

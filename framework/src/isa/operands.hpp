@@ -60,4 +60,20 @@ auto& main_view(Op& op) {
   return op.dst.exists() ? op.dst : op.a;
 }
 
+/// Whether the micro-op is a transfer that follows indices.
+inline bool is_indexed(const MicroOp& op) { return op.tensor >= 0 && op.b.exists(); }
+
+/// What an indexed transfer moves for each index, and where.
+struct IndexedPart {
+  /// The axes of its operands along which the index changes, with 1 on the others.
+  Shape indices;
+  /// The box for the first of them, at index 0, and its strides in the UB.
+  Box box;
+  Dims strides;
+  /// By axis of the operands, the axis of the tensor that it runs along, or -1.
+  Dims axes;
+
+  explicit IndexedPart(const MicroOp& op);
+};
+
 }  // namespace tilelab::internal

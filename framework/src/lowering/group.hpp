@@ -64,9 +64,7 @@ struct Group {
   std::vector<int> writes() const;
 
   /// The element size of the tensor that the tiles cut up: the result, or a reduction's input.
-  int tile_element_size() const {
-    return size_of((root().operation->reduction ? root().input_types[0] : root().type).dtype());
-  }
+  int tile_element_size() const { return size_of(root().space_type().dtype()); }
   /// The space with 1 on the axes that a search for a tile has no say in, and a tile with those axes whole.
   Shape free_space() const;
   Shape full_tile(Shape tile) const;

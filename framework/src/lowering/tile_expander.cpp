@@ -169,9 +169,32 @@ View TileExpander::fetch(int source, const MovingBox& place) {
   return view;
 }
 
+/// An op in place reads its first input where it writes.
+int TileExpander::tensor_of(int source) const {
+  if (node().operation->in_place && source == node().inputs[0]) return member().tensor;
+  return std::ranges::find(group_.inputs, source, &Group::Input::node)->tensor;
+}
+
 void TileExpander::copy_in(const View& dst, int source, const MovingBox& place) {
-  const int tensor = std::ranges::find(group_.inputs, source, &Group::Input::node)->tensor;
-  append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = tensor, .box = place.box}, place.offsets());
+  append({.opcode = Opcode::COPY_IN, .dst = dst, .tensor = tensor_of(source), .box = place.box}, place.offsets());
+}
+
+View TileExpander::load_at(int input, const Box& box, int axis, const View& indices) {
+  const MovingBox place = checked_place(input, box);
+  const int source = node().inputs[input];
+  if (group_.place_of(source) >= 0) throw Error("", "`load_at` needs an input whose `Access` isn't `one_box`.");
+  const View dst = allocate(indices.shape, input_type(input).dtype());
+  append({.opcode = Opcode::COPY_IN, .dst = dst, .b = indices, .tensor = tensor_of(source), .box = box, .axis = axis},
+         place.offsets());
+  return dst;
+}
+
+void TileExpander::store_at(const View& values, const Box& box, int axis, const View& indices, bool adds) {
+  if (!node().stores() || values.dtype != node().type.dtype())
+    throw Error("", "`store` needs a reduction that `stores`, and values of the result's dtype.");
+  MicroOp op{.opcode = Opcode::COPY_OUT, .a = densified(values), .b = indices, .tensor = member().tensor, .box = box};
+  std::tie(op.axis, op.adds) = std::tie(axis, adds);
+  append(op, checked_place(0, box).offsets());
 }
 
 void TileExpander::load_into(const View& dst, int input, const Box& box) {

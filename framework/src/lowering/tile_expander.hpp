@@ -48,6 +48,9 @@ class TileExpander final : private Tile {
   View allocate(const Shape& shape, DType dtype) override { return draft_.allocate(shape, dtype); }
   View load(int input, const Box& box) override;
   void load_into(const View& dst, int input, const Box& box) override;
+  View load_at(int input, const Box& box, int axis, const View& indices) override;
+  void store(const View& values, const Box& box) override { store_at(values, box, 0, {}, false); }
+  void store_at(const View& values, const Box& box, int axis, const View& indices, bool adds) override;
   void emit(const MicroOp& op) override;
 
   const Member& member() const { return group_.members[frame_.member]; }
@@ -62,6 +65,7 @@ class TileExpander final : private Tile {
   void find_residents();
   void load_residents();
   View fetch(int source, const MovingBox& place);
+  int tensor_of(int source) const;
   void copy_in(const View& dst, int source, const MovingBox& place);
   View run_member(int index, const MovingBox& place);
   Views begin_accumulators(const Reduction& reduction, const Shape& shape, BufferRole role, bool pitch = false);

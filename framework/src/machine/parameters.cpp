@@ -145,6 +145,7 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
       {"vector.transpose_bytes_per_cycle", least_rate, most_rate, false, &model.transpose_bytes_per_cycle}));
   slots.push_back(with_default({"scalar.handover", 0, most_cycles, false, &model.scalar_handover}));
   slots.push_back(with_default({"scalar.per_element", 0, most_cycles_each, false, &model.scalar_per_element}));
+  slots.push_back(with_default({"scalar.per_index", 0, most_cycles_each, false, &model.scalar_per_index}));
   for_each_instruction(model, [&](const std::string& prefix, CostsByDType& costs) {
     add_terms(slots, prefix, costs.usual);
     for (auto& [dtype, own] : costs.own) add_terms(slots, fmt::format("{}.{}", prefix, to_string(dtype)), own);

@@ -22,6 +22,8 @@ struct Bursts {
   int64_t ub_step = 0;
   /// The bitwise or of all distances between bursts. With the first address, it tells their common alignment.
   int64_t spacing = 0;
+  /// How many indices the scalar unit reads for them.
+  int64_t indices = 0;
 };
 
 /// Maps indices and boxes of a tensor to global memory, for execution and cost alike. No other code knows a layout.
