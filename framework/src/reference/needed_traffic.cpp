@@ -63,6 +63,16 @@ class LoadRecorder final : public Tile {
   View indices(int /*axis*/) override { return allocate(part_.box.shape, DType::int32); }
   View allocate(const Shape& shape, DType dtype) override { return View::dense(0, dtype, shape); }
   void load_into(const View& /*dst*/, int input, const Box& box) override { load(input, box); }
+  void store(const View& /*values*/, const Box& /*box*/) override {}
+  void store_at(const View& /*values*/, const Box& /*box*/, int /*axis*/, const View& /*indices*/,
+                bool /*adds*/) override {}
+  /// Timing takes all indices for different, as far as the axis has room for that.
+  View load_at(int input, const Box& box, int axis, const View& indices) override {
+    const int64_t different =
+        std::min(volume(indices.shape) / volume(box.shape), node_.input_types.at(input).shape()[axis]);
+    needed_[node_.inputs[input]].add({box.with(axis, 0, different), part_.density});
+    return allocate(indices.shape, node_.input_types[input].dtype());
+  }
   void emit(const MicroOp& /*op*/) override {
     if (++calls_ > most_recorded_calls) throw Enough();
   }
@@ -89,6 +99,11 @@ void pass_back(const Node& node, NeededBoxes::Part part, std::vector<NeededBoxes
   const Operation& operation = *node.operation;
   if (operation.is_view && part.box.shape == node.type.shape())
     return needed[node.inputs[0]].add({Box::whole(node.input_types[0].shape()), part.density});
+  if (node.stores()) {
+    if (part.box.shape == node.type.shape())
+      needed[node.inputs[operation.reduction->input]].add({Box::whole(node.space())});
+    return;
+  }
   part.box = node.space_map().box(part.box, node.space());
   if (operation.reduction) return needed[node.inputs[0]].add(part);
   LoadRecorder recorder(node, part, needed);
@@ -111,6 +126,16 @@ NeededTraffic needed_traffic(const Graph& graph, const Machine& machine) {
   for (auto [name, node] : graph.outputs) {
     while (nodes[node].can_alias()) node = nodes[node].inputs[0];
     if (!nodes[node].operation || !stored.insert(node).second) continue;
+    if (nodes[node].operation->in_place) {
+      // Only the update is sure to be written, and what it starts from if an op must make that.
+      needed[node].add({Box::whole(nodes[node].type.shape())});
+      const int64_t updated = std::min(nodes[node].space_type().logical_bytes(), nodes[node].type.logical_bytes());
+      const Node& start = nodes[node = nodes[node].inputs[0]];
+      if (!start.operation || start.operation->in_place || start.can_alias()) {
+        traffic.written += real(updated);
+        continue;
+      }
+    }
     needed[node].add({Box::whole(nodes[node].type.shape())});
     traffic.written += needed[node].elements() * size_of(nodes[node].type.dtype());
   }
