@@ -4,9 +4,11 @@ set(operator_files
   cast
   composed
   concat
+  cumsum
   curves
   elementwise
   fillpad
+  gather
   normalize
   pad
   permute
@@ -14,6 +16,7 @@ set(operator_files
   reshape
   slice
   to_layout
+  update
   where
 )
 

@@ -15,6 +15,7 @@
 #include <tilelab/error.hpp>
 #include <tilelab/explain.hpp>
 #include <tilelab/function.hpp>
+#include <tilelab/indexing.hpp>
 #include <tilelab/lower.hpp>
 #include <tilelab/machine.hpp>
 #include <tilelab/micro_op.hpp>

@@ -99,9 +99,9 @@ CaseReport emit_program(const Program& program, const DataSources& sources, cons
   OutputFile& data = files.emplace_back(folder / data_file);
   for (const auto& [owner, storage] : project.storages) {
     if (!has_data) break;
-    if (storage.role == NamedStorage::Role::input)
+    if (program.tensors[owner].is_input)
       data.write(run.tensors.at(storage.name).stored_as(program.tensors[owner].type).bytes());
-    if (storage.role == NamedStorage::Role::output) {
+    if (storage.role == NamedStorage::Role::output || storage.role == NamedStorage::Role::updated) {
       const auto output = std::ranges::find(program.outputs, storage.tensor, &ProgramOutput::tensor);
       data.write(report.outputs[output - program.outputs.begin()].tensor.value().bytes());
     }

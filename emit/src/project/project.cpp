@@ -22,7 +22,7 @@ namespace {
 constexpr int manifest_version = 1;
 
 std::string_view role_name(NamedStorage::Role role) {
-  constexpr std::array<std::string_view, 3> names = {"input", "output", "temporary"};
+  constexpr std::array<std::string_view, 4> names = {"input", "output", "temporary", "updated"};
   return names[static_cast<std::size_t>(role)];
 }
 
@@ -35,9 +35,13 @@ std::map<int, NamedStorage> storages_of(const Program& program) {
       storages[tensor] = {tensor, *names.insert(program.tensors[tensor].name).first, input};
   }
   const auto add = [&](int tensor, std::string name, NamedStorage::Role role) {
-    if (storages.contains(program.storage_of(tensor))) return;
+    if (const auto known = storages.find(first_owner_of(program, tensor)); known != storages.end()) {
+      if (role == output && known->second.role == input && program.tensors[program.storage_of(tensor)].overwrites)
+        known->second = {tensor, known->second.name, updated};
+      return;
+    }
     while (!names.insert(name).second) name += '\'';
-    storages[program.storage_of(tensor)] = {tensor, name, role};
+    storages[first_owner_of(program, tensor)] = {tensor, name, role};
   };
   for (const ProgramOutput& result : program.outputs) add(result.tensor, result.name, output);
   for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor)
@@ -65,7 +69,7 @@ class ProjectWriter {
       names[owner] = name;
     }
     for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor)
-      parameters_.push_back(names[program.storage_of(tensor)]);
+      parameters_.push_back(names[first_owner_of(program, tensor)]);
     for (const Kernel& kernel : program.kernels) arguments_.push_back(arguments_of(program, kernel));
   }
 
@@ -150,16 +154,18 @@ class ProjectWriter {
     Json::object_t tensors;
     for (const auto& [owner, storage] : storages_) {
       const TensorType& type = program_.tensors[storage.tensor].type;
-      tensors.emplace_back(storage.name, Json{{"dtype", to_string(type.dtype())},
-                                              {"shape", list(type.shape())},
-                                              {"padded_shape", list(type.padded_shape())},
-                                              {"layout", to_string(type.layout())},
-                                              {"bytes", program_.tensors[owner].type.bytes()},
-                                              {"role", role_name(storage.role)}});
+      tensors.emplace_back(
+          storage.name,
+          Json{{"dtype", to_string(type.dtype())},
+               {"shape", list(type.shape())},
+               {"padded_shape", list(type.padded_shape())},
+               {"layout", to_string(type.layout())},
+               {"bytes", program_.tensors[owner].type.bytes()},
+               {"role", storage.role == NamedStorage::Role::updated ? "input" : role_name(storage.role)}});
     }
     Json outputs = Json::object();
     for (const ProgramOutput& output : program_.outputs)
-      outputs[output.name] = storages_.at(program_.storage_of(output.tensor)).name;
+      outputs[output.name] = storages_.at(first_owner_of(program_, output.tensor)).name;
     Json kernels = Json::array();
     for (std::size_t index = 0; index < program_.kernels.size(); ++index) {
       const Kernel& kernel = program_.kernels[index];

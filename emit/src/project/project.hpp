@@ -13,7 +13,8 @@ inline constexpr std::string_view data_file = "data.bin";
 
 /// A range of global memory that the kernels are given.
 struct NamedStorage {
-  enum class Role : std::uint8_t { input, output, temporary };
+  /// A donated input that becomes an output is `updated`.
+  enum class Role : std::uint8_t { input, output, temporary, updated };
 
   /// The tensor that it is named after: an output where one shares it.
   int tensor = 0;

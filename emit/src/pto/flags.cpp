@@ -14,6 +14,9 @@ namespace {
 
 constexpr int flags_of_two_pipes = 8;
 
+/// The scalar unit has read an index before it issues anything further, so nothing waits for it.
+bool is_read_by_scalar_unit(const MicroOp& op, const View& view) { return is_indexed(op) && &view == &op.b; }
+
 std::string flag_call(std::string_view verb, const Pipe& from, const Pipe& to, const std::string& flag) {
   return fmt::format("{}(PIPE_{}, PIPE_{}, {});", verb, from.name(), to.name(), flag);
 }
@@ -25,7 +28,7 @@ Flags::Flags(const Kernel& kernel, const Machine& machine) : kernel_(kernel), ma
   kernel.loops->for_each_class([&](const TileClass& tiles) {
     for (const MicroOp& op : tiles.code->ops) {
       for_each_view(op, [&](const View& view) {
-        if (kernel.loops->placements[view.buffer].slot_stride > 0)
+        if (kernel.loops->placements[view.buffer].slot_stride > 0 && !is_read_by_scalar_unit(op, view))
           users[view.buffer].insert(pipe_of(op, kernel, machine));
       });
     }
@@ -85,7 +88,7 @@ std::vector<std::vector<std::string>> Flags::around(const TileCode& body) const 
     std::map<Pipe, std::pair<std::size_t, std::size_t>> spans;
     for (std::size_t op = 0; op < end; ++op) {
       for_each_view(body.ops[op], [&](const View& view) {
-        if (std::ranges::count(ring.buffers, view.buffer) > 0)
+        if (std::ranges::count(ring.buffers, view.buffer) > 0 && !is_read_by_scalar_unit(body.ops[op], view))
           spans.try_emplace(pipe_of(body.ops[op], kernel_, machine_), op, op).first->second.second = op + 1;
       });
     }

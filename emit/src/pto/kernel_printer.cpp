@@ -180,6 +180,9 @@ class KernelPrinter {
       std::for_each(flags[index].begin(), waits, [&](const std::string& call) { source_.line(call); });
       if (stage != stage_of(op)) source_.line("// " + (stage = stage_of(op)));
       std::for_each(waits, flags[index].end(), [&](const std::string& call) { source_.line(call); });
+      if (is_indexed(op)) source_.line("scalar_unit_waits_for<PIPE_MTE2>();");
+      if (is_indexed(op) && computed_.contains(op.b.buffer)) source_.line("scalar_unit_waits_for<PIPE_V>();");
+      if (!is_transfer(op.opcode)) computed_.insert(op.dst.buffer);
       if (is_transfer(op.opcode)) {
         print_transfer(scope_, op, body.offset_maps[index]);
         continue;
@@ -196,17 +199,25 @@ class KernelPrinter {
   const Kernel& kernel_;
   const KernelLoops& loops_;
   Flags flags_;
+  /// The buffers that the vector pipe has written in the bodies so far.
+  std::set<int> computed_;
   BodyStore::Scratch scratch_;
   int64_t next_body_ = 0;
 };
 
 }  // namespace
 
+int first_owner_of(const Program& program, int tensor) {
+  tensor = program.storage_of(tensor);
+  while (const std::optional<int> old = program.tensors[tensor].overwrites) tensor = program.storage_of(*old);
+  return tensor;
+}
+
 std::vector<int> arguments_of(const Program& program, const Kernel& kernel) {
   std::set<int> storages;
   kernel.loops->for_each_class([&](const TileClass& tiles) {
     for (const MicroOp& op : tiles.code->ops) {
-      if (op.tensor >= 0) storages.insert(program.storage_of(op.tensor));
+      if (op.tensor >= 0) storages.insert(first_owner_of(program, op.tensor));
     }
   });
   return {storages.begin(), storages.end()};

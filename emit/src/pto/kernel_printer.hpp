@@ -7,6 +7,9 @@
 
 namespace tilelab::internal {
 
+/// The tensor that first had the storage, before any view of it and any update in place.
+int first_owner_of(const Program& program, int tensor);
+
 /// The storages that the kernel loads or stores, in order.
 std::vector<int> arguments_of(const Program& program, const Kernel& kernel);
 

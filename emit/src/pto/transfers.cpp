@@ -18,18 +18,47 @@ class TransferPrinter {
       : scope_(scope),
         op_(op),
         offset_map_(offset_map),
-        view_(main_view(op)),
+        view_(main_view(op_)),
         storage_(scope.program.tensors[op.tensor].type),
         local_(scope.address_of(view_)) {}
 
   void print() {
+    if (is_indexed(op_)) open_loops_over_indices();
     storage_.has_strides() ? print_strided() : print_row_by_row();
-    for (; loops_ > 0; --loops_) scope_.source.close();
+    for (; loops_ > 0; --loops_) {
+      if (is_ordered_ && loops_ == index_loops_)
+        scope_.source.line("pipe_barrier(PIPE_MTE3);  // the last of equal indices wins");
+      scope_.source.close();
+    }
   }
 
  private:
+  /// Leaves a plain transfer of one index's box.
+  void open_loops_over_indices() {
+    const IndexedPart part(op_);
+    Sum address = scope_.address_of(op_.b);
+    for (int axis = 0; axis < part.indices.rank(); ++axis) {
+      if (part.indices[axis] == 1) continue;
+      const std::string turn = open_loop(part.indices[axis], view_.strides[axis]);
+      address.add(op_.b.strides[axis] * size_of(op_.b.dtype), turn);
+      if (part.axes[axis] >= 0) shifts_[part.axes[axis]] = turn;
+    }
+    if (loops_ == 0) scope_.source.open("");
+    loops_ = std::max(loops_, 1);
+    scope_.source.line(fmt::format("const int64_t index = ub_index<{}, {}>({});", element_type(op_.b.dtype),
+                                   op_.box.shape[op_.axis], address.text()));
+    shifts_[op_.axis] = "index";
+    is_ordered_ = op_.opcode == Opcode::COPY_OUT && !op_.adds;
+    index_loops_ = loops_;
+    view_.shape = part.box.shape;
+    view_.strides = part.strides;
+    op_.box = part.box;
+    op_.b = {};
+  }
+
   /// Adds `factor` times how far the box has moved on that axis.
   void add_movement(Sum& sum, int axis, int64_t factor) const {
+    if (!shifts_[axis].empty()) sum.add(factor, shifts_[axis]);
     const auto [entry, scale, divisor] = offset_map_[axis];
     if (!scope_.indices[entry]) return;
     const std::string index = Scope::index_name(entry);
@@ -74,9 +103,10 @@ class TransferPrinter {
   void print_row_by_row() {
     const int columns = op_.box.rank() - 1;
     const int rows = columns - 1;
-    Sum global(storage_.address(Dims::filled(columns + 1, 0).with(columns, op_.box.origin[columns])) /
-               storage_.element_size());
-    add_movement(global, columns, layout_block);
+    Sum column(op_.box.origin[columns]);
+    add_movement(column, columns, 1);
+    Sum global;
+    if (column.text() != "0") global.add(1, fmt::format("blocked_column({})", column.text()));
     Sum row;
     for (int axis = 0; axis < columns; ++axis) {
       Sum& sum = axis == rows ? row : global;
@@ -99,20 +129,29 @@ class TransferPrinter {
     std::string extents;
     for (auto axis = axes.rbegin(); axis + 1 != axes.rend(); ++axis)
       extents += fmt::format("Axis<{}, {}>, ", axis->count, axis->strides[0]);
-    const std::string tile = ub_tile(view_.dtype, rows, axes[0].count, rows == 1 ? 0 : axes[1].strides[1], local_);
-    const std::string box = fmt::format("gm<{}, {}Axis<{}>>({}, {})", element_type(view_.dtype), extents, axes[0].count,
+    // The store that adds has only signed integers, which wrap to the same bits.
+    const DType dtype = !op_.adds || is_float(view_.dtype) ? view_.dtype
+                        : size_of(view_.dtype) == 1        ? DType::int8
+                        : size_of(view_.dtype) == 2        ? DType::int16
+                                                           : DType::int32;
+    const std::string tile = ub_tile(dtype, rows, axes[0].count, rows == 1 ? 0 : axes[1].strides[1], local_);
+    const std::string box = fmt::format("gm<{}, {}Axis<{}>>({}, {})", element_type(dtype), extents, axes[0].count,
                                         scope_.parameters[op_.tensor], global.text());
     op_.opcode == Opcode::COPY_IN ? scope_.source.call("TLOAD", {tile, box})
-                                  : scope_.source.call("TSTORE", {box, tile});
+                                  : scope_.source.call(op_.adds ? "TSTORE_ADD" : "TSTORE", {box, tile});
   }
 
   const Scope& scope_;
-  const MicroOp& op_;
+  MicroOp op_;
   const OffsetMap& offset_map_;
-  const View& view_;
+  View& view_;
   Storage storage_;
   Sum local_;
   int loops_ = 0;
+  /// By axis, a variable that moves the box on from index to index.
+  std::array<std::string, max_rank> shifts_;
+  int index_loops_ = 0;
+  bool is_ordered_ = false;
 };
 
 }  // namespace

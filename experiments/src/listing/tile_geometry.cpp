@@ -84,7 +84,7 @@ std::vector<BurstGroup> burst_groups(std::span<const MicroOp> tile, const Progra
                 group_of(transfer_bursts(program.machine.model(), storage, op, box), index, program.machine.model()));
     };
     // In tile layout, steps are equal only within a square, unless the tensor is one square wide.
-    if (storage.is_linear() || type.padded_shape()[type.rank() - 1] == layout_block) {
+    if (storage.has_strides() || op.b.exists()) {
       add(op.box);
     } else {
       storage.for_each_piece(op.box, add);

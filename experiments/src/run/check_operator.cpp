@@ -60,11 +60,17 @@ std::optional<std::string> run_trial(const std::function<Value(Trial&)>& make, s
     program = lower(function, random_schedule(trial));
     Tensors inputs;
     for (const GlobalTensor& tensor : program.tensors) {
-      if (tensor.is_input) inputs.emplace(tensor.name, Tensor::random(tensor.type, seed + inputs.size()));
+      if (!tensor.is_input) continue;
+      const auto length = static_cast<double>(tensor.seeds_below.value_or(0));
+      inputs.emplace(tensor.name, length > 0
+                                      ? Tensor::uniform(tensor.type, tensor.indexes ? -length : 0, length - 1, seed)
+                                      : Tensor::random(tensor.type, seed + inputs.size()));
     }
     Result result = simulate(program, inputs, {.threads = 1});
     if (result.verified()) {
-      for (auto& [name, input] : inputs) input = with_lone_extremes(input.type(), trial);
+      for (const GlobalTensor& tensor : program.tensors) {
+        if (tensor.is_input && !tensor.seeds_below) inputs[tensor.name] = with_lone_extremes(tensor.type, trial);
+      }
       result = simulate(program, inputs, {.threads = 1});
     }
     if (result.verified()) return std::nullopt;

@@ -33,7 +33,10 @@ struct TensorMaker {
   const GlobalTensor& input;
   std::vector<std::string>& warnings;
 
-  Tensor operator()(const RandomData& data) const { return Tensor::random(input.type, data.seed); }
+  Tensor operator()(const RandomData& data) const {
+    if (!input.seeds_below) return Tensor::random(input.type, data.seed);
+    return Tensor::uniform(input.type, 0, static_cast<double>(*input.seeds_below - 1), data.seed);
+  }
   Tensor operator()(const UniformData& data) const {
     return Tensor::uniform(input.type, data.low, data.high, data.seed);
   }

@@ -140,9 +140,9 @@ struct MicroOp {
   /// A cast between integers clamps, where it would otherwise wrap.
   bool saturate = false;
   /// A transfer with indices in `b` reads or writes each element at its index on this axis of `tensor`, in row-major
-  /// order. The box is 1 long there, and the operands have the indices' own axes in that axis's place.
+  /// order. The box has all that an index may reach, and the operands have the indices' own axes in that axis's place.
   int axis = 0;
-  /// A store adds to what global memory holds.
+  /// Such a store adds to what global memory holds.
   bool adds = false;
 };
 

@@ -25,8 +25,8 @@ class Tile {
   virtual View load(int input, const Box& box) = 0;
   /// Gathers a box into part of an allocated buffer. From a fused producer, it is a `load` and a copy.
   virtual void load_into(const View& dst, int input, const Box& box) = 0;
-  /// Loads `box`, which is 1 long on `axis`, once for each index on that axis. `indices` has the result's shape: that
-  /// of the box, with any number of axes in place of `axis`. The input's `Access` must not be `one_box`.
+  /// Loads from `box`, which is whole on `axis`, the slice at each index on that axis. `indices` has the result's
+  /// shape: that of the box, with any number of axes in place of `axis`. The input's `Access` must not be `one_box`.
   virtual View load_at(int input, const Box& box, int axis, const View& indices) = 0;
   /// For a reduction that `stores`: writes a box of the result, which moves as the first input's does.
   virtual void store(const View& values, const Box& box) = 0;

@@ -60,7 +60,21 @@ void check_definition(const Operation& operation, const Call& call, const std::s
           "`whole_axes` are axes of the result of `expand`");
   require(static_cast<bool>(operation.reference), "it needs a `reference`");
   require(static_cast<bool>(operation.expand) != reduction.has_value(), "it needs one of `expand` and `reduction`");
-  if (reduction) {
+  const auto is_input = [&](int input) { return input >= 0 && input < std::ssize(call.inputs()); };
+  const bool stores = reduction && reduction->stores;
+  require(!reduction || reduction->input == 0 || (stores && is_input(reduction->input)),
+          "a reduction covers the first input, or with `stores` another");
+  require(!stores || (reduction->combine && !reduction->merge && !reduction->lanewise && !reduction->adds),
+          "a reduction that `stores` has `combine`, and no `merge`");
+  require(!operation.in_place || (stores && operation.result.shape() == call.input().shape() &&
+                                  operation.result.dtype() == call.input().dtype()),
+          "an op `in_place` is a reduction that `stores`, with its first input's shape and dtype");
+  const auto is_whole = [&](int input) {
+    return is_input(input) && (std::ssize(operation.access) <= input || !operation.access[input].one_box);
+  };
+  require((!operation.in_place || is_whole(0)) && (!operation.indices || is_whole(operation.indices->input)),
+          "indices, and what is changed in place, are inputs whose `Access` isn't `one_box`");
+  if (reduction && !stores) {
     require(reduction->begin && reduction->combine && reduction->finish, "it needs `begin`, `combine` and `finish`");
     require(!reduction->lanewise || reduction->merge, "a `lanewise` reduction needs `merge`");
     require(!reduction->lanewise || operation.indexed_axes.none(), "a `lanewise` reduction has no `indexed_axes`");
@@ -69,7 +83,7 @@ void check_definition(const Operation& operation, const Call& call, const std::s
     require(has_reduced_shape(operation.result.shape(), call.input().shape(), reduction->axes),
             "its result must have the input's shape, with the reduced axes left out or 1 long");
   }
-  const int rank = reduction ? call.input().rank() : operation.result.rank();
+  const int rank = reduction ? call.input(reduction->input).rank() : operation.result.rank();
   require((operation.indexed_axes >> rank).none(), "`indexed_axes` are axes of the tile");
   require(operation.cuts.empty() || std::ssize(operation.cuts) == rank, "`cuts` needs one entry an axis");
   require(!operation.cuts_within || std::ssize(operation.cuts) == rank, "`cuts_within` needs `cuts`");

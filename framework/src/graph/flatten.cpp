@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "graph/graph.hpp"
+#include "graph/in_place.hpp"
 #include "support/locate.hpp"
 #include "support/text.hpp"
 
@@ -37,8 +37,22 @@ void stand_for(const Node& op, Node& part) {
   part.name = op.name;
 }
 
+int add_in_place(Graph& flat, Node op, bool overwrites) {
+  if (volume(op.space()) == 0) return flat.add(copy_of_input(op));
+  if (!overwrites) {
+    Node copy = copy_of_input(op);
+    copy.name += ".copy";
+    copy.why_apart = "an update needs all of it in place, and may not overwrite the original";
+    op.input_types[0] = op.type;
+    op.inputs[0] = flat.add(std::move(copy));
+  }
+  return flat.add(std::move(op));
+}
+
 /// Adds an op whose inputs are in `flat`, or else its parts. Returns the id of its result.
-int add_flat(Graph& flat, Node op, int depth) {
+int add_flat(Graph& flat, Node op, int depth, bool overwrites = false) {
+  if (op.operation && op.stores()) op.why_apart = "it is stored piece by piece as it is made";
+  if (op.operation && op.operation->in_place) return add_in_place(flat, std::move(op), overwrites);
   if (!op.operation || !op.operation->decomposition || volume(op.type.shape()) == 0) return flat.add(std::move(op));
   const auto require = [&](bool holds, std::string_view rule) {
     if (!holds)
@@ -98,12 +112,18 @@ std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols
   auto flat = std::make_shared<Graph>();
   flat->name = graph.name;
   std::vector<int> flat_ids(graph.nodes.size());
-  for (auto& [id, node] : bind_graph(graph, wanted, symbols)) {
+  const std::map<int, Node> bound = bind_graph(graph, wanted, symbols);
+  const Readers readers(bound, graph);
+  for (auto [id, node] : bound) {
     const std::size_t first = flat->nodes.size();
+    const bool overwrites = node.operation && node.operation->in_place && readers.may_overwrite(node);
+    for (const int reader : overwrites ? readers.of(node.inputs[0]) : std::vector<int>()) {
+      if (reader != id) flat->nodes[flat_ids[reader]].why_apart = "what it reads is overwritten by " + quote(node.name);
+    }
     node.where = node.place();
     node.owner = id;
     for (int& input : node.inputs) input = flat_ids[input];
-    flat_ids[id] = add_flat(*flat, node, 0);
+    flat_ids[id] = add_flat(*flat, node, 0, overwrites);
     if (!node.part_schedules.empty()) schedule_parts(node, std::span(flat->nodes).subspan(first));
   }
   for (const auto& [name, id] : graph.outputs) flat->outputs.emplace_back(name, flat_ids[id]);

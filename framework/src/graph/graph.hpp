@@ -50,7 +50,9 @@ struct Node {
   void bind(const Bindings& bindings);
 
   /// What the op's tiles cover: its result, or a reduction's input.
-  const TensorType& space_type() const { return operation->reduction ? input_types[operation->reduction->input] : type; }
+  const TensorType& space_type() const {
+    return operation->reduction ? input_types[operation->reduction->input] : type;
+  }
   const Shape& space() const { return space_type().shape(); }
   bool stores() const { return operation->reduction && operation->reduction->stores; }
   AxisSet reduced() const { return operation->reduction ? operation->reduction->axes : AxisSet(); }

@@ -30,7 +30,7 @@ void check_presence(const MicroOp& op, Form form) {
   expect(op.tensor >= 0, form == Form::load || form == Form::store, "tensor");
   expect(op.c.exists(), form == Form::select, "c");
   if (form != Form::cast) expect(op.saturate, false, "saturate");
-  if (form != Form::store) expect(op.adds, false, "adds");
+  if (form != Form::store || !op.b.exists()) expect(op.adds, false, "adds");
   if (form == Form::binary || form == Form::compare) {
     if (op.b.exists() == op.number.has_value()) malformed(op, "needs one of `b` and `number`");
   } else {
@@ -56,9 +56,11 @@ void check_indices(const MicroOp& op) {
   const View& view = internal::main_view(op);
   if (op.b.dtype != DType::int32 && op.b.dtype != DType::int64) malformed(op, "needs indices of int32 or int64 in `b`");
   expect_shape(op, "b", op.b.shape, view.shape);
-  bool fits = op.axis >= 0 && op.axis < op.box.rank() && op.box.shape[op.axis] == 1 && view.rank() + 1 >= op.box.rank();
+  bool fits = op.axis >= 0 && op.axis < op.box.rank() && view.rank() + 1 >= op.box.rank();
   for (int axis = 0; fits && axis < op.box.rank(); ++axis)
-    fits = axis == op.axis || op.box.shape[axis] == view.shape[axis < op.axis ? axis : axis + view.rank() - op.box.rank()];
+    fits =
+        axis == op.axis || op.box.shape[axis] == view.shape[axis < op.axis ? axis : axis + view.rank() - op.box.rank()];
+  if (op.adds && view.dtype == DType::boolean) malformed(op, "adds no bool");
   if (!fits) malformed(op, "needs an `axis` of its tensor, on which its operands have the indices' axes");
 }
 
@@ -137,6 +139,7 @@ Opcode internal::parse_opcode(std::string_view text) {
 internal::IndexedPart::IndexedPart(const MicroOp& op) : box(op.box), strides(Dims::filled(op.box.rank(), 0)) {
   const View& view = main_view(op);
   const int own_axes = view.rank() - box.rank() + 1;
+  box.shape[op.axis] = 1;
   for (int axis = 0; axis < view.rank(); ++axis) {
     const int along = axis < op.axis ? axis : axis < op.axis + own_axes ? -1 : axis - own_axes + 1;
     const bool has_own_index = along < 0 || op.b.strides[axis] != 0;

@@ -27,12 +27,37 @@ void add_entry(Plan& plan, Group group, std::vector<int>& tensor_of) {
       member.tensor = tensor_of[node.id] = static_cast<int>(program.tensors.size());
       program.tensors.push_back({node.name, node.type});
     }
+    if (node.operation->in_place) program.tensors.back().overwrites = tensor_of[node.inputs[0]];
     if (!node.operation->warning.empty())
       program.warnings.push_back(fmt::format("{}: {}", node.where, node.operation->warning));
   }
   if (group.is_alias) program.tensors.back().view_of = program.storage_of(group.inputs[0].tensor);
   const bool needs_kernel = !group.is_alias && volume(group.root().type.shape()) > 0;
   plan.entries.push_back({std::make_shared<const Group>(std::move(group)), needs_kernel});
+}
+
+/// Marks the tensors of indices, and the inputs that they are picked or cast from.
+void mark_indices(const Graph& graph, const std::vector<int>& tensor_of, Program& program) {
+  const auto lower_to = [](std::optional<int64_t>& limit, int64_t length) {
+    limit = std::min(limit.value_or(length), length);
+  };
+  std::vector<std::optional<int64_t>> limits(graph.nodes.size());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    const std::optional<int64_t> limit = limits[node->id];
+    if (!node->operation) {
+      if (limit > 0) program.tensors[tensor_of[node->id]].seeds_below = limit;
+      continue;
+    }
+    if (const std::optional<IndexInput>& indices = node->operation->indices) {
+      lower_to(limits[node->inputs[indices->input]], indices->length);
+      lower_to(program.tensors[tensor_of[node->inputs[indices->input]]].indexes, indices->length);
+    }
+    for (std::size_t input = 0; limit && input < node->inputs.size(); ++input) {
+      const DType dtype = node->input_types[input].dtype();
+      if (!is_float(dtype) && !node->operation->reduction && highest(dtype) >= *limit)
+        lower_to(limits[node->inputs[input]], *limit);
+    }
+  }
 }
 
 void explain_separations(Plan& plan, const Reasons& apart) {
@@ -61,6 +86,10 @@ int64_t peak_global_bytes(const Plan& plan) {
     for (const int tensor : plan.entries[entry].group->reads()) last_use[program.storage_of(tensor)] = entry;
   }
   for (const ProgramOutput& output : program.outputs) last_use[program.storage_of(output.tensor)] = entries;
+  for (std::size_t tensor = last_use.size(); tensor-- > 0;) {
+    if (const std::optional<int> old = program.tensors[tensor].overwrites)
+      last_use[program.storage_of(*old)] = std::max(last_use[program.storage_of(*old)], last_use[tensor]);
+  }
 
   int64_t live = 0;
   for (const GlobalTensor& tensor : program.tensors)
@@ -69,7 +98,7 @@ int64_t peak_global_bytes(const Plan& plan) {
   std::vector<int64_t> freed(entries + 1);
   for (std::size_t entry = 0; entry < entries; ++entry) {
     for (const int tensor : plan.entries[entry].group->writes()) {
-      if (program.tensors[tensor].view_of) continue;
+      if (program.tensors[tensor].view_of || program.tensors[tensor].overwrites) continue;
       live = checked_add(live, program.tensors[tensor].type.bytes());
       freed[std::max(entry, last_use[tensor])] += program.tensors[tensor].type.bytes();
     }
@@ -99,6 +128,7 @@ Plan plan_of_cut(const Graph& graph, std::vector<Group> cut, const Reasons& apar
     add_entry(plan, std::move(group), tensor_of);
   }
   for (const auto& [name, node] : graph.outputs) plan.program.outputs.push_back({name, tensor_of[node]});
+  mark_indices(graph, tensor_of, plan.program);
   explain_separations(plan, apart);
   return plan;
 }

@@ -50,7 +50,7 @@ Views TileExpander::begin_accumulators(const Reduction& reduction, const Shape& 
         pitch ? shape.with(last, round_up(shape[last], group_.machine.model().block() / size_of(dtype))) : shape;
     accumulators.push_back(draft_.allocate(stored, dtype, role).slice(Box::whole(shape)));
   }
-  reduction.begin(*this, accumulators);
+  if (reduction.begin) reduction.begin(*this, accumulators);
   return accumulators;
 }
 
@@ -73,7 +73,7 @@ Views TileExpander::accumulate(const Reduction& reduction, const Shape& kept) {
   draft_.code->body_begin = draft_.size();
   store_other_results();
   if (!lanes_) {
-    if (!tile.empty()) reduction.combine(*this, accumulators, load(0, tile));
+    if (!tile.empty()) reduction.combine(*this, accumulators, load(reduction.input, tile));
     draft_.code->body_end = draft_.size();
     return accumulators;
   }
@@ -94,6 +94,7 @@ Views TileExpander::accumulate(const Reduction& reduction, const Shape& kept) {
 void TileExpander::expand_reduction(const Reduction& reduction) {
   const Shape kept = kept_shape(frame_.box.shape, reduction.axes);
   const Views totals = compensates_ ? Views(accumulate(compensated(reduction), kept)[0]) : accumulate(reduction, kept);
+  if (reduction.stores) return;
   if (!options_.partials) {
     const MovingBox place = frame_.through(*member().store, node().type.shape());
     return store_result(checked_result(reduction.finish(*this, totals), kept).reshaped(place.box.shape), place);

@@ -29,6 +29,18 @@ Cost launch_cost(const MachineModel& machine, int cores) {
 }
 
 Bursts transfer_bursts(const MachineModel& machine, const Storage& storage, const MicroOp& op, const Box& box) {
+  if (is_indexed(op)) {
+    const IndexedPart part(op);
+    MicroOp one{op.opcode};
+    (op.opcode == Opcode::COPY_IN ? one.dst : one.a) = {0, main_view(op).dtype, 0, part.box.shape, part.strides};
+    Bursts bursts = transfer_bursts(machine, storage, one, {box.origin, part.box.shape});
+    bursts.indices = volume(part.indices);
+    bursts.count *= bursts.indices;
+    bursts.are_ordered = op.opcode == Opcode::COPY_OUT && !op.adds;
+    for (int axis = 0; axis < box.rank(); ++axis)
+      bursts.spacing |= box.shape[axis] > part.box.shape[axis] ? storage.strides()[axis] * storage.element_size() : 0;
+    return bursts;
+  }
   const Target& target = machine.target;
   Bursts bursts = storage.bursts(box, main_view(op).strides);
   if (!target.needs_planes) return bursts;
@@ -65,6 +77,8 @@ Cost transfer_cost(const MachineModel& machine, const Transfer& transfer) {
   Cost cost = link_cost(machine, transfer.pipe, real(moved_bytes(machine, bursts)), transfer.l2_hit);
   cost.add(costs.issue, real(instructions), Cause::startup);
   cost.add(costs.per_burst, count, Cause::bursts);
+  cost.add(machine.scalar_per_index, real(bursts.indices), Cause::startup);
+  if (bursts.are_ordered) cost.add(costs.latency, real(bursts.indices), Cause::startup);
   if (bursts.length % machine.block() != 0) cost.add(costs.per_ragged_burst, count, Cause::bursts);
   // A burst of whole lines that touches parts of them has only its address to blame.
   const Cause cause =

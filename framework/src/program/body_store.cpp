@@ -88,6 +88,8 @@ void code_body(Coder& coder, TileCode& body) {
     for (Dims* values : {&op.at, &op.box.origin, &op.box.shape}) dims(*values);
     coder(op.tensor);
     coder(op.saturate);
+    coder(op.axis);
+    coder(op.adds);
     coder(op.source);
     for (AxisOffset& axis : std::span(body.offset_maps[index]).first(op.box.origin.rank())) {
       coder(axis.entry);

@@ -42,6 +42,8 @@ std::string op_text(const MicroOp& op, const std::string& box, const std::vector
   if (form == Form::load) sources.push_back(global());
   internal::for_each_source(op, [&](const View& view) { sources.push_back(view_text(view, buffers)); });
   if (form == Form::pad && !sources.empty()) sources.back() += " at " + to_string(op.at);
+  if (internal::is_indexed(op)) sources.back() = fmt::format("on axis {} at {}", op.axis, sources.back());
+  if (op.adds) sources.emplace_back("adding");
   if (op.saturate) sources.emplace_back("saturating");
   if (op.number) {
     sources.push_back((internal::only_moves(form) ? "fill " : "") +

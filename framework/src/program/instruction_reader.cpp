@@ -77,6 +77,18 @@ AxisOffset read_axis_offset(const Field& entry, int64_t unit, int64_t tensor_byt
   return reach == 0 ? AxisOffset() : offset;
 }
 
+/// The box is whole on the indexed axis, and elsewhere as long as the operands.
+void read_indexed_box(const Field& line, const Shape& tensor, MicroOp& op) {
+  const Shape operands = op.box.shape;
+  const int own_axes = operands.rank() - tensor.rank() + 1;
+  if (own_axes < 0 || tensor.rank() == 0) line["shape"].expected("an entry for each of the tensor's other axes");
+  op.axis = line["axis"].small_integer(0, tensor.rank() - 1);
+  op.box.shape = tensor;
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    if (axis != op.axis) op.box.shape[axis] = operands[axis < op.axis ? axis : axis + own_axes - 1];
+  }
+}
+
 }  // namespace
 
 Dims read_indices(const Field& field) {
@@ -110,7 +122,8 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
   static const std::vector<std::string> keys = [] {
     std::vector<std::string> all = {"op", "core", "dtype", "shape"};
     for (const OperandField& field : operand_fields) all.emplace_back(field.name);
-    all.insert(all.end(), {"number", "bits", "at", "saturate", "tensor", "origin", "follows", "tile", "for"});
+    all.insert(all.end(),
+               {"number", "bits", "at", "saturate", "axis", "adds", "tensor", "origin", "follows", "tile", "for"});
     return all;
   }();
   line.allow_only(keys);
@@ -133,6 +146,9 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
     return given ? read_indices(*given) : Dims::filled(applies ? rank : 0, 0);
   };
   if (op.tensor >= 0) op.box.shape = (form == Form::load ? op.dst : op.a).shape;
+  op.adds = line.find("adds") && line["adds"].boolean();
+  if (is_indexed(op)) read_indexed_box(line, program.tensors[op.tensor].type.shape(), op);
+  if (!is_indexed(op) && line.find("axis")) line["axis"].fail("only a transfer with indices in `b` has it.");
   op.box.origin = position("origin", form == Form::load || form == Form::store, op.box.rank());
   op.at = position("at", form == Form::pad, op.a.rank());
   validate(op);

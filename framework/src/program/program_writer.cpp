@@ -118,6 +118,9 @@ class ProgramWriter {
       if (tensor.is_input) entry["input"] = true;
       if (tensor.is_input && data.contains(tensor.name)) entry["data"] = data.at(tensor.name);
       if (tensor.view_of) entry["view_of"] = tensors_.at(*tensor.view_of);
+      if (tensor.overwrites) entry["overwrites"] = tensors_.at(*tensor.overwrites);
+      if (tensor.indexes) entry["indexes"] = *tensor.indexes;
+      if (tensor.seeds_below) entry["seeds_below"] = *tensor.seeds_below;
       tensors.push_back({tensors_[index], std::move(entry)});
     }
     Json::object_t outputs;
@@ -195,6 +198,8 @@ class ProgramWriter {
     if (form == Form::pad) line["at"] = op.at;
     if (op.number) add_number(line, op.number.value_or(0), number_dtype(op));
     if (op.saturate) line["saturate"] = true;
+    if (is_indexed(op)) line["axis"] = op.axis;
+    if (op.adds) line["adds"] = true;
     if (op.tensor >= 0) {
       line["tensor"] = tensors_.at(op.tensor);
       line["origin"] = op.box.origin;

@@ -54,7 +54,8 @@ void TrafficCounter::add(const TileClass& tiles, int index) {
   Touched& touched = tensors_[op.tensor];
   touched.element_size = size_of(main_view(op).dtype);
   int64_t& moved_bytes = op.opcode == Opcode::COPY_OUT ? touched.written : touched.read;
-  moved_bytes = checked_add(moved_bytes, checked_multiply(volume(op.box.shape) * touched.element_size, tiles.count));
+  moved_bytes =
+      checked_add(moved_bytes, checked_multiply(volume(main_view(op).shape) * touched.element_size, tiles.count));
   if (op.opcode == Opcode::COPY_OUT) return;
   const Box last{moved(op.box.origin, tiles.code->offset_maps[index], tiles.reach), op.box.shape};
   touched.covered.resize(last.rank());

@@ -88,7 +88,7 @@ std::function<std::optional<ExactPass>()> exact_pass_of(const Choice& choice, co
   const Node& root = choice.tiling->group().root();
   const Operation& operation = *root.operation;
   const TileGrid& grid = choice.tiling->grid();
-  if (!operation.reduction || grid.tiles_per_result() > exact_range) return {};
+  if (!operation.reduction || root.stores() || grid.tiles_per_result() > exact_range) return {};
   const bool is_short =
       grid.tiles_per_result() == 1 && volume(grid.space()) < few_terms * volume(operation.result.shape());
   if (is_short || !operation.error_bound || operation.reduction->accumulator != std::vector{DType::fp32} ||

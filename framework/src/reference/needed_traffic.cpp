@@ -68,8 +68,7 @@ class LoadRecorder final : public Tile {
                 bool /*adds*/) override {}
   /// Timing takes all indices for different, as far as the axis has room for that.
   View load_at(int input, const Box& box, int axis, const View& indices) override {
-    const int64_t different =
-        std::min(volume(indices.shape) / volume(box.shape), node_.input_types.at(input).shape()[axis]);
+    const int64_t different = std::min(volume(indices.shape) / volume(box.shape.with(axis, 1)), box.shape[axis]);
     needed_[node_.inputs[input]].add({box.with(axis, 0, different), part_.density});
     return allocate(indices.shape, node_.input_types[input].dtype());
   }

@@ -48,8 +48,8 @@ LeastCost least_cost(const TileClass& tiles, int index, const Program& program, 
   // Where the bursts differ from tile to tile, only their bytes are sure.
   const bool varies =
       tiles.count > 1 && !storage.has_fixed_cost(op.box, static_cast<int64_t>(machine.line_bytes.value));
-  const Bursts bursts =
-      varies ? Bursts{1, volume(op.box.shape) * storage.element_size()} : transfer_bursts(machine, storage, op, op.box);
+  const Bursts bursts = varies ? Bursts{1, volume(main_view(op).shape) * storage.element_size()}
+                               : transfer_bursts(machine, storage, op, op.box);
   const MovingAddress address(storage, op.box, tiles.code->offset_maps[index]);
   Transfer transfer{pipe, bursts, alignment_of(machine, 0, bursts), hits.of(op.tensor, pipe.flow())};
   LeastCost cost;

@@ -37,6 +37,7 @@ std::vector<TensorTraffic> likely_traffic(const Group& group, int64_t otherwise)
     traffic.push_back({tensor, read, 0, read});
   }
   for (const int tensor : group.writes()) traffic.push_back({tensor, 0, group.type_of(tensor).logical_bytes(), 0});
+  if (group.root().operation->in_place) traffic.back().written = group.root().space_type().logical_bytes();
   return traffic;
 }
 

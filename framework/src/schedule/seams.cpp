@@ -64,6 +64,9 @@ std::optional<std::string> Seams::misfit(const std::shared_ptr<const Group>& gro
 Plan Seams::fitting_plan(Reasons barred) {
   // By op that needs rows whole, the views that were barred in the hope that it could stay.
   std::map<int, std::vector<int>> barred_for;
+  for (const Node& node : graph_->nodes) {
+    if (!node.why_apart.empty()) barred[node.id] = node.why_apart;
+  }
   while (true) {
     Reasons apart = barred;
     Plan plan = plan_of_cut(*graph_, fuse(graph_, schedules_, apart), apart, machine_, options_);

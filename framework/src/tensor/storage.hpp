@@ -24,6 +24,8 @@ struct Bursts {
   int64_t spacing = 0;
   /// How many indices the scalar unit reads for them.
   int64_t indices = 0;
+  /// The bursts of one index must land before those of the next start, since equal indices would race.
+  bool are_ordered = false;
 };
 
 /// Maps indices and boxes of a tensor to global memory, for execution and cost alike. No other code knows a layout.

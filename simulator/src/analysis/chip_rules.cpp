@@ -33,14 +33,21 @@ template <typename Visit>
 void for_each_burst(const Storage& storage, const MicroOp& op, const Visit& visit) {
   const View& view = main_view(op);
   const int size = size_of(view.dtype);
-  storage.for_each_piece(op.box, [&](Box piece) {
-    for (int axis = 0; axis < piece.rank(); ++axis) piece.origin[axis] -= op.box.origin[axis];
-    const LoopNest<2> nest(piece.shape, {storage.strides(), view.strides});
-    const bool has_runs = nest.loops[0].strides == LoopNest<2>::Offsets{1, 1};
-    const int64_t start = view.offset_of(piece.origin);
-    nest.for_each_outer(has_runs ? 1 : 0, [&](const auto& offsets) {
-      visit(Span{(start + offsets[1]) * size, (start + offsets[1] + (has_runs ? nest.loops[0].count : 1)) * size});
+  const auto visit_box = [&](const Box& box, const View& local) {
+    storage.for_each_piece(box, [&](Box piece) {
+      for (int axis = 0; axis < piece.rank(); ++axis) piece.origin[axis] -= box.origin[axis];
+      const LoopNest<2> nest(piece.shape, {storage.strides(), local.strides});
+      const bool has_runs = nest.loops[0].strides == LoopNest<2>::Offsets{1, 1};
+      const int64_t start = local.offset_of(piece.origin);
+      nest.for_each_outer(has_runs ? 1 : 0, [&](const auto& offsets) {
+        visit(Span{(start + offsets[1]) * size, (start + offsets[1] + (has_runs ? nest.loops[0].count : 1)) * size});
+      });
     });
+  };
+  if (!is_indexed(op)) return visit_box(op.box, view);
+  const IndexedPart part(op);
+  for_each_index(part.indices, [&](const Dims& place) {
+    visit_box(part.box, {view.buffer, view.dtype, view.offset_of(place), part.box.shape, part.strides});
   });
 }
 
@@ -106,6 +113,8 @@ class RuleChecker {
     });
     if (op.opcode == Opcode::COPY_IN) check_load(op, core);
     if (op.opcode == Opcode::COPY_OUT) check_store(op);
+    if (op.adds && size_of(op.a.dtype) > 4)
+      add("adds", fmt::format("the chip has no store that adds in {}. Cast to int32 first", to_string(op.a.dtype)));
     if (is_estimate(op.opcode)) {
       add("estimate", fmt::format("the chip's {} is good to only 3e-3, so its results would differ. Use DIV and SQRT",
                                   to_string(op.opcode)));

@@ -66,6 +66,14 @@ void fault(const Program& program, int kernel_index, const Kernel& kernel, const
 void check_tensors(const Program& program) {
   for (int index = 0; index < std::ssize(program.tensors); ++index) {
     const GlobalTensor& tensor = program.tensors[index];
+    if (const int old = tensor.overwrites.value_or(-1);
+        tensor.overwrites &&
+        (old < 0 || old >= index || tensor.is_input || tensor.view_of || program.tensors[old].type != tensor.type)) {
+      throw Error(fmt::format("tensors[{}].overwrites", index),
+                  "it must name an earlier tensor of the same type, and this one must be no input or view.");
+    }
+    if ((tensor.indexes || tensor.seeds_below) && is_float(tensor.type.dtype()))
+      throw Error(fmt::format("tensors[{}]", index), "indices are integers. Give it an integer dtype.");
     if (!tensor.view_of) continue;
     const int owner = *tensor.view_of;
     if (owner < 0 || owner >= index || tensor.is_input || program.tensors[owner].view_of ||

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/range_checks.hpp"
+#include "execution/indexed_transfer.hpp"
 #include "isa/operands.hpp"
 #include "machine/planes.hpp"
 #include "program/routes.hpp"
@@ -89,8 +90,10 @@ void Executor::derive_transfer(const MicroOp& op, const OffsetMap& offset_map, A
   const bool loads = op.opcode == Opcode::COPY_IN;
   (loads ? action.a : action.dst).fill(memory_.bytes(op.tensor));
   action.storage = Storage(program_.tensors[op.tensor].type);
-  if (!action.storage.is_linear()) {
-    action.kind = loads ? Action::Kind::load_pieces : Action::Kind::store_pieces;
+  if (is_indexed(op) || !action.storage.is_linear()) {
+    action.kind = is_indexed(op) ? Action::Kind::indexed
+                  : loads        ? Action::Kind::load_pieces
+                                 : Action::Kind::store_pieces;
     return;
   }
   const Dims& global = action.storage.strides();
@@ -197,10 +200,16 @@ inline void Executor::run_action(const TileRun& run, int64_t tile, int slot, Act
       return action.copy(action.dst[slot], reinterpret_cast<const std::byte*>(&action.value));
     case Action::Kind::compute:
       return (*action.compute)(action.dst[slot], action.a[slot], action.b[slot], action.c[slot]);
+    case Action::Kind::indexed:
     case Action::Kind::load_pieces:
     case Action::Kind::store_pieces: {
       const MicroOp& op = run.code->ops[action.op];
       const Box box{moved(op.box.origin, run.code->offset_maps[action.op], run.offset_of(tile)), op.box.shape};
+      if (action.kind == Action::Kind::indexed) {
+        const bool loads = op.opcode == Opcode::COPY_IN;
+        return run_indexed_transfer(op, box.origin, action.storage, (loads ? action.a : action.dst)[slot],
+                                    (loads ? action.dst : action.a)[slot], action.b[slot]);
+      }
       if (action.kind == Action::Kind::load_pieces)
         return action.storage.read(action.a[slot], box, action.dst[slot], op.dst.strides);
       return action.storage.write(action.dst[slot], box, action.a[slot], op.a.strides);

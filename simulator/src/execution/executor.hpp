@@ -35,7 +35,7 @@ class Executor final : public RunReader {
 
   /// A micro-op, or one of the boxes that a pad fills or copies.
   struct Action {
-    enum class Kind : std::uint8_t { load, store, copy, fill, compute, load_pieces, store_pieces };
+    enum class Kind : std::uint8_t { load, store, copy, fill, compute, load_pieces, store_pieces, indexed };
 
     Kind kind = Kind::copy;
     int op = 0;

@@ -11,7 +11,10 @@
 namespace tilelab::internal {
 
 Lifetimes::Lifetimes(const Program& program, const std::vector<KernelTotals>& all_totals, bool verify)
-    : born(all_totals.size() + 1), dead(all_totals.size() + 1), tracked(program.tensors.size()) {
+    : born(all_totals.size() + 1),
+      dead(all_totals.size() + 1),
+      indices(all_totals.size() + 1),
+      tracked(program.tensors.size()) {
   const auto end = static_cast<int>(all_totals.size());
   std::vector<int> first(program.tensors.size(), end);
   std::vector<int> last(program.tensors.size(), -1);
@@ -20,6 +23,9 @@ Lifetimes::Lifetimes(const Program& program, const std::vector<KernelTotals>& al
       const int owner = program.storage_of(traffic.tensor);
       first[owner] = std::min(first[owner], kernel);
       last[owner] = kernel + 1;
+      if (const std::optional<int> old = program.tensors[owner].overwrites; old && first[owner] == kernel)
+        last[program.storage_of(*old)] = kernel + 1;
+      if (traffic.read > 0 && program.tensors[traffic.tensor].indexes) indices[kernel].push_back(traffic.tensor);
       if (verify && traffic.read > 0 && !program.tensors[owner].is_input) tracked[owner] = true;
     }
   }
@@ -40,6 +46,7 @@ Lifetimes::Lifetimes(const Program& program, const std::vector<KernelTotals>& al
   }
   for (int tensor = 0; tensor < std::ssize(program.tensors); ++tensor) {
     if (program.tensors[tensor].is_input || first[tensor] == end) continue;
+    if (program.tensors[tensor].overwrites) tracked[tensor] = false;
     born[first[tensor]].push_back(tensor);
     dead[last[tensor]].push_back(tensor);
   }
@@ -78,13 +85,36 @@ void GlobalMemory::place_inputs(const Tensors& inputs) {
 }
 
 void GlobalMemory::advance(int kernels_run) {
+  // An overwritten tensor was kept for the reference, and the caller's own data is never changed. From here on, a
+  // kernel that still reads it finds what the chip would have left there.
+  for (const int tensor : kernels_run > 0 ? lifetimes_.born[kernels_run - 1] : std::vector<int>()) {
+    if (const std::optional<int> old = program_.tensors[tensor].overwrites; old && !program_.tensors[*old].view_of)
+      slots_[*old] = slots_[tensor];
+  }
   for (const int tensor : lifetimes_.dead[kernels_run]) slots_[tensor] = {};
+  for (const int tensor : lifetimes_.indices[kernels_run]) check_indices(tensor);
   for (const int tensor : lifetimes_.born[kernels_run]) {
     Slot& slot = slots_[tensor];
     const TensorType& type = program_.tensors[tensor].type;
-    slot.bytes = slot.tensor.emplace(type).mutable_bytes().data();
+    const std::optional<int> old = program_.tensors[tensor].overwrites;
+    slot.bytes = slot.tensor.emplace(old ? this->tensor(*old) : Tensor(type)).mutable_bytes().data();
     if (lifetimes_.tracked[tensor]) slot.written = WrittenBytes(type.bytes());
   }
+}
+
+void GlobalMemory::check_indices(int indices) const {
+  const GlobalTensor& named = program_.tensors[indices];
+  const int64_t length = named.indexes.value_or(0);
+  const Tensor values = tensor(indices).logical();
+  std::vector<int64_t> numbers(volume(values.shape()));
+  widen(values.dtype(), values.bytes().data(), numbers);
+  auto next = numbers.begin();
+  for_each_index(values.shape(), [&](const Dims& place) {
+    if (const int64_t index = *next++; index < -length || index >= length) {
+      throw Error("", fmt::format("the index {}{} is {}, but its axis has {}. Use {} to {}.", shortened(named.name),
+                                  to_string(place), index, counted(length, "element"), -length, length - 1));
+    }
+  });
 }
 
 bool GlobalMemory::is_left_unwritten(int tensor) const {

@@ -14,6 +14,8 @@ struct Lifetimes {
 
   std::vector<std::vector<int>> born;
   std::vector<std::vector<int>> dead;
+  /// By kernel, the tensors of indices that it reads.
+  std::vector<std::vector<int>> indices;
   /// By tensor: a verifying run must know which of its bytes were written.
   std::vector<bool> tracked;
 };
@@ -24,6 +26,7 @@ class GlobalMemory {
   GlobalMemory(const Program& program, const Tensors& inputs, Lifetimes lifetimes);
 
   /// Frees what was last needed after `kernels_run` kernels, and allocates what the next one needs.
+  /// Throws `Error` if that kernel would read an index out of range.
   void advance(int kernels_run);
 
   std::byte* bytes(int tensor) const { return slots_[program_.storage_of(tensor)].bytes; }
@@ -40,6 +43,7 @@ class GlobalMemory {
   };
 
   void place_inputs(const Tensors& inputs);
+  void check_indices(int indices) const;
 
   const Program& program_;
   Lifetimes lifetimes_;

@@ -151,7 +151,7 @@ class TraceWriter {
   }
 
   int64_t bytes_of(const MicroOp& op) const {
-    return volume(op.box.shape) * size_of(program_.tensors[op.tensor].type.dtype());
+    return volume((op.dst.exists() ? op.dst : op.a).shape) * size_of(program_.tensors[op.tensor].type.dtype());
   }
 
   void count(const Event& event) {

@@ -10,6 +10,7 @@
 
 #include "analysis/range_checks.hpp"
 #include "execution/executor.hpp"
+#include "execution/indexed_transfer.hpp"
 #include "isa/operands.hpp"
 #include "program/routes.hpp"
 #include "support/text.hpp"
@@ -26,21 +27,89 @@ struct Writer {
   int kernel;
   int core;
   int64_t ordinal;
+  /// The element's place in the store's operand.
+  Dims focus;
 };
 
-std::optional<Writer> last_writer(const Program& program, int tensor, const Dims& index) {
+using StepVisitor = std::function<bool(const Instruction&, int64_t ordinal, const std::span<const std::byte>& ub)>;
+
+/// Runs a core's part of a kernel one micro-op at a time, and shows `visit` the UB after each until it returns false.
+void step_through(const Program& program, int kernel, int core, GlobalMemory& memory, const StepVisitor& visit) {
+  const KernelLoops& loops = *program.kernels[kernel].loops;
+  Executor executor(program, kernel, memory, false);
+  int64_t ordinal = 0;
+  ReadWith reader([&](const TileRun& run) {
+    if (run.core != core) return executor.read(run);
+    TileRun single = run;
+    single.count = 1;
+    for (int64_t tile = 0; tile < run.count; ++tile) {
+      single.offset = run.offset_of(tile);
+      single.slot = static_cast<int>((run.slot + tile) % loops.slots);
+      for (single.first_op = run.first_op; single.first_op < run.end_op; ++single.first_op) {
+        single.end_op = single.first_op + 1;
+        executor.read(single);
+        if (!visit(loops.instruction(single, 0, single.first_op), ordinal++, executor.ub())) return false;
+      }
+    }
+    return true;
+  });
+  loops.walk(loops.walks() > 1 ? core : 0, reader);
+}
+
+/// Global memory as that kernel finds it.
+GlobalMemory memory_before(const Program& program, const Tensors& inputs, int end) {
+  GlobalMemory memory(program, inputs, Lifetimes(program, check_and_total(program), false));
+  for (int kernel = 0; kernel < end; ++kernel) {
+    memory.advance(kernel);
+    Executor executor(program, kernel, memory, false);
+    program.kernels[kernel].loops->walk_all(executor);
+  }
+  memory.advance(end);
+  return memory;
+}
+
+/// Only a run shows which of a core's stores at indices reach the element.
+std::optional<Writer> last_indexed_writer(const Program& program, const Tensors& inputs, const Writer& candidate,
+                                          int tensor, const Dims& index) {
+  GlobalMemory memory = memory_before(program, inputs, candidate.kernel);
+  const std::vector<int64_t> addresses = core_addresses(program.kernels[candidate.kernel]);
   std::optional<Writer> writer;
+  const auto look = [&](const Instruction& instruction, int64_t ordinal, const std::span<const std::byte>& ub) {
+    const MicroOp& op = instruction.op;
+    if (op.opcode != Opcode::COPY_OUT || op.tensor != tensor || !is_indexed(op)) return true;
+    const std::byte* indices = &ub[addresses[op.b.buffer] + op.b.offset * size_of(op.b.dtype)];
+    for_each_indexed_box(op, op.box.origin, indices, [&](Dims place, const Box& box) {
+      if (!box.contains(index)) return;
+      const Dims axes = IndexedPart(op).axes;
+      for (int axis = 0; axis < place.rank(); ++axis) {
+        if (const auto along = static_cast<int>(axes[axis]); along >= 0)
+          place[axis] += index[along] - box.origin[along];
+      }
+      writer = {candidate.kernel, candidate.core, ordinal, place};
+    });
+    return true;
+  };
+  step_through(program, candidate.kernel, candidate.core, memory, look);
+  return writer;
+}
+
+std::optional<Writer> last_writer(const Program& program, const Tensors& inputs, int tensor, const Dims& index) {
+  std::optional<Writer> writer;
+  bool follows_indices = false;
   for (int kernel = 0; kernel < std::ssize(program.kernels); ++kernel) {
     std::vector<int64_t> ordinals(program.kernels[kernel].cores);
     program.kernels[kernel].for_each_instruction([&](const Instruction& instruction) {
       const MicroOp& op = instruction.op;
       const int64_t ordinal = ordinals[instruction.core]++;
-      if (op.opcode == Opcode::COPY_OUT && op.tensor == tensor && op.box.contains(index))
-        writer = {kernel, instruction.core, ordinal};
+      if (op.opcode != Opcode::COPY_OUT || op.tensor != tensor || !op.box.contains(index)) return true;
+      Dims focus = index;
+      for (int axis = 0; axis < index.rank(); ++axis) focus[axis] -= op.box.origin[axis];
+      writer = {kernel, instruction.core, ordinal, focus};
+      follows_indices = is_indexed(op);
       return true;
     });
   }
-  return writer;
+  return writer && follows_indices ? last_indexed_writer(program, inputs, *writer, tensor, index) : writer;
 }
 
 struct Candidate {
@@ -68,10 +137,9 @@ std::deque<Candidate> steps_up_to(const Program& program, const Writer& writer) 
 /// Follows the element backwards through the UB, from its store to where it came from.
 class Tracker {
  public:
-  void start(const MicroOp& store, const Dims& index, ExplainedStep& step) {
-    step.focus = index;
-    for (int axis = 0; axis < index.rank(); ++axis) (*step.focus)[axis] -= store.box.origin[axis];
-    follow(store.a, *step.focus);
+  void start(const MicroOp& store, const Dims& focus, ExplainedStep& step) {
+    step.focus = focus;
+    for_each_source(store, [&](const View& source) { follow(source, focus); });
   }
 
   void step_back(const MicroOp& op, ExplainedStep& step) {
@@ -83,8 +151,9 @@ class Tracker {
     if (!written.empty()) step.focus = written.front();
     for (Dims index : written) {
       for (int axis = 0; axis < op.at.rank(); ++axis) index[axis] -= op.at[axis];
-      // Of a reduced axis this follows index 0, which stands for all its terms.
+      // Of a reduced axis or a gather's table, this follows index 0, which stands for all.
       for_each_source(op, [&](const View& source) {
+        if (op.opcode == Opcode::GATHER && &source == &op.a) return follow(source, Dims::filled(source.rank(), 0));
         if (Box::whole(source.shape).contains(index)) follow(source, index);
       });
     }
@@ -128,40 +197,13 @@ void take_window(const Program& program, const Kernel& kernel, std::span<const s
   });
 }
 
-/// Runs the writer's kernel one micro-op at a time on its core, and looks at the UB after each of `steps`.
+/// Runs the writer's kernel on its core, and looks at the UB after each of `steps`.
 void watch(const Program& program, const Writer& writer, GlobalMemory& memory, std::deque<Candidate>& steps) {
-  const Kernel& kernel = program.kernels[writer.kernel];
-  const KernelLoops& loops = *kernel.loops;
-  Executor executor(program, writer.kernel, memory, false);
-  int64_t ordinal = 0;
   auto next = steps.begin();
-  ReadWith reader([&](const TileRun& run) {
-    if (run.core != writer.core) return executor.read(run);
-    TileRun single = run;
-    single.count = 1;
-    for (int64_t tile = 0; tile < run.count; ++tile) {
-      single.offset = run.offset_of(tile);
-      single.slot = static_cast<int>((run.slot + tile) % loops.slots);
-      for (single.first_op = run.first_op; single.first_op < run.end_op; ++single.first_op) {
-        single.end_op = single.first_op + 1;
-        executor.read(single);
-        if (ordinal++ != next->ordinal) continue;
-        take_window(program, kernel, executor.ub(), *next);
-        if (++next == steps.end()) return false;
-      }
-    }
-    return true;
+  step_through(program, writer.kernel, writer.core, memory, [&](const Instruction&, int64_t ordinal, const auto& ub) {
+    if (ordinal == next->ordinal) take_window(program, program.kernels[writer.kernel], ub, *next++);
+    return next != steps.end();
   });
-  loops.walk(loops.walks() > 1 ? writer.core : 0, reader);
-}
-
-void run_kernels_before(const Program& program, int end, GlobalMemory& memory) {
-  for (int kernel = 0; kernel < end; ++kernel) {
-    memory.advance(kernel);
-    Executor executor(program, kernel, memory, false);
-    program.kernels[kernel].loops->walk_all(executor);
-  }
-  memory.advance(end);
 }
 
 }  // namespace
@@ -175,27 +217,32 @@ Explanation explain(const Program& program, const Tensors& inputs, const std::st
     throw Error("", fmt::format("{} has the shape {}, so it has no element {}. Give one index an axis, each from 0.",
                                 quote(tensor), to_string(type.shape()), to_string(index)));
   }
-  GlobalMemory memory(program, inputs, Lifetimes(program, check_and_total(program), false));
   Explanation result;
   result.tensor = tensor;
   result.index = index;
   result.dtype = type.dtype();
-  const int written = program.storage_of(found);
-  const Dims stored_index = index_at(position_of(index, type.shape()), program.tensors[written].type.shape());
-  const std::optional<Writer> writer = last_writer(program, written, stored_index);
+  // What an update leaves alone was written for the tensor that it overwrites.
+  int written = found;
+  Dims stored_index;
+  std::optional<Writer> writer;
+  for (std::optional<int> next = found; next && !writer; next = program.tensors[written].overwrites) {
+    written = program.storage_of(*next);
+    stored_index = index_at(position_of(index, type.shape()), program.tensors[written].type.shape());
+    writer = last_writer(program, inputs, written, stored_index);
+  }
+  GlobalMemory memory = memory_before(program, inputs, writer ? writer->kernel : 0);
   if (!writer) {
-    result.value = memory.tensor(found).bits(index);
+    result.value = memory.tensor(written).bits(stored_index);
     return result;
   }
 
   std::deque<Candidate> steps = steps_up_to(program, *writer);
   Tracker tracker;
-  tracker.start(steps.back().instruction.op, stored_index, steps.back().step);
+  tracker.start(steps.back().instruction.op, writer->focus, steps.back().step);
   for (auto step = std::next(steps.rbegin()); step != steps.rend(); ++step)
     tracker.step_back(step->instruction.op, step->step);
   result.tile = steps.back().instruction.tile;
   if (!result.tile) std::erase_if(steps, [](const Candidate& step) { return !step.step.focus; });
-  run_kernels_before(program, writer->kernel, memory);
   watch(program, *writer, memory, steps);
 
   result.value = memory.tensor(written).bits(stored_index);

@@ -1,6 +1,7 @@
 // Rewrites a tile's vector work for a target that needs planes. An operand that is no plane passes through a buffer
 // that is, and a comparison's mask of bits becomes bytes only if something other than a selection reads it.
 #include <numeric>
+#include <set>
 #include <tilelab/scalar.hpp>
 
 #include "isa/operands.hpp"
@@ -208,8 +209,12 @@ class PlaneFitter {
 
 /// Loads first and stores last, so that each buffer passes through the pipes once in a tile.
 void order_by_pipe(TileCode& code) {
-  const auto turn_of = [&](int op) {
-    return !is_real_transfer(code.ops[op]) ? 1 : code.ops[op].opcode == Opcode::COPY_IN ? 0 : 2;
+  std::set<int> computed;
+  for (const MicroOp& op : code.ops) computed.insert(is_transfer(op.opcode) ? -1 : op.dst.buffer);
+  const auto turn_of = [&](int index) {
+    const MicroOp& op = code.ops[index];
+    if (!is_real_transfer(op)) return 1;
+    return op.opcode == Opcode::COPY_OUT ? 2 : is_indexed(op) && computed.contains(op.b.buffer) ? 1 : 0;
   };
   std::vector<int> order(code.ops.size());
   std::iota(order.begin(), order.end(), 0);

@@ -105,7 +105,9 @@ class RowPlanner {
 
   void suit_transfer(const MicroOp& op) {
     const View& view = main_view(op);
-    if (is_whole(view)) cut_rows(view.buffer, global_run(op, group_));
+    // Single elements are better staged than kept a block apart.
+    const bool is_staged = is_indexed(op) && global_run(op, group_) < row_length(view.shape);
+    if (is_whole(view) && !is_staged) cut_rows(view.buffer, global_run(op, group_));
     // Bursts that lie back to back in one row would share blocks, if the row were shifted.
     const bool has_pieces =
         group_.type_of(op.tensor).layout() == Layout::tile || global_run(op, group_) < family_of(view.buffer).length;
@@ -201,9 +203,9 @@ int64_t row_length(const Shape& shape) {
 
 int64_t global_run(const MicroOp& transfer, const Group& group) {
   const TensorType type = group.type_of(transfer.tensor);
-  const Shape& shape = transfer.box.shape;
+  const Shape shape = is_indexed(transfer) ? IndexedPart(transfer).box.shape : transfer.box.shape;
   int64_t length = 1;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+  for (int axis = shape.rank() - 1; axis >= (is_indexed(transfer) ? transfer.axis + 1 : 0); --axis) {
     length *= shape[axis];
     if (shape[axis] != type.padded_shape()[axis] || type.layout() == Layout::tile) break;
   }

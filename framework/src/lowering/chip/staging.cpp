@@ -2,6 +2,7 @@
 // the rest.
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "isa/operands.hpp"
 #include "lowering/chip/chip_pass.hpp"
@@ -22,13 +23,20 @@ MicroOp part_of(MicroOp transfer, const Box& part) {
   return transfer;
 }
 
+MicroOp columns_of(MicroOp transfer, int64_t from, int64_t to) {
+  const int last = transfer.box.rank() - 1;
+  for_each_view(transfer, [&](View& view) { view = view.slice(view.rank() - 1, from, to - from); });
+  transfer.box = transfer.box.with(last, transfer.box.origin[last] + from, transfer.box.origin[last] + to);
+  return transfer;
+}
+
 class Stager {
  public:
   Stager(TileDraft& draft, const Group& group, RowLayout layout)
       : draft_(draft), group_(group), machine_(group.machine.model()), layout_(layout) {}
 
   void replace(const MicroOp& op, const OffsetMap& offset_map) {
-    if (op.opcode != Opcode::COPY_IN) finish_loads();
+    if (op.opcode != Opcode::COPY_IN || is_indexed(op)) finish_loads();
     if (!is_transfer(op.opcode)) note_vector_work(op);
     if (!is_real_transfer(op) || (is_legal(op) && suits_target(op))) return draft_.append(op, offset_map);
     op.opcode == Opcode::COPY_IN ? stage_load(op, offset_map) : stage_store(op, offset_map);
@@ -56,7 +64,7 @@ class Stager {
     const Storage storage(group_.type_of(op.tensor));
     const Bursts bursts = transfer_bursts(machine_, storage, op, op.box);
     return !worked_on_.contains(op.dst.buffer) &&
-           (bursts.in_a_row > 1 || bursts.count <= few_bursts || !storage.has_strides());
+           (bursts.in_a_row > 1 || bursts.count <= std::max(few_bursts, bursts.indices) || !storage.has_strides());
   }
 
   bool is_legal(const MicroOp& op) const {
@@ -81,13 +89,14 @@ class Stager {
   /// Room for the transfer's box at the end of `buffer`, with each burst on a block.
   View staging_view(const MicroOp& op, int buffer) {
     const DType dtype = main_view(op).dtype;
+    const Shape& shape = main_view(op).shape;
     const int64_t run = global_run(op, group_);
-    const Rows rows = Rows::on_blocks(layout_ == RowLayout::packed ? run : std::gcd(run, row_length(op.box.shape)), 0,
-                                      dtype, machine_);
+    const Rows rows =
+        Rows::on_blocks(layout_ == RowLayout::packed ? run : std::gcd(run, row_length(shape)), 0, dtype, machine_);
     int64_t& bytes = draft_.allocations[buffer].bytes;
-    View view = rows.place(View::dense(buffer, dtype, op.box.shape)).value();
+    View view = rows.place(View::dense(buffer, dtype, shape)).value();
     view.offset = bytes / size_of(dtype);
-    bytes += round_up(rows.bytes(op.box.shape, dtype), machine_.block());
+    bytes += round_up(rows.bytes(shape, dtype), machine_.block());
     return view;
   }
 
@@ -101,9 +110,13 @@ class Stager {
   }
 
   void stage_store(MicroOp op, const OffsetMap& offset_map) {
+    if (is_indexed(op) || !is_one_element(op.a)) {
+      const View staged = staging_view(op, new_buffer());
+      draft_.append({.opcode = Opcode::COPY, .dst = staged, .a = std::exchange(op.a, staged), .source = op.source});
+      return draft_.append(op, offset_map);
+    }
     const Shape shape = op.box.shape;
-    const bool is_slack = is_one_element(op.a);
-    Shape piece = is_slack ? tile_of_rows(shape, most_slack_elements) : shape;
+    Shape piece = tile_of_rows(shape, most_slack_elements);
     const int last = shape.rank() - 1;
     // Pieces of a row start on the blocks of tile layout too.
     if (last >= 0 && piece[last] < shape[last]) piece[last] = most_slack_elements;
@@ -134,6 +147,7 @@ void split_transfers(TileDraft& draft, const Group& group) {
     if (!is_real_transfer(op) || group.type_of(op.tensor).layout() != Layout::tile) return draft.append(op, offset_map);
     const int last = op.box.rank() - 1;
     const int64_t width = op.box.shape[last];
+    if (global_run(op, group) == 1) return draft.append(op, offset_map);
     const int64_t head = std::min(width, round_up(op.box.origin[last], layout_block) - op.box.origin[last]);
     const MachineModel& machine = group.machine.model();
     // A plane's bursts are all alike, so the parts of blocks at both ends are transfers of their own.
@@ -141,8 +155,7 @@ void split_transfers(TileDraft& draft, const Group& group) {
     if (!machine.target.needs_planes)
       cuts = {0, head * size_of(main_view(op).dtype) % machine.block() == 0 ? 0 : head, width, width};
     for (std::size_t part = 1; part < cuts.size(); ++part) {
-      if (cuts[part - 1] < cuts[part])
-        draft.append(part_of(op, Box::whole(op.box.shape).with(last, cuts[part - 1], cuts[part])), offset_map);
+      if (cuts[part - 1] < cuts[part]) draft.append(columns_of(op, cuts[part - 1], cuts[part]), offset_map);
     }
   });
 }
