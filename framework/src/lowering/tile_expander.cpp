@@ -223,9 +223,6 @@ View TileExpander::run_member(int index, const MovingBox& place) {
 void TileExpander::emit(const MicroOp& op) {
   if (is_transfer(op.opcode)) throw Error("", "transfers are the framework's. Call `load`, or return the result.");
   append(op, fixed_box);
-  // As one row, a gather's table keeps its elements back to back.
-  if (View& table = draft_.code->ops.back().a; op.opcode == Opcode::GATHER)
-    table = table.reshaped({volume(table.shape)});
 }
 
 void TileExpander::check_view(const View& view) const {

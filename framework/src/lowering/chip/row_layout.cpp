@@ -31,7 +31,8 @@ class RowPlanner {
     for (const MicroOp& op : ops_) {
       if (is_real_transfer(op)) suit_transfer(op);
     }
-    for (const MicroOp& op : ops_) for_each_view(op, [&](const View& view) { suit_view(view); });
+    for (const MicroOp& op : ops_)
+      for_each_view(op, [&](const View& view) { suit_view(view, op.opcode == Opcode::GATHER && &view == &op.a); });
     // Backwards, so that a copy's target has its phase before its source takes one from it.
     std::for_each(ops_.rbegin(), ops_.rend(), [&](const MicroOp& op) { match_phase(op); });
 
@@ -114,11 +115,11 @@ class RowPlanner {
     if (op.opcode == Opcode::COPY_OUT || !is_whole(view) || has_pieces) family_of(view.buffer).keeps_phase = true;
   }
 
-  /// A view that runs across rows, or reads the bytes as another size, keeps its whole family dense.
-  void suit_view(const View& view) {
+  /// A view that runs across rows, reads the bytes as another size or is a gather's table keeps its whole family dense.
+  void suit_view(const View& view, bool is_table) {
     Family& family = family_of(view.buffer);
     const bool is_resized = size_of(view.dtype) != size_of(allocations_[view.buffer].dtype);
-    if (is_resized || !is_movable(view.buffer) || !rows_of(view.buffer).place(view)) {
+    if (is_table || is_resized || !is_movable(view.buffer) || !rows_of(view.buffer).place(view)) {
       family.length = family.elements;
       family.keeps_phase = true;
     }
