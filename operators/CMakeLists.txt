@@ -8,6 +8,7 @@ set(operator_files
   elementwise
   fillpad
   normalize
+  other_names
   pad
   permute
   reduce

@@ -19,15 +19,23 @@ class Registry {
   /// Lets a later operator take the place of each that is here now. The built-in ones allow that, so that a new one
   /// never breaks a plugin that had its name first.
   void allow_replacing();
-  /// Reads "pad", "Pad" and "OP_PAD" alike. Throws `Error`, with the nearest name, if there is none.
+  /// Reads "pad", "Pad" and "OP_PAD" alike. Throws `Error`, with the name that was probably meant, if there is none.
   std::shared_ptr<const Operator> find(std::string_view name) const;
   /// In order of name.
   std::vector<std::shared_ptr<const Operator>> all() const;
 
+  /// Records what another tool calls the operator `name`, which may be added later. Only the message for an unknown op
+  /// uses it. Letter case and '_' don't count, nor what dots or colons set off, as in "aten.sum.default".
+  void add_other_name(std::string name, std::string_view other_name);
+
  private:
+  /// The operators that another tool may mean by `other_name`.
+  std::vector<std::string> meant_by(std::string_view other_name) const;
+
   std::map<std::string, std::shared_ptr<const Operator>, std::less<>> operators_;
   /// The names that `add` refuses.
   std::set<std::string> taken_;
+  std::multimap<std::string, std::string> names_by_other_name_;
 };
 
 }  // namespace tilelab
