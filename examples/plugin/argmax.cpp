@@ -51,7 +51,8 @@ void reference(const Tensor& input, int axis, Tensor& result) {
 Operation bind_argmax(const Call& call) {
   const TensorType& input = call.input();
   const int axis = call.axis("axis");
-  if (!has_arithmetic(input.dtype())) throw Error("in", "argmax takes no int64 or bool. Cast it first.");
+  if (input.dtype() == DType::int64 || input.dtype() == DType::boolean)
+    throw Error("in", "argmax takes no int64 or bool. Cast it first.");
   if (input.shape()[axis] == 0 || input.shape()[axis] > INT32_MAX)
     throw Error("axis", "argmax needs an axis of 1 to 2^31 - 1 elements.");
 

@@ -49,7 +49,8 @@ Operation bind_max_pool(const Call& call) {
   const std::vector<int64_t> window = call.integers("window");
   const std::vector<int64_t> strides = call.has("strides") ? call.integers("strides") : window;
   const int first = input.rank() - static_cast<int>(window.size());
-  if (!has_arithmetic(input.dtype())) throw Error("in", "max_pool takes no int64 or bool. Cast it first.");
+  if (input.dtype() == DType::int64 || input.dtype() == DType::boolean)
+    throw Error("in", "max_pool takes no int64 or bool. Cast it first.");
   if (first < 0) throw Error("window", "has more axes than the input. Give one entry for each pooled axis.");
   if (strides.size() != window.size()) throw Error("strides", "needs one entry for each of `window`.");
 

@@ -31,8 +31,12 @@ Operation bind_clip(const Call& call) {
     throw Error("", "clip takes both bounds as numbers, or both as inputs. Otherwise use maximum and minimum.");
   if (!has_numbers) return composed_of(call, [](Operands in) { return between(in[0], in[1], in[2]); });
   const DType dtype = arithmetic_dtype(call.input().dtype());
-  const double low = to_number(call.element("min", dtype), dtype);
-  const double high = to_number(call.element("max", dtype), dtype);
+  const auto bound = [&](const char* name) {
+    const Bits bits = call.element(name, dtype);
+    return dtype == DType::int64 ? Scalar(static_cast<int64_t>(bits)) : Scalar(to_number(bits, dtype));
+  };
+  const Scalar low = bound("min");
+  const Scalar high = bound("max");
   return composed_of(call, [=](Operands in) { return between(in[0], low, high); });
 }
 

@@ -1,4 +1,4 @@
-// The activations and `pow`: curves/formulas.cpp has their tile code. The reference is the true function in doubles.
+// The ops that are formulas, whose tile code is in curves/formulas.cpp. The reference is the true function in doubles.
 #include <cmath>
 #include <numbers>
 #include <tilelab/operators.hpp>
@@ -12,11 +12,16 @@
 namespace tilelab {
 namespace {
 
+double no_more_error(double /*x*/) { return 0; }
+double gelu_tail_error(double x) { return x < -1 ? 1e-6 : 0; }
+/// Far out, the count of turns is no longer exact, and the angle is only as good as the last bits of x.
+double wave_error(double x) { return std::abs(x) <= 1e5 ? 1e-6 : std::min(2.0, std::abs(x) * 0x1p-22); }
+
 struct Curve {
   std::function<Lanes(const Lanes&)> formula;
   std::function<double(double)> truth;
-  /// What it may be off by below -1, beside the relative error.
-  double tail_error = 0;
+  /// What it may be off by at x, beside the relative error. Null if the formula is exact.
+  double (*more_error)(double x) = no_more_error;
 };
 
 double true_sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
@@ -24,6 +29,7 @@ double true_gelu(double x) { return x < -40 ? 0 : x / 2 * std::erfc(-x / std::nu
 double true_tanh_gelu(double x) { return x * true_sigmoid(gelu_slope * (x + gelu_cubic * x * x * x)); }
 
 double true_softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+double true_sign(double x) { return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x); }
 
 std::vector<double> curve_error_bound(const Curve& curve, const Tensor& input) {
   std::vector<double> bounds(volume(input.shape()));
@@ -31,7 +37,7 @@ std::vector<double> curve_error_bound(const Curve& curve, const Tensor& input) {
   for (double& bound : bounds) {
     const float x = numbers.next();
     const double truth = curve.truth(x);
-    bound = bound_after_rounding(truth, usual_error(truth) + (x < -1 ? curve.tail_error : 0), input.dtype());
+    bound = bound_after_rounding(truth, usual_error(truth) + curve.more_error(x), input.dtype());
   }
   return bounds;
 }
@@ -53,16 +59,19 @@ Operation bind_curve(const Call& call, std::string_view name, const Curve& curve
     ElementReader<float> numbers(inputs[0]);
     generate<float>(result, [&] { return curve.truth(numbers.next()); });
   };
-  operation.error_bound = [=](std::span<const Tensor> inputs, int64_t /*depth*/) {
-    return curve_error_bound(curve, inputs[0]);
-  };
+  if (curve.more_error != nullptr) {
+    operation.error_bound = [=](std::span<const Tensor> inputs, int64_t /*depth*/) {
+      return curve_error_bound(curve, inputs[0]);
+    };
+  }
   operation.computes = true;
   return operation;
 }
 
 Operation bind_gelu(const Call& call) {
   const bool is_exact = call.choice<GeluApproximation>("approximate") == GeluApproximation::none;
-  return bind_curve(call, "gelu", {is_exact ? gelu_of : tanh_gelu_of, is_exact ? true_gelu : true_tanh_gelu, 1e-6});
+  return bind_curve(call, "gelu",
+                    {is_exact ? gelu_of : tanh_gelu_of, is_exact ? true_gelu : true_tanh_gelu, gelu_tail_error});
 }
 
 Operation bind_pow(const Call& call) {
@@ -90,6 +99,9 @@ void register_curves(Registry& registry) {
   add("expm1", "exp(x) - 1, accurate near 0.", {expm1_of, [](double x) { return std::expm1(x); }});
   add("log1p", "log(1 + x), accurate near 0.", {log1p_of, [](double x) { return std::log1p(x); }});
   add("softplus", "log(1 + exp(x)).", {softplus_of, true_softplus});
+  add("sin", "The sine, accurate up to 100,000 radians.", {sin_of, [](double x) { return std::sin(x); }, wave_error});
+  add("cos", "The cosine, accurate up to 100,000 radians.", {cos_of, [](double x) { return std::cos(x); }, wave_error});
+  add("sign", "-1, 0 or 1. NaN propagates.", {sign_of, true_sign, nullptr});
   registry.add({.name = "gelu",
                 .summary = "x times the normal distribution's function of x. Floats only.",
                 .attributes = {{.name = "approximate",
@@ -112,6 +124,9 @@ Value silu(const Value& input) { return call_elementwise("silu", {input}); }
 Value expm1(const Value& input) { return call_elementwise("expm1", {input}); }
 Value log1p(const Value& input) { return call_elementwise("log1p", {input}); }
 Value softplus(const Value& input) { return call_elementwise("softplus", {input}); }
+Value sin(const Value& input) { return call_elementwise("sin", {input}); }
+Value cos(const Value& input) { return call_elementwise("cos", {input}); }
+Value sign(const Value& input) { return call_elementwise("sign", {input}); }
 Value pow(const Value& input, Scalar exponent) { return call_elementwise("pow", {input, exponent}); }
 
 Value gelu(const Value& input, GeluApproximation approximate) {

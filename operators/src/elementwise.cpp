@@ -34,6 +34,9 @@ constexpr auto elementwise_ops = std::to_array<Elementwise>({
     {"log", Opcode::LOG, "The natural logarithm. Floats only."},
     {"rsqrt", Opcode::RSQRT, "One over the square root. Floats only."},
     {"reciprocal", Opcode::RECIPROCAL, "One over the input. Floats only."},
+    {"floor", Opcode::FLOOR, "Rounds down to a whole number. Floats only."},
+    {"ceil", Opcode::CEIL, "Rounds up to a whole number. Floats only."},
+    {"round", Opcode::ROUND, "Rounds to the nearest whole number, and a half to the even one. Floats only."},
     {"equal", Opcode::EQUAL, "Whether the first input == the second, as bool."},
     {"not_equal", Opcode::NOT_EQUAL, "Whether the first input != the second, as bool."},
     {"less", Opcode::LESS, "Whether the first input < the second, as bool.", Opcode::GREATER},
@@ -42,17 +45,19 @@ constexpr auto elementwise_ops = std::to_array<Elementwise>({
     {"greater_equal", Opcode::GREATER_EQUAL, "Whether the first input >= the second, as bool.", Opcode::LESS_EQUAL},
 });
 
-/// Integers are wider here than any dtype, and wrap when they are narrowed.
+/// Integers wrap at 64 bits here, and again when they are narrowed.
 template <typename Number>
 Number apply_plainly(Opcode opcode, Number a, Number b) {
-  using Product = std::conditional_t<std::is_integral_v<Number>, std::uint64_t, Number>;
+  using Wrapping = std::conditional_t<std::is_integral_v<Number>, std::uint64_t, Number>;
+  const auto left = static_cast<Wrapping>(a);
+  const auto right = static_cast<Wrapping>(b);
   switch (opcode) {
     case Opcode::ADD:
-      return a + b;
+      return static_cast<Number>(left + right);
     case Opcode::SUB:
-      return a - b;
+      return static_cast<Number>(left - right);
     case Opcode::MUL:
-      return static_cast<Number>(static_cast<Product>(a) * static_cast<Product>(b));
+      return static_cast<Number>(left * right);
     case Opcode::DIV:
       return a / b;
     case Opcode::MAXIMUM:
@@ -60,9 +65,9 @@ Number apply_plainly(Opcode opcode, Number a, Number b) {
     case Opcode::MINIMUM:
       return a < b || std::isnan(a) ? a : b;
     case Opcode::NEG:
-      return -a;
+      return static_cast<Number>(-left);
     case Opcode::ABS:
-      return std::abs(a);
+      return std::signbit(a) ? static_cast<Number>(-left) : a;
     case Opcode::RELU:
       return a <= 0 ? 0 : a;
     case Opcode::EXP:
@@ -75,6 +80,12 @@ Number apply_plainly(Opcode opcode, Number a, Number b) {
       return static_cast<Number>(1 / std::sqrt(a));
     case Opcode::RECIPROCAL:
       return 1 / a;
+    case Opcode::FLOOR:
+      return static_cast<Number>(std::floor(a));
+    case Opcode::CEIL:
+      return static_cast<Number>(std::ceil(a));
+    case Opcode::ROUND:
+      return static_cast<Number>(std::nearbyint(a));
     case Opcode::EQUAL:
       return static_cast<Number>(a == b);
     case Opcode::NOT_EQUAL:
@@ -198,6 +209,10 @@ Value sqrt(const Value& input) { return call_elementwise("sqrt", {input}); }
 Value log(const Value& input) { return call_elementwise("log", {input}); }
 Value rsqrt(const Value& input) { return call_elementwise("rsqrt", {input}); }
 Value reciprocal(const Value& input) { return call_elementwise("reciprocal", {input}); }
+
+Value floor(const Value& input) { return call_elementwise("floor", {input}); }
+Value ceil(const Value& input) { return call_elementwise("ceil", {input}); }
+Value round(const Value& input) { return call_elementwise("round", {input}); }
 
 Value operator+(const ValueOrNumber& left, const ValueOrNumber& right) {
   return call_elementwise("add", {left, right});

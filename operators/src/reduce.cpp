@@ -106,14 +106,16 @@ template <typename Number, typename Total>
 void reduce_reference(const Reducer& reducer, const Tensor& input, const Shape& kept, int64_t terms, Tensor& result) {
   using Limits = std::numeric_limits<Total>;
   const Total top = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  const Total bottom = Limits::has_infinity ? -top : Limits::lowest();
   std::vector<Total> totals;
   if (reducer.sums()) {
     totals = fold_input<Number, Total>(input, kept, 0, [](Total total, Number x) {
-      if constexpr (std::is_integral_v<Total>) return (total + x) & 0xFFFFFFFF;
+      if constexpr (std::is_integral_v<Total>)
+        return static_cast<Total>(static_cast<Bits>(total) + static_cast<Bits>(x));
       return total + x;
     });
   } else if (reducer.pair == Opcode::MAXIMUM) {
-    totals = fold_input<Number, Total>(input, kept, -top,
+    totals = fold_input<Number, Total>(input, kept, bottom,
                                        [](Total total, Total x) { return x > total || std::isnan(x) ? x : total; });
   } else {
     totals = fold_input<Number, Total>(input, kept, top,

@@ -192,8 +192,7 @@ def test_a_training_step_matches_and_is_reported(simulated, tmp_path):
     for pair in zip((got, *gradients), expected, strict=True):
         assert_close(*pair)
     assert simulated and recording.verified
-    # The batch norm counts its batches in int64, which takes no arithmetic.
-    assert set(left_out(recording)) == {"aten.addmm.default", "aten.mm.default", "aten.add.Tensor"}
+    assert set(left_out(recording)) == {"aten.addmm.default", "aten.mm.default"}
     assert "cube unit" in left_out(recording)["aten.mm.default"] and "cube unit" in str(recording)
     recording.save(tmp_path / "regions.json")
     assert len(json.loads((tmp_path / "regions.json").read_text())["cases"]) == len(recording.report["regions"])

@@ -161,7 +161,7 @@ TEST(EverydayOps, SayWhatIsWrongWithACall) {
   EXPECT_REFUSAL("must be bool", where(x, x, x));
   EXPECT_REFUSAL("only one operand may be a number", where(less(x, 0), 1, 2));
   EXPECT_REFUSAL("don't broadcast", less(x, five));
-  EXPECT_REFUSAL("int64", cast(counts, DType::int64) + 1);
+  EXPECT_REFUSAL("takes no bool", cast(counts, DType::boolean) + 1);
   EXPECT_REFUSAL("needs the mode constant", pad(x, {1, 1}, {.mode = PadMode::reflect, .interior = DimList{1}}));
   EXPECT_REFUSAL("overflows", pad(function.input("long", {int64_t{1} << 32}, DType::int8), {0, int64_t{1} << 32},
                                   {.interior = DimList{INT32_MAX}}));

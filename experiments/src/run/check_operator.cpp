@@ -104,7 +104,11 @@ Shape Trial::shape() {
   }
 }
 
-DType Trial::dtype() { return all_dtypes[between(0, std::ranges::count_if(all_dtypes, has_arithmetic) - 1)]; }
+DType Trial::dtype() {
+  // References often work in doubles, which can't hold an int64.
+  const auto is_drawn = [](DType dtype) { return has_arithmetic(dtype) && dtype != DType::int64; };
+  return all_dtypes[between(0, std::ranges::count_if(all_dtypes, is_drawn) - 1)];
+}
 
 DType Trial::float_dtype() { return std::array{DType::fp32, DType::fp16, DType::bf16}[between(0, 2)]; }
 

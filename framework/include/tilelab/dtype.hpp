@@ -48,8 +48,8 @@ constexpr const DTypeInfo& dtype_info(DType dtype) { return dtype_table[static_c
 
 constexpr bool is_float(DType dtype) { return internal::dtype_info(dtype).kind == internal::NumberKind::floating; }
 
-/// `int64` and `boolean` are only moved, cast, compared and selected.
-constexpr bool has_arithmetic(DType dtype) { return dtype != DType::int64 && dtype != DType::boolean; }
+/// `boolean` is only moved, cast, compared and selected.
+constexpr bool has_arithmetic(DType dtype) { return dtype != DType::boolean; }
 
 inline constexpr auto all_dtypes = [] {
   std::array<DType, internal::dtype_table.size()> dtypes{};

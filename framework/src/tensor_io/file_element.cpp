@@ -39,7 +39,7 @@ void decode_dtype(DType dtype, const std::byte* from, std::span<double> numbers)
 /// Exact, but for integers past 2^53, which are rounded to odd.
 void decode(FileElement element, const std::byte* from, std::span<double> numbers) {
   for (const DType dtype : all_dtypes) {
-    if (!has_arithmetic(dtype) || FileElement::of(dtype) != element) continue;
+    if (dtype == DType::int64 || dtype == DType::boolean || FileElement::of(dtype) != element) continue;
     return is_float(dtype) ? decode_dtype<float>(dtype, from, numbers) : decode_dtype<int64_t>(dtype, from, numbers);
   }
   for (std::size_t index = 0; index < numbers.size(); ++index)

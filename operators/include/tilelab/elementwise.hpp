@@ -52,5 +52,14 @@ Value log1p(const Value& input);
 Value softplus(const Value& input);
 Value gelu(const Value& input, GeluApproximation approximate = GeluApproximation::none);
 Value pow(const Value& input, Scalar exponent);
+/// Accurate up to ±100,000.
+Value sin(const Value& input);
+Value cos(const Value& input);
+
+/// These take floats, and are exact. `round` takes a half to the even side.
+Value floor(const Value& input);
+Value ceil(const Value& input);
+Value round(const Value& input);
+Value sign(const Value& input);
 
 }  // namespace tilelab

@@ -46,6 +46,26 @@ Lanes fractional_power_of(const Lanes& x, double exponent) {
   return (base.apply(LOG) * exponent).apply(EXP);
 }
 
+/// x less the nearest whole number of turns, by Cody and Waite's method.
+Lanes angle_of(const Lanes& x) {
+  // Adding this leaves no bit for a fraction.
+  constexpr double shifter = 0x1.8p23;
+  const Lanes turns = x * (std::numbers::inv_pi / 2) + shifter + -shifter;
+  // 2 pi in three parts. The first two have 8 bits, so their products with up to 2^16 turns are exact.
+  constexpr double first = 0x1.92p2;
+  constexpr double second = 0x1.fcp-10;
+  Lanes angle = x;
+  for (const double part : {first, second, 2 * std::numbers::pi - first - second}) angle = angle + turns * -part;
+  return angle;
+}
+
+Lanes within_one(const Lanes& x) { return x.apply(MINIMUM, 1).apply(MAXIMUM, -1); }
+
+/// The sine within pi / 2 of zero. It is the Taylor series, with the last term adjusted so that it reaches 1.
+Lanes quarter_wave_of(const Lanes& x) {
+  return within_one(polynomial_of(x * x, {-2.45e-8, 1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6, 1}) * x);
+}
+
 }  // namespace
 
 Lanes Lanes::apply(Opcode opcode, const View& other) const {
@@ -115,6 +135,19 @@ Lanes gelu_of(const Lanes& x) {
 Lanes tanh_gelu_of(const Lanes& x) {
   return x / (((x * x * (-gelu_slope * gelu_cubic) + -gelu_slope) * x).apply(EXP) + 1);
 }
+
+/// The sine mirrors itself at pi / 2 and at -pi / 2.
+Lanes sin_of(const Lanes& x) {
+  const Lanes angle = angle_of(x);
+  const Lanes negated = angle * -1;
+  const Lanes below = angle.apply(MINIMUM, (negated + std::numbers::pi).view);
+  return quarter_wave_of(below.apply(MAXIMUM, (negated + -std::numbers::pi).view));
+}
+
+Lanes cos_of(const Lanes& x) { return quarter_wave_of(angle_of(x).apply(ABS) * -1 + std::numbers::pi / 2); }
+
+/// The two factors take even the least subnormal past 1.
+Lanes sign_of(const Lanes& x) { return within_one(x * 0x1p100 * 0x1p100); }
 
 Lanes power_of(const Lanes& x, double exponent) {
   // Each product adds half an ulp, and squaring doubles what there is.

@@ -36,6 +36,10 @@ Lanes softplus_of(const Lanes& x);
 /// Below -1, these two may be off by 1e-6 more.
 Lanes gelu_of(const Lanes& x);
 Lanes tanh_gelu_of(const Lanes& x);
+/// Up to 100,000, these two may be off by 1e-6 more. Beyond, they lose accuracy but stay within [-1, 1].
+Lanes sin_of(const Lanes& x);
+Lanes cos_of(const Lanes& x);
+Lanes sign_of(const Lanes& x);
 Lanes power_of(const Lanes& x, double exponent);
 
 }  // namespace tilelab

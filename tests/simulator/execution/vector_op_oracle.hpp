@@ -46,6 +46,12 @@ inline float float_result(Opcode opcode, float a, float b) {
       return 1 / std::sqrt(a);
     case Opcode::RECIPROCAL:
       return 1 / a;
+    case Opcode::FLOOR:
+      return std::floor(a);
+    case Opcode::CEIL:
+      return std::ceil(a);
+    case Opcode::ROUND:
+      return std::rint(a);
     case Opcode::ADD:
       return a + b;
     case Opcode::SUB:

@@ -222,7 +222,8 @@ TEST(VectorOp, EverySixteenBitFloatWidensAndRoundsExactly) {
   for (const DType dtype : {DType::fp16, DType::bf16}) {
     const Array all = every_halfword(dtype);
     expect_cast(all, Array(DType::fp32, all.view.shape));
-    expect_arithmetic(Opcode::RELU, all, all);
+    for (const Opcode opcode : {Opcode::RELU, Opcode::FLOOR, Opcode::CEIL, Opcode::ROUND})
+      expect_arithmetic(opcode, all, all);
     expect_arithmetic(Opcode::MUL, all, all, nullptr, std::bit_cast<std::uint32_t>(1.5F));
     expect_arithmetic(Opcode::MAXIMUM, all, all, nullptr, 0xFF800001);  // a NaN only by its last bit
   }

@@ -46,6 +46,7 @@ void flatten(MicroOp& op, const MachineModel& machine) {
 
 bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout) {
   if (layout == RowLayout::as_written) return false;
+  round_by_adding(draft, group.machine.model());
   convert_dtypes(draft, group.machine.model());
   fold_reductions(draft, group.machine.model());
   split_transfers(draft, group);

@@ -18,6 +18,8 @@ bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout);
 
 // Its steps, in order.
 
+/// Replaces FLOOR, CEIL and ROUND with exact arithmetic, for a target that lacks them.
+void round_by_adding(TileDraft& draft, const MachineModel& machine);
 /// Adds the casts for arithmetic that the chip does in fp32, and for casts that take it several steps. Replaces what
 /// the chip only estimates, and the comparisons that it lacks.
 void convert_dtypes(TileDraft& draft, const MachineModel& machine);

@@ -45,7 +45,7 @@ MapRoutine cast_routine(DType from, DType to, bool saturate = false) {
 ElementwisePlan::ElementwisePlan(const MicroOp& op)
     : nest_(op.dst.shape, {op.dst.strides, op.a.strides, op.b.exists() ? op.b.strides : op.a.strides}),
       sizes_{size_of(op.dst.dtype), size_of(op.a.dtype), op.b.exists() ? size_of(op.b.dtype) : 0},
-      number_(static_cast<std::uint32_t>(op.number.value_or(0))) {
+      number_(op.number.value_or(0)) {
   enlarge_small_plane(nest_);
   const auto& [columns, strides] = nest_.loops[0];
   const auto& [rows, row_strides] = nest_.loops[1];

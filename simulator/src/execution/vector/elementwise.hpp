@@ -37,7 +37,7 @@ class ElementwisePlan {
   Nest nest_;
   /// Bytes per element, or 0 for an operand that is no view.
   std::array<int, operand_count> sizes_;
-  std::uint32_t number_;
+  Bits number_;
   MapRoutine routine_ = nullptr;
   /// The second half of a cast that goes through fp32.
   MapRoutine from_fp32_ = nullptr;

@@ -29,7 +29,8 @@ template <typename Operation>
 struct Wrapping {
   template <typename T, typename... Rest>
   T operator()(T a, Rest... rest) const {
-    return static_cast<T>(Operation{}(static_cast<std::uint32_t>(a), static_cast<std::uint32_t>(rest)...));
+    using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+    return static_cast<T>(Operation{}(static_cast<Word>(a), static_cast<Word>(rest)...));
   }
 };
 

@@ -75,6 +75,21 @@ struct Relu {
   static HWY_INLINE Floats apply(Floats a) { return hn::IfThenZeroElse(hn::Le(a, hn::Zero(FloatTag())), a); }
 };
 
+struct RoundDown {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::Floor(a); }
+};
+
+struct RoundUp {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::Ceil(a); }
+};
+
+struct RoundToEven {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::Round(a); }
+};
+
 struct SquareRoot {
   static constexpr bool exact = false;
   static HWY_INLINE Floats apply(Floats a) { return hn::Sqrt(a); }

@@ -27,7 +27,7 @@ struct MapRows {
 enum class SecondOperand : std::uint8_t {
   dense,        ///< rows like those of `a`
   one_per_row,  ///< one element for each row
-  number,       ///< one `std::uint32_t`, in the arithmetic dtype
+  number,       ///< one `Bits`, in the arithmetic dtype
 };
 
 using MapRoutine = void (*)(const MapRows& rows, std::byte* dst, const std::byte* a, const std::byte* b);

@@ -32,6 +32,12 @@ MapRoutine map_of(Opcode opcode, SecondOperand second) {
       return map_unary<Absolute, Layout, Layout>;
     case Opcode::RELU:
       return map_unary<Relu, Layout, Layout>;
+    case Opcode::FLOOR:
+      return map_unary<RoundDown, Layout, Layout>;
+    case Opcode::CEIL:
+      return map_unary<RoundUp, Layout, Layout>;
+    case Opcode::ROUND:
+      return map_unary<RoundToEven, Layout, Layout>;
     case Opcode::EXP:
       return map_unary<Exponential, Layout, Layout>;
     case Opcode::SQRT:
