@@ -187,8 +187,8 @@ void bind_functions(nb::module_& module) {
       .def(nb::init<std::string>())
       .def("input",
            [](Function& function, std::string name, std::string_view dtype, std::string_view layout,
-              const nb::dict& shapes) {
-             InputOptions options{parse_layout(layout)};
+              const nb::dict& shapes, bool donate) {
+             InputOptions options{.layout = parse_layout(layout), .donate = donate};
              if (shapes.contains("padded_shape")) options.padded_shape = dim_list_of(shapes["padded_shape"]);
              return function.input(std::move(name), dim_list_of(shapes["shape"]), parse_dtype(dtype), options);
            })
@@ -197,6 +197,7 @@ void bind_functions(nb::module_& module) {
       .def("save", [](const Function& function, const Path& path) { save_experiment(path, function); });
   module.def("call", &call_by_name);
   module.def("operators", [] { return to_json(known_operators()); });
+  module.def("operator_name", [](std::string_view name) { return known_operators().find(name)->name; });
   module.def("load_plugin", [](const Path& path) { load_plugin(known_operators(), path); });
   module.def("dtype_name", [](std::string_view name) { return to_string(parse_dtype(name)); });
 }

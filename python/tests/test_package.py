@@ -176,3 +176,17 @@ def test_emit_binds_symbols_and_gives_the_targets_cycles(tmp_path):
     assert report["cycles"] == tl.run(f, symbols={"n": 6}, target="pto", timing_only=True).report["cycles"]
     assert "shift_kernel0" in (tmp_path / "shift/kernels.cpp").read_text()
     assert (tmp_path / "shift/data.bin").stat().st_size == 6 * (40 + 41) * 4
+
+
+def test_an_input_may_be_donated():
+    function = tl.Function("step")
+    function.output("y", -function.input("x", (4,), "fp32", donate=True))
+    assert function.experiment()["inputs"]["x"]["donate"] is True
+
+
+def test_an_unknown_op_is_told_its_name_here():
+    for module in (tl, tl.ops):
+        with pytest.raises(AttributeError, match="reduce_sum"):
+            _ = module.sum
+    with pytest.raises(AttributeError, match='"softmax"'):
+        _ = tl.Softmax

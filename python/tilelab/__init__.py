@@ -30,3 +30,6 @@ __all__ = [
     "tune",
 ]
 __all__ += ops.__all__
+
+# Type checkers would accept any name from a module with a `__getattr__` that they can see.
+globals()["__getattr__"] = vars(ops)["__getattr__"]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from . import _core
 from ._arrays import dtype_name
@@ -47,3 +47,12 @@ def _builder(op: Json) -> Callable[..., Value]:
 
 def all_builders() -> dict[str, Callable[..., Value]]:
     return {op["name"]: _builder(op) for op in json.loads(_core.operators())["ops"]}
+
+
+def no_such_builder(name: str) -> NoReturn:
+    """A module's `__getattr__`, which says what tilelab calls the op that was probably meant."""
+    try:
+        hint = f'Did you mean "{_core.operator_name(name)}"?'
+    except Error as error:
+        hint = str(error)
+    raise AttributeError(f"tilelab has no {name!r}: {hint}")

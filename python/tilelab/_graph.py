@@ -112,11 +112,21 @@ class Function:
         self._handle = _core.Function(name)
 
     def input(
-        self, name: str, shape: Dims, dtype: Any, *, layout: str | None = None, padded_shape: Dims | None = None
+        self,
+        name: str,
+        shape: Dims,
+        dtype: Any,
+        *,
+        layout: str | None = None,
+        padded_shape: Dims | None = None,
+        donate: bool = False,
     ) -> Value:
-        """Declares an input. Text in a shape is a symbol, which gets its value when the graph runs."""
+        """Declares an input. Text in a shape is a symbol, which gets its value when the graph runs.
+
+        With `donate`, the program may overwrite the input, so that an update moves only what changes.
+        """
         shapes = {"shape": plain(shape), **plain({"padded_shape": padded_shape})}
-        value = Value(self._handle.input(name, dtype_name(dtype), layout or "row_major", shapes))
+        value = Value(self._handle.input(name, dtype_name(dtype), layout or "row_major", shapes, bool(donate)))
         self.inputs[name] = shapes
         return value
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "suite/experiment.hpp"
+#include "suite/pasted_type.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
@@ -85,12 +86,18 @@ class GraphReader {
 
  private:
   void read_input(const std::string& name, const Field& field) {
-    field.allow_only({"shape", "dtype", "padded_shape", "layout", "data"});
+    if (field.is_string()) {
+      const PastedType type = field.parsed([&](const std::string& text) { return parse_pasted_type(text, name); });
+      graph_.data.emplace(name, read_data_source(field, name, source_.file().path.parent_path()));
+      return define(graph_.function.input(name, type.shape, type.dtype, type.options));
+    }
+    field.allow_only({"shape", "dtype", "padded_shape", "layout", "data", "donate"});
     DimList shape = read_dim_list(field["shape"]);
     const DType dtype = field["dtype"].parsed(parse_dtype);
     InputOptions options;
     if (const auto layout = field.find("layout")) options.layout = layout->parsed(parse_layout);
     if (const auto padded_shape = field.find("padded_shape")) options.padded_shape = read_dim_list(*padded_shape);
+    if (const auto donate = field.find("donate")) options.donate = donate->boolean();
     graph_.data.emplace(name, read_data_source(field, name, source_.file().path.parent_path()));
     define(graph_.function.input(name, std::move(shape), dtype, std::move(options)));
   }

@@ -41,6 +41,7 @@ Json input_entry(const Node& node) {
   Json json = {{"shape", dim_list_json(node.shape)}, {"dtype", to_string(node.dtype)}};
   if (node.options.layout != Layout::row_major) json["layout"] = to_string(node.options.layout);
   if (node.options.padded_shape) json["padded_shape"] = dim_list_json(*node.options.padded_shape);
+  if (node.options.donate) json["donate"] = true;
   return json;
 }
 

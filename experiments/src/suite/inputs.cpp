@@ -54,7 +54,7 @@ Tensor make_input(const GlobalTensor& input, const DataSources& sources, std::ve
 }  // namespace
 
 DataSource read_data_source(const Field& input, const std::string& name, const std::filesystem::path& folder) {
-  const auto data = input.find("data");
+  const auto data = input.is_string() ? std::nullopt : input.find("data");
   if (!data) return RandomData{stable_hash(name)};
   if (data->is_object()) return read_generator(*data, stable_hash(name));
   if (!data->is_string() || data->string().empty())

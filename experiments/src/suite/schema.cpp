@@ -33,11 +33,13 @@ constexpr std::string_view fixed_schema = R"({
       "sweep": {"$ref": "#/definitions/sweep"},
       "count": {"type": "integer", "minimum": 1, "description": "How many nodes of a model this case stands for."},
       "cases": {"type": "array", "items": {"$ref": "#/definitions/experiment"}}}},
-    "input": {"type": "object", "additionalProperties": false, "required": ["shape", "dtype"], "properties": {
+    "input": {"type": ["object", "string"], "additionalProperties": false, "required": ["shape", "dtype"],
+      "description": "An object, or a type such as bf16[1, 10[32], 32] or tensor<1x?x29xbf16>.", "properties": {
       "shape": {"$ref": "#/definitions/integers"},
       "padded_shape": {"$ref": "#/definitions/integers"},
       "dtype": {"$ref": "#/definitions/dtype"},
       "layout": {"enum": ["row_major", "tile"]},
+      "donate": {"type": "boolean", "description": "The program may overwrite this input."},
       "data": {"anyOf": [{"const": "arange"}, {"type": "string", "description": "A .npy, .safetensors or .bin file."},
         {"type": "object", "additionalProperties": false, "properties": {
           "uniform": {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2},

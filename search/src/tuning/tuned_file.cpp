@@ -94,9 +94,12 @@ Json standalone_experiment(const Case& source, const Experiment& experiment, con
   Json json = moved_experiment(source, folder);
   for (auto& [name, input] : json["inputs"].get_ref<Json::object_t&>()) {
     if (input.is_null()) continue;
-    input.erase("data");
-    if (Json data = data_entry(experiment.graph.data.at(name), name, folder); !data.is_null())
-      input["data"] = std::move(data);
+    if (input.is_object()) input.erase("data");
+    Json data = data_entry(experiment.graph.data.at(name), name, folder);
+    if (data.is_null()) continue;
+    // A pasted type has no place for data.
+    if (input.is_string()) input = function_json(experiment.graph.function)["inputs"][name];
+    input["data"] = std::move(data);
   }
   write_settings(json, experiment, tuning);
   return json;
