@@ -4,7 +4,7 @@ find_package(ONNX REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/profile/*.cpp)
 tilelab_add_folder(experiments ${sources})
 
-file(GLOB sources CONFIGURE_DEPENDS src/onnx/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/onnx/*.cpp src/aten/*.cpp)
 tilelab_library(onnx ${sources})
 target_link_libraries(tilelab_onnx PUBLIC tilelab::experiments PRIVATE ${CMAKE_DL_LIBS}
   $<BUILD_INTERFACE:tilelab_experiments_internal> $<BUILD_INTERFACE:tilelab_framework_internal>)

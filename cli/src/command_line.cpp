@@ -223,10 +223,12 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   single(calibrate, "--save", "FILE", "Write the fitted machine", into(options.save));
   toggle(calibrate, "--check", "Only report the machine's errors", options.check);
 
-  CLI::App& importer = command("import", import_command, "Write an ONNX model's supported nodes as a suite");
-  single(importer, "MODEL", "", "An .onnx file", into(options.file))->required();
+  CLI::App& importer =
+      command("import", import_command, "Write an ONNX model's nodes, or a list of ATen calls, as a suite");
+  single(importer, "FILE", "", "An .onnx file, or text with ATen calls", into(options.file))->required();
   single(importer, "--save", "FILE", "Write the suite here instead of printing it", into(options.save));
-  repeatable(importer, "--op", "NAME", "Take only this op", onto(options.ops));
+  repeatable(importer, "--op", "NAME", "Take only this op; for ATen calls, their op", onto(options.ops));
+  single(importer, "--dtype", "DTYPE", "The dtype of ATen calls; bf16 by default", into(options.dtype, parse_dtype));
   set_flag(importer, options);
 
   model_flags(command("model", model_command, "Time all of an ONNX model's vector work, fused, and rank it"), options);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <tilelab/aten.hpp>
 #include <tilelab/compare.hpp>
 #include <tilelab/onnx.hpp>
 
@@ -24,6 +25,14 @@ ModelReport time_with_progress(const Options& options) {
                      .csv = options.csv,
                      .html = options.run.html,
                      .search = watched(options.run.search, options.tune, bar)});
+}
+
+ImportedModel import_file(const Options& options) {
+  const ImportOptions wanted{options.ops, options.overrides.symbols, options.save};
+  if (!internal::is_onnx_file(options.file))
+    return import_aten_calls(options.file, wanted, options.dtype.value_or(DType::bf16));
+  if (options.dtype) throw Error("--dtype", "it is for a list of ATen calls. An ONNX model has its own dtypes.");
+  return import_onnx(options.file, wanted);
 }
 
 }  // namespace
@@ -51,7 +60,7 @@ ExitStatus model_command(const Options& options) {
 }
 
 ExitStatus import_command(const Options& options) {
-  const ImportedModel model = import_onnx(options.file, {options.ops, options.overrides.symbols, options.save});
+  const ImportedModel model = import_file(options);
   if (options.json || !options.save.empty()) {
     print(options.json ? to_json(model) : to_text(model));
   } else {

@@ -1,4 +1,6 @@
 // Makes a suite of an ONNX model's supported nodes, merging equal ones.
+#include "onnx/import.hpp"
+
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -34,8 +36,9 @@ std::vector<std::string> chosen_op_types(const std::vector<std::string>& names) 
   return {chosen.begin(), chosen.end()};
 }
 
-/// The dimensions that stayed open are 1 in the suite, with a note.
-Json imported_suite(const std::string& name, const MergedCases& merged, std::vector<std::string>& notes) {
+}  // namespace
+
+void finish_import(ImportedModel& result, const std::string& name, const MergedCases& merged) {
   Json::array_t cases;
   std::set<std::string> symbols;
   for (const CountedCase& counted : merged.cases) {
@@ -43,15 +46,17 @@ Json imported_suite(const std::string& name, const MergedCases& merged, std::vec
     std::ranges::move(counted.function.symbols(), std::inserter(symbols, symbols.end()));
   }
   Json suite = {{"name", name}};
+  const Bindings& given = result.options.symbols;
   for (const std::string& symbol : symbols) {
-    suite["symbols"][symbol] = 1;
-    notes.push_back(open_symbol_note(symbol));
+    suite["symbols"][symbol] = given.contains(symbol) ? given.at(symbol) : 1;
+    if (!given.contains(symbol)) result.notes.push_back(open_symbol_note(symbol));
   }
   suite["cases"] = std::move(cases);
-  return suite;
+  result.cases = std::ssize(merged.cases);
+  result.suite = pretty(std::move(suite));
+  if (!result.options.save.empty() && result.cases > 0) write_file(result.options.save, result.suite);
 }
 
-}  // namespace
 }  // namespace internal
 
 ImportedModel import_onnx(const std::filesystem::path& path, const ImportOptions& options) {
@@ -74,9 +79,7 @@ ImportedModel import_onnx(const std::filesystem::path& path, const ImportOptions
     node.status = NodeStatus::left_out;
     result.left_out.push_back(std::move(node));
   }
-  result.cases = std::ssize(merged.cases);
-  result.suite = pretty(imported_suite(read.graph.name, merged, result.notes));
-  if (!options.save.empty() && result.cases > 0) write_file(options.save, result.suite);
+  finish_import(result, read.graph.name, merged);
   return result;
 }
 
