@@ -75,19 +75,20 @@ struct Relu {
   static HWY_INLINE Floats apply(Floats a) { return hn::IfThenZeroElse(hn::Le(a, hn::Zero(FloatTag())), a); }
 };
 
+// Highway's scalar roundings can give a zero the wrong sign.
 struct RoundDown {
   static constexpr bool exact = true;
-  static HWY_INLINE Floats apply(Floats a) { return hn::Floor(a); }
+  static HWY_INLINE Floats apply(Floats a) { return hn::CopySign(hn::Floor(a), a); }
 };
 
 struct RoundUp {
   static constexpr bool exact = true;
-  static HWY_INLINE Floats apply(Floats a) { return hn::Ceil(a); }
+  static HWY_INLINE Floats apply(Floats a) { return hn::CopySign(hn::Ceil(a), a); }
 };
 
 struct RoundToEven {
   static constexpr bool exact = true;
-  static HWY_INLINE Floats apply(Floats a) { return hn::Round(a); }
+  static HWY_INLINE Floats apply(Floats a) { return hn::CopySign(hn::Round(a), a); }
 };
 
 struct SquareRoot {
