@@ -10,6 +10,7 @@ set(operator_files
   fillpad
   gather
   normalize
+  other_names
   pad
   permute
   reduce

@@ -75,6 +75,22 @@ struct Relu {
   static HWY_INLINE Floats apply(Floats a) { return hn::IfThenZeroElse(hn::Le(a, hn::Zero(FloatTag())), a); }
 };
 
+// Highway's scalar roundings can give a zero the wrong sign.
+struct RoundDown {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::CopySign(hn::Floor(a), a); }
+};
+
+struct RoundUp {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::CopySign(hn::Ceil(a), a); }
+};
+
+struct RoundToEven {
+  static constexpr bool exact = true;
+  static HWY_INLINE Floats apply(Floats a) { return hn::CopySign(hn::Round(a), a); }
+};
+
 struct SquareRoot {
   static constexpr bool exact = false;
   static HWY_INLINE Floats apply(Floats a) { return hn::Sqrt(a); }
