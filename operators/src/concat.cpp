@@ -12,9 +12,24 @@ namespace {
 
 constexpr int most_concat_inputs = 1024;
 
+/// Room in which each column lies in one piece. Inputs of one column each then land in phase, and one gather
+/// interleaves them all.
+View allocate_by_columns(Tile& tile, const Shape& shape, DType dtype) {
+  const int last = shape.rank() - 1;
+  Shape turned = {shape[last]};
+  Dims back;
+  for (int axis = 0; axis < last; ++axis) {
+    turned.push_back(shape[axis]);
+    back.push_back(axis + 1);
+  }
+  back.push_back(0);
+  return tile.allocate(turned, dtype).permuted(back);
+}
+
 /// `starts` has each input's place on `axis`, and then the result's extent.
 View expand_concat(Tile& tile, int axis, const std::vector<int64_t>& starts, DType dtype) {
   const Box box = tile.box();
+  const bool interleaves = axis == box.rank() - 1 && starts.back() == std::ssize(starts) - 1;
   View result;
   for (auto start = std::ranges::upper_bound(starts, box.origin[axis]) - 1; *start < box.end(axis); ++start) {
     const int64_t from = std::max(start[0], box.origin[axis]);
@@ -23,7 +38,8 @@ View expand_concat(Tile& tile, int axis, const std::vector<int64_t>& starts, DTy
     const auto input = static_cast<int>(start - starts.begin());
     const Box source = box.with(axis, from - *start, to - *start);
     if (source.shape == box.shape) return tile.load(input, source);
-    if (!result.exists()) result = tile.allocate(box.shape, dtype);
+    if (!result.exists())
+      result = interleaves ? allocate_by_columns(tile, box.shape, dtype) : tile.allocate(box.shape, dtype);
     tile.load_into(result.slice(axis, from - box.origin[axis], to - from), input, source);
   }
   return result;

@@ -58,9 +58,10 @@ Slicing read_slicing(const Call& call) {
 }
 
 /// A transfer has no step within its box, so the tile loads all that lies between its elements, and a view picks them.
-View expand_slice(Tile& tile, const Slicing& slicing) {
+View expand_slice(Tile& tile, const Slicing& slicing, AxisSet loaded_whole) {
   View view = tile.load(0, tile.box_of(0));
   for (int axis = 0; axis < view.rank(); ++axis) {
+    if (loaded_whole[axis]) view = view.slice(axis, slicing.first[axis], 1);
     if (slicing.steps[axis] < 0) view = view.reversed(axis);
     view.strides[axis] *= std::abs(slicing.steps[axis]);
   }
@@ -68,11 +69,30 @@ View expand_slice(Tile& tile, const Slicing& slicing) {
   return view;
 }
 
+/// One index of a short inner axis, as in pairs[..., 0], is a step along the axes before it. So the tile loads what
+/// lies between its elements there too, and needs no burst for each of them.
+AxisSet stepped_over_axes(const TensorType& input, const Shape& result) {
+  constexpr int64_t shortest_burst_bytes = 32;
+  AxisSet axes;
+  int64_t bytes = size_of(input.dtype());
+  for (int axis = input.rank() - 1; axis > 0 && input.shape()[axis] == input.padded_shape()[axis]; --axis) {
+    bytes = checked_multiply(bytes, input.shape()[axis]);
+    if (bytes > shortest_burst_bytes) break;
+    axes[axis] = result[axis] == 1 && input.shape()[axis] > 1;
+  }
+  return axes;
+}
+
 Operation bind_slice(const Call& call) {
   const TensorType& input = call.input();
   const Slicing slicing = read_slicing(call);
+  const AxisSet loaded_whole = stepped_over_axes(input, slicing.shape);
   Access access{.one_box = true};
   for (int axis = 0; axis < input.rank(); ++axis) {
+    if (loaded_whole[axis]) {
+      access.push_back({});
+      continue;
+    }
     const int64_t step = slicing.steps[axis];
     // Each element is a window of one. Backwards, a tile starts at the far edge.
     access.push_back({.follows = axis,
@@ -82,7 +102,7 @@ Operation bind_slice(const Call& call) {
   }
   return {
       .result = input.result(slicing.shape),
-      .expand = [=](Tile& tile) { return expand_slice(tile, slicing); },
+      .expand = [=](Tile& tile) { return expand_slice(tile, slicing, loaded_whole); },
       .reference =
           [=](std::span<const Tensor> inputs, Tensor& result) {
             const Dims strides = dense_strides(inputs[0].shape());

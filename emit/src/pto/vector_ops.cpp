@@ -185,6 +185,7 @@ class VectorPrinter {
       return source_.call("TEXPANDS", {plane(op_.dst, moved), element(op_.a, moved)});
     if (planes_.reading == Reading::one_row)
       return source_.call("TCOLEXPAND", {plane(op_.dst, bits_dtype(dtype)), one_row(op_.a, bits_dtype(dtype))});
+    if (planes_.reading == Reading::picked) return print_pick();
     if (planes_.reading == Reading::transposed) {
       const DType bits = bits_dtype(dtype);
       return source_.call(
@@ -195,6 +196,16 @@ class VectorPrinter {
     if (width_ * size_of(dtype) % scope_.program.machine.model().block() == 0 && pitch(op_.dst) == pitch(op_.a))
       return source_.call("TMOV", {plane(op_.dst), plane(op_.a)});
     source_.call("TADDS", {plane(op_.dst, moved), plane(op_.a, moved), "0"}, "a copy");
+  }
+
+  /// A pattern's name has a digit for each of four elements, with the first on the right.
+  void print_pick() const {
+    const DType bits = bits_dtype(op_.dst.dtype);
+    const int64_t step = op_.a.strides[rows_ + 1];
+    View rows = op_.a.slice(rows_ + 1, 0, width_ * step);
+    rows.offset -= op_.a.offset % step;
+    const int pattern = (step == 2 ? 0b0101 : 0b0001) << (op_.a.offset % step);
+    source_.call(fmt::format("pick<MaskPattern::P{:04b}>", pattern), {plane(op_.dst, bits), plane(rows, bits)});
   }
 
   std::string one_row(const View& view, DType dtype) const { return ub_tile(dtype, 1, width_, 0, address(view)); }

@@ -93,6 +93,7 @@ struct MachineModel {
   Parameter line_bytes, sector_bytes, misaligned_rate, misaligned_span;
   Parameter miss_latency, latency_overlap;
   Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element, transpose_bytes_per_cycle;
+  Parameter pick_per_repeat;
   Parameter scalar_handover, scalar_per_element, scalar_per_index;
   /// By opcode, then by whether the second operand is a number.
   std::array<std::array<CostsByDType, 2>, opcode_count> instructions;

@@ -143,6 +143,7 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
   slots.push_back({"vector.gather_per_element", 0, most_cycles_each, false, &model.gather_per_element});
   slots.push_back(with_default(
       {"vector.transpose_bytes_per_cycle", least_rate, most_rate, false, &model.transpose_bytes_per_cycle}));
+  slots.push_back(with_default({"vector.pick_per_repeat", 0, most_cycles_each, false, &model.pick_per_repeat}));
   slots.push_back(with_default({"scalar.handover", 0, most_cycles, false, &model.scalar_handover}));
   slots.push_back(with_default({"scalar.per_element", 0, most_cycles_each, false, &model.scalar_per_element}));
   slots.push_back(with_default({"scalar.per_index", 0, most_cycles_each, false, &model.scalar_per_index}));

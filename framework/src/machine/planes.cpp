@@ -64,6 +64,7 @@ class PlaneFinder {
   std::optional<Planes> of_move() const {
     const View& source = op_.a;
     if (size_ > 4 || !is_plane(op_.dst)) return std::nullopt;
+    if (const std::optional<Planes> planes = of_pick()) return planes;
     if (!is_plane(source) && !repeats_along(source, columns_)) return of_transposition();
     // Bytes move in pairs.
     if (size_ == 1 && (shape_[columns_] % 2 != 0 || !is_plane(source))) return std::nullopt;
@@ -73,6 +74,20 @@ class PlaneFinder {
     if (joins && !has_pitch(source) && source.strides[rows_] == 0 && is_on_block(machine_, source, shape_[columns_]))
       return looped(Reading::one_row, true);
     return looped(Reading::rows, joins && has_pitch(source));
+  }
+
+  /// The pattern starts on a block, and the instruction writes whole blocks without gaps.
+  std::optional<Planes> of_pick() const {
+    if (!op_.a.exists() || !is_on_block(machine_, op_.dst, shape_[columns_])) return std::nullopt;
+    const int64_t step = op_.a.strides[columns_];
+    if (!has_pick_pattern(step, op_.a.dtype)) return std::nullopt;
+    View rows = op_.a;
+    rows.offset -= rows.offset % step;
+    rows.shape[columns_] *= step;
+    rows.strides[columns_] = 1;
+    if (!is_plane(rows)) return std::nullopt;
+    return looped(Reading::picked,
+                  has_pitch(rows) && (shape_[rows_] == 1 || op_.dst.strides[rows_] == shape_[columns_]));
   }
 
   std::optional<Planes> of_transposition() const {

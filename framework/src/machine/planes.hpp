@@ -15,6 +15,7 @@ enum class Reading : std::uint8_t {
   column,      ///< One element for each row.
   one_row,     ///< The same row for each row.
   transposed,  ///< With rows and columns swapped.
+  picked,      ///< Every second or fourth element of each row.
   scalar,      ///< There is no instruction: the scalar unit moves one element at a time.
 };
 
@@ -41,6 +42,11 @@ bool takes_number(const MicroOp& op);
 /// Whether the micro-op may carry along what lies between the rows of a plane, which nothing need have written.
 inline bool moves_gaps(const MachineModel& machine, const MicroOp& op) {
   return machine.target.needs_planes && (op.opcode == Opcode::COPY || op.opcode == Opcode::GATHER);
+}
+
+/// Whether one instruction takes every `step`th element of a row, by a pattern that needs no table.
+constexpr bool has_pick_pattern(int64_t step, DType dtype) {
+  return (step == 2 || step == 4) && (size_of(dtype) == 2 || size_of(dtype) == 4);
 }
 
 /// The side of the square that the transposing instruction turns.

@@ -52,6 +52,8 @@ struct VectorWork {
   /// Elements that are gathered, and blocks that are each spread from one element.
   int64_t gathered = 0;
   int64_t spread = 0;
+  /// The repeats of sources from which every second or fourth element is picked.
+  int64_t picked = 0;
   /// By source, whether it is one that is gathered.
   std::array<bool, source_fields.size()> is_gathered{};
   /// If a copy can use the transposing instruction in place of its gather: the bytes that it then turns.
@@ -61,7 +63,9 @@ struct VectorWork {
 class WorkCounter : public VectorWork {
  public:
   WorkCounter(const MachineModel& machine, const MicroOp& op)
-      : block_(machine.block()), size_(bf16_conversions(machine, op) > 0 ? size_of(DType::fp32) : widest_element(op)) {
+      : machine_(machine),
+        block_(machine.block()),
+        size_(bf16_conversions(machine, op) > 0 ? size_of(DType::fp32) : widest_element(op)) {
     lanes = std::max<int64_t>(1, static_cast<int64_t>(machine.repeat_bytes.value) / size_);
     const Form form = info(op.opcode).form;
     if (is_reduction(form)) {
@@ -117,6 +121,21 @@ class WorkCounter : public VectorWork {
     if (is_gathered[0]) gathered += volume(terms.shape);
   }
 
+  /// The repeats that picking `source` by a pattern takes. 0 if there is no pattern, or if a gather is quicker.
+  int64_t picking_repeats(const View& dst, const View& source, int axis) const {
+    const int64_t step = source.strides[axis];
+    const int size = size_of(source.dtype);
+    if (dst.shape[axis] == 1 || !has_pick_pattern(step, source.dtype) || source.offset * size % block_ >= step * size ||
+        !has_even_rows(source.slice(axis, 0, 1), axis) || dst.offset * size_of(dst.dtype) % block_ != 0 ||
+        !(dst.is_dense() || has_even_rows(dst, axis)))
+      return 0;
+    const int64_t count = volume(dst.shape);
+    const int64_t passes = count / dst.shape[axis] *
+                           ceil_div(dst.shape[axis] * step * size, static_cast<int64_t>(machine_.repeat_bytes.value));
+    const bool pays = real(passes) * machine_.pick_per_repeat.value < real(count) * machine_.gather_per_element.value;
+    return pays || machine_.target.needs_planes ? passes : 0;
+  }
+
   void add_elementwise(const MicroOp& op) {
     const View& dst = op.dst;
     const int axis = lane_axis(dst);
@@ -129,6 +148,12 @@ class WorkCounter : public VectorWork {
       if (source.strides[axis] == 0 && dst.shape[axis] > 1 && is_even) {
         spread += count / dst.shape[axis];
         continue;
+      }
+      if (const int64_t passes = picking_repeats(dst, source, axis); passes > 0) {
+        picked += passes;
+        if (info(op.opcode).form != Form::copy) continue;
+        elements += count;  // the pick is the copy
+        return;
       }
       const bool is_alike = (is_even && has_even_rows(source, axis)) || (dst.is_dense() && source.is_dense());
       is_gathered[index] =
@@ -155,6 +180,7 @@ class WorkCounter : public VectorWork {
     }
   }
 
+  const MachineModel& machine_;
   int64_t block_;
   int size_;
 };
@@ -214,6 +240,7 @@ Cost vector_cost(const MachineModel& machine, const MicroOp& op) {
   cost.add(machine.row_broadcast,
            real(ceil_div(work.spread * machine.block(), static_cast<int64_t>(machine.repeat_bytes.value))),
            Cause::strides);
+  cost.add(machine.pick_per_repeat, real(work.picked), Cause::strides);
 
   if (planes ? planes->reading == Reading::transposed : transposes(machine, work)) {
     cost.add(real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value,

@@ -49,6 +49,16 @@ TEST_F(VectorCost, AnOperandOutOfPhaseIsGathered) {
   EXPECT_EQ(add_cycles(rows.slice(1, 0, 64), rows.slice(1, 9, 64)), 20 + 2 * 16 + 1024 / 4);
 }
 
+TEST_F(VectorCost, EverySecondElementIsPickedIfThePatternStartsOnABlock) {
+  machine = machine.with("vector.pick_per_repeat", 3);
+  const View half = View::dense(0, DType::fp32, {16, 64});
+  View odd{0, DType::fp32, 1, half.shape, {256, 2}};
+  EXPECT_EQ(cost(Opcode::COPY, half, odd).cycles, 10 + 3 * 32);
+  EXPECT_EQ(add_cycles(half, odd), 20 + 2 * 16 + 3 * 32);
+  odd.offset = 3;
+  EXPECT_EQ(cost(Opcode::COPY, half, odd).cycles, 10 + 1024 / 4);
+}
+
 TEST_F(VectorCost, TransposingRunsAtTheRateOfItsInstructionOnWholeSquares) {
   const View turned = rows.slice(1, 0, 40).permuted({1, 0});
   EXPECT_EQ(cost(Opcode::COPY, View::dense(0, DType::fp32, {40, 16}), turned).cycles, 10 + 48 * 16 * 4 / 256);

@@ -1,4 +1,5 @@
-// Takes the cheapest way that is open: in phase, transposed, gathered, or element by element on the scalar unit.
+// Takes the cheapest way that is open: in phase, picked, transposed, gathered, or element by element on the scalar
+// unit.
 #include "lowering/chip/plane_mover.hpp"
 
 #include <tilelab/scalar.hpp>
@@ -161,7 +162,7 @@ void PlaneMover::copy(const View& dst, const View& source) {
                        beats_gathering(planes_of(machine_, {op.opcode, widened(op.dst, phase, 0), op.a}), op.dst);
   // Within one buffer, the start of a widened row could overwrite what the row's end has yet to read.
   if (is_even && (is_in_phase || spreads) && (phase == 0 || dst.buffer != source.buffer)) return move_in_phase(op);
-  if (is_even && transpose(op)) return;
+  if (is_even && (pick(op) || transpose(op))) return;
   const int size = size_of(op.dst.dtype);
   const bool gathers = (size == 2 || size == 4) && (is_even || op.dst.is_dense()) && volume(dst.shape) > few_elements;
   gathers ? gather(op.dst, op.a) : put(op);
@@ -186,6 +187,29 @@ void PlaneMover::move_in_phase(MicroOp op) {
   for_each_view(op, [&](View& view) { view = widened(view, phase, rest); });
   put(op);
   if (keeps_head) put(restore);
+}
+
+/// Returns false, and adds nothing, unless a pattern picks the source. Its rows are taken in whole blocks.
+bool PlaneMover::pick(const MicroOp& op) {
+  const int64_t length = op.dst.shape[op.dst.rank() - 1];
+  const int64_t rest = round_up(length, lanes_of(op.dst)) - length;
+  MicroOp whole{Opcode::COPY, widened(op.dst, 0, rest), widened(op.a, 0, rest)};
+  const auto picks = [&] {
+    const std::optional<Planes> planes = planes_of(machine_, whole);
+    return beats_gathering(planes, op.dst) && planes.value().reading == Reading::picked;
+  };
+  const bool is_direct = picks() && owns_row_ends(op.dst) && op.dst.buffer != op.a.buffer;
+  if (!is_direct) whole.dst = View::dense(op.dst.buffer, op.dst.dtype, whole.dst.shape);
+  if (!picks()) return false;
+  Allocation& source = draft_.allocations[op.a.buffer];
+  if (const int64_t bytes = (reach_of(whole.a).second + 1) * size_of(op.a.dtype); bytes > source.bytes) {
+    if (source.role != BufferRole::temporary) return false;
+    source.bytes = bytes;
+  }
+  if (!is_direct) whole.dst = allocate(whole.dst.shape, op.dst.dtype);
+  put(whole);
+  if (!is_direct) copy(op.dst, widened(whole.dst, 0, -rest));
+  return true;
 }
 
 /// Returns false, and adds nothing, unless the source is a transposed plane.

@@ -45,6 +45,7 @@ class PlaneMover {
   bool has_separate_rows(const View& view) const;
   std::optional<Bits> constant_in(const View& view) const;
   void move_in_phase(MicroOp op);
+  bool pick(const MicroOp& op);
   bool transpose(const MicroOp& op);
   void gather(const View& dst, const View& source);
   View index_table(const View& places, const View& source, int64_t first_index);
