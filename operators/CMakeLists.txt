@@ -1,5 +1,6 @@
 # One line an operator file. src/NAME.cpp defines `void register_NAME(Registry&)`, which the generated list calls.
 set(operator_files
+  arg_reduce
   broadcast_to
   cast
   composed
@@ -10,6 +11,7 @@ set(operator_files
   normalize
   pad
   permute
+  pool
   reduce
   reshape
   slice

@@ -2,6 +2,7 @@
 // programs need.
 #pragma once
 
+#include <tilelab/arg_reduce.hpp>
 #include <tilelab/attribute.hpp>
 #include <tilelab/baseline.hpp>
 #include <tilelab/calibrate.hpp>
@@ -25,6 +26,7 @@
 #include <tilelab/operators.hpp>
 #include <tilelab/pad.hpp>
 #include <tilelab/plugin.hpp>
+#include <tilelab/pool.hpp>
 #include <tilelab/program.hpp>
 #include <tilelab/program_file.hpp>
 #include <tilelab/rearrange.hpp>

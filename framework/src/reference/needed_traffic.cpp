@@ -82,7 +82,12 @@ class LoadRecorder final : public Tile {
     const TensorType& type = node_.input_types.at(input);
     double density = part_.density;
     if (!node_.operation->access.empty() && (!node_.operation->is_view || node_.operation->access[input].one_box)) {
-      for (const int64_t scale : node_.operation->access[input].scale) density /= real(std::abs(scale));
+      const Access& access = node_.operation->access[input];
+      for (int axis = 0; axis < access.rank(); ++axis) {
+        // Of each step, a window needs as much as it spans.
+        const int64_t step = std::abs(access.on(axis).scale);
+        density *= real(std::clamp<int64_t>(step + access.on(axis).overlap, 1, step)) / real(step);
+      }
     }
     if (box.within(type.shape())) needed_[node_.inputs[input]].add({box, density});
     return allocate(box.shape, type.dtype());

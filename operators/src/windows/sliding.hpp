@@ -1,0 +1,47 @@
+// The geometry of a window that slides over the trailing axes of an input.
+#pragma once
+
+#include <string_view>
+#include <tilelab/operator.hpp>
+#include <vector>
+
+namespace tilelab {
+
+/// How a window slides along one axis. The defaults describe an axis that it leaves alone.
+struct Slide {
+  /// The input's extent.
+  int64_t length = 1;
+  int64_t taps = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t before = 0;
+  int64_t after = 0;
+  /// The result's extent.
+  int64_t places = length;
+
+  /// From the first tap to the last.
+  int64_t span() const { return (taps - 1) * dilation + 1; }
+  /// The input's index under the first tap. It is negative in the pad.
+  int64_t start(int64_t place) const { return place * stride - before; }
+};
+
+struct Sliding {
+  /// One for each axis of the input.
+  std::vector<Slide> axes;
+
+  Shape result_shape() const;
+  /// How the input follows a tile of the result.
+  Access access() const;
+  /// All that the windows of `tile` lie over, in the input's coordinates. It sticks out into the pads.
+  Box reach(const Box& tile) const;
+};
+
+/// The attributes `strides`, `pads` and `dilations`. `usual_strides` says in words what the strides are by default.
+std::vector<AttributeSchema> sliding_schemas(std::string_view usual_strides);
+
+/// Reads those attributes for a window over the call's first input. An error in the window itself is keyed by
+/// `window_key`. With `ceil_mode`, a last window may run over the end if it starts before the pad there.
+Sliding read_sliding(const Call& call, const std::vector<int64_t>& window, std::string_view window_key,
+                     const std::vector<int64_t>& usual_strides, bool ceil_mode);
+
+}  // namespace tilelab
