@@ -5,6 +5,7 @@
 
 #include <map>
 #include <set>
+#include <tilelab/error.hpp>
 
 #include "isa/operands.hpp"
 #include "program/routes.hpp"
