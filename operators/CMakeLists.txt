@@ -1,15 +1,18 @@
 # One line an operator file. src/NAME.cpp defines `void register_NAME(Registry&)`, which the generated list calls.
 set(operator_files
   arg_reduce
+  attention
   broadcast_to
   cast
   composed
   concat
+  conv
   cumsum
   curves
   elementwise
   fillpad
   gather
+  matmul
   normalize
   other_names
   pad
@@ -28,7 +31,8 @@ list(TRANSFORM operator_files REPLACE ".+" "void register_\\0(Registry& registry
 list(TRANSFORM operator_files REPLACE ".+" "register_\\0(registry)" OUTPUT_VARIABLE calls)
 configure_file(src/builtin_operators.cpp.in builtin_operators.cpp @ONLY)
 
+find_package(Eigen3 REQUIRED NO_MODULE)
 file(GLOB parts CONFIGURE_DEPENDS src/*/*.cpp)
 tilelab_library(operators ${sources} ${CMAKE_CURRENT_BINARY_DIR}/builtin_operators.cpp
   ${parts})
-target_link_libraries(tilelab_operators PUBLIC tilelab::framework)
+target_link_libraries(tilelab_operators PUBLIC tilelab::framework PRIVATE Eigen3::Eigen)

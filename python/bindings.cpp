@@ -140,8 +140,8 @@ Value call_by_name(const std::string& name, const nb::list& operands, const nb::
 Overrides overrides_of(Lengths tile, std::optional<int> cores, std::optional<int> buffers, std::optional<bool> fuse,
                        const std::optional<std::string>& machine, const std::optional<std::string>& cache,
                        Bindings symbols, const std::optional<std::string>& only_case,
-                       const std::optional<std::string>& target) {
-  Overrides overrides{.schedule = {std::move(tile), cores, buffers, fuse}, .symbols = std::move(symbols)};
+                       const std::optional<std::string>& target, std::optional<int> l1_depth) {
+  Overrides overrides{.schedule = {std::move(tile), cores, buffers, fuse, l1_depth}, .symbols = std::move(symbols)};
   if (only_case) overrides.cases = {*only_case};
   if (machine) overrides.machine = Machine::find(*machine);
   if (target) overrides.target = Machine().for_target(*target).target();
@@ -215,7 +215,7 @@ void bind_runs(nb::module_& module) {
   nb::class_<Overrides>(module, "Overrides");  // NOLINT(bugprone-unused-raii): making it registers the class
   module.def("overrides", &overrides_of, "tile"_a = Lengths(), "cores"_a = nb::none(), "buffers"_a = nb::none(),
              "fuse"_a = nb::none(), "machine"_a = nb::none(), "cache"_a = nb::none(), "symbols"_a = Bindings(),
-             "case"_a = nb::none(), "target"_a = nb::none());
+             "case"_a = nb::none(), "target"_a = nb::none(), "l1_depth"_a = nb::none());
   const nb::arg plain;
   module.def("run", &run_or_tune, plain, plain, plain, plain, plain, plain, plain, nb::arg().none(), plain, plain,
              plain);

@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 tilelab_library(simulator ${sources})
 # Highway includes these files again, by their names, for each instruction set. They take no precompiled header either:
 # at -O0, GCC 12 leaves __OPTIMIZE__ defined after a precompiled fmt, and intrinsics that need an immediate then fail.
-set(simd_sources src/execution/vector/simd_folds.cpp src/execution/vector/simd_maps.cpp)
+set(simd_sources src/execution/cube/simd_product.cpp src/execution/vector/simd_folds.cpp src/execution/vector/simd_maps.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(tilelab_simulator
   PUBLIC tilelab::framework

@@ -92,11 +92,14 @@ void set_flag(CLI::App& app, Options& options) {
 }
 
 void schedule_flags(CLI::App& app, Schedule& schedule) {
-  single(app, "--tile", "SIZES", "The tile's last axes, as 64,128 or 64x128", into(schedule.tile, parse_tile));
+  single(app, "--tile", "SIZES", "The tile's last axes, as 64,128 or 64x128; m,n,k of a product",
+         into(schedule.tile, parse_tile));
   single(app, "--cores", "N", "Use at most this many simulated cores",
          into(schedule.cores, parse_count, 1, internal::max_cores));
   single(app, "--buffers", "N", "1 is serial, 2 is double buffering; up to 4",
          into(schedule.buffers, parse_count, 1, max_buffers));
+  single(app, "--l1-depth", "N", "How many steps of a product's k one load into L1 holds",
+         into(schedule.l1_depth, parse_count, 1, max_l1_depth));
   toggle(app, "--no-fuse", "Give each op its own kernel", schedule.fuse, false);
 }
 

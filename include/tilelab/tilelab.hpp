@@ -9,6 +9,7 @@
 #include <tilelab/case_report.hpp>
 #include <tilelab/catalog.hpp>
 #include <tilelab/check_operator.hpp>
+#include <tilelab/cube.hpp>
 #include <tilelab/dims.hpp>
 #include <tilelab/dtype.hpp>
 #include <tilelab/elementwise.hpp>
@@ -28,6 +29,7 @@
 #include <tilelab/pad.hpp>
 #include <tilelab/plugin.hpp>
 #include <tilelab/pool.hpp>
+#include <tilelab/products.hpp>
 #include <tilelab/program.hpp>
 #include <tilelab/program_file.hpp>
 #include <tilelab/rearrange.hpp>

@@ -14,6 +14,14 @@ inline Dims picked(const Dims& dims, const Dims& axes) {
   return result;
 }
 
+/// The view itself, or a new one that it is cast to.
+inline View in_dtype(Tile& tile, const View& view, DType dtype) {
+  if (view.dtype == dtype) return view;
+  const View converted = tile.allocate(view.shape, dtype);
+  tile.convert(converted, view);
+  return converted;
+}
+
 inline AttributeSchema pad_value_schema() {
   return {.name = "pad_value",
           .type = AttributeType::number,

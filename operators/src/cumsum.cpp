@@ -31,13 +31,6 @@ View running_sums(Tile& tile, const View& terms, int axis) {
   return sums;
 }
 
-View in_dtype(Tile& tile, const View& sums, DType dtype) {
-  if (sums.dtype == dtype) return sums;
-  const View result = tile.allocate(sums.shape, dtype);
-  tile.convert(result, sums);
-  return result;
-}
-
 Reduction carrying(int axis, DType dtype) {
   const auto combine = [=](Tile& tile, const Views& carried, const View& terms) {
     const View sums = running_sums(tile, terms, axis);

@@ -8,7 +8,6 @@
 
 #include "accuracy.hpp"
 #include "common.hpp"
-#include "pad/constant_fill.hpp"
 #include "plain_loops.hpp"
 #include "windows/sliding.hpp"
 
@@ -32,25 +31,6 @@ struct Pool {
     return counts_pads ? Cuts::Range{-slide.before, slide.length + slide.after} : Cuts::Range{0, slide.length};
   }
 };
-
-View in_dtype(Tile& tile, const View& view, DType dtype) {
-  if (view.dtype == dtype) return view;
-  const View converted = tile.allocate(view.shape, dtype);
-  tile.convert(converted, view);
-  return converted;
-}
-
-/// All that the tile's windows lie over. The pads hold what changes no result.
-View load_under_windows(Tile& tile, const Pool& pool) {
-  const Box reach = pool.sliding.reach(tile.box());
-  const Box source = tile.box_of(0);
-  const View loaded = source.empty() ? View() : tile.load(0, source);
-  if (source.shape == reach.shape) return loaded;
-  const View padded = tile.allocate(reach.shape, pool.dtype);
-  const Bits neutral = (pool.averages ? Scalar(0) : Scalar::min()).bits(pool.dtype);
-  ConstantFill{source, pool.dtype, neutral, Opcode::PAD}.emit(tile, padded, reach, loaded);
-  return padded;
-}
 
 /// Combines the halves of a long window until one tap is left. `first` is the first tap at each place.
 View fold_taps(Tile& tile, Opcode opcode, const View& first, int64_t taps, int64_t tap_stride) {
@@ -126,7 +106,8 @@ void divide_by_counts(Tile& tile, const Pool& pool, const View& sums) {
 
 /// The last axis comes last: its taps are out of phase, and by then the fewest rows are left.
 View expand_pool(Tile& tile, const Pool& pool) {
-  View pooled = in_dtype(tile, load_under_windows(tile, pool), pool.working_dtype());
+  const Bits neutral = (pool.averages ? Scalar(0) : Scalar::min()).bits(pool.dtype);
+  View pooled = in_dtype(tile, pool.sliding.load(tile, pool.dtype, neutral), pool.working_dtype());
   bool has_summed = false;
   for (int axis = 0; axis < pooled.rank(); ++axis) {
     pooled = pool_axis(tile, pool.opcode(), pooled, axis, pool.sliding.axes[axis]);
@@ -228,8 +209,8 @@ std::optional<Dims> wholly_pooled_axes(const Sliding& sliding) {
 Operation bind_pool(const Call& call, bool averages) {
   averages ? require_float(call, "avg_pool") : require_arithmetic(call, "max_pool");
   const std::vector<int64_t> window = call.integers("window");
-  const Pool pool{read_sliding(call, window, "window", window, call.boolean("ceil_mode")), call.input().dtype(),
-                  averages, call.boolean("count_pads")};
+  const Pool pool{read_sliding(call, call.input().shape(), window, "window", window, call.boolean("ceil_mode")),
+                  call.input().dtype(), averages, call.boolean("count_pads")};
   Operation operation{.result = call.input().result(pool.sliding.result_shape())};
   if (const std::optional<Dims> axes = wholly_pooled_axes(pool.sliding)) {
     operation.decomposition = [=, options = ReduceOptions{*axes, true}](std::span<const Value> inputs) {

@@ -73,10 +73,12 @@ class Value:
         tile: Sequence[int] | None = None,
         cores: int | None = None,
         buffers: int | None = None,
+        l1_depth: int | None = None,
         fuse: bool | None = None,
     ) -> Value:
         """Gives the op a schedule of its own, and returns this same value."""
-        self._handle.scheduled(_core.overrides(**plain(dict(tile=tile, cores=cores, buffers=buffers, fuse=fuse))))
+        schedule = dict(tile=tile, cores=cores, buffers=buffers, l1_depth=l1_depth, fuse=fuse)
+        self._handle.scheduled(_core.overrides(**plain(schedule)))
         return self
 
     def __repr__(self) -> str:

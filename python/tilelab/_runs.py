@@ -24,6 +24,7 @@ class Settings(TypedDict, total=False):
     tile: Sequence[int] | None
     cores: int | None
     buffers: int | None
+    l1_depth: int | None
     fuse: bool | None
     machine: FilePath | None
     target: str | None
@@ -41,7 +42,7 @@ def overrides_of(settings: Settings) -> _core.Overrides:
     except TypeError:
         raise Error(
             f"{given} has a value of the wrong type. `tile` is a list of integers, `symbols` a dict of them, "
-            "`cores` and `buffers` are integers, `fuse` is a bool, and the rest is text."
+            "`cores`, `buffers` and `l1_depth` are integers, `fuse` is a bool, and the rest is text."
         ) from None
 
 

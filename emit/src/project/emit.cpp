@@ -33,6 +33,20 @@ void require_emittable(const Program& program) {
   for (const Kernel& kernel : program.kernels) {
     if (!kernel.loops || !kernel.loops->space)
       throw Error("", "a saved or hand-written kernel can't be emitted. Emit its experiment.");
+    if (kernel.unit() == Unit::mixed) {
+      throw Error(
+          "", fmt::format("the attention {} can't be emitted, as its cube and vector cores signal each other. Write "
+                          "it as matmul, softmax and matmul, or only time it.",
+                          quote(kernel.ops.back())));
+    }
+    for (const UbBuffer& buffer : kernel.ub) {
+      const MemoryRow* memory = buffer.memory.empty() ? nullptr : usual.model().find_memory(buffer.memory);
+      if (memory == nullptr || real(buffer.offset + buffer.bytes) <= memory->bytes.value) continue;
+      throw Error("machine",
+                  fmt::format("the kernel of {} takes more {} than PTO's chips have. Use a built-in machine, or a "
+                              "smaller tile.",
+                              quote(kernel.ops.back()), memory->name));
+    }
     if (kernel.ub_bytes() > usual.model().usable_ub() && kernel.ub_bytes() <= program.machine.model().usable_ub()) {
       throw Error("machine", fmt::format("the kernel of {} takes {} bytes of UB, but PTO's chips leave {}. Use a "
                                          "built-in machine, or a smaller tile.",

@@ -52,7 +52,7 @@ std::map<int, NamedStorage> storages_of(const Program& program) {
 /// Whether the vendor's functions, or another order of adding, may change a float's last bits.
 bool has_inexact_arithmetic(const Report& report) {
   using enum Opcode;
-  return std::ranges::any_of(std::array{EXP, LOG, ROW_SUM},
+  return std::ranges::any_of(std::array{EXP, LOG, ROW_SUM, MMAD},
                              [&](Opcode opcode) { return report.micro_ops.contains(opcode); });
 }
 
@@ -76,7 +76,9 @@ class ProjectWriter {
   Project write() const {
     Project project{storages_, {}};
     for (const auto& [name, text] : project_assets()) project.files.emplace(name.substr(0, name.rfind('.')), text);
-    project.files["kernels.cpp"] = header() + project.files["kernels.cpp"] + kernels();
+    const std::string cube_tiles = project.files.extract("cube.cpp").mapped();
+    project.files["kernels.cpp"] = header() + project.files["kernels.cpp"] +
+                                   (report_.micro_ops.contains(Opcode::MMAD) ? cube_tiles : "") + kernels();
     project.files["launch.cpp"] += launches();
     project.files["tensors.hpp"] += tensor_table();
     project.files[std::string(manifest_file)] = manifest();
@@ -113,7 +115,7 @@ class ProjectWriter {
                                 owner == arguments_[index].back() ? "" : ",", to_string(program_.tensors[owner].type)));
       }
       source.open(")");
-      source.directive("#if defined(__DAV_VEC__)");
+      source.directive(kernel.unit() == Unit::cube ? "#if defined(__DAV_CUBE__)" : "#if defined(__DAV_VEC__)");
       print_kernel_body(source, program_, kernel, parameters_);
       source.directive("#endif");
       source.close();
@@ -172,7 +174,7 @@ class ProjectWriter {
       Json arguments = Json::array();
       for (const int owner : arguments_[index]) arguments.push_back(storages_.at(owner).name);
       kernels.push_back({{"symbol", symbol(index)},
-                         {"unit", "vector"},
+                         {"unit", to_string(kernel.unit())},
                          {"blocks", kernel.cores},
                          {"args", std::move(arguments)},
                          {"cycles", report_.kernels[index].cycles}});

@@ -20,7 +20,9 @@ struct Scope {
 
   /// The variable of such an entry.
   static std::string index_name(int entry);
-  /// The address in the UB of a view's first element, in the present slot.
+  /// Adds `factor` times how far a box has moved on one of its axes.
+  void add_movement(Sum& sum, const AxisOffset& offset, int64_t factor) const;
+  /// The address in its memory of a view's first element, in the present slot.
   Sum address_of(const View& view) const;
 };
 
@@ -31,5 +33,7 @@ std::string ub_tile(DType dtype, int64_t rows, int64_t width, int64_t pitch, con
 
 void print_transfer(const Scope& scope, const MicroOp& op, const OffsetMap& offset_map);
 void print_vector_op(const Scope& scope, const MicroOp& op);
+/// Any micro-op of a cube core. Throws `Error` for one that passes a limit of PTO's.
+void print_cube_op(const Scope& scope, const MicroOp& op, const OffsetMap& offset_map);
 
 }  // namespace tilelab::internal

@@ -48,11 +48,13 @@ class KernelPrinter {
         source_(scope.source),
         kernel_(scope.kernel),
         loops_(*kernel_.loops),
+        is_cube_(kernel_.unit() == Unit::cube),
         flags_(kernel_, scope.program.machine) {}
 
   void print() {
     print_buffers();
     print_share_of_core();
+    if (is_cube_) source_.line("bool begins = true;  // the next MMAD starts new sums");
     flags_.print_start(source_);
     const LoopNode& root = loops_.tree->root;
     print_statements(root, false, [&] { print_outside_tiles(); });
@@ -68,7 +70,8 @@ class KernelPrinter {
   void print_buffers() {
     std::vector<Placement> placements = loops_.placements;
     std::ranges::sort(placements, {}, &Placement::first);
-    source_.line("// Where the buffers lie in the UB");
+    source_.line(is_cube_ ? "// Where the buffers lie, each in the memory that it is named after"
+                          : "// Where the buffers lie in the UB");
     for (const Placement& placement : placements) {
       std::vector<int64_t> offsets(placement.slot_stride > 0 ? kernel_.buffers : 1);
       for (int slot = 0; slot < std::ssize(offsets); ++slot) offsets[slot] = kernel_.ub[placement.in_slot(slot)].offset;
@@ -180,6 +183,10 @@ class KernelPrinter {
       std::for_each(flags[index].begin(), waits, [&](const std::string& call) { source_.line(call); });
       if (stage != stage_of(op)) source_.line("// " + (stage = stage_of(op)));
       std::for_each(waits, flags[index].end(), [&](const std::string& call) { source_.line(call); });
+      if (is_cube_) {
+        print_cube_op(scope_, op, body.offset_maps[index]);
+        continue;
+      }
       if (is_indexed(op)) source_.line("scalar_unit_waits_for<PIPE_MTE2>();");
       if (is_indexed(op) && computed_.contains(op.b.buffer)) source_.line("scalar_unit_waits_for<PIPE_V>();");
       if (!is_transfer(op.opcode)) computed_.insert(op.dst.buffer);
@@ -198,6 +205,7 @@ class KernelPrinter {
   SourceText& source_;
   const Kernel& kernel_;
   const KernelLoops& loops_;
+  bool is_cube_;
   Flags flags_;
   /// The buffers that the vector pipe has written in the bodies so far.
   std::set<int> computed_;

@@ -9,6 +9,13 @@ namespace tilelab::internal {
 
 std::string Scope::index_name(int entry) { return entry == part_entry ? "part" : fmt::format("i{}", entry); }
 
+void Scope::add_movement(Sum& sum, const AxisOffset& offset, int64_t factor) const {
+  const auto [entry, scale, divisor] = offset;
+  if (!indices[entry]) return;
+  const std::string index = index_name(entry);
+  divisor == 1 ? sum.add(factor * scale, index) : sum.add(factor, fmt::format("({} * {} / {})", scale, index, divisor));
+}
+
 Sum Scope::address_of(const View& view) const {
   const Placement& placement = kernel.loops->placements[view.buffer];
   const bool has_slots = placement.slot_stride > 0 && kernel.buffers > 1;

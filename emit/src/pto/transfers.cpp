@@ -59,11 +59,7 @@ class TransferPrinter {
   /// Adds `factor` times how far the box has moved on that axis.
   void add_movement(Sum& sum, int axis, int64_t factor) const {
     if (!shifts_[axis].empty()) sum.add(factor, shifts_[axis]);
-    const auto [entry, scale, divisor] = offset_map_[axis];
-    if (!scope_.indices[entry]) return;
-    const std::string index = Scope::index_name(entry);
-    divisor == 1 ? sum.add(factor * scale, index)
-                 : sum.add(factor, fmt::format("({} * {} / {})", scale, index, divisor));
+    scope_.add_movement(sum, offset_map_[axis], factor);
   }
 
   std::string open_loop(int64_t count, int64_t local_stride) {

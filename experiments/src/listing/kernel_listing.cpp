@@ -13,7 +13,7 @@ void list_every_run(const Kernel& kernel, const Program& program, const Waits& w
   int last_core = -1;
   ReadWith reader([&](const TileRun& run) {
     TileCode body = *run.code;
-    for (int64_t tile = 0; tile < run.count; ++tile) {
+    for (int64_t tile = 0; tile < run.count && run.end_op > 0; ++tile) {
       ListedBody listed{.core = run.core, .origin = loops.instruction(run, tile, 0).tile};
       for (const Placement& buffer : loops.placements)
         listed.buffers.push_back(kernel.ub[buffer.in_slot(static_cast<int>((run.slot + tile) % loops.slots))].name);

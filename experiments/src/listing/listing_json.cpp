@@ -58,7 +58,8 @@ Json body_json(const ListedBody& body) {
 void write_kernel_json(const Kernel& kernel, Json head, const Program& program, bool all, const Sink& sink) {
   head["ub"] = Json::array();
   for (const auto& [name, offset, bytes, memory] : kernel.ub)
-    head["ub"].push_back({{"name", name}, {"offset", offset}, {"bytes", bytes}});
+    head["ub"].push_back(
+        {{"name", name}, {"offset", offset}, {"bytes", bytes}, {"memory", memory.empty() ? "UB" : memory}});
   sink(open_list(head, "listing"));
   // The statements of the kernel, and of each loop that has not ended.
   std::vector<Json::array_t> open(1);

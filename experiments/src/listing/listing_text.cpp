@@ -25,7 +25,9 @@ std::string expression(const Node& node, const std::vector<Node>& nodes) {
 }
 
 std::string ub_map(const Kernel& kernel) {
-  Table table({{"UB buffer"}, {"offset", Table::Align::right}, {"bytes", Table::Align::right}});
+  Table table({{kernel.unit() == Unit::vector ? "UB buffer" : "buffer"},
+               {"offset", Table::Align::right},
+               {"bytes", Table::Align::right}});
   for (const UbBuffer& buffer : kernel.ub) table.add({buffer.name, grouped(buffer.offset), grouped(buffer.bytes)});
   return table.text("  ");
 }

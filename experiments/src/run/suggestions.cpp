@@ -16,6 +16,7 @@ std::vector<std::string> Suggestion::flags() const {
   if (!schedule.tile.empty()) words = {"--tile", fmt::format("{}", fmt::join(schedule.tile, ","))};
   if (schedule.cores) words.insert(words.end(), {"--cores", std::to_string(*schedule.cores)});
   if (schedule.buffers) words.insert(words.end(), {"--buffers", std::to_string(*schedule.buffers)});
+  if (schedule.l1_depth) words.insert(words.end(), {"--l1-depth", std::to_string(*schedule.l1_depth)});
   return words;
 }
 
@@ -45,6 +46,7 @@ std::vector<Schedule> changes_to(const Experiment& experiment, const Report& rep
   if (own.tiles <= most_tiles && own.buffers == 1) changes.push_back({.buffers = 2});
   if (own.tiles <= most_tiles && own.cores != chosen.cores) changes.push_back({.cores = chosen.cores});
   changes.push_back({{chosen.tile.begin(), chosen.tile.end()}, chosen.cores, chosen.buffers});
+  if (chosen.l1_depth > 0) changes.back().l1_depth = chosen.l1_depth;
   return changes;
 }
 

@@ -38,13 +38,14 @@ void apply_overrides(Experiment& experiment, const Overrides& overrides) {
 }  // namespace
 
 Schedule read_schedule(const Field& field, bool may_have_parts) {
-  std::vector<std::string> keys = {"tile", "cores", "buffers", "fuse"};
+  std::vector<std::string> keys = {"tile", "cores", "buffers", "fuse", "l1_depth"};
   if (may_have_parts) keys.emplace_back("parts");
   field.allow_only(keys);
   Schedule schedule;
   if (const auto tile = field.find("tile")) schedule.tile = tile->integers();
   if (const auto cores = field.find("cores")) schedule.cores = cores->small_integer(1, max_cores);
   if (const auto buffers = field.find("buffers")) schedule.buffers = buffers->small_integer(1, max_buffers);
+  if (const auto depth = field.find("l1_depth")) schedule.l1_depth = depth->small_integer(1, max_l1_depth);
   if (const auto fuse = field.find("fuse")) schedule.fuse = fuse->boolean();
   return schedule;
 }

@@ -84,6 +84,7 @@ Json schedule_json(const Schedule& schedule) {
   if (!schedule.tile.empty()) json["tile"] = schedule.tile;
   if (schedule.cores) json["cores"] = *schedule.cores;
   if (schedule.buffers) json["buffers"] = *schedule.buffers;
+  if (schedule.l1_depth) json["l1_depth"] = *schedule.l1_depth;
   if (schedule.fuse) json["fuse"] = *schedule.fuse;
   return json;
 }

@@ -48,6 +48,7 @@ constexpr std::string_view fixed_schema = R"({
       "tile": {"$ref": "#/definitions/sizes"},
       "cores": {"type": "integer", "minimum": 1},
       "buffers": {"type": "integer", "minimum": 1, "maximum": 4},
+      "l1_depth": {"type": "integer", "minimum": 1, "maximum": 4096},
       "fuse": {"type": "boolean"},
       "parts": {"type": "object", "additionalProperties": {"$ref": "#/definitions/schedule"},
         "description": "On an op that is made of others: the schedules of its parts."}}},

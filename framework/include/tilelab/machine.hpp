@@ -38,7 +38,9 @@ class Machine {
 
   const std::string& name() const;
   const std::string& description() const;
+  /// Its vector cores.
   int cores() const;
+  int cube_cores() const;
   double clock_mhz() const;
   std::int64_t ub_bytes() const;
   std::vector<Pipe> pipes() const;

@@ -1,6 +1,7 @@
 // The instruction set: opcodes, views of the unified buffer (UB), and micro-ops.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -52,6 +53,8 @@ enum class Opcode : std::uint8_t {
   FLOOR,
   CEIL,
   ROUND,
+  MMAD,
+  IMG2COL,
 };
 
 /// Which fields of a `MicroOp` an opcode uses.
@@ -70,12 +73,14 @@ enum class Form : std::uint8_t {
   select,         ///< `dst` = `a` where `c`, which is `boolean`, holds, and `b` elsewhere
   iota,           ///< `dst`, which is `int32`, = `number`, `number` + 1 and so on in row-major order
   gather,         ///< `dst` = the elements of the dense `a` at the `int32` places `b`, which count in row-major order
+  product,        ///< the matrix `dst` += the matrix `a` times the matrix `b`
+  patches,        ///< each row of the matrix `dst` = what one place of a window covers of the image `a`
 };
 
 struct OpcodeInfo {
   Opcode opcode;
   std::string_view name;
-  /// Where it runs if its operands lie in the UB.
+  /// Where it runs if its operands lie in the UB, or for the cube's opcodes in their own memories.
   Pipe pipe;
   Form form;
   bool floats_only;
@@ -123,6 +128,32 @@ struct View {
   friend bool operator==(const View&, const View&) = default;
 };
 
+/// The elements that count in a micro-op on matrices. A matrix is a view of two axes, or of four if it lies in
+/// fractals: then the first two axes number its rows, and the last two its columns. The rest of the fractals is
+/// padding.
+struct MatrixSize {
+  int rows = 0;
+  int columns = 0;
+  /// Of an `MMAD`: the columns of `a` and the rows of `b`.
+  int depth = 0;
+
+  bool exists() const { return rows != 0; }
+};
+
+/// How a window slides over an image [C1, H, W, C0]. Each pair is for H and W. A patch has its elements in the order of
+/// C1, the window's rows, its columns, and C0.
+struct Patches {
+  using Pair = std::array<int, 2>;
+  Pair window{};
+  Pair strides{};
+  Pair dilations{};
+  /// The zeros around the image.
+  Pair before{};
+  Pair after{};
+  /// The element of each patch that lands in the matrix's first column.
+  int first_column = 0;
+};
+
 struct MicroOp {
   Opcode opcode = Opcode::COPY;
   View dst{};
@@ -144,6 +175,15 @@ struct MicroOp {
   int axis = 0;
   /// Such a store adds to what global memory holds.
   bool adds = false;
+  /// With this, a transfer or a `COPY` moves a matrix from one layout to another, and sets the padding to zero or
+  /// copies it. The rows of a box are all its axes but the last.
+  MatrixSize matrix{};
+  Patches patches{};
+  /// A store from L0C may round fp32 to this dtype, and may apply ReLU.
+  std::optional<DType> narrows{};
+  bool relu = false;
+  /// An `MMAD` of fp32 first rounds its operands to 11 bits.
+  bool hf32 = false;
 };
 
 /// The dtype of `op.number`.

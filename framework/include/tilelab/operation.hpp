@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tilelab/cube.hpp>
 #include <tilelab/index_map.hpp>
 #include <tilelab/tensor.hpp>
 #include <tilelab/tile.hpp>
@@ -124,6 +125,10 @@ struct Operation {
   /// The result starts as the first input, and a reduction that `stores` changes a part of it. The framework gives it
   /// that input's own storage where it may, and otherwise a copy.
   bool in_place = false;
+  /// With a `reduction`, which then covers the product's space.
+  std::optional<Product> product{};
+  /// The multiplications that a matrix product or a convolution needs.
+  int64_t macs = 0;
 };
 
 }  // namespace tilelab

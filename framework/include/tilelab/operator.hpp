@@ -19,6 +19,7 @@ class Call {
   Call(const Operator& op, std::vector<TensorType> inputs, std::optional<Scalar> number_operand, Attributes attributes,
        std::optional<int> number_at = {});
 
+  const Operator& op() const { return *operator_; }
   /// The tensor inputs.
   const std::vector<TensorType>& inputs() const { return inputs_; }
   const TensorType& input(int index = 0) const { return inputs_.at(index); }
@@ -61,6 +62,19 @@ class Call {
   int number_at_;
 };
 
+/// How an op and one of its readers do less work together, with the same result. Each gets these further attributes.
+struct Fold {
+  enum class Keeps : std::uint8_t {
+    reader,    ///< It reads the producer's one input in its place.
+    producer,  ///< It gives what the reader gave.
+    both,      ///< The tensor between them changes its form.
+  };
+
+  Keeps keeps = Keeps::both;
+  Attributes producer{};
+  Attributes reader{};
+};
+
 struct Operator {
   /// In lower case, as experiment files spell it.
   std::string name{};
@@ -75,6 +89,8 @@ struct Operator {
   int most_inputs = 0;
   /// With `takes_number`, the places before the last at which the one number may stand instead.
   std::vector<int> number_places{};
+  /// Unless fusion is off, it is asked about each pair of calls of which one is this operator's.
+  std::function<std::optional<Fold>(const Call& producer, const Call& reader, int input)> fold{};
 
   bool takes_number_at(int place) const;
 

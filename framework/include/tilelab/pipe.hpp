@@ -8,7 +8,14 @@
 
 namespace tilelab {
 
-inline constexpr std::size_t max_pipes = 8;
+inline constexpr std::size_t max_pipes = 12;
+
+/// The cores that a kernel runs on. A `mixed` kernel's core is a cube core together with its two vector cores.
+enum class Unit : std::uint8_t { vector, cube, mixed };
+
+constexpr std::string_view to_string(Unit unit) {
+  return std::array{"vector", "cube", "mixed"}[static_cast<std::size_t>(unit)];
+}
 
 /// What a pipe does: move data from or to global memory, or between two of the core's memories, or compute.
 enum class Flow : std::uint8_t { load, store, move, compute };
@@ -18,6 +25,8 @@ class Pipe {
   static constexpr std::size_t longest_name = 13;
   /// The pipes of a vector core, which every machine has first.
   static const Pipe MTE2, V, MTE3;
+  /// Those of a cube core, which follow. Its own MTE2 loads into L1.
+  static const Pipe MTE2_L1, MTE1, M, FIX;
 
   constexpr Pipe() = default;
   constexpr Pipe(std::size_t index, std::string_view name, Flow flow)
@@ -42,5 +51,9 @@ class Pipe {
 inline constexpr Pipe Pipe::MTE2{0, "MTE2", Flow::load};
 inline constexpr Pipe Pipe::V{1, "V", Flow::compute};
 inline constexpr Pipe Pipe::MTE3{2, "MTE3", Flow::store};
+inline constexpr Pipe Pipe::MTE2_L1{3, "MTE2", Flow::load};
+inline constexpr Pipe Pipe::MTE1{4, "MTE1", Flow::move};
+inline constexpr Pipe Pipe::M{5, "M", Flow::compute};
+inline constexpr Pipe Pipe::FIX{6, "FIX", Flow::store};
 
 }  // namespace tilelab

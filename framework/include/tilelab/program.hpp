@@ -80,12 +80,18 @@ struct Kernel {
   int64_t line = 0;
   /// If a later kernel reads its result: which tensor that is, and what kept it from staying in the UB.
   std::string why_separate{};
+  /// Of a product, whose `tile` is [m, n, k]: how many steps of k one load into L1 holds. Otherwise 0.
+  int l1_depth = 0;
+  /// A sentence on the neighbouring ops that were folded into a product, and what that saved.
+  std::string folded{};
 
   /// Makes this a hand-written kernel. Throws `Error` for a malformed micro-op.
   void set_instructions(const std::vector<Instruction>& instructions);
   /// Visits the micro-ops, each core's in order, until `visit` returns false.
   void for_each_instruction(const std::function<bool(const Instruction&)>& visit) const;
-  /// The end of the last buffer in the UB.
+  /// It follows from the memories that its buffers lie in.
+  Unit unit() const;
+  /// The end of the last buffer in the UB. A mixed kernel has half of that on each of its two vector cores.
   int64_t ub_bytes() const;
 };
 

@@ -74,7 +74,12 @@ void check_definition(const Operation& operation, const Call& call, const std::s
   };
   require((!operation.in_place || is_whole(0)) && (!operation.indices || is_whole(operation.indices->input)),
           "indices, and what is changed in place, are inputs whose `Access` isn't `one_box`");
-  if (reduction && !stores) {
+  if (const std::optional<Product>& product = operation.product) {
+    require(reduction && product->tile && product->begin && product->step && product->finish &&
+                product->extents.rank() == 3 && operation.access.size() == call.inputs().size() &&
+                has_reduced_shape(operation.result.shape(), product->space.shape(), reduction->axes),
+            "a `product` needs all its fields, `access`, and a `reduction` from its space to the result");
+  } else if (reduction && !stores) {
     require(reduction->begin && reduction->combine && reduction->finish, "it needs `begin`, `combine` and `finish`");
     require(!reduction->lanewise || reduction->merge, "a `lanewise` reduction needs `merge`");
     require(!reduction->lanewise || operation.indexed_axes.none(), "a `lanewise` reduction has no `indexed_axes`");
@@ -83,7 +88,9 @@ void check_definition(const Operation& operation, const Call& call, const std::s
     require(has_reduced_shape(operation.result.shape(), call.input().shape(), reduction->axes),
             "its result must have the input's shape, with the reduced axes left out or 1 long");
   }
-  const int rank = reduction ? call.input(reduction->input).rank() : operation.result.rank();
+  const int rank = operation.product ? operation.product->space.rank()
+                   : reduction       ? call.input(reduction->input).rank()
+                                     : operation.result.rank();
   require((operation.indexed_axes >> rank).none(), "`indexed_axes` are axes of the tile");
   require(operation.cuts.empty() || std::ssize(operation.cuts) == rank, "`cuts` needs one entry an axis");
   require(!operation.cuts_within || std::ssize(operation.cuts) == rank, "`cuts_within` needs `cuts`");
@@ -115,12 +122,16 @@ std::set<std::string> Node::symbols() const {
   return found;
 }
 
+Call Node::call(const Bindings& bindings) const {
+  return {*op, input_types, number, bind_attributes(attributes, bindings), number_at};
+}
+
 void Node::bind(const Bindings& bindings) {
   type = under_key(place(), [&] {
     if (!op) return bind_input(*this, bindings);
-    const Call call(*op, input_types, number, bind_attributes(attributes, bindings), number_at);
-    operation = std::make_shared<const Operation>(in_operator([&] { return op->bind(call); }));
-    check_definition(*operation, call, op->name);
+    const Call bound = call(bindings);
+    operation = std::make_shared<const Operation>(in_operator([&] { return op->bind(bound); }));
+    check_definition(*operation, bound, op->name);
     return operation->result;
   });
   is_bound = true;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "graph/folding.hpp"
 #include "graph/in_place.hpp"
 #include "support/locate.hpp"
 #include "support/text.hpp"
@@ -15,6 +16,7 @@ constexpr int deepest_decomposition = 8;
 /// Once parts have schedules of their own, the op's is for its last part alone.
 void schedule_parts(const Node& op, std::span<Node> parts) {
   std::vector<std::string> names;
+  parts.back().schedule = op.schedule;
   for (Node& part : parts.first(parts.size() - 1)) {
     part.schedule = {.fuse = op.schedule.fuse};
     names.push_back(part.name.substr(op.name.size() + 1));
@@ -37,6 +39,17 @@ void stand_for(const Node& op, Node& part) {
   part.name = op.name;
 }
 
+/// If one of the parts is a product, the op's schedule is for that alone.
+void share_out(const Node& op, std::span<Node> parts) {
+  const auto product =
+      std::ranges::find_if(parts, [](const Node& part) { return part.operation->product.has_value(); });
+  (product != parts.end() ? *product : parts.back()).folded = op.folded;
+  for (Node& part : product != parts.end() ? parts : std::span<Node>()) {
+    part.serves_product = &part != &*product;
+    if (part.serves_product) part.schedule = {.fuse = op.schedule.fuse};
+  }
+}
+
 int add_in_place(Graph& flat, Node op, bool overwrites) {
   if (volume(op.space()) == 0) return flat.add(copy_of_input(op));
   if (!overwrites) {
@@ -52,6 +65,7 @@ int add_in_place(Graph& flat, Node op, bool overwrites) {
 /// Adds an op whose inputs are in `flat`, or else its parts. Returns the id of its result.
 int add_flat(Graph& flat, Node op, int depth, bool overwrites = false) {
   if (op.operation && op.stores()) op.why_apart = "it is stored piece by piece as it is made";
+  if (op.operation && op.operation->product) op.why_apart = "the cube cores hand it over only there";
   if (op.operation && op.operation->in_place) return add_in_place(flat, std::move(op), overwrites);
   if (!op.operation || !op.operation->decomposition || volume(op.type.shape()) == 0) return flat.add(std::move(op));
   const auto require = [&](bool holds, std::string_view rule) {
@@ -80,6 +94,7 @@ int add_flat(Graph& flat, Node op, int depth, bool overwrites = false) {
     if (id == last) stand_for(op, part);
     flat_ids[id] = add_flat(flat, std::move(part), depth + 1);
   }
+  share_out(op, std::span(flat.nodes).subspan(first_part));
   if (op.operation->reference) {
     op.id = flat_ids[last];
     const auto whole = std::make_shared<const Node>(std::move(op));
@@ -103,7 +118,8 @@ void separate_outputs(Graph& graph) {
   }
 }
 
-std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols) {
+std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols,
+                                     const std::function<bool(const Node&)>& may_fold) {
   std::vector<int> wanted;
   for (const Node& node : graph.nodes) {
     if (!node.op) wanted.push_back(node.id);
@@ -112,7 +128,8 @@ std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols
   auto flat = std::make_shared<Graph>();
   flat->name = graph.name;
   std::vector<int> flat_ids(graph.nodes.size());
-  const std::map<int, Node> bound = bind_graph(graph, wanted, symbols);
+  std::map<int, Node> bound = bind_graph(graph, wanted, symbols);
+  if (may_fold) fold_neighbours(bound, graph, symbols, may_fold);
   const Readers readers(bound, graph);
   for (auto [id, node] : bound) {
     const std::size_t first = flat->nodes.size();

@@ -43,14 +43,21 @@ struct Node {
   bool needs_storage = false;
   /// Why the op must end a kernel, whoever reads it.
   std::string why_apart;
+  /// It is a part that lays out a product's operands or result, so the product's tile and cores aren't its own.
+  bool serves_product = false;
+  /// The neighbouring ops that this one does as well.
+  std::vector<std::shared_ptr<const Node>> folded;
 
   const std::string& place() const { return where.empty() ? name : where; }
   std::set<std::string> symbols() const;
+  /// The call of its operator, given `input_types`.
+  Call call(const Bindings& bindings) const;
   /// Substitutes the symbols and infers the type, given `input_types`. An `Error` is keyed by the node's place.
   void bind(const Bindings& bindings);
 
   /// What the op's tiles cover: its result, or a reduction's input.
   const TensorType& space_type() const {
+    if (operation->product) return operation->product->space;
     return operation->reduction ? input_types[operation->reduction->input] : type;
   }
   const Shape& space() const { return space_type().shape(); }
@@ -85,7 +92,9 @@ struct Graph {
 std::map<int, Node> bind_graph(const Graph& graph, const std::vector<int>& wanted, const Bindings& bindings);
 
 /// The graph with its symbols bound, its unused ops dropped, and each op that is made of others replaced by its parts.
-std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols);
+/// Ops for which `may_fold` holds are first folded into their neighbours, where an operator offers that.
+std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols,
+                                     const std::function<bool(const Node&)>& may_fold = {});
 
 /// Makes each output of a flat graph all of a storage that is no input's and no other output's.
 void separate_outputs(Graph& graph);

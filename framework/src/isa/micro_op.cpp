@@ -4,6 +4,7 @@
 #include <tilelab/error.hpp>
 #include <tilelab/micro_op.hpp>
 
+#include "isa/matrices.hpp"
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
 #include "support/text.hpp"
@@ -31,10 +32,16 @@ void check_presence(const MicroOp& op, Form form) {
   expect(op.c.exists(), form == Form::select, "c");
   if (form != Form::cast) expect(op.saturate, false, "saturate");
   if (form != Form::store || !op.b.exists()) expect(op.adds, false, "adds");
+  if (form != Form::store) expect(op.narrows || op.relu, false, op.relu ? "relu" : "narrows");
+  if (op.narrows && (op.a.dtype != DType::fp32 || !is_float(*op.narrows)))
+    malformed(op, "narrows only fp32, to a float");
+  if (form != Form::product) expect(op.hf32, false, "hf32");
+  if (form == Form::product || form == Form::patches) expect(op.matrix.exists(), true, "matrix");
   if (form == Form::binary || form == Form::compare) {
     if (op.b.exists() == op.number.has_value()) malformed(op, "needs one of `b` and `number`");
   } else {
-    if (op.tensor < 0) expect(op.b.exists(), form == Form::select || form == Form::gather, "b");
+    if (op.tensor < 0)
+      expect(op.b.exists(), form == Form::select || form == Form::gather || form == Form::product, "b");
     expect(op.number.has_value(), form == Form::fill || form == Form::pad || form == Form::iota, "number");
   }
 }
@@ -153,6 +160,10 @@ void validate(const MicroOp& op) {
   const OpcodeInfo& kind = info(op.opcode);
   check_presence(op, kind.form);
   internal::for_each_view(op, [&](const View& view) { check_view(op, view); });
+  if (op.matrix.exists()) {
+    if (const std::string problem = internal::matrix_problem(op); !problem.empty()) malformed(op, problem);
+    return;
+  }
   check_shapes(op, kind.form);
   check_dtypes(op, kind);
 }

@@ -55,13 +55,16 @@ inline constexpr auto opcode_table = std::to_array<OpcodeRow>({
     {{Opcode::FLOOR, "FLOOR", Pipe::V, Form::unary, true}},
     {{Opcode::CEIL, "CEIL", Pipe::V, Form::unary, true}},
     {{Opcode::ROUND, "ROUND", Pipe::V, Form::unary, true}},
+    {{Opcode::MMAD, "MMAD", Pipe::M, Form::product, false}},
+    {{Opcode::IMG2COL, "IMG2COL", Pipe::MTE1, Form::patches, false}},
 });
 
 inline constexpr std::size_t opcode_count = opcode_table.size();
 
 constexpr std::size_t index_of(Opcode opcode) { return static_cast<std::size_t>(opcode); }
 constexpr const OpcodeRow& opcode_row(Opcode opcode) { return opcode_table[index_of(opcode)]; }
-constexpr bool is_transfer(Opcode opcode) { return is_transfer(opcode_row(opcode).info.pipe); }
+/// Whether it reaches global memory.
+constexpr bool is_transfer(Opcode opcode) { return opcode == Opcode::COPY_IN || opcode == Opcode::COPY_OUT; }
 constexpr bool is_elementwise(Form form) {
   return form == Form::cast || form == Form::unary || form == Form::binary || form == Form::compare ||
          form == Form::select;

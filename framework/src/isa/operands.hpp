@@ -22,6 +22,19 @@ inline constexpr auto operand_fields = std::to_array<OperandField>({
 /// The operands that are read.
 inline constexpr auto source_fields = std::span(operand_fields).subspan<1>();
 
+struct PatchField {
+  const char* name;
+  Patches::Pair Patches::*pair;
+};
+
+inline constexpr auto patch_fields = std::to_array<PatchField>({
+    {"window", &Patches::window},
+    {"strides", &Patches::strides},
+    {"dilations", &Patches::dilations},
+    {"before", &Patches::before},
+    {"after", &Patches::after},
+});
+
 /// Visits the views that `op` reads.
 template <typename Op, typename Visit>
 void for_each_source(Op& op, const Visit& visit) {
@@ -58,6 +71,15 @@ inline bool is_same_place(const View& left, const View& right) {
 template <typename Op>
 auto& main_view(Op& op) {
   return op.dst.exists() ? op.dst : op.a;
+}
+
+/// Whether it does what only a cube core's pipes can.
+inline bool is_cube_op(const MicroOp& op) { return op.matrix.exists() || op.narrows || op.relu; }
+
+/// What a transfer's elements are in global memory, and how many it moves.
+inline DType global_dtype(const MicroOp& op) { return op.narrows.value_or(main_view(op).dtype); }
+inline int64_t moved_elements(const MicroOp& op) {
+  return volume(op.matrix.exists() ? op.box.shape : main_view(op).shape);
 }
 
 /// Whether the micro-op is a transfer that follows indices.

@@ -40,31 +40,35 @@ int BufferAssignment::spent_operand(const MicroOp& op, std::size_t index) const 
 
 /// Transfers and accumulators take their role's buffers in order, so that all tiles agree on them. A temporary takes
 /// the one nearest its size.
-int BufferAssignment::free_buffer(BufferRole role, int64_t bytes, std::size_t index) {
+int BufferAssignment::free_buffer(BufferRole role, CoreMemory memory, int64_t bytes, std::size_t index) {
+  const auto which = static_cast<std::size_t>(memory);
+  const int turn = role == BufferRole::staged ? turns_[which]++ % (one_way_[which] ? 1 : 2) : -1;
   int best = -1;
   int ordinal = 0;
   const auto misfit = [&](int logical) { return std::abs(buffers_[logical].bytes - bytes); };
   for (int logical = 0; logical < std::ssize(buffers_); ++logical) {
-    if (buffers_[logical].role != role) continue;
-    ++ordinal;
-    if (free_from_[logical] <= index && (best < 0 || (role == BufferRole::temporary && misfit(logical) < misfit(best))))
+    if (buffers_[logical].role != role || buffers_[logical].memory != memory) continue;
+    if (ordinal++ == turn) return logical;
+    if (turn < 0 && free_from_[logical] <= index &&
+        (best < 0 || (role == BufferRole::temporary && misfit(logical) < misfit(best))))
       best = logical;
   }
   if (best >= 0) return best;
-  buffers_.push_back({role, ordinal, 0});
+  buffers_.push_back({role, ordinal, 0, memory});
   free_from_.push_back(0);
   return static_cast<int>(buffers_.size()) - 1;
 }
 
 void BufferAssignment::reserve(BufferRole role, int64_t bytes) {
   if (bytes == 0) return;
-  LogicalBuffer& buffer = buffers_[free_buffer(role, bytes, 0)];
+  LogicalBuffer& buffer = buffers_[free_buffer(role, CoreMemory::ub, bytes, 0)];
   buffer.bytes = std::max(buffer.bytes, bytes);
 }
 
 void BufferAssignment::assign(TileDraft& draft) {
   find_lifetimes(draft);
   free_from_.assign(buffers_.size(), 0);
+  turns_ = {};
   for (std::size_t index = 0; index < draft.code->ops.size(); ++index) {
     MicroOp& op = draft.code->ops[index];
     for_each_view(op, [&](const View& view) {
@@ -72,7 +76,7 @@ void BufferAssignment::assign(TileDraft& draft) {
       if (life.logical >= 0) return;
       const int64_t bytes = draft.allocations[view.buffer].bytes;
       if (&view == &op.dst) life.logical = spent_operand(op, index);
-      if (life.logical < 0) life.logical = free_buffer(life.role, bytes, index);
+      if (life.logical < 0) life.logical = free_buffer(life.role, draft.allocations[view.buffer].memory, bytes, index);
       buffers_[life.logical].bytes = std::max(buffers_[life.logical].bytes, bytes);
       // Sharing a buffer that a transfer uses would make the pipes wait for each other.
       free_from_[life.logical] = life.role == BufferRole::temporary ? life.last + 1 : SIZE_MAX;

@@ -10,7 +10,8 @@ namespace tilelab::internal {
 /// last to read, so a long fused chain needs only a few.
 class BufferAssignment {
  public:
-  explicit BufferAssignment(std::vector<LogicalBuffer> buffers) : buffers_(std::move(buffers)) {}
+  /// The memories in `one_way` get one staged buffer, and the others two.
+  explicit BufferAssignment(MemorySet one_way) : one_way_(one_way) {}
 
   /// Rewrites the tile's views to name logical buffers.
   void assign(TileDraft& draft);
@@ -27,9 +28,12 @@ class BufferAssignment {
 
   void find_lifetimes(const TileDraft& draft);
   int spent_operand(const MicroOp& op, std::size_t index) const;
-  int free_buffer(BufferRole role, int64_t bytes, std::size_t index);
+  int free_buffer(BufferRole role, CoreMemory memory, int64_t bytes, std::size_t index);
 
+  MemorySet one_way_;
   std::vector<LogicalBuffer> buffers_;
+  /// By memory, how many staged buffers this tile has asked for.
+  std::array<int, core_memories.size()> turns_{};
   /// One for each allocation.
   std::vector<Lifetime> lifetimes_;
   /// For each logical buffer, the first op of this tile that may take it.

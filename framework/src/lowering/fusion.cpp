@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t most_uses = 4;
 
 bool takes_producers(const Node& node, std::size_t input) {
-  return !node.operation->access.empty() && node.operation->access[input].one_box;
+  return !node.operation->product && !node.operation->access.empty() && node.operation->access[input].one_box;
 }
 
 Node in_fused_form(Node node) {
@@ -199,6 +199,8 @@ class Fuser {
     for (const auto [reader, input] : readers_[id]) {
       if (!homes_[reader].contains(index)) continue;
       const Member& consumer = group.members[group.place_of(reader)];
+      if (consumer.node->operation->product)
+        return fmt::format("its reader {} runs on the cube cores", quote(consumer.node->name));
       if (!takes_producers(*consumer.node, input))
         return fmt::format("its reader {} gathers from all over it", quote(consumer.node->name));
       for (const IndexMap& use : consumer.uses) {

@@ -55,7 +55,8 @@ struct Group {
   Group with_only(Node variant, int first_input, int result) const;
 
   const Node& root() const { return *members.back().node; }
-  int most_cores() const { return merges_partials.value_or(machine.cores()); }
+  int most_cores() const { return merges_partials.value_or(product() ? machine.cube_cores() : machine.cores()); }
+  const std::optional<Product>& product() const { return root().operation->product; }
   AxisSet reduced() const { return root().reduced(); }
   /// The place among `members` of the node with that id, or -1.
   int place_of(int node) const;

@@ -5,31 +5,43 @@
 
 #include <climits>
 #include <numeric>
+#include <tilelab/error.hpp>
 #include <utility>
 
 #include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace tilelab::internal {
 namespace {
 
 /// Lays the buffers out one after another, by role.
 std::vector<Placement> place_buffers(const Tiling& tiling, Kernel& kernel) {
-  constexpr std::array<std::string_view, 6> roles = {"acc", "const", "in", "out", "tmp", scratch_buffer};
+  constexpr std::array<std::string_view, 7> roles = {"acc", "const", "in", "out", "tmp", scratch_buffer, "step"};
   const std::vector<LogicalBuffer>& logical = tiling.buffers();
   std::vector<std::size_t> order(logical.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](std::size_t index) { return std::pair(logical[index].role, logical[index].ordinal); });
+  std::ranges::sort(order, {}, [&](std::size_t index) {
+    return std::tuple(logical[index].memory, logical[index].role, logical[index].ordinal);
+  });
   std::vector<Placement> placements(logical.size());
   for (const std::size_t index : order) {
     const LogicalBuffer& buffer = logical[index];
-    const std::string name = fmt::format("{}{}", roles[static_cast<std::size_t>(buffer.role)], buffer.ordinal);
-    placements[index] = place_buffer(kernel, name, tiling.placed_bytes(buffer), buffer.rotates());
+    const std::string memory(buffer.memory == CoreMemory::ub ? "" : name_of(buffer.memory));
+    const std::string name = fmt::format("{}{}{}{}", lower_case(memory), memory.empty() ? "" : "_",
+                                         roles[static_cast<std::size_t>(buffer.role)], buffer.ordinal);
+    placements[index] = place_buffer(kernel, name, tiling.placed_bytes(buffer), tiling.rotates(buffer, kernel.buffers),
+                                     std::nullopt, memory);
   }
   return placements;
 }
 
 }  // namespace
+
+Schedule Choice::schedule() const {
+  const auto [m, n, k, depth] = tiling->options().steps;
+  if (tiling->group().product()) return {{m, n, k}, cores, buffers, std::nullopt, static_cast<int>(depth)};
+  return {{tiling->grid().tile().begin(), tiling->grid().tile().end()}, cores, buffers};
+}
 
 Kernel place_kernel(const Choice& choice) {
   const Tiling& tiling = *choice.tiling;
@@ -41,8 +53,17 @@ Kernel place_kernel(const Choice& choice) {
   const Group& group = tiling.group();
   KernelLoops loops{tiling.tree(), distribution, choice.buffers, place_buffers(tiling, kernel)};
   loops.space = tiling.grid().space();
+  loops.space_tile = tiling.grid().tile();
+  loops.needed_macs = 0;
+  if (group.product()) {
+    const Schedule schedule = choice.schedule();
+    kernel.tile = Shape(schedule.tile);
+    kernel.l1_depth = schedule.l1_depth.value_or(0);
+    loops.extents = group.product()->extents;
+  }
   for (const Member& member : group.members) {
     kernel.ops.push_back(member.node->name);
+    loops.needed_macs = checked_add(loops.needed_macs.value_or(0), member.node->operation->macs);
     // How much elementwise work a reduction does depends on its tile, so none of it is sure.
     loops.needed_elements.push_back(member.node->operation->reduction ? 0 : volume(member.node->space()));
   }

@@ -11,7 +11,7 @@ struct Choice {
   int cores = 1;
   int buffers = 1;
 
-  Schedule schedule() const { return {{tiling->grid().tile().begin(), tiling->grid().tile().end()}, cores, buffers}; }
+  Schedule schedule() const;
   Distribution distribution() const { return tiling->grid().distribute(cores, tiling->partials().has_value()); }
 };
 

@@ -42,20 +42,21 @@ void mark_indices(const Graph& graph, const std::vector<int>& tensor_of, Program
     limit = std::min(limit.value_or(length), length);
   };
   std::vector<std::optional<int64_t>> limits(graph.nodes.size());
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    const std::optional<int64_t> limit = limits[node->id];
-    if (!node->operation) {
-      if (limit > 0) program.tensors[tensor_of[node->id]].seeds_below = limit;
+  for (std::size_t id = graph.nodes.size(); id-- > 0;) {
+    const Node& node = graph.nodes[id];
+    const std::optional<int64_t> limit = limits[id];
+    if (!node.operation) {
+      if (limit > 0) program.tensors[tensor_of[id]].seeds_below = limit;
       continue;
     }
-    if (const std::optional<IndexInput>& indices = node->operation->indices) {
-      lower_to(limits[node->inputs[indices->input]], indices->length);
-      lower_to(program.tensors[tensor_of[node->inputs[indices->input]]].indexes, indices->length);
+    if (const std::optional<IndexInput>& indices = node.operation->indices) {
+      lower_to(limits[node.inputs[indices->input]], indices->length);
+      lower_to(program.tensors[tensor_of[node.inputs[indices->input]]].indexes, indices->length);
     }
-    for (std::size_t input = 0; limit && input < node->inputs.size(); ++input) {
-      const DType dtype = node->input_types[input].dtype();
-      if (!is_float(dtype) && !node->operation->reduction && highest(dtype) >= *limit)
-        lower_to(limits[node->inputs[input]], *limit);
+    for (std::size_t input = 0; limit && input < node.inputs.size(); ++input) {
+      const DType dtype = node.input_types[input].dtype();
+      if (!is_float(dtype) && !node.operation->reduction && highest(dtype) >= *limit)
+        lower_to(limits[node.inputs[input]], *limit);
     }
   }
 }

@@ -131,7 +131,7 @@ Patterns space_patterns(const Node& node, const Box& part, const std::map<int, P
           patterns[over].irregular.emplace(range.from, range.to);
       }
       // Past its ends an operand is asked for less, or for nothing.
-      if (access.one_box) own[axis].cuts.insert({0, extent});
+      if (access.one_box || operation.product) own[axis].cuts.insert({0, extent});
     }
     carry(patterns, space, own, access);
   }

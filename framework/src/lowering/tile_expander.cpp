@@ -1,4 +1,5 @@
-// The calls that operators make on a tile, and the stores of its results. Reductions are in tile_reduction.cpp.
+// The calls that operators make on a tile, and the stores of its results. Reductions are in tile_reduction.cpp,
+// and products in tile_product.cpp.
 #include "lowering/tile_expander.hpp"
 
 #include <fmt/core.h>
@@ -37,14 +38,15 @@ OffsetMap TileExpander::MovingBox::offsets() const {
   return offsets;
 }
 
-TileExpander::TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers)
+TileExpander::TileExpander(const Tiling& tiling)
     : group_(tiling.group()),
       options_(tiling.options()),
       lanes_(tiling.lanes()),
       compensates_(tiling.compensates()),
-      assignment_(std::move(buffers)) {
+      accumulates_(tiling.grid().tiles_per_result() > 1),
+      assignment_(tiling.one_way()) {
   for (int axis = 0; axis < tiling.grid().counts().rank(); ++axis) moving_[axis] = tiling.grid().counts()[axis] > 1;
-  if (moving_.any() && options_.layout != RowLayout::as_written) find_residents();
+  if (moving_.any() && options_.layout != RowLayout::as_written && !group_.product()) find_residents();
 }
 
 void TileExpander::expand(const Box& tile, TileCode& code) {
@@ -58,6 +60,7 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
     in_operator([&] {
       load_residents();
       code.prologue_end = code.body_begin = draft_.size();
+      if (root.product) return expand_product(*root.product);
       if (root.reduction) return expand_reduction(*root.reduction);
       store_other_results();
       store_result(checked_result(root.expand(*this), tile.shape), frame_);
@@ -72,7 +75,10 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
   int64_t scratch = 0;
   for (MicroOp& op : code.ops) {
     if (op.opcode == Opcode::COPY_OUT && !is_real_transfer(op)) op.tensor = options_.taps[op.source];
-    scratch = std::max(scratch, scratch_bytes(group_.machine.model(), op));
+    bool is_in_ub = true;
+    for_each_view(op,
+                  [&](const View& view) { is_in_ub = is_in_ub && buffers()[view.buffer].memory == CoreMemory::ub; });
+    if (is_in_ub) scratch = std::max(scratch, scratch_bytes(group_.machine.model(), op));
   }
   if (options_.layout != RowLayout::as_written) assignment_.reserve(BufferRole::scratch, scratch);
 }
@@ -240,6 +246,7 @@ void TileExpander::append(const MicroOp& op, const OffsetMap& offset_map) {
   for_each_view(op, [&](const View& view) { check_view(view); });
   draft_.append(op, offset_map);
   draft_.code->ops.back().source = frame_.member;
+  draft_.code->ops.back().hf32 &= group_.machine.model().target.has_hf32;
 }
 
 /// Readers and transfers get dense views, so that the cost of any strides is paid once, on the vector pipe.

@@ -10,9 +10,9 @@ namespace tilelab::internal {
 /// Turns one tile of a group into micro-ops. Operators emit the vector work; this adds every transfer, runs fused
 /// producers when they are asked for a box, and keeps a reduction's accumulators. A box that is asked for twice is made
 /// once.
-class TileExpander final : private Tile {
+class TileExpander final : private CubeTile {
  public:
-  explicit TileExpander(const Tiling& tiling, std::vector<LogicalBuffer> buffers = {});
+  explicit TileExpander(const Tiling& tiling);
 
   /// Overwrites `code`, reusing its memory.
   void expand(const Box& tile, TileCode& code);
@@ -52,6 +52,9 @@ class TileExpander final : private Tile {
   void store(const View& values, const Box& box) override { store_at(values, box, 0, {}, false); }
   void store_at(const View& values, const Box& box, int axis, const View& indices, bool adds) override;
   void emit(const MicroOp& op) override;
+  const CubeSteps& steps() const override { return options_.steps; }
+  View allocate_in(CoreMemory memory, const Shape& shape, DType dtype) override;
+  void load_to_l1(const View& dst, int input, const Box& box, MatrixSize matrix) override;
 
   const Member& member() const { return group_.members[frame_.member]; }
   const Node& node() const { return *member().node; }
@@ -72,6 +75,8 @@ class TileExpander final : private Tile {
   View reduce_in_place(const Reduction& reduction);
   Views accumulate(const Reduction& reduction, const Shape& kept);
   void expand_reduction(const Reduction& reduction);
+  MovingBox place_of_partials(AxisSet reduced) const;
+  void expand_product(const Product& product);
 
   void store_other_results();
   void store_result(const View& view, const MovingBox& place);
@@ -81,6 +86,8 @@ class TileExpander final : private Tile {
   const Tiling::Options& options_;
   std::optional<Shape> lanes_;
   bool compensates_;
+  /// Whether a result takes several tiles.
+  bool accumulates_;
   /// The axes on which there is more than one tile.
   AxisSet moving_;
   BufferAssignment assignment_;

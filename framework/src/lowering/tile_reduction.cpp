@@ -91,6 +91,13 @@ Views TileExpander::accumulate(const Reduction& reduction, const Shape& kept) {
   return totals;
 }
 
+/// Each accumulator has a tensor, in which the parts lie side by side on the first reduced axis.
+TileExpander::MovingBox TileExpander::place_of_partials(AxisSet reduced) const {
+  MovingBox place = frame_.through(IndexMap::identity(frame_.box.rank(), reduced), kept_shape(node().space(), reduced));
+  place.map.axes[std::countr_zero(reduced.to_ulong())] = part_entry;
+  return place;
+}
+
 void TileExpander::expand_reduction(const Reduction& reduction) {
   const Shape kept = kept_shape(frame_.box.shape, reduction.axes);
   const Views totals = compensates_ ? Views(accumulate(compensated(reduction), kept)[0]) : accumulate(reduction, kept);
@@ -99,10 +106,7 @@ void TileExpander::expand_reduction(const Reduction& reduction) {
     const MovingBox place = frame_.through(*member().store, node().type.shape());
     return store_result(checked_result(reduction.finish(*this, totals), kept).reshaped(place.box.shape), place);
   }
-  // Each accumulator has a tensor, in which the parts lie side by side on the first reduced axis.
-  MovingBox place =
-      frame_.through(IndexMap::identity(kept.rank(), reduction.axes), kept_shape(node().space(), reduction.axes));
-  place.map.axes[std::countr_zero(reduction.axes.to_ulong())] = part_entry;
+  const MovingBox place = place_of_partials(reduction.axes);
   int tensor = *options_.partials;
   for (const View& total : totals)
     append({.opcode = Opcode::COPY_OUT, .a = total, .tensor = tensor++, .box = place.box}, place.offsets());

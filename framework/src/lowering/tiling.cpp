@@ -27,7 +27,9 @@ Dims sample_index(const TileGrid& grid, int64_t sample) {
 }
 
 /// With more code than this, the bodies are packed, so that memory doesn't grow with their number.
-int64_t most_kept_ops(const TileGrid& grid, int64_t classes) { return grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13; }
+int64_t most_kept_ops(const TileGrid& grid, int64_t classes) {
+  return grid.tiles() >= 256 * classes ? 1 << 17 : grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13;
+}
 
 /// The sampled tiles in turn, for as many tiles as the grid has.
 std::shared_ptr<const LoopTree> loop_over_sample(const std::vector<TileCode>& sample, const TileGrid& grid) {
@@ -80,10 +82,16 @@ Tiling::Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Opti
   }
   classes_ = TileClasses::of(*group_, grid_, options.sampling.most_classes);
   expand_tiles();
+  for (const LogicalBuffer& buffer : buffers_) {
+    if (buffer.role == BufferRole::staged && buffer.ordinal > 0 && bytes_in(buffer.memory, 1) > room_in(buffer.memory))
+      one_way_.set(static_cast<std::size_t>(buffer.memory));
+  }
+  if (one_way_.any()) expand_tiles();
 }
 
 void Tiling::expand_tiles() {
   const Sampling& sampling = options_.sampling;
+  expanded_ops_ = expanded_tiles_ = 0;
   TileExpander expander(*this);
   TileCode code;
   const auto expand = [&](const Dims& index) -> const TileCode& {
@@ -117,6 +125,9 @@ void Tiling::expand_tiles() {
   }
   buffers_ = expander.buffers();
   has_gaps_ = expander.left_gaps();
+  std::vector<std::string_view> memories;
+  for (const LogicalBuffer& buffer : buffers_) memories.push_back(name_of(buffer.memory));
+  unit_ = unit_of_memories(memories);
 }
 
 int64_t Tiling::ops_to_walk() const {
@@ -146,15 +157,47 @@ int64_t Tiling::placed_bytes(const LogicalBuffer& buffer) const {
 }
 
 std::shared_ptr<const Tiling> Tiling::with_partials(int partials) const {
-  return std::make_shared<const Tiling>(group_, grid_.tile(), Options{options_.layout, partials, options_.sampling});
+  return std::make_shared<const Tiling>(group_, grid_.tile(),
+                                        Options{options_.layout, partials, options_.sampling, {}, options_.steps});
 }
 
-int64_t Tiling::ub_bytes(int slots) const {
+bool Tiling::rotates(const LogicalBuffer& buffer, int slots) const {
+  if (buffer.role != BufferRole::staged || buffer.memory == CoreMemory::ub || buffer.memory == CoreMemory::bias_table)
+    return buffer.rotates();
+  return std::ranges::count(buffers_, buffer.memory, &LogicalBuffer::memory) == 1 &&
+         buffer.bytes <= room_in(buffer.memory) / slots;
+}
+
+int64_t Tiling::bytes_in(CoreMemory memory, int slots) const {
   int64_t bytes = 0;
   for (const LogicalBuffer& buffer : buffers_) {
-    bytes = checked_add(bytes, checked_multiply(placed_bytes(buffer), buffer.rotates() ? slots : 1));
+    if (buffer.memory == memory)
+      bytes = checked_add(bytes, checked_multiply(placed_bytes(buffer), rotates(buffer, slots) ? slots : 1));
   }
   return bytes;
+}
+
+int64_t Tiling::room_in(CoreMemory memory) const {
+  const MachineModel& machine = group_->machine.model();
+  return memory == CoreMemory::ub ? machine.usable_ub(unit_) : static_cast<int64_t>(machine.memory(memory).bytes.value);
+}
+
+std::optional<CoreMemory> Tiling::overflow(int slots) const {
+  for (const CoreMemory memory : core_memories) {
+    if (bytes_in(memory, slots) > room_in(memory)) return memory;
+  }
+  return std::nullopt;
+}
+
+Route Tiling::route_of(const MicroOp& op) const {
+  if (unit_ == Unit::vector) return {info(op.opcode).pipe};
+  OperandMemories memories;
+  for (std::size_t operand = 0; operand < memories.size(); ++operand) {
+    const View& view = op.*operand_fields[operand].view;
+    if (view.exists() && buffers_[view.buffer].memory != CoreMemory::ub)
+      memories[operand] = name_of(buffers_[view.buffer].memory);
+  }
+  return internal::route_of(group_->machine.model(), op, memories);
 }
 
 }  // namespace tilelab::internal

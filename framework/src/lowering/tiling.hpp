@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lowering/tile_classes.hpp"
+#include "machine/route.hpp"
 #include "program/traffic.hpp"
 
 namespace tilelab::internal {
@@ -13,12 +14,19 @@ enum class RowLayout : std::uint8_t {
   as_written,  ///< Without the chip's rules, for a given tile that fits no other way.
 };
 
-enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary, scratch };
+/// The steps of a product's tile take turns on the `staged` buffers of a memory, of which there are two if they fit.
+enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary, scratch, staged };
+
+inline constexpr std::array core_memories = {CoreMemory::l0c,        CoreMemory::l0a, CoreMemory::l0b,
+                                             CoreMemory::bias_table, CoreMemory::l1,  CoreMemory::workspace,
+                                             CoreMemory::ub};
+using MemorySet = std::bitset<core_memories.size()>;
 
 struct LogicalBuffer {
   BufferRole role = BufferRole::temporary;
   int ordinal = 0;
   int64_t bytes = 0;
+  CoreMemory memory = CoreMemory::ub;
 
   /// Only transfers overlap with other tiles' work, so only their buffers need a copy per slot.
   bool rotates() const { return role == BufferRole::in || role == BufferRole::out; }
@@ -48,6 +56,8 @@ class Tiling {
     Sampling sampling{};
     /// For verification: by member, a tensor that gets a copy of all that the member makes, or -1.
     std::vector<int> taps{};
+    /// Of a product.
+    CubeSteps steps{};
   };
 
   Tiling(std::shared_ptr<const Group> group, const Shape& tile, const Options& options);
@@ -74,9 +84,19 @@ class Tiling {
   const std::vector<TensorTraffic>& traffic() const { return traffic_; }
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
   int64_t placed_bytes(const LogicalBuffer& buffer) const;
-  int64_t ub_bytes(int slots) const;
-  /// Whether the chip lets a kernel use that much.
-  bool fits(int slots) const { return ub_bytes(slots) <= group_->machine.model().usable_ub(); }
+  /// Whether the buffer has a copy for each slot. A lone staged buffer has, if there is room.
+  bool rotates(const LogicalBuffer& buffer, int slots) const;
+  int64_t bytes_in(CoreMemory memory, int slots) const;
+  int64_t ub_bytes(int slots) const { return bytes_in(CoreMemory::ub, slots); }
+  /// What the chip lets this kernel use of a memory.
+  int64_t room_in(CoreMemory memory) const;
+  /// A memory in which the buffers need more than that.
+  std::optional<CoreMemory> overflow(int slots) const;
+  bool fits(int slots) const { return !overflow(slots); }
+  Unit unit() const { return unit_; }
+  Route route_of(const MicroOp& op) const;
+  /// The memories that have room for only one staged buffer.
+  MemorySet one_way() const { return one_way_; }
   /// The same tiling, storing its accumulators in the tensor `partials`.
   std::shared_ptr<const Tiling> with_partials(int partials) const;
   /// Of its classes, or of its sample.
@@ -94,6 +114,8 @@ class Tiling {
   std::shared_ptr<const Group> group_;
   TileGrid grid_;
   Options options_;
+  Unit unit_ = Unit::vector;
+  MemorySet one_way_;
   bool has_gaps_ = false;
   int64_t expanded_ops_ = 0;
   int64_t expanded_tiles_ = 0;

@@ -39,7 +39,7 @@ struct Cost {
 /// The simulator counts whole cycles, and nothing is free.
 int64_t whole_cycles(double cycles);
 
-Cost launch_cost(const MachineModel& machine, int cores);
+Cost launch_cost(const MachineModel& machine, int cores, Unit unit = Unit::vector);
 
 /// Throws `Error` if the machine has no cost for the opcode.
 Cost vector_cost(const MachineModel& machine, const MicroOp& op);
@@ -80,9 +80,13 @@ inline int64_t alignment_of(const MachineModel& machine, int64_t address, const 
   return bits & -bits;
 }
 
-/// The pipes between global memory and the UB, which lowered programs use.
-inline Pipe load_pipe() { return info(Opcode::COPY_IN).pipe; }
-inline Pipe store_pipe() { return info(Opcode::COPY_OUT).pipe; }
+/// The pipes between global memory and a kernel of that unit.
+inline Pipe load_pipe(Unit unit = Unit::vector) {
+  return unit == Unit::vector ? info(Opcode::COPY_IN).pipe : Pipe::MTE2_L1;
+}
+inline Pipe store_pipe(Unit unit = Unit::vector) {
+  return unit == Unit::cube ? Pipe::FIX : info(Opcode::COPY_OUT).pipe;
+}
 
 /// One transfer, as far as its cost depends on it.
 struct Transfer {
@@ -98,6 +102,9 @@ Cost transfer_cost(const MachineModel& machine, const Transfer& transfer);
 
 /// The same for a `COPY` between two of a core's memories. Each row is a burst, unless both views are dense.
 Cost move_cost(const MachineModel& machine, Pipe pipe, const MicroOp& op);
+
+/// An instruction's terms in the dtype of the micro-op's first operand.
+InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool with_number);
 
 /// What it moves to or from main memory, with the lines that misalignment wastes.
 double main_bytes(const MachineModel& machine, const Transfer& transfer);

@@ -61,6 +61,8 @@ Machine Machine::find(std::string_view name_or_path, const std::filesystem::path
 const std::string& Machine::name() const { return model_->name; }
 const std::string& Machine::description() const { return model_->description; }
 int Machine::cores() const { return static_cast<int>(model_->cores.value); }
+int Machine::cube_cores() const { return model_->cores_of(Unit::cube); }
+
 double Machine::clock_mhz() const { return model_->clock_mhz.value; }
 std::int64_t Machine::ub_bytes() const { return static_cast<std::int64_t>(model_->memories[0].bytes.value); }
 

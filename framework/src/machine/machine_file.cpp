@@ -1,4 +1,5 @@
 // Reads and writes machine files.
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -110,11 +111,11 @@ MachineModel model_without_base(const Field& root) {
   // Nor can it have costs for the opcodes that came after it.
   const std::optional<Field> instructions = root.find("instructions");
   for (const OpcodeInfo& kind : all_opcodes().subspan(index_of(has_rules ? Opcode::WHERE : Opcode::COL_MIN) + 1)) {
-    if (instructions && instructions->find(kind.name)) continue;
+    if (is_transfer(kind.pipe) || (instructions && instructions->find(kind.name))) continue;
     const std::size_t opcode = index_of(kind.opcode);
-    InstructionCosts& costs = model.instructions[opcode][0].usual = Machine().model().instructions[opcode][0].usual;
+    CostsByDType& costs = model.instructions[opcode][0] = Machine().model().instructions[opcode][0];
     for (const auto term : instruction_terms) {
-      if (costs.*term) (costs.*term)->source = Source::assumed;
+      if (costs.usual.*term) (costs.usual.*term)->source = Source::assumed;
     }
   }
   if (!root.find("casts")) model.casts = Machine().model().casts;
@@ -147,6 +148,8 @@ Machine machine_from_json(const Json& json) {
       throw Error(slot.key, R"(is missing. Give it, or start from a built-in machine with "base": "ascend910b".)");
     }
   }
+  if (root.find("cores") && !root.find("cube_cores"))
+    model->cube_cores = {std::ceil(model->cores.value / vector_cores_of_a_cube), Source::assumed};
   if (const auto sources = root.find("sources")) read_sources(*sources, slots);
   return Machine(model);
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tilelab/cube.hpp>
 #include <tilelab/machine.hpp>
 #include <tilelab/micro_op.hpp>
 #include <vector>
@@ -54,12 +55,29 @@ struct TransferCosts {
 inline constexpr std::string_view global_memory = "GM";
 inline constexpr std::string_view unified_buffer = "UB";
 
+/// As machine and program files name it.
+constexpr std::string_view name_of(CoreMemory memory) {
+  return std::array{"UB", "L1", "L0A", "L0B", "L0C", "BT", "L2"}[static_cast<std::size_t>(memory)];
+}
+
+bool is_cube_memory(std::string_view name);
+
+/// Whether the pipe is one of a vector core's three.
+constexpr bool is_vector_core_pipe(const Pipe& pipe) { return !(Pipe::MTE3 < pipe); }
+
+/// A mixed kernel's cube core works with so many vector cores.
+inline constexpr int vector_cores_of_a_cube = 2;
+
 /// One of each core's memories.
 struct MemoryRow {
   std::string name;
   /// Where the machine file has its size.
   std::string key;
   Parameter bytes{};
+  /// The memory whose pipes serve this one, if it has none of its own.
+  std::string reached_as{};
+  /// The bytes that it takes in a cycle, if that is fewer than such a pipe moves. Otherwise 0.
+  Parameter fill_rate{};
 };
 
 struct PipeRow {
@@ -73,8 +91,8 @@ struct PipeRow {
 };
 
 /// The rows that every machine begins with.
-std::vector<MemoryRow> vector_core_memories();
-std::vector<PipeRow> vector_core_pipes();
+std::vector<MemoryRow> standard_memories();
+std::vector<PipeRow> standard_pipes();
 
 /// The machine file in memory. docs/machines.md says what each parameter means.
 struct MachineModel {
@@ -83,13 +101,13 @@ struct MachineModel {
   /// Where it was loaded from, if from a file of its own.
   std::filesystem::path file;
   Target target = targets[0];
-  std::vector<MemoryRow> memories = vector_core_memories();
-  std::vector<PipeRow> pipes = vector_core_pipes();
-  Parameter cores, clock_mhz;
+  std::vector<MemoryRow> memories = standard_memories();
+  std::vector<PipeRow> pipes = standard_pipes();
+  Parameter cores, cube_cores, clock_mhz;
   Parameter ub_reserved_bytes, block_bytes, max_bursts;
   Parameter memory_bytes, memory_gb_per_s, memory_turnaround;
   Parameter l2_bytes, l2_gb_per_s, l2_overflow, l2_dirty_share, l2_write_lag;
-  Parameter launch_base_us, launch_per_core_us;
+  Parameter launch_base_us, launch_per_core_us, cube_launch_us, mixed_launch_us;
   Parameter line_bytes, sector_bytes, misaligned_rate, misaligned_span;
   Parameter miss_latency, latency_overlap;
   Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element, transpose_bytes_per_cycle;
@@ -108,6 +126,12 @@ struct MachineModel {
     const double bytes = memories[0].bytes.value;
     return static_cast<int64_t>(bytes - (ub_reserved_bytes.value < bytes ? ub_reserved_bytes.value : 0));
   }
+  /// The same for a kernel of that unit, which may have the UBs of two cores.
+  int64_t usable_ub(Unit unit) const { return usable_ub() * (unit == Unit::mixed ? vector_cores_of_a_cube : 1); }
+  int cores_of(Unit unit) const { return static_cast<int>((unit == Unit::vector ? cores : cube_cores).value); }
+  /// The pipes that a kernel of that unit may use.
+  std::vector<Pipe> pipes_of(Unit unit) const;
+  const MemoryRow& memory(CoreMemory which) const { return memories[static_cast<std::size_t>(which)]; }
   const TransferCosts& costs_of(const Pipe& pipe) const { return pipes[pipe.index()].costs; }
   /// Null if the machine has no such row. The empty name is the UB's.
   const MemoryRow* find_memory(std::string_view memory) const;
@@ -117,6 +141,18 @@ struct MachineModel {
   }
   bool has_cast(DType from, DType to) const { return casts[index_of(from)][index_of(to)]; }
 };
+
+/// The unit of a kernel that has buffers in those memories.
+template <typename Names>
+Unit unit_of_memories(const Names& names) {
+  bool has_ub = false;
+  bool has_cube = false;
+  for (const std::string_view name : names) {
+    has_ub = has_ub || name.empty() || name == unified_buffer;
+    has_cube = has_cube || is_cube_memory(name);
+  }
+  return !has_cube ? Unit::vector : has_ub ? Unit::mixed : Unit::cube;
+}
 
 /// The name of an instruction's costs: "ADD", or "ADDS" with a number operand.
 std::string instruction_name(Opcode opcode, bool with_number);

@@ -108,6 +108,7 @@ const ParameterSlot& slot_named(const std::vector<ParameterSlot>& slots, std::st
 std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
   std::vector<ParameterSlot> slots = {
       {"cores", 1, max_cores, true, &model.cores},
+      {"cube_cores", 1, max_cores, true, &model.cube_cores},
       {"clock_mhz", 1, 1e5, false, &model.clock_mhz},
       {"ub_bytes", 64, 0x1p26, true, &model.memories[0].bytes},
       with_default({"ub_reserved_bytes", 0, 0x1p26, true, &model.ub_reserved_bytes}),
@@ -135,7 +136,15 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
   for (PipeRow& row : model.pipes) {
     if (is_transfer(row.pipe)) add_transfer(slots, row);
   }
-  for (ParameterSlot& slot : slots) slot.is_of_added_row = slot.key.starts_with("pipes.");
+  const auto fill_rate = [&](CoreMemory memory) { return &model.memories[static_cast<std::size_t>(memory)].fill_rate; };
+  slots.push_back({"cube.l0b_bytes_per_cycle", least_rate, most_rate, false, fill_rate(CoreMemory::l0b)});
+  slots.push_back({"cube.bias_table_bytes_per_cycle", least_rate, most_rate, false, fill_rate(CoreMemory::bias_table)});
+  slots.push_back({"cube.launch_us", 0, 1e4, false, &model.cube_launch_us});
+  slots.push_back({"cube.mixed_launch_us", 0, 1e4, false, &model.mixed_launch_us});
+  for (ParameterSlot& slot : slots) {
+    slot.is_of_added_row = slot.key.starts_with("pipes.");
+    slot.has_default = slot.has_default || slot.key.starts_with("cube");
+  }
   slots.push_back({"vector.repeat_bytes", 4, 0x1p16, true, &model.repeat_bytes});
   slots.push_back({"vector.partial_row", 0, most_cycles, false, &model.partial_row});
   slots.push_back({"vector.bf16_conversion", 0, most_cycles_each, false, &model.bf16_conversion});

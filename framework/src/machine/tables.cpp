@@ -1,4 +1,4 @@
-// A machine's memories and pipes: those of a vector core, and those that a machine file adds.
+// A machine's memories and pipes: those of its vector and cube cores, and those that a machine file adds.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -41,12 +41,43 @@ void add_pipe(const std::string& name, const Field& row, MachineModel& model) {
 
 }  // namespace
 
-std::vector<MemoryRow> vector_core_memories() { return {{std::string(unified_buffer), "ub_bytes"}}; }
+std::vector<MemoryRow> standard_memories() {
+  using enum CoreMemory;
+  const auto row = [](CoreMemory memory, const char* key, std::string_view reached_as = {}) {
+    return MemoryRow{std::string(name_of(memory)), key, {}, std::string(reached_as)};
+  };
+  return {row(ub, "ub_bytes"),
+          row(l1, "cube.l1_bytes"),
+          row(l0a, "cube.l0a_bytes"),
+          row(l0b, "cube.l0b_bytes", name_of(l0a)),
+          row(l0c, "cube.l0c_bytes"),
+          row(bias_table, "cube.bias_table_bytes", name_of(l0a)),
+          row(workspace, "cube.workspace_bytes", global_memory)};
+}
 
-std::vector<PipeRow> vector_core_pipes() {
+std::vector<PipeRow> standard_pipes() {
+  using enum CoreMemory;
   const std::string global(global_memory);
-  const std::string ub(unified_buffer);
-  return {{Pipe::MTE2, global, ub, "load"}, {Pipe::V, ub, ub}, {Pipe::MTE3, ub, global, "store"}};
+  const auto in = [](CoreMemory memory) { return std::string(name_of(memory)); };
+  return {{Pipe::MTE2, global, in(ub), "load"},       {Pipe::V, in(ub), in(ub)},
+          {Pipe::MTE3, in(ub), global, "store"},      {Pipe::MTE2_L1, global, in(l1), "cube.load"},
+          {Pipe::MTE1, in(l1), in(l0a), "cube.move"}, {Pipe::M, in(l0a), in(l0c)},
+          {Pipe::FIX, in(l0c), global, "cube.store"}};
+}
+
+bool is_cube_memory(std::string_view name) {
+  using enum CoreMemory;
+  return !name.empty() && std::ranges::count(std::array{l1, l0a, l0b, l0c, bias_table, workspace}, name, name_of) > 0;
+}
+
+std::vector<Pipe> MachineModel::pipes_of(Unit unit) const {
+  std::vector<Pipe> own;
+  for (const PipeRow& row : pipes) {
+    const bool is_added = Pipe::FIX < row.pipe;
+    if (is_added || unit == Unit::mixed || is_vector_core_pipe(row.pipe) == (unit == Unit::vector))
+      own.push_back(row.pipe);
+  }
+  return own;
 }
 
 const MemoryRow* MachineModel::find_memory(std::string_view memory) const {
@@ -55,8 +86,12 @@ const MemoryRow* MachineModel::find_memory(std::string_view memory) const {
 }
 
 const PipeRow* MachineModel::find_pipe(std::string_view from, std::string_view to) const {
-  const auto found = std::ranges::find_if(pipes, [&](const PipeRow& row) {
-    return row.from == (from.empty() ? unified_buffer : from) && row.to == (to.empty() ? unified_buffer : to);
+  const auto served = [&](std::string_view name) -> std::string_view {
+    const MemoryRow* row = find_memory(name);
+    return row == nullptr ? name : row->reached_as.empty() ? row->name : row->reached_as;
+  };
+  const auto found = std::ranges::find_if(pipes, [ends = std::pair(served(from), served(to))](const PipeRow& row) {
+    return row.from == ends.first && row.to == ends.second;
   });
   return found == pipes.end() ? nullptr : &*found;
 }
@@ -74,7 +109,7 @@ void read_added_rows(const Field& root, MachineModel& model) {
 }
 
 void write_added_rows(const MachineModel& model, Json& json) {
-  for (const PipeRow& row : std::span(model.pipes).subspan(vector_core_pipes().size())) {
+  for (const PipeRow& row : std::span(model.pipes).subspan(standard_pipes().size())) {
     Json& entry = json["pipes"][to_string(row.pipe)];
     entry["from"] = row.from;
     entry["to"] = row.to;

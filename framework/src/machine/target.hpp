@@ -16,6 +16,8 @@ struct Target {
   bool rounds_numbers = false;
   /// A cast from fp32 to fp32 can round to a whole number, as FLOOR, CEIL and ROUND need.
   bool casts_to_whole_floats = true;
+  /// An `MMAD` may round fp32 to HF32.
+  bool has_hf32 = true;
   /// An output may be a view of an input, of another output or of a larger tensor.
   bool shares_outputs = true;
   /// Each instruction works on one plane of rows that start on blocks, and masks are bits: see planes.hpp.
@@ -31,6 +33,7 @@ inline constexpr std::array targets = {
            .loads_anywhere = false,
            .rounds_numbers = true,
            .casts_to_whole_floats = false,
+           .has_hf32 = false,
            .shares_outputs = false,
            .needs_planes = true,
            .most_pitch_blocks = 255,

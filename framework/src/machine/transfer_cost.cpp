@@ -21,8 +21,10 @@ double cycles_per_byte(const MachineModel& machine, const Parameter& gb_per_s) {
 
 }  // namespace
 
-Cost launch_cost(const MachineModel& machine, int cores) {
+Cost launch_cost(const MachineModel& machine, int cores, Unit unit) {
   Cost cost;
+  if (unit != Unit::vector)
+    cost.add(unit == Unit::cube ? machine.cube_launch_us : machine.mixed_launch_us, machine.clock_mhz.value);
   cost.add(machine.launch_base_us, machine.clock_mhz.value);
   cost.add(machine.launch_per_core_us, machine.clock_mhz.value * cores);
   return cost;
@@ -40,6 +42,13 @@ Bursts transfer_bursts(const MachineModel& machine, const Storage& storage, cons
     for (int axis = 0; axis < box.rank(); ++axis)
       bursts.spacing |= box.shape[axis] > part.box.shape[axis] ? storage.strides()[axis] * storage.element_size() : 0;
     return bursts;
+  }
+  if (op.matrix.exists()) {
+    // Fractals scatter each row, so rows that are neighbours in global memory don't join.
+    const int last = box.rank() - 1;
+    Bursts rows = storage.bursts(box, dense_strides(box.shape.with(last, box.shape[last] + 1)));
+    rows.ub_step = round_up(rows.length, machine.block());
+    return rows;
   }
   const Target& target = machine.target;
   Bursts bursts = storage.bursts(box, main_view(op).strides);

@@ -185,6 +185,15 @@ class WorkCounter : public VectorWork {
   int size_;
 };
 
+bool transposes(const MachineModel& machine, const VectorWork& work) {
+  const double turning = real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value;
+  return turning > 0 && turning < real(work.gathered) * machine.gather_per_element.value;
+}
+
+double value_of(const std::optional<Parameter>& term) { return term ? term->value : 0; }
+
+}  // namespace
+
 /// A dtype that the chip lacks borrows the usual terms, which for it are only assumed.
 InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool with_number) {
   const CostsByDType& table = machine.instructions[index_of(op.opcode)][with_number ? 1 : 0];
@@ -198,15 +207,6 @@ InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool w
   }
   return costs;
 }
-
-bool transposes(const MachineModel& machine, const VectorWork& work) {
-  const double turning = real(work.transposed_bytes) / machine.transpose_bytes_per_cycle.value;
-  return turning > 0 && turning < real(work.gathered) * machine.gather_per_element.value;
-}
-
-double value_of(const std::optional<Parameter>& term) { return term ? term->value : 0; }
-
-}  // namespace
 
 int64_t whole_cycles(double cycles) {
   constexpr double rounding_noise = 1e-7;

@@ -14,6 +14,10 @@ namespace {
 
 /// Throws `Error` for a tile, a core count or a buffer count out of range. Its key is `prefix` and the key's name.
 void validate(const Schedule& schedule, const std::string& prefix) {
+  if (schedule.l1_depth && (*schedule.l1_depth < 1 || *schedule.l1_depth > max_l1_depth)) {
+    throw Error(prefix + "l1_depth",
+                fmt::format("L1 can't hold {} steps. Use 1 to {}.", *schedule.l1_depth, max_l1_depth));
+  }
   for (const int64_t extent : schedule.tile) {
     if (extent < 1) throw Error(prefix + "tile", fmt::format("a tile can't be {} long. Use 1 or more.", extent));
   }
@@ -40,8 +44,10 @@ std::vector<Schedule> gather_schedules(const Graph& graph, const Schedule& sched
   validate(forced, option_name(""));
   std::vector<Schedule> schedules;
   for (const Node& node : graph.nodes) {
-    schedules.push_back(effective(node, schedule, forced));
-    if (auto& cores = schedules.back().cores) cores = std::min(*cores, machine.cores());  // "at most"
+    schedules.push_back(node.serves_product ? effective(node, {.fuse = schedule.fuse}, {.fuse = forced.fuse})
+                                            : effective(node, schedule, forced));
+    const int most = node.operation && node.operation->product ? machine.cube_cores() : machine.cores();
+    if (auto& cores = schedules.back().cores) cores = std::min(*cores, most);  // "at most"
   }
   return schedules;
 }
@@ -56,6 +62,36 @@ void warn_of_unruly_tiles(ScheduledPlan& scheduled) {
         "them, with its rows packed and no temporaries. Use a smaller tile or fewer buffers.",
         to_string(tiling->grid().tile()), quote(tiling->group().root().name), grouped(legal.ub_bytes(buffers)),
         grouped(tiling->group().machine.model().usable_ub())));
+  }
+}
+
+/// What a folded op would take in a kernel of its own.
+int64_t cycles_alone(Node op, const Machine& machine) {
+  Graph alone;
+  op.inputs.clear();
+  for (const TensorType& type : op.input_types) {
+    Node input;
+    std::tie(input.type, input.is_bound) = std::pair(type, true);
+    op.inputs.push_back(alone.add(std::move(input)));
+  }
+  op.schedule = {};
+  alone.outputs.emplace_back("", alone.add(std::move(op)));
+  return schedule_graph(alone, {}, machine, {}).cycles();
+}
+
+void describe_folds(ScheduledPlan& scheduled) {
+  Program& program = scheduled.plan.program;
+  for (std::size_t index = 0; index < scheduled.entries.size(); ++index) {
+    if (!scheduled.entries[index].priced) continue;
+    std::vector<std::string> savings;
+    for (const Member& member : scheduled.plan.entries[index].group->members) {
+      for (const auto& op : member.node->folded) {
+        savings.push_back(fmt::format("The {} {} is folded in, and would take about {} as a kernel of its own.",
+                                      op->op->name, quote(op->name),
+                                      counted(cycles_alone(*op, program.machine), "cycle")));
+      }
+    }
+    program.kernels[index == 0 ? 0 : scheduled.entries[index - 1].end_kernel].folded = joined(savings, " ");
   }
 }
 
@@ -83,7 +119,9 @@ Graph without_schedules(Graph graph) {
 ScheduledPlan schedule_graph(const Graph& graph, const Schedule& schedule, const Machine& machine,
                              const LowerOptions& options) {
   if (graph.outputs.empty()) throw Error("outputs", "the graph has no output. Name at least one.");
-  const std::shared_ptr<Graph> flat = flatten_graph(graph, options.symbols);
+  const std::shared_ptr<Graph> flat = flatten_graph(graph, options.symbols, [&](const Node& node) {
+    return options.forced.over(node.schedule).over(schedule).fuse.value_or(true);
+  });
   if (!machine.model().target.shares_outputs) separate_outputs(*flat);
   const std::vector<Schedule> schedules = gather_schedules(*flat, schedule, machine, options.forced);
   return fuse_and_schedule(flat, schedules, machine, options);
@@ -91,6 +129,7 @@ ScheduledPlan schedule_graph(const Graph& graph, const Schedule& schedule, const
 
 Program finish_program(ScheduledPlan plan) {
   warn_of_unruly_tiles(plan);
+  describe_folds(plan);
   attach_references(plan);
   return std::move(plan.plan.program);
 }

@@ -91,6 +91,14 @@ void code_body(Coder& coder, TileCode& body) {
     coder(op.axis);
     coder(op.adds);
     coder(op.source);
+    for (int* number : {&op.matrix.rows, &op.matrix.columns, &op.matrix.depth, &op.patches.first_column})
+      coder(*number);
+    for (const PatchField& field : patch_fields) {
+      for (int& number : op.patches.*field.pair) coder(number);
+    }
+    if (present(op.narrows)) coder(*op.narrows);
+    coder(op.relu);
+    coder(op.hf32);
     for (AxisOffset& axis : std::span(body.offset_maps[index]).first(op.box.origin.rank())) {
       coder(axis.entry);
       coder(axis.scale);

@@ -24,6 +24,16 @@ std::string view_text(const View& view, const std::vector<Buffer>& buffers) {
   return text;
 }
 
+std::string matrix_text(const MicroOp& op) {
+  std::string text = fmt::format("matrix {}x{}", op.matrix.rows, op.matrix.columns);
+  if (op.opcode == Opcode::MMAD) text += fmt::format("x{}{}", op.matrix.depth, op.hf32 ? " in HF32" : "");
+  if (op.opcode != Opcode::IMG2COL) return text;
+  text += fmt::format(" from column {}", op.patches.first_column);
+  for (const auto& [name, pair] : internal::patch_fields)
+    text += fmt::format(", {} [{}, {}]", name, (op.patches.*pair)[0], (op.patches.*pair)[1]);
+  return text;
+}
+
 /// Such as "i2", "224+i3" or "63-i1/2".
 std::string start_text(int64_t origin, const internal::AxisOffset& offset) {
   std::string text = origin == 0 ? "" : std::to_string(origin);
@@ -43,6 +53,9 @@ std::string op_text(const MicroOp& op, const std::string& box, const std::vector
   internal::for_each_source(op, [&](const View& view) { sources.push_back(view_text(view, buffers)); });
   if (form == Form::pad && !sources.empty()) sources.back() += " at " + to_string(op.at);
   if (internal::is_indexed(op)) sources.back() = fmt::format("on axis {} at {}", op.axis, sources.back());
+  if (op.matrix.exists()) sources.push_back(matrix_text(op));
+  if (op.relu) sources.emplace_back("with ReLU");
+  if (op.narrows) sources.push_back(fmt::format("as {}", to_string(*op.narrows)));
   if (op.adds) sources.emplace_back("adding");
   if (op.saturate) sources.emplace_back("saturating");
   if (op.number) {

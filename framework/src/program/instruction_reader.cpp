@@ -77,6 +77,37 @@ AxisOffset read_axis_offset(const Field& entry, int64_t unit, int64_t tensor_byt
   return reach == 0 ? AxisOffset() : offset;
 }
 
+void read_cube_keys(const Field& line, MicroOp& op) {
+  constexpr int most = 1 << 26;  // no memory of a core holds more elements
+  if (const auto matrix = line.find("matrix")) {
+    const std::vector<Field> sizes = matrix->items();
+    const bool has_depth = op.opcode == Opcode::MMAD;
+    if (sizes.size() != (has_depth ? 3 : 2)) matrix->expected(has_depth ? "[m, n, k]" : "[rows, columns]");
+    op.matrix = {sizes[0].small_integer(1, most), sizes[1].small_integer(1, most),
+                 has_depth ? sizes[2].small_integer(1, most) : 0};
+  }
+  if (op.matrix.exists() && op.tensor >= 0) {
+    op.box.shape = line.find("box") ? read_indices(line["box"]) : Shape{op.matrix.rows, op.matrix.columns};
+  } else if (const auto box = line.find("box")) {
+    box->fail("only a transfer of a `matrix` has it. Leave it out.");
+  }
+  if (op.opcode == Opcode::IMG2COL) {
+    const Field patches = line["patches"];
+    patches.allow_only({"window", "strides", "dilations", "before", "after", "first_column"});
+    for (const auto& [name, pair] : patch_fields) {
+      const std::vector<Field> entries = patches[name].items();
+      if (entries.size() != 2) patches[name].expected("an entry for H and one for W");
+      op.patches.*pair = {entries[0].small_integer(0, INT32_MAX), entries[1].small_integer(0, INT32_MAX)};
+    }
+    op.patches.first_column = patches["first_column"].small_integer(0, INT32_MAX);
+  } else if (const auto patches = line.find("patches")) {
+    patches->fail("only IMG2COL has it. Leave it out.");
+  }
+  if (const auto dtype = line.find("narrows")) op.narrows = dtype->parsed(parse_dtype);
+  op.relu = line.find("relu") && line["relu"].boolean();
+  op.hf32 = line.find("hf32") && line["hf32"].boolean();
+}
+
 /// The box is whole on the indexed axis, and elsewhere as long as the operands.
 void read_indexed_box(const Field& line, const Shape& tensor, MicroOp& op) {
   const Shape operands = op.box.shape;
@@ -122,8 +153,8 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
   static const std::vector<std::string> keys = [] {
     std::vector<std::string> all = {"op", "core", "dtype", "shape"};
     for (const OperandField& field : operand_fields) all.emplace_back(field.name);
-    all.insert(all.end(),
-               {"number", "bits", "at", "saturate", "axis", "adds", "tensor", "origin", "follows", "tile", "for"});
+    all.insert(all.end(), {"number", "bits", "at", "saturate", "axis", "adds", "tensor", "origin", "follows", "tile",
+                           "for", "matrix", "box", "patches", "narrows", "relu", "hf32"});
     return all;
   }();
   line.allow_only(keys);
@@ -146,6 +177,7 @@ Instruction read_instruction(const Field& line, const Program& program, const Na
     return given ? read_indices(*given) : Dims::filled(applies ? rank : 0, 0);
   };
   if (op.tensor >= 0) op.box.shape = (form == Form::load ? op.dst : op.a).shape;
+  read_cube_keys(line, op);
   op.adds = line.find("adds") && line["adds"].boolean();
   if (is_indexed(op)) read_indexed_box(line, program.tensors[op.tensor].type.shape(), op);
   if (!is_indexed(op) && line.find("axis")) line["axis"].fail("only a transfer with indices in `b` has it.");

@@ -106,6 +106,12 @@ struct KernelLoops {
   // Only lowering knows the rest, which serves reports.
   /// The iteration space that the tiles cover.
   std::optional<Shape> space{};
+  /// One tile of it, which in a product differs from `Kernel::tile`.
+  Shape space_tile{};
+  /// Of a product: the most that each entry of `Kernel::tile` can be.
+  Shape extents{};
+  /// The multiplications that its ops need under any schedule.
+  std::optional<int64_t> needed_macs{};
   /// By graph op, the most elements that it must compute under any schedule; it may compute some twice.
   std::vector<int64_t> needed_elements{};
   /// If the kernel stores partial results: the first of their tensors, and the bytes of the result that they stand for.

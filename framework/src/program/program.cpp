@@ -3,6 +3,7 @@
 
 #include <tilelab/error.hpp>
 
+#include "machine/machine_model.hpp"
 #include "program/tree_builder.hpp"
 #include "support/locate.hpp"
 #include "support/option_name.hpp"
@@ -59,6 +60,12 @@ int Program::tensor_named(std::string_view wanted) const {
   }
   throw Error("", internal::unknown("tensor", wanted, names) + " A fused op's result is no tensor: add " +
                       internal::option_name("fuse=false") + " to see it.");
+}
+
+Unit Kernel::unit() const {
+  std::vector<std::string_view> memories;
+  for (const UbBuffer& buffer : ub) memories.emplace_back(buffer.memory);
+  return internal::unit_of_memories(memories);
 }
 
 int64_t Kernel::ub_bytes() const {

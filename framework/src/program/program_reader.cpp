@@ -139,7 +139,7 @@ class ProgramReader {
 
   void open_kernel(const Field& line, int64_t number) {
     close_kernel();
-    line.allow_only({"kernel", "cores", "ub", "tile", "tiles", "buffers", "together", "parts"});
+    line.allow_only({"kernel", "cores", "ub", "tile", "tiles", "buffers", "together", "parts", "l1_depth"});
     Kernel& kernel = program_.kernels.emplace_back();
     kernel.line = number;
     for (const Field& op : line["kernel"].is_list() ? line["kernel"].items() : std::vector{line["kernel"]})
@@ -149,6 +149,7 @@ class ProgramReader {
     if (const auto tile = line.find("tile")) kernel.tile = tile->dims();
     if (const auto tiles = line.find("tiles")) kernel.tiles = tiles->integer(0, max_tiles);
     if (const auto buffers = line.find("buffers")) kernel.buffers = buffers->small_integer(1, max_buffers);
+    if (const auto depth = line.find("l1_depth")) kernel.l1_depth = depth->small_integer(1, INT32_MAX);
     builder_ = TreeBuilder();
     loops_ = {.file = path_.string()};
     Distribution& distribution = loops_.distribution;

@@ -160,11 +160,13 @@ class ProgramWriter {
   }
 
   static Json kernel_line(const Kernel& kernel, Json::object_t ub) {
-    return {{"kernel", kernel.ops},
-            {"cores", kernel.cores},
-            {"buffers", kernel.buffers},
-            {"ub", std::move(ub)},
-            {"tile", kernel.tile}};
+    Json line = {{"kernel", kernel.ops},
+                 {"cores", kernel.cores},
+                 {"buffers", kernel.buffers},
+                 {"ub", std::move(ub)},
+                 {"tile", kernel.tile}};
+    if (kernel.l1_depth > 0) line["l1_depth"] = kernel.l1_depth;
+    return line;
   }
 
   /// Only what differs from a dense view of the line's own shape and dtype is written.
@@ -188,6 +190,19 @@ class ProgramWriter {
     }
   }
 
+  static void add_cube_keys(Json& line, const MicroOp& op) {
+    if (op.matrix.exists()) line["matrix"] = {op.matrix.rows, op.matrix.columns};
+    if (op.opcode == Opcode::MMAD) line["matrix"].push_back(op.matrix.depth);
+    if (op.matrix.exists() && op.tensor >= 0) line["box"] = op.box.shape;
+    if (op.opcode == Opcode::IMG2COL) {
+      for (const auto& [name, pair] : patch_fields) line["patches"][name] = op.patches.*pair;
+      line["patches"]["first_column"] = op.patches.first_column;
+    }
+    if (op.narrows) line["narrows"] = to_string(*op.narrows);
+    if (op.relu) line["relu"] = true;
+    if (op.hf32) line["hf32"] = true;
+  }
+
   Json line_of(const MicroOp& op, const Kernel& kernel) const {
     const Form form = info(op.opcode).form;
     const View& usual = main_view(op);
@@ -200,6 +215,7 @@ class ProgramWriter {
     if (op.saturate) line["saturate"] = true;
     if (is_indexed(op)) line["axis"] = op.axis;
     if (op.adds) line["adds"] = true;
+    add_cube_keys(line, op);
     if (op.tensor >= 0) {
       line["tensor"] = tensors_.at(op.tensor);
       line["origin"] = op.box.origin;

@@ -52,10 +52,9 @@ class TrafficCounter {
 void TrafficCounter::add(const TileClass& tiles, int index) {
   const MicroOp& op = tiles.code->ops[index];
   Touched& touched = tensors_[op.tensor];
-  touched.element_size = size_of(main_view(op).dtype);
+  touched.element_size = size_of(global_dtype(op));
   int64_t& moved_bytes = op.opcode == Opcode::COPY_OUT ? touched.written : touched.read;
-  moved_bytes =
-      checked_add(moved_bytes, checked_multiply(volume(main_view(op).shape) * touched.element_size, tiles.count));
+  moved_bytes = checked_add(moved_bytes, checked_multiply(moved_elements(op) * touched.element_size, tiles.count));
   if (op.opcode == Opcode::COPY_OUT) return;
   const Box last{moved(op.box.origin, tiles.code->offset_maps[index], tiles.reach), op.box.shape};
   touched.covered.resize(last.rank());
@@ -104,12 +103,16 @@ double L2Hits::of(int tensor, Flow flow) const {
   return flow == Flow::load ? found->read : found->write;
 }
 
-L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency) {
+L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency,
+                    Unit unit) {
+  // The cores of a product walk an operand side by side, so only one of them misses what the L2 has lost of it.
+  const int sharers = unit == Unit::vector ? 1 : machine.cores_of(unit);
   L2Hits hits;
   for (const TensorTraffic& each : traffic) {
     const double again = share(real(each.read - each.first_reads), real(each.read));
+    const double kept = l2_survival(machine, real(each.first_reads));
     const double read =
-        (1 - again) * residency.of(each.tensor, Flow::load) + again * l2_survival(machine, real(each.first_reads));
+        (1 - again) * residency.of(each.tensor, Flow::load) + again * (kept + (1 - kept) * (sharers - 1) / sharers);
     hits.entries.push_back({each.tensor, read, residency.of(each.tensor, Flow::store)});
   }
   return hits;

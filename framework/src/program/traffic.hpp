@@ -32,7 +32,8 @@ struct L2Hits {
 };
 
 /// The hits over all of a kernel's transfers: beside the `residency` that it starts with, it finds what it has read.
-L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency);
+L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency,
+                    Unit unit);
 
 /// For a kernel with those overall `hits`.
 MemoryShare memory_share(const MachineModel& machine, int cores, std::span<const TensorTraffic> traffic,

@@ -65,10 +65,7 @@ void TreeBuilder::close(std::string_view kind) {
   const std::string_view innermost = in_tile_ ? "tile" : "loop";
   require_statement(kind == innermost,
                     fmt::format(R"(a {0} is open. End it first, with {{"end": "{0}"}}.)", innermost));
-  if (std::exchange(in_tile_, false)) {
-    require_statement(!body_.ops.empty(), "the tile has no micro-op. Give it one, or remove it.");
-    return end_body(LoopNode::Kind::tile);
-  }
+  if (std::exchange(in_tile_, false)) return end_body(LoopNode::Kind::tile);
   end_body(LoopNode::Kind::ops);
   LoopNode loop = std::move(open_.back());
   open_.pop_back();
@@ -103,7 +100,8 @@ void TreeBuilder::start_statement() {
 }
 
 void TreeBuilder::end_body(LoopNode::Kind kind) {
-  if (body_.ops.empty()) return;
+  // A tile may be empty, as one that a causal mask hides is.
+  if (body_.ops.empty() && kind != LoopNode::Kind::tile) return;
   tree_->bodies.append(std::exchange(body_, {}));
   add_node({kind});
 }

@@ -109,8 +109,12 @@ void pass_back(const Node& node, NeededBoxes::Part part, std::vector<NeededBoxes
     return;
   }
   part.box = node.space_map().box(part.box, node.space());
-  if (operation.reduction) return needed[node.inputs[0]].add(part);
+  if (operation.reduction && !operation.product) return needed[node.inputs[0]].add(part);
   LoadRecorder recorder(node, part, needed);
+  if (operation.product) {
+    for (int input = 0; input < std::ssize(node.inputs); ++input) recorder.load(input, recorder.box_of(input));
+    return;
+  }
   try {
     operation.expand(recorder);
   } catch (const LoadRecorder::Enough&) {

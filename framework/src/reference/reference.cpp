@@ -19,6 +19,12 @@ TensorType plain_type(const TensorType& type) { return {type.shape(), type.dtype
 /// The most additions that a term of a sum passes through: within its tile, across tiles, and across cores.
 int64_t combining_depth(const Node& node, const Choice& choice) {
   const Tiling& tiling = *choice.tiling;
+  if (node.operation->product) {
+    // Attention's last product sums over n, the keys.
+    const auto [m, n, k, depth] = tiling.options().steps;
+    return (tiling.unit() == Unit::mixed ? n : k) + tiling.grid().tiles_per_result() * depth +
+           (tiling.partials() ? 2 * choice.cores : 1);
+  }
   const bool walks = &node == &tiling.group().root();
   const Shape terms = walks ? tiling.lanes().value_or(tiling.grid().tile()) : node.space();
   int64_t within_tile = volume(kept_shape(terms, ~node.reduced()));
@@ -185,6 +191,9 @@ Reference reference_of(const std::shared_ptr<const Group>& group, const std::opt
       if (&node != &group->root()) shadow_bytes = checked_add(shadow_bytes, checked_multiply(bytes, 2));
       bytes = checked_add(bytes, checked_multiply(volume(operation.result.shape()), 2 * sizeof(double)));
     }
+    // A product's reference works on its operands in doubles.
+    for (const TensorType& input : operation.product ? node.input_types : std::vector<TensorType>())
+      bytes = checked_add(bytes, checked_multiply(volume(input.shape()), 2 * sizeof(double)));
     // The whole op's inputs, reference and bounds.
     if (node.part_of && node.part_of->id == node.id)
       bytes = checked_add(bytes, checked_multiply(volume(operation.result.shape()), 3 * sizeof(double)));

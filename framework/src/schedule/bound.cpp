@@ -35,21 +35,25 @@ struct LeastCost {
   double latency = 0;
 };
 
-LeastCost least_cost(const TileClass& tiles, int index, const Program& program, const L2Hits& hits,
-                     const MemoryShare& memory) {
+LeastCost least_cost(const Tiling& tiling, const TileClass& tiles, int index, const Program& program,
+                     const L2Hits& hits, const MemoryShare& memory) {
   const MachineModel& machine = program.machine.model();
   const MicroOp& op = tiles.code->ops[index];
+  const Route route = tiling.route_of(op);
+  const Pipe pipe = route.pipe;
+  const auto on_pipe = [&](const Cost& cost) {
+    return real(whole_cycles(shared_by_pair(cost, pipe, tiling.unit()).cycles));
+  };
   if (op.tensor < 0) {
-    const double cycles = real(whole_cycles(vector_cost(machine, op).cycles));
-    return {cycles, cycles};
+    const LocalCost local = local_cost(machine, op, route);
+    return {on_pipe(local.cost), on_pipe(local.cost), memory.cycles(local.l2_bytes, 0)};
   }
-  const Pipe pipe = info(op.opcode).pipe;
   const Storage storage(program.tensors[op.tensor].type);
   // Where the bursts differ from tile to tile, only their bytes are sure.
   const bool varies =
       tiles.count > 1 && !storage.has_fixed_cost(op.box, static_cast<int64_t>(machine.line_bytes.value));
-  const Bursts bursts = varies ? Bursts{1, volume(main_view(op).shape) * storage.element_size()}
-                               : transfer_bursts(machine, storage, op, op.box);
+  const Bursts bursts =
+      varies ? Bursts{1, moved_elements(op) * storage.element_size()} : transfer_bursts(machine, storage, op, op.box);
   const MovingAddress address(storage, op.box, tiles.code->offset_maps[index]);
   Transfer transfer{pipe, bursts, alignment_of(machine, 0, bursts), hits.of(op.tensor, pipe.flow())};
   LeastCost cost;
@@ -58,7 +62,7 @@ LeastCost least_cost(const TileClass& tiles, int index, const Program& program, 
   for (double priced = 0; priced < 1; transfer.alignment /= 2) {
     const double aligned = varies ? 1 : aligned_share(address, tiles, transfer.alignment);
     if (aligned <= priced) continue;
-    const double cycles = real(whole_cycles(transfer_cost(machine, transfer).cycles));
+    const double cycles = on_pipe(transfer_cost(machine, transfer));
     if (priced == 0) cost.least = cycles;
     cost.mean += (aligned - priced) * cycles;
     cost.memory +=
@@ -76,7 +80,7 @@ LeastCost least_cost(const TileClass& tiles, int index, const Program& program, 
 
 Bound::Bound(const Tiling& tiling, const Program& program, const L2Hits& residency)
     : tiling_(tiling), pipes_(program.machine.model().pipes.size()) {
-  const L2Hits hits = overall_hits(program.machine.model(), tiling.traffic(), residency);
+  const L2Hits hits = overall_hits(program.machine.model(), tiling.traffic(), residency, tiling.unit());
   const MemoryShare memory = memory_share(program.machine.model(), 1, tiling.traffic(), hits);
   KernelLoops{.tree = tiling.tree()}.for_each_class([&](const TileClass& tiles) {
     // What runs once for a core or for a result depends on the cores, and is too little to count.
@@ -95,12 +99,14 @@ void Bound::add(const TileClass& tiles, const Program& program, const L2Hits& hi
   };
   std::vector<Usage> usage(pipes_.size());
   std::vector<LeastCost> costs;
+  std::vector<std::size_t> pipes;
   // By buffer: when it is written, and going backwards, how much must follow that.
   std::vector<double> chain(tiling_.buffers().size());
   for (int index = tiles.first_op; index < tiles.end_op; ++index) {
     const MicroOp& op = tiles.code->ops[index];
-    const LeastCost& cost = costs.emplace_back(least_cost(tiles, index, program, hits, memory));
-    Usage& own = usage[info(op.opcode).pipe.index()];
+    const LeastCost& cost = costs.emplace_back(least_cost(tiling_, tiles, index, program, hits, memory));
+    const std::size_t pipe = pipes.emplace_back(tiling_.route_of(op).pipe.index());
+    Usage& own = usage[pipe];
     for_each_source(op, [&](const View& view) { own.clock = std::max(own.clock, chain[view.buffer]); });
     const bool takes_turns = tiling_.buffers()[main_view(op).buffer].rotates();
     if (own.head == unknown)
@@ -108,14 +114,14 @@ void Bound::add(const TileClass& tiles, const Program& program, const L2Hits& hi
     own.clock += cost.least;
     own.cycles += cost.least;
     if (op.dst.exists()) chain[op.dst.buffer] = own.clock + cost.latency;
-    pipes_[info(op.opcode).pipe.index()].cycles += cost.mean * real(tiles.count);
+    pipes_[pipe].cycles += cost.mean * real(tiles.count);
     memory_ += cost.memory * real(tiles.count);
   }
   std::ranges::fill(chain, 0);
   for (int index = tiles.end_op - 1; index >= tiles.first_op; --index) {
     const MicroOp& op = tiles.code->ops[index];
     const LeastCost& cost = costs[index - tiles.first_op];
-    Usage& own = usage[info(op.opcode).pipe.index()];
+    Usage& own = usage[pipes[index - tiles.first_op]];
     const double after = cost.latency + (op.dst.exists() ? chain[op.dst.buffer] : 0);
     if (own.tail == unknown) std::tie(own.tail, own.clock) = std::pair(after, 0.0);
     own.clock = std::max(own.clock, after) + cost.least;
@@ -141,7 +147,7 @@ double Bound::cycles(const Distribution& distribution, int buffers) const {
   }
   const double merge = distribution.parts > 1 ? least_kernel_cycles(machine) : 0;
   // Sums in floating point may come out a little high.
-  return (launch_cost(machine, distribution.cores).cycles + running + merge) * (1 - 1e-9);
+  return (launch_cost(machine, distribution.cores, tiling_.unit()).cycles + running + merge) * (1 - 1e-9);
 }
 
 double Bound::of_grid(const Group& group, const TileGrid& grid) {

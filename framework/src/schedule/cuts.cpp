@@ -104,7 +104,8 @@ class Cutter {
     for (std::size_t index = 0; rival < INT64_MAX && index < entries.size(); ++index) {
       if (!entries[index].needs_kernel) continue;
       const std::vector<TensorTraffic> traffic = likely_traffic(*entries[index].group, 0);
-      least[index] = roofline_cycles(machine_.model(), traffic, probe.residency(traffic));
+      least[index] = roofline_cycles(machine_.model(), traffic, probe.residency(traffic),
+                                     entries[index].group->product() ? Unit::cube : Unit::vector);
       probe.run(traffic);
     }
     std::partial_sum(least.rbegin(), least.rend(), least.rbegin());

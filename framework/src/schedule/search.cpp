@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "schedule/bound.hpp"
+#include "schedule/product_search.hpp"
 #include "schedule/tile_candidates.hpp"
 #include "schedule/tile_trial.hpp"
 #include "support/arithmetic.hpp"
@@ -191,6 +192,7 @@ class Search {
 
 PricedChoice choose_schedule(const std::shared_ptr<const Group>& group, const Setting& setting, bool wants_price,
                              Budget* budget) {
+  if (group->product()) return choose_product_schedule(group, setting, budget);
   return Search(group, setting, budget).run(wants_price);
 }
 

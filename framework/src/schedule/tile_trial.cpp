@@ -14,6 +14,15 @@ int64_t widened(int64_t cycles, double factor) {
   return cycles == INT64_MAX ? cycles : static_cast<int64_t>(real(cycles) * factor);
 }
 
+/// Unless they were asked for, more slots aren't worth the loss of a staged buffer's copies.
+bool has_room_for(const Tiling& tiling, int slots, int64_t capacity, bool is_given) {
+  if (tiling.unit() == Unit::vector) return tiling.ub_bytes(slots) <= capacity;
+  const auto stops_rotating = [&](const LogicalBuffer& buffer) {
+    return tiling.rotates(buffer, 2) && !tiling.rotates(buffer, slots);
+  };
+  return tiling.fits(slots) && (is_given || std::ranges::none_of(tiling.buffers(), stops_rotating));
+}
+
 /// The longer the races of one tile have taken, the more a further schedule must be able to gain. Most counts of cores
 /// differ by a hair in a kernel that the memory limits.
 double least_gain(int64_t racing_effort) { return 1 + std::min(0.02, real(racing_effort) * 1e-6); }
@@ -28,7 +37,7 @@ std::vector<Choice> TileTrials::ladder_of(const std::shared_ptr<const Tiling>& t
   const int least_buffers = given.buffers.value_or(1);
   const auto most_buffers = [&](const Tiling& of) {
     int buffers = 0;
-    while (buffers < max_buffers && of.ub_bytes(buffers + 1) <= capacity) ++buffers;
+    while (buffers < max_buffers && has_room_for(of, buffers + 1, capacity, given.buffers.has_value())) ++buffers;
     return buffers;
   };
   const int room = most_buffers(*tiling);

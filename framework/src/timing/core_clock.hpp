@@ -66,8 +66,9 @@ class CoreClock {
     int64_t shared = 0;
   };
 
-  explicit CoreClock(const MachineModel& machine)
-      : rows_(machine.pipes), overlap_(static_cast<int64_t>(machine.latency_overlap.value * overlap_unit)) {}
+  /// `pipes` are those that its kernel may use, and must outlive it.
+  CoreClock(const MachineModel& machine, std::span<const Pipe> pipes)
+      : pipes_(pipes), overlap_(static_cast<int64_t>(machine.latency_overlap.value * overlap_unit)) {}
 
   /// Must come before the first micro-op. A search leaves most clocks unused.
   void prepare(std::size_t buffers) { state_.buffers.resize(buffers + first_buffer); }
@@ -102,15 +103,16 @@ class CoreClock {
   const PipeCounters& counters(const Pipe& pipe) const { return state_.counters[pipe.index()]; }
 
   int64_t end() const {
-    return std::max(std::ranges::max(std::span(state_.pipes).first(rows_.size()), {}, &PipeTimes::done_at).done_at,
-                    state_.memory.free_at());
+    int64_t last = state_.memory.free_at();
+    for (const Pipe& pipe : pipes_) last = std::max(last, times(pipe).done_at);
+    return last;
   }
 
   /// Moves times that can hold nothing up any more to the present, so that a steady state compares equal.
   void forget_the_past() {
     state_.memory.forget_before(std::min(first_free(Flow::load), first_free(Flow::store)));
-    const int64_t present =
-        std::ranges::min(std::span(state_.pipes).first(rows_.size()), {}, &PipeTimes::free_at).free_at;
+    int64_t present = INT64_MAX;
+    for (const Pipe& pipe : pipes_) present = std::min(present, times(pipe).free_at);
     for (BufferTimes& buffer : std::span(state_.buffers).subspan(first_buffer))
       for_each_word(buffer, [&](int64_t& time) { time = std::max(time, present); });
   }
@@ -127,7 +129,7 @@ class CoreClock {
 
   template <typename Visit>
   void for_each_counter(const Visit& visit) {
-    for (PipeCounters& counters : std::span(state_.counters).first(rows_.size())) for_each_word(counters, visit);
+    for (const Pipe& pipe : pipes_) for_each_word(state_.counters[pipe.index()], visit);
   }
 
  private:
@@ -149,11 +151,11 @@ class CoreClock {
   /// When the first of the pipes with that flow is free.
   int64_t first_free(Flow flow) const {
     int64_t first = INT64_MAX;
-    for (const PipeRow& row : rows_) first = row.pipe.flow() == flow ? std::min(first, times(row.pipe).free_at) : first;
+    for (const Pipe& pipe : pipes_) first = pipe.flow() == flow ? std::min(first, times(pipe).free_at) : first;
     return first;
   }
 
-  std::span<const PipeRow> rows_;
+  std::span<const Pipe> pipes_;
   const int64_t overlap_;
   State state_;
 };

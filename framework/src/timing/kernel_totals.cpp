@@ -2,6 +2,7 @@
 #include "timing/kernel_totals.hpp"
 
 #include <map>
+#include <tilelab/error.hpp>
 
 #include "isa/opcodes.hpp"
 #include "program/routes.hpp"
@@ -18,7 +19,13 @@ class TotalsBuilder {
   void add(const TileClass& tiles, int index) {
     const MicroOp& op = tiles.code->ops[index];
     totals_.micro_ops[index_of(op.opcode)] += tiles.count;
-    if (!is_transfer(pipe_of(op, kernel_, program_.machine))) add_vector_op(op, tiles.count);
+    if (pipe_of(op, kernel_, program_.machine) == Pipe::V) add_vector_op(op, tiles.count);
+    if (op.opcode != Opcode::MMAD) return;
+    const auto [rows, columns, depth] = op.matrix;
+    totals_.macs =
+        checked_add(totals_.macs, checked_multiply(checked_multiply(int64_t{rows} * columns, depth), tiles.count));
+    const double rate = least_cycles_per_mac(program_.machine.model(), op);
+    cycles_per_mac_ = std::min(rate, cycles_per_mac_.value_or(rate));
   }
 
   KernelTotals finish() {
@@ -28,6 +35,9 @@ class TotalsBuilder {
       totals_.least_vector_cycles +=
           (needed.empty() ? work.elements : std::min(work.elements, real(needed[key.first]))) * work.least_rate;
     }
+    totals_.unit = kernel_.unit();
+    totals_.macs = kernel_.loops->needed_macs.value_or(totals_.macs);
+    totals_.least_cube_cycles = real(totals_.macs) * cycles_per_mac_.value_or(0);
     return std::move(totals_);
   }
 
@@ -52,6 +62,7 @@ class TotalsBuilder {
   const Program& program_;
   const Kernel& kernel_;
   KernelTotals totals_;
+  std::optional<double> cycles_per_mac_;
   std::map<std::pair<int, Opcode>, Arithmetic> arithmetic_;
 };
 

@@ -14,6 +14,10 @@ struct KernelTotals {
   Lanes lanes{};
   /// The arithmetic that any schedule must do, on full repeats.
   double least_vector_cycles = 0;
+  Unit unit = Unit::vector;
+  /// The multiplications that its products need, and their cycles on full fractals.
+  int64_t macs = 0;
+  double least_cube_cycles = 0;
 };
 
 KernelTotals totals_of(const Program& program, const Kernel& kernel);

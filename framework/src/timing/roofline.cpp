@@ -19,13 +19,16 @@ struct LeastWork {
   double load_cycles = 0;
   double store_cycles = 0;
   double vector_cycles = 0;
+  double cube_cycles = 0;
+  Unit unit = Unit::vector;
 
   void add(const MachineModel& machine, double read, double written, const L2Hits::Entry& hits) {
     bytes += read + written;
     main_read += read * (1 - hits.read);
     main_written += written * (1 - hits.write);
-    load_cycles += read * link_cycles_per_byte(machine, load_pipe(), hits.read);
-    store_cycles += written * link_cycles_per_byte(machine, store_pipe(), 0);
+    if (unit == Unit::mixed) return;  // its bytes may take any of several pipes
+    load_cycles += read * link_cycles_per_byte(machine, load_pipe(unit), hits.read);
+    store_cycles += written * link_cycles_per_byte(machine, store_pipe(unit), 0);
   }
 
   int64_t cycles(const MachineModel& machine, bool mixes) const {
@@ -33,14 +36,17 @@ struct LeastWork {
         MemoryShare(machine, 1, main_read, mixes ? main_written : 0).cost(bytes, main_read + main_written).cycles;
     // More cores share the pipes' work, but take longer to launch.
     double least = std::numeric_limits<double>::max();
-    for (int cores = 1; cores <= static_cast<int>(machine.cores.value); ++cores) {
+    for (int cores = 1; cores <= machine.cores_of(unit); ++cores) {
       const auto transfers = [&](double total, const TransferCosts& costs) {
         const double held = total / cores;
         return total > 0 ? held + latency_left(costs.latency.value, held, machine.latency_overlap.value) : 0;
       };
-      const double work = std::max({memory_cycles, transfers(load_cycles, machine.costs_of(load_pipe())),
-                                    transfers(store_cycles, machine.costs_of(store_pipe())), vector_cycles / cores});
-      least = std::min(least, launch_cost(machine, cores).cycles + work);
+      const int vector_cores = cores * (unit == Unit::mixed ? vector_cores_of_a_cube : 1);
+      const double work =
+          std::max({memory_cycles, transfers(load_cycles, machine.costs_of(load_pipe(unit))),
+                    transfers(store_cycles, machine.costs_of(store_pipe(unit))), vector_cycles / vector_cores,
+                    cube_cycles / std::min(cores, machine.cores_of(Unit::cube))});
+      least = std::min(least, launch_cost(machine, cores, unit).cycles + work);
     }
     return static_cast<int64_t>(least);
   }
@@ -71,7 +77,8 @@ NeededTraffic own_traffic(const Program& program, const std::vector<KernelTotals
 int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, const KernelTotals& totals,
                         const L2Hits& residency) {
   if (loops.is_avoidable) return 0;
-  LeastWork work{.vector_cycles = totals.least_vector_cycles};
+  LeastWork work{
+      .vector_cycles = totals.least_vector_cycles, .cube_cycles = totals.least_cube_cycles, .unit = totals.unit};
   for (const auto& [tensor, read, written, first_reads] : totals.traffic) {
     const int64_t needed = tensor < loops.partials ? written : tensor == loops.partials ? loops.result_bytes : 0;
     work.add(machine, real(first_reads), real(std::min(written, needed)),
@@ -80,8 +87,9 @@ int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, c
   return work.cycles(machine, true);
 }
 
-int64_t roofline_cycles(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency) {
-  LeastWork work;
+int64_t roofline_cycles(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency,
+                        Unit unit) {
+  LeastWork work{.unit = unit};
   for (std::size_t index = 0; index < traffic.size(); ++index)
     work.add(machine, real(traffic[index].first_reads), real(traffic[index].written), residency.entries[index]);
   return work.cycles(machine, false);
@@ -95,6 +103,7 @@ int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTo
   const double earlier = program.cache == Cache::warm ? needed.written : 0;
   const double kept = l2_backlog(machine, earlier + missed) - l2_backlog(machine, earlier);
   LeastWork work;
+  for (const KernelTotals& totals : all_totals) work.cube_cycles += totals.least_cube_cycles;
   work.add(machine, needed.read, needed.written, {0, hit, hit + share(kept, needed.written)});
   return work.cycles(machine, needed.mixes);
 }

@@ -15,13 +15,19 @@ KernelTiming::KernelTiming(const Program& timed_program, const Kernel& timed_ker
                            const L2Hits& residency)
     : program(timed_program),
       kernel(timed_kernel),
-      hits(overall_hits(program.machine.model(), totals.traffic, residency)),
+      unit(kernel.unit()),
+      pipes(program.machine.model().pipes_of(unit)),
+      hits(overall_hits(program.machine.model(), totals.traffic, residency, unit)),
       memory(memory_share(program.machine.model(), kernel.cores, totals.traffic, hits)),
-      launch(whole_cycles(launch_cost(program.machine.model(), kernel.cores).cycles)),
-      clocks(kernel.cores, CoreClock(program.machine.model())) {}
+      launch(whole_cycles(launch_cost(program.machine.model(), kernel.cores, unit).cycles)),
+      clocks(kernel.cores, CoreClock(program.machine.model(), pipes)) {}
 
 int KernelTiming::critical_core() const {
   return static_cast<int>(std::ranges::max_element(clocks, {}, &CoreClock::end) - clocks.begin());
+}
+
+Cost Timer::cost_of(const Transfer& transfer) const {
+  return shared_by_pair(transfer_cost(timing_->program.machine.model(), transfer), transfer.pipe, timing_->unit);
 }
 
 void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const {
@@ -32,15 +38,16 @@ void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) 
   const auto latency = static_cast<int64_t>(latency_of(machine, priced.pipe, transfer.l2_hit));
   priced.prices.clear();
   for (; transfer.alignment <= alignment_of(machine, 0, transfer.bursts); transfer.alignment *= 2) {
-    priced.prices.push_back(
-        {{whole_cycles(transfer_cost(machine, transfer).cycles), 0, latency}, main_bytes(machine, transfer)});
+    priced.prices.push_back({{whole_cycles(cost_of(transfer).cycles), 0, latency}, main_bytes(machine, transfer)});
   }
   share_memory(priced);
   priced.phase = priced.storage.phase(box.origin);
 }
 
 void Timer::share_memory(PricedOp& priced) const {
-  const double bytes = real(moved_bytes(timing_->program.machine.model(), priced.transfer.bursts));
+  const double bytes = priced.has_address ? real(moved_bytes(timing_->program.machine.model(), priced.transfer.bursts))
+                                          : priced.l2_bytes;
+  if (bytes == 0) return;
   for (Price& price : priced.prices)
     price.demand.shared = whole_cycles(timing_->memory.cycles(bytes, price.main_bytes));
 }
@@ -59,7 +66,8 @@ void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
   for (std::size_t index = 0; index < ops.size(); ++index) {
     const MicroOp& op = code.ops[index];
     PricedOp& priced = ops[index];
-    priced.pipe = pipe_of(op, timing_->kernel, timing_->program.machine);
+    const Route route = route_of(op, timing_->kernel, timing_->program.machine);
+    priced.pipe = route.pipe;
     priced.has_address = op.tensor >= 0;
     for (int slot = 0; slot < loops.slots; ++slot) {
       const auto clock_buffer = [&](const View& view, int absent) {
@@ -73,10 +81,11 @@ void Timer::derive(const TileCode& code, std::vector<PricedOp>& ops) const {
     }
     priced.varies = false;
     if (!priced.has_address) {
-      const bool moves = is_transfer(priced.pipe);
-      priced.cost = moves ? move_cost(machine, priced.pipe, op) : vector_cost(machine, op);
-      const auto latency = static_cast<int64_t>(machine.costs_of(priced.pipe).latency.value);
-      priced.prices.assign(1, {{whole_cycles(priced.cost.cycles), 0, latency}});
+      const LocalCost local = local_cost(machine, op, route);
+      priced.cost = shared_by_pair(local.cost, priced.pipe, timing_->unit);
+      priced.l2_bytes = local.l2_bytes;
+      priced.prices.assign(1, {{whole_cycles(priced.cost.cycles), 0, static_cast<int64_t>(local.latency)}});
+      share_memory(priced);
       continue;
     }
     priced.storage = Storage(timing_->program.tensors[op.tensor].type);
@@ -110,7 +119,7 @@ void Timer::book(PricedOp& priced) {
     transfer.alignment = int64_t{1} << index;
     const double bytes = real(moved_bytes(machine, transfer.bursts));
     const Cost shared = timing_->memory.cost(bytes, main_bytes(machine, transfer));
-    pipe.cost.add(transfer_cost(machine, transfer), times);
+    pipe.cost.add(cost_of(transfer), times);
     pipe.bursts += real(transfer.bursts.count) * times;
     pipe.payload_bytes += real(transfer.bursts.count * transfer.bursts.length) * times;
     pipe.moved_bytes += bytes * times;
@@ -198,12 +207,10 @@ bool Timer::can_repeat(const TileRun& run, Code& code) const {
 
   const auto ops = std::span(code.ops).subspan(run.first_op, run.end_op - run.first_op);
   // The memory's turns depend on when each pipe that loads is free, so the stretch must move them all along.
-  const auto is_left_behind = [&](const PipeRow& row) {
-    return row.pipe.flow() == Flow::load && std::ranges::count(ops, row.pipe, &PricedOp::pipe) == 0;
+  const auto is_left_behind = [&](const Pipe& pipe) {
+    return pipe.flow() == Flow::load && std::ranges::count(ops, pipe, &PricedOp::pipe) == 0;
   };
-  if (std::ranges::any_of(timing_->program.machine.model().pipes, is_left_behind) ||
-      std::ranges::any_of(ops, &PricedOp::varies))
-    return false;
+  if (std::ranges::any_of(timing_->pipes, is_left_behind) || std::ranges::any_of(ops, &PricedOp::varies)) return false;
   std::set<Pipe> pipes;
   std::set<int> buffers;
   for (const PricedOp& priced : ops) {
@@ -246,9 +253,7 @@ bool Timer::read(const TileRun& run) {
   });
   if (std::exchange(code.is_stale, false)) {
     code.memo = {};
-    for (PricedOp& priced : code.ops) {
-      if (priced.has_address) share_memory(priced);
-    }
+    for (PricedOp& priced : code.ops) share_memory(priced);
     pricing_effort_ += std::ssize(code.ops);
   }
   timing_->clocks[run.core].prepare(timing_->kernel.ub.size());
@@ -259,6 +264,7 @@ bool Timer::read(const TileRun& run) {
     priced.address = priced.moving.at(run.offset);
     priced.address_stride = priced.moving.stride(run.axis, run.stride);
   }
+  if (run.first_op == run.end_op) return true;
   if (observer_) {
     time_tiles<true>(run, run.count, code.ops);
   } else if (can_repeat(run, code)) {

@@ -30,6 +30,8 @@ struct CoreWork {
 struct KernelTiming {
   KernelTiming(const Program& timed_program, const Kernel& timed_kernel, const KernelTotals& totals,
                const L2Hits& residency);
+  /// The clocks point into `pipes`, which a move keeps in place.
+  KernelTiming(KernelTiming&&) = default;
 
   /// The core that finishes last; the first of them on a tie.
   int critical_core() const;
@@ -37,6 +39,8 @@ struct KernelTiming {
 
   const Program& program;
   const Kernel& kernel;
+  Unit unit;
+  std::vector<Pipe> pipes;
   L2Hits hits;
   MemoryShare memory;
   int64_t launch;
@@ -96,8 +100,9 @@ class Timer final : public RunReader {
     MovingAddress moving;
     Storage storage;
     Transfer transfer;
-    /// The cost of a micro-op without an address.
+    /// The cost of a micro-op without an address, and what it passes through the L2.
     Cost cost;
+    double l2_bytes = 0;
 
     /// The bits of the address that the price depends on.
     int64_t address_mask() const { return (int64_t{1} << (prices.size() - 1)) - 1; }
@@ -121,6 +126,7 @@ class Timer final : public RunReader {
   bool can_repeat(const TileRun& run, Code& code) const;
   void time_in_stretches(const TileRun& run, Code& code);
   void price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const;
+  Cost cost_of(const Transfer& transfer) const;
   void share_memory(PricedOp& priced) const;
   void follow_box(const TileRun& run, int64_t tile, int op, PricedOp& priced);
   void book(PricedOp& priced);

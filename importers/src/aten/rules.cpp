@@ -42,7 +42,7 @@ Json typed_self(CaseBuilder& call) {
 
 Json scaled(CaseBuilder& call, const char* name) {
   const Json alpha = call.value_or("alpha", 1);
-  const Json operand = call.operand(name);
+  Json operand = call.operand(name);
   if (alpha == 1) return operand;
   if (operand.is_number() && alpha.is_number()) return operand.get<double>() * alpha.get<double>();
   return call.op("mul", {operand, alpha});
@@ -211,12 +211,16 @@ Build gathering(const char* op) {
   };
 }
 
-std::vector<Rule> all_rules() {
-  std::vector<Rule> rules;
-  const auto add = [&](std::string_view names, const Build& build, const char* first = "self") {
-    for (const std::string_view name : split(names, " ")) rules.push_back({std::string(name), build, first});
-  };
+/// Adds a rule under each of several names.
+struct AddRule {
+  std::vector<Rule>& rules;
 
+  void operator()(std::string_view names, const Build& build, const char* first = "self") const {
+    for (const std::string_view name : split(names, " ")) rules.push_back({std::string(name), build, first});
+  }
+};
+
+void add_elementwise_rules(const AddRule& add) {
   for (const char* op : {"abs",        "ceil", "cos",   "erf",   "exp",     "expm1", "floor", "log", "log1p", "neg",
                          "reciprocal", "relu", "round", "rsqrt", "sigmoid", "sign",  "silu",  "sin", "sqrt",  "tanh"})
     add(op, plain(op, {"self"}));
@@ -256,7 +260,9 @@ std::vector<Rule> all_rules() {
     call.ignore({"layout", "device", "pin_memory", "non_blocking", "copy", "memory_format"});
     call.op("cast", {self(call)}, {{"dtype", call.value("dtype")}});
   });
+}
 
+void add_layout_rules(const AddRule& add) {
   add("constant_pad_nd pad", [](CaseBuilder& call) {
     call.op("pad", {self(call)},
             {{"pads", call.value("pad")},
@@ -288,7 +294,9 @@ std::vector<Rule> all_rules() {
     call.op("concat", call.operands("tensors"), {{"axis", call.value_or("dim", 0)}});
   };
   add("cat concat", concat, "tensors");
+}
 
+void add_reduction_rules(const AddRule& add) {
   add("sum reduce_sum", reduction("reduce_sum"));
   add("mean reduce_mean", reduction("reduce_mean"));
   add("amax reduce_max", reduction("reduce_max"));
@@ -308,7 +316,9 @@ std::vector<Rule> all_rules() {
         [=](CaseBuilder& call) { call.op("max_pool", {self(call)}, pool_window(call, rank)); });
     add(fmt::format("avg_pool{}d", rank), [=](CaseBuilder& call) { build_avg_pool(call, rank); });
   }
+}
 
+void add_indexing_rules(const AddRule& add) {
   const Build embedding = [](CaseBuilder& call) {
     call.ignore({"padding_idx", "scale_grad_by_freq", "sparse"});
     call.op("gather", {call.operand("weight"), indices(call, "indices")});
@@ -320,6 +330,12 @@ std::vector<Rule> all_rules() {
   add("index_add", scattering("add"));
   add("slice_scatter update_slice", build_slice_scatter);
   add("select_scatter", build_select_scatter);
+}
+
+std::vector<Rule> all_rules() {
+  std::vector<Rule> rules;
+  for (const auto add_some : {add_elementwise_rules, add_layout_rules, add_reduction_rules, add_indexing_rules})
+    add_some({rules});
   return rules;
 }
 

@@ -5,6 +5,8 @@
 
 #include <string>
 
+#include "pad/constant_fill.hpp"
+
 namespace tilelab {
 namespace {
 
@@ -67,6 +69,16 @@ Box Sliding::reach(const Box& tile) const {
   return box;
 }
 
+View Sliding::load(Tile& tile, DType dtype, Bits pad) const {
+  const Box whole = reach(tile.box());
+  const Box source = tile.box_of(0);
+  const View loaded = source.empty() ? View() : tile.load(0, source);
+  if (source.shape == whole.shape) return loaded;
+  const View padded = tile.allocate(whole.shape, dtype);
+  ConstantFill{source, dtype, pad, Opcode::PAD}.emit(tile, padded, whole, loaded);
+  return padded;
+}
+
 std::vector<AttributeSchema> sliding_schemas(std::string_view usual_strides) {
   using enum AttributeType;
   return {{.name = "strides",
@@ -76,9 +88,8 @@ std::vector<AttributeSchema> sliding_schemas(std::string_view usual_strides) {
           {.name = "dilations", .type = integers, .summary = "How far apart its elements lie. 1 by default."}};
 }
 
-Sliding read_sliding(const Call& call, const std::vector<int64_t>& window, std::string_view window_key,
-                     const std::vector<int64_t>& usual_strides, bool ceil_mode) {
-  const Shape& input = call.input().shape();
+Sliding read_sliding(const Call& call, const Shape& input, const std::vector<int64_t>& window,
+                     std::string_view window_key, const std::vector<int64_t>& usual_strides, bool ceil_mode) {
   if (window.empty() || std::ssize(window) > input.rank()) {
     throw Error(std::string(window_key),
                 fmt::format("the window has {} axes, and the input {}. Give it one for each trailing axis that it "

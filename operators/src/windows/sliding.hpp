@@ -34,14 +34,16 @@ struct Sliding {
   Access access() const;
   /// All that the windows of `tile` lie over, in the input's coordinates. It sticks out into the pads.
   Box reach(const Box& tile) const;
+  /// Loads that from the first input, with `pad` in the pads.
+  View load(Tile& tile, DType dtype, Bits pad) const;
 };
 
 /// The attributes `strides`, `pads` and `dilations`. `usual_strides` says in words what the strides are by default.
 std::vector<AttributeSchema> sliding_schemas(std::string_view usual_strides);
 
-/// Reads those attributes for a window over the call's first input. An error in the window itself is keyed by
+/// Reads those attributes for a window over an `input` of that shape. An error in the window itself is keyed by
 /// `window_key`. With `ceil_mode`, a last window may run over the end if it starts before the pad there.
-Sliding read_sliding(const Call& call, const std::vector<int64_t>& window, std::string_view window_key,
-                     const std::vector<int64_t>& usual_strides, bool ceil_mode);
+Sliding read_sliding(const Call& call, const Shape& input, const std::vector<int64_t>& window,
+                     std::string_view window_key, const std::vector<int64_t>& usual_strides, bool ceil_mode);
 
 }  // namespace tilelab

@@ -58,7 +58,7 @@ Json kernel_spans(const Report& report, int64_t most) {
     for (const KernelReport& kernel : merged) cycles += kernel.cycles;
     const KernelReport& head = merged.front();
     spans.emplace_back(Json::array({first, merged.size(), kernel_label(head), head.start_cycle, cycles,
-                                    head.breakdown[Pipe::V].launch, head.critical_core}));
+                                    head.breakdown[head.critical_pipe].launch, head.critical_core}));
   }
   return spans;
 }
@@ -68,8 +68,9 @@ std::map<int, TileMap> empty_tile_maps(const Program& program, const std::vector
   for (const int index : kernels) {
     const Kernel& kernel = program.kernels[index];
     const std::optional<Shape> space = kernel.loops->space;
-    if (space && kernel.tiles > 0 && space->rank() == kernel.tile.rank())
-      maps.try_emplace(index, *space, kernel.tile, std::clamp<int64_t>(cells / std::ssize(kernels), 16, 16384));
+    if (space && kernel.tiles > 0 && space->rank() == kernel.loops->space_tile.rank())
+      maps.try_emplace(index, *space, kernel.loops->space_tile,
+                       std::clamp<int64_t>(cells / std::ssize(kernels), 16, 16384));
   }
   return maps;
 }

@@ -15,9 +15,13 @@ namespace tilelab::internal {
 
 Timeline::Timeline(const Program& program, const Report& report, int lead, int64_t bytes)
     : program_(program), report_(report), lead_(lead), event_bytes_(bytes * 2 / 3), bin_bytes_(bytes / 3) {
+  for (const Pipe pipe : report.pipes) {
+    const auto has_it = [&](const KernelReport& kernel) { return std::ranges::count(kernel.pipes, pipe) > 0; };
+    if (report.kernels.empty() || std::ranges::any_of(report.kernels, has_it)) pipes_.push_back(pipe);
+  }
   for (const Kernel& kernel : program.kernels) cores_ = std::max(cores_, kernel.cores);
   const int64_t cycles = std::max<int64_t>(report.cycles, 1);
-  bin_cycles_ = ceil_div(cycles, std::clamp<int64_t>(bin_bytes_ / (cores_ * std::ssize(report_.pipes)), 100, 1000));
+  bin_cycles_ = ceil_div(cycles, std::clamp<int64_t>(bin_bytes_ / (cores_ * std::ssize(pipes_)), 100, 1000));
   bins_ = ceil_div(cycles, bin_cycles_);
 }
 
@@ -75,7 +79,8 @@ void Timeline::list_events(Json& json) {
     const std::string op = event.source >= 0 && event.source < std::ssize(ops) ? shortened(ops[event.source]) : "";
     const auto [label, is_new] = known.try_emplace({event.opcode, event.pipe, op}, labels.size());
     if (is_new) {
-      labels.emplace_back(Json::array({to_string(event.opcode), event.pipe.index(), op}));
+      labels.emplace_back(
+          Json::array({to_string(event.opcode), std::ranges::find(pipes_, event.pipe) - pipes_.begin(), op}));
       spent += std::ssize(compact(labels.back()));
     }
     listed.emplace_back(Json::array({event.core, label->second, event.start, event.cycles, event.wait_memory,
@@ -89,7 +94,7 @@ void Timeline::list_events(Json& json) {
 /// The mean occupancy of some cores, from 0 to 63. It is rounded up, so that no work disappears.
 Json Timeline::band(const std::vector<int>& cores) const {
   Json json = {{"cores", cores}};
-  for (const Pipe pipe : report_.pipes) {
+  for (const Pipe pipe : pipes_) {
     std::vector<double> sums(bins_);
     for (const int core : cores) {
       const std::vector<int64_t>& busy = busy_.at(core)[pipe];
@@ -106,7 +111,7 @@ Json Timeline::band(const std::vector<int>& cores) const {
 }
 
 Json Timeline::bands() const {
-  const int64_t most_bands = std::max<int64_t>(1, bin_bytes_ / (bins_ * std::ssize(report_.pipes)));
+  const int64_t most_bands = std::max<int64_t>(1, bin_bytes_ / (bins_ * std::ssize(pipes_)));
   const int64_t cores_per_band = ceil_div(std::ssize(inexact_cores_), most_bands);
   Json::array_t list;
   std::vector<int> cores;
@@ -124,7 +129,7 @@ Json Timeline::bands() const {
 
 Json Timeline::finish() {
   Json json = {{"cores", cores_}, {"lead", lead_}, {"bin_cycles", bin_cycles_}};
-  for (const Pipe pipe : report_.pipes) json["pipes"].push_back(to_string(pipe));
+  for (const Pipe pipe : pipes_) json["pipes"].push_back(to_string(pipe));
   list_events(json);
   json["binned"] = dropped_;
   json["bands"] = bands();

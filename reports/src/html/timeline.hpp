@@ -44,6 +44,8 @@ class Timeline {
 
   const Program& program_;
   const Report& report_;
+  /// Those that some kernel has, a row for each.
+  std::vector<Pipe> pipes_;
   int lead_;
   int64_t event_bytes_;
   int64_t bin_bytes_;

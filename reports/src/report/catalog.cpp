@@ -76,11 +76,12 @@ std::string operators_text(const Registry& operators) {
 
 std::string machines_text() {
   constexpr auto number = Table::Align::right;
-  Table table({{"machine"}, {"cores", number}, {"clock", number}, {"UB", number}, {"description"}});
+  Table table(
+      {{"machine"}, {"cores", number}, {"cube cores", number}, {"clock", number}, {"UB", number}, {"description"}});
   for (const std::string& name : Machine::builtin_names()) {
     const Machine machine = Machine::named(name);
-    table.add({name, grouped(machine.cores()), fmt::format("{} MHz", machine.clock_mhz()),
-               byte_size(machine.ub_bytes()), machine.description()});
+    table.add({name, grouped(machine.cores()), grouped(machine.cube_cores()),
+               fmt::format("{} MHz", machine.clock_mhz()), byte_size(machine.ub_bytes()), machine.description()});
   }
   return table.text();
 }

@@ -21,13 +21,20 @@ std::string gap_reason(const Report& report) {
   if (kernel.bound_cycles == 0) return subject + "a second launch merges the partial results of a split reduction.";
   const Breakdown& times = kernel.breakdown[kernel.critical_pipe];
   const bool computes = !is_transfer(kernel.critical_pipe);
+  const bool multiplies = kernel.critical_pipe == Pipe::M;
   std::vector<std::pair<int64_t, std::string_view>> losses = {
       {times.wait_data + times.wait_buffer + times.idle, "waiting for the other pipes and for latency"},
       {kernel.overheads.startup, computes ? "starting micro-ops" : "issuing transfers"},
       {kernel.overheads.bursts, "on short bursts"},
       {kernel.overheads.misalignment, "on misaligned addresses"},
       {kernel.overheads.strides, "on gathers and broadcasts"},
-      {computes ? static_cast<int64_t>(real(times.busy) * (1 - kernel.lanes_used)) : 0, "on part-filled repeats"}};
+      {computes ? static_cast<int64_t>(real(times.busy) * (1 - (multiplies ? kernel.fractals_used : kernel.lanes_used)))
+                : 0,
+       multiplies ? "on part-filled fractals" : "on part-filled repeats"},
+      {kernel.unit != Unit::vector && kernel.critical_pipe.flow() == Flow::load
+           ? static_cast<int64_t>(real(times.busy + times.wait_memory) * (1 - 1 / kernel.reloads))
+           : 0,
+       "on operands that other tiles load too"}};
   std::ranges::stable_sort(losses, std::greater());
   std::vector<std::string> parts;
   for (const auto& [cycles, cause] : std::span(losses).first(3)) {

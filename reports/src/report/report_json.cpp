@@ -97,7 +97,12 @@ void add_figures(Json& json, const Figures& figures) {
   json["bytes_read"] = figures.bytes_read;
   json["bytes_written"] = figures.bytes_written;
   json["ub_peak_bytes"] = figures.ub_peak_bytes;
-  for (const Pipe pipe : figures.pipes) json["pipes"][to_string(pipe)]["busy_cycles"] = figures.busy_cycles[pipe];
+  if (figures.macs > 0) json["macs"] = figures.macs;
+  for (const Pipe pipe : figures.pipes) {
+    // The MTE2 of the vector cores and that of the cube cores count as one.
+    Json& busy = json["pipes"][to_string(pipe)]["busy_cycles"];
+    busy = figures.busy_cycles[pipe] + (busy.is_null() ? 0 : busy.get<int64_t>());
+  }
   json["lanes_used"] = figures.lanes_used;
   json["gb_per_s"] = figures.gb_per_s;
   json["assumed_share"] = figures.assumed_share;
@@ -122,11 +127,15 @@ Json type_json(const TensorType& type) {
 }
 
 Json kernel_json(const KernelReport& kernel) {
-  Json json = {{"ops", kernel.ops},
-               {"tile", kernel.tile},
-               {"tiles", kernel.tiles},
-               {"cores", kernel.cores},
-               {"buffers", kernel.buffers}};
+  Json json = {{"ops", kernel.ops},     {"tile", kernel.tile},       {"tiles", kernel.tiles},
+               {"cores", kernel.cores}, {"buffers", kernel.buffers}, {"unit", to_string(kernel.unit)}};
+  if (kernel.unit != Unit::vector) {
+    json["l1_depth"] = kernel.l1_depth;
+    json["split_k"] = kernel.split_k;
+    json["fractals_used"] = kernel.fractals_used;
+    json["reloads"] = kernel.reloads;
+  }
+  if (!kernel.folded.empty()) json["folded"] = kernel.folded;
   add_figures(json, kernel);
   json["start_cycle"] = kernel.start_cycle;
   json["critical_core"] = kernel.critical_core;

@@ -29,6 +29,7 @@ std::string explained(const Limit& limit) {
   return fmt::format("{}: {}", to_string(limit),
                      limit == Limit::launch   ? "starting the cores"
                      : limit == Limit::memory ? "the bandwidth that all cores share"
+                     : limit.pipe == Pipe::M  ? "the cube"
                                               : flows[static_cast<std::size_t>(limit.pipe.flow())]);
 }
 
@@ -71,6 +72,17 @@ std::vector<const KernelReport*> shown_kernels(const Report& report, int64_t cou
   return kernels;
 }
 
+std::string cores_text(const KernelReport& kernel) {
+  return grouped(kernel.cores) + (kernel.unit == Unit::vector ? "" : fmt::format(" {}", to_string(kernel.unit)));
+}
+
+std::string product_text(const KernelReport& kernel) {
+  if (kernel.l1_depth == 0) return {};
+  return fmt::format("{} loads {} into L1 at a time{}, and reads each byte {:.1f} times.", quote(kernel.ops.back()),
+                     counted(kernel.l1_depth, "step"),
+                     kernel.split_k > 1 ? fmt::format(", splits K {} ways", kernel.split_k) : "", kernel.reloads);
+}
+
 std::string kernels_text(const Report& report) {
   if (report.kernels.empty()) return {};
   Table table({{"kernel"},
@@ -84,9 +96,9 @@ std::string kernels_text(const Report& report) {
                {"roofline", right}});
   for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
     table.add({kernel_label(*kernel), kernel->tiles > 0 ? to_string(kernel->tile) : "-",
-               kernel->tiles > 0 ? grouped(kernel->tiles) : "-", grouped(kernel->cores), grouped(kernel->buffers),
-               byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles), std::string(to_string(kernel->limit)),
-               roofline_share(kernel->bound_cycles, kernel->cycles)});
+               kernel->tiles > 0 ? grouped(kernel->tiles) : "-", cores_text(*kernel), grouped(kernel->buffers),
+               kernel->unit == Unit::cube ? "-" : byte_size(kernel->ub_peak_bytes), grouped(kernel->cycles),
+               std::string(to_string(kernel->limit)), roofline_share(kernel->bound_cycles, kernel->cycles)});
   }
   std::string text = fmt::format("\n{}", table.text("  "));
   if (report.kernels.size() > max_kernel_rows) {
@@ -94,12 +106,14 @@ std::string kernels_text(const Report& report) {
                         grouped(std::ssize(report.kernels)));
   }
   for (const KernelReport* kernel : shown_kernels(report, max_kernel_rows)) {
-    if (!kernel->why_separate.empty()) text += fmt::format("  {}\n", printable(kernel->why_separate));
+    for (const std::string& sentence : {product_text(*kernel), kernel->folded, kernel->why_separate}) {
+      if (!sentence.empty()) text += fmt::format("  {}\n", printable(sentence));
+    }
   }
   return text;
 }
 
-/// Every cycle of each kernel's critical core: all three pipes of a lone kernel, or else the busiest of each.
+/// Every cycle of each kernel's critical core: all the pipes of a lone kernel, or else the busiest of each.
 std::string breakdown_text(const Report& report) {
   if (report.kernels.empty()) return {};
   Table table({{"kernel"},
@@ -162,6 +176,9 @@ std::string case_block(const CaseReport& report) {
   table.add({"traffic", fmt::format("{} read, {} written, at {:.{}f} GB/s", byte_size(run.bytes_read),
                                     byte_size(run.bytes_written), run.gb_per_s, run.gb_per_s < 10 ? 2 : 0)});
   if (run.busy_cycles[Pipe::V] > 0) table.add({"vector", percent_of(run.lanes_used) + " of the lanes used"});
+  if (run.macs > 0)
+    table.add({"products", fmt::format("{} multiplications, at {:.3g} TFLOP/s", grouped(run.macs),
+                                       2e-6 * real(run.macs) / run.time_us)});
   if (run.cycles > 0)
     table.add({"assumed", percent_of(run.assumed_share) + " of the cycles rest on assumed parameters"});
   table.add({"micro-ops", micro_op_counts(run)});

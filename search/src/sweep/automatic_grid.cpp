@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "machine/machine_model.hpp"
 #include "program/loop_tree.hpp"
 #include "support/arithmetic.hpp"
 #include "sweep/grid.hpp"
@@ -61,6 +62,26 @@ std::vector<int64_t> promising_cores(int64_t cores) {
   return {counts.begin(), counts.end()};
 }
 
+/// Powers of two of whole fractals, as far as L0 could hold them in 16 bits. Each point takes its best depth in L1.
+SweepGrid product_grid(const Shape& extents, const MachineModel& machine) {
+  const int64_t cores = machine.cores_of(Unit::cube);
+  const std::set<int64_t> counts = {ceil_div(cores, 3), ceil_div(2 * cores, 3), cores};
+  SweepGrid grid{.cores = {counts.begin(), counts.end()}};
+  Shape fractals;
+  for (const int64_t extent : extents) fractals.push_back(ceil_div(extent, fractal_rows));
+  const auto holds = [&](CoreMemory memory, int64_t bytes) {
+    return real(bytes) <= machine.memory(memory).bytes.value;
+  };
+  for (Shape tile : doubling_tiles(fractals, 1 << 11)) {
+    for (int axis = 0; axis < tile.rank(); ++axis) tile[axis] = std::min(tile[axis] * fractal_rows, extents[axis]);
+    if (holds(CoreMemory::l0c, 4 * tile[0] * tile[1]) && holds(CoreMemory::l0a, 2 * tile[0] * tile[2]) &&
+        holds(CoreMemory::l0b, 2 * tile[1] * tile[2]) &&
+        volume(tile) >= std::min<int64_t>(volume(extents) >> 10, 1 << 17))
+      grid.tiles.emplace_back(tile.begin(), tile.end());
+  }
+  return grid;
+}
+
 }  // namespace
 
 SweepGrid automatic_grid(const Experiment& experiment) {
@@ -71,6 +92,8 @@ SweepGrid automatic_grid(const Experiment& experiment) {
   if (program.kernels.empty()) return {};
   const Report report = time_program(program, 1);
   const auto slowest = std::ranges::max_element(report.kernels, {}, &KernelReport::cycles) - report.kernels.begin();
+  if (const Shape& extents = program.kernels.at(slowest).loops->extents; extents.rank() > 0)
+    return product_grid(extents, experiment.machine.model());
   const Shape space = program.kernels.at(slowest).loops->space.value_or(Shape());
   int element_size = INT32_MAX;
   for (const GlobalTensor& tensor : program.tensors)

@@ -72,6 +72,8 @@ std::vector<std::string> reproducing_flags(const SuiteFile& file, const Override
     flags.insert(flags.end(), {"--machine", overrides.machine->name()});
   if (!overrides.target.empty()) flags.insert(flags.end(), {"--target", overrides.target});
   if (overrides.cache) flags.insert(flags.end(), {"--cache", std::string(to_string(*overrides.cache))});
+  if (overrides.schedule.l1_depth)
+    flags.insert(flags.end(), {"--l1-depth", std::to_string(*overrides.schedule.l1_depth)});
   if (overrides.schedule.fuse == false) flags.emplace_back("--no-fuse");
   return flags;
 }
@@ -82,6 +84,7 @@ Json sweep_identity(const PlannedSweep& plan) {
   const Schedule& forced = options.forced;
   Json identity = Json::array({forced.tile, forced.cores.value_or(0), forced.buffers.value_or(0),
                                forced.fuse ? Json(*forced.fuse) : Json(), to_string(options.cache)});
+  if (forced.l1_depth) identity.push_back(*forced.l1_depth);
   for (const auto& [name, values] : plan.grid.symbols) identity.push_back(Json::array({name, values}));
   for (const auto& [label, machine] : plan.grid.machines) identity.push_back(Json::array({label, machine.hash()}));
   return identity;

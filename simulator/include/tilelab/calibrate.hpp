@@ -31,6 +31,10 @@ struct Measurement {
   int64_t cores = 1;
   /// Of a transfer: `warm` hits the L2, and `cold` is one of a long stream of misses through a full one.
   Cache cache = Cache::cold;
+  /// Of an MMAD of `rows` by `depth` and `depth` by `cols`.
+  int64_t depth = 0;
+  /// Of a transfer: `cube` loads a matrix into L1, or stores one from L0C.
+  Unit unit = Unit::vector;
 };
 
 struct Measurements {

@@ -64,7 +64,9 @@ struct Figures {
   int64_t cycles = 0;
   /// The roofline: no schedule on this machine can beat it.
   int64_t bound_cycles = 0;
-  /// The machine's pipes, and the busiest of them.
+  /// The multiplications that its products need.
+  int64_t macs = 0;
+  /// The pipes of its cores, and the busiest of them. A vector core and a cube core each have an MTE2.
   std::vector<Pipe> pipes;
   Pipe bottleneck = Pipe::V;
   Limit limit = Limit::launch;
@@ -96,6 +98,14 @@ struct KernelReport : Figures {
   int64_t tiles = 0;
   int cores = 1;
   int buffers = 1;
+  Unit unit = Unit::vector;
+  /// Of a product: as in `Kernel`, and into how many parts its K is split.
+  int l1_depth = 0;
+  int split_k = 1;
+  /// The share of the cube's work that the product needs, and not the padding of its fractals.
+  double fractals_used = 0;
+  /// The bytes that it loads, over the different bytes among them.
+  double reloads = 1;
   int64_t start_cycle = 0;
   /// The core that finishes last, and its pipes' cycles.
   int critical_core = 0;
@@ -105,6 +115,7 @@ struct KernelReport : Figures {
   Overheads overheads;
   /// As in `Kernel`.
   std::string why_separate;
+  std::string folded;
 };
 
 struct Report : Figures {

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/cube_rules.hpp"
 #include "analysis/written_bytes.hpp"
 #include "isa/operands.hpp"
 #include "machine/cost.hpp"
@@ -72,14 +73,15 @@ class RuleChecker {
         kernel_(program.kernels[kernel]),
         machine_(program.machine.model()),
         block_(machine_.block()),
+        usable_ub_(machine_.usable_ub(kernel_.unit())),
         place_(fmt::format("kernel {}{}", kernel,
                            kernel_.ops.empty() ? "" : " (" + shortened(kernel_.ops.back()) + ")")) {}
 
   std::vector<std::string> run() {
-    if (kernel_.ub_bytes() > machine_.usable_ub()) {
+    if (kernel_.ub_bytes() > usable_ub_) {
       add("UB", fmt::format("its buffers take {} bytes of UB, but a kernel may use {}: the compiler reserves the rest. "
                             "Use a smaller tile or fewer buffers",
-                            grouped(kernel_.ub_bytes()), grouped(machine_.usable_ub())));
+                            grouped(kernel_.ub_bytes()), grouped(usable_ub_)));
     }
     kernel_.loops->for_each_class([&](const TileClass& tiles) {
       for (int op = tiles.first_op; op < tiles.end_op; ++op) {
@@ -102,7 +104,21 @@ class RuleChecker {
 
   const UbBuffer& buffer_of(const View& view) const { return kernel_.ub[kernel_.loops->in_slot(view.buffer, 0)]; }
 
+  /// Returns whether the micro-op reaches a cube core's memories, where the UB's rules don't hold.
+  bool check_fractals(const MicroOp& op) {
+    bool is_on_cube = false;
+    for_each_view(op, [&](const View& view) {
+      named_.insert(view.buffer);
+      if (!is_cube_memory(buffer_of(view).memory)) return;
+      is_on_cube = true;
+      if (const std::string rule = fractal_violation(op, view, buffer_of(view)); !rule.empty())
+        add(buffer_of(view).memory, rule);
+    });
+    return is_on_cube;
+  }
+
   void check(const MicroOp& op, int core) {
+    if (check_fractals(op)) return;
     for_each_source(op, [&](const View& view) {
       if (moves_gaps(machine_, op)) return;
       const auto intact = intact_.find({core, view.buffer});
@@ -120,7 +136,6 @@ class RuleChecker {
                                   to_string(op.opcode)));
     }
     if (!is_transfer(pipe_of(op, kernel_, program_.machine))) check_gathers(op);
-    for_each_view(op, [&](const View& view) { named_.insert(view.buffer); });
     if (op.opcode == Opcode::CAST) check_cast(op.a.dtype, op.dst.dtype, op.saturate);
     if (op.a.exists() && !machine_.has_dtype(op.opcode, op.a.dtype)) refuse_dtype(op.opcode, op.a.dtype);
     if (const auto intact = intact_.find({core, op.dst.buffer}); intact != intact_.end())
@@ -145,7 +160,7 @@ class RuleChecker {
     for (const int buffer : named_) {
       for (int slot = 0; slot < kernel_.loops->slots; ++slot) used.insert(kernel_.loops->in_slot(buffer, slot));
     }
-    int64_t room = machine_.usable_ub();
+    int64_t room = usable_ub_;
     for (const int buffer : used) room -= kernel_.ub[buffer].memory.empty() ? kernel_.ub[buffer].bytes : 0;
     if (table_bytes_ <= std::max<int64_t>(0, room)) return;
     line_ = 0;
@@ -229,6 +244,7 @@ class RuleChecker {
   const Kernel& kernel_;
   const MachineModel& machine_;
   int64_t block_;
+  int64_t usable_ub_;
   std::string place_;
   int64_t line_ = 0;
   std::map<std::string, std::string> found_;

@@ -44,7 +44,7 @@ std::string box_problem(const MicroOp& op, const Box& box, const Program& progra
   const GlobalTensor& tensor = program.tensors[op.tensor];
   const auto named = [&] { return fmt::format("{}, which is {}", quote(tensor.name), to_string(tensor.type)); };
   if (!box.within(tensor.type.padded_shape())) return "it reaches outside the tensor " + named();
-  if (main_view(op).dtype != tensor.type.dtype()) return "a transfer keeps the dtype of " + named();
+  if (global_dtype(op) != tensor.type.dtype()) return "a transfer keeps the dtype of " + named();
   if (op.opcode == Opcode::COPY_OUT && program.tensors[program.storage_of(op.tensor)].is_input) {
     return fmt::format("it writes to {}, and inputs are read-only", quote(tensor.name));
   }
@@ -99,9 +99,10 @@ void check_kernel(const Program& program, int kernel_index, const Kernel& kernel
   };
   const Machine& machine = program.machine;
   if (!kernel.loops) refuse("it has no instructions");
-  if (kernel.cores < kernel.loops->walks() || kernel.cores > machine.cores()) {
+  const Unit unit = kernel.unit();
+  if (kernel.cores < kernel.loops->walks() || kernel.cores > machine.model().cores_of(unit)) {
     refuse(fmt::format("it starts {} cores, but may start {} to {}", kernel.cores, kernel.loops->walks(),
-                       machine.cores()));
+                       machine.model().cores_of(unit)));
   }
   std::vector<const UbBuffer*> by_offset;
   for (const UbBuffer& buffer : kernel.ub) {
@@ -114,7 +115,8 @@ void check_kernel(const Program& program, int kernel_index, const Kernel& kernel
       refuse(fmt::format("the buffer {} lies in {}, which {} lacks. Add it under \"memories\" in the machine's file",
                          quote(buffer.name), quote(buffer.memory), shortened(machine.name())));
     }
-    const auto size = static_cast<int64_t>(memory->bytes.value);
+    const auto size = static_cast<int64_t>(memory->bytes.value) *
+                      (unit == Unit::mixed && buffer.memory.empty() ? vector_cores_of_a_cube : 1);
     if (buffer.offset < 0 || buffer.bytes < 0 || buffer.bytes > size - buffer.offset) {
       refuse(fmt::format("the {0} buffer {1} of {2} bytes at byte {3} lies outside the {0}'s {4} bytes", memory->name,
                          quote(buffer.name), grouped(buffer.bytes), grouped(buffer.offset), grouped(size)));
@@ -145,8 +147,9 @@ void check_ranges(const Program& program, int kernel_index, const Kernel& kernel
                  {});
   }
   const bool is_transfer = micro_op.tensor >= 0;
-  for_each_view(micro_op,
-                [&](const View& view) { require_none(view_problem(view, program, kernel, is_transfer), {}); });
+  for_each_view(micro_op, [&](const View& view) {
+    require_none(view_problem(view, program, kernel, is_transfer && !is_cube_op(micro_op)), {});
+  });
   try {
     pipe_of(micro_op, kernel, program.machine);
   } catch (const Error& error) {

@@ -40,7 +40,8 @@ std::optional<int> fitting_rank(const ParameterSlot& slot, bool several_cores) {
   if (is_bandwidth(key)) return several_cores ? std::optional(2) : std::nullopt;
   if (key.starts_with("vector.") || key.ends_with("_burst") || key == "misaligned_rate" || key == "miss_latency")
     return 2;
-  if (key.starts_with("load.") || key.starts_with("store.") || key == "latency_overlap" || key == "misaligned_span")
+  if (key.find("load.") != std::string::npos || key.find("store.") != std::string::npos || key == "latency_overlap" ||
+      key == "misaligned_span")
     return 3;
   return std::nullopt;
 }

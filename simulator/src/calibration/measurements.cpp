@@ -20,7 +20,7 @@ std::vector<std::string> required_columns() { return {"op", "dtype", "rows", "co
 
 std::vector<std::string> known_columns() {
   std::vector<std::string> names = required_columns();
-  names.insert(names.end(), {"out_dtype", "stride", "offset", "cores", "cache"});
+  names.insert(names.end(), {"out_dtype", "stride", "offset", "cores", "cache", "depth", "unit"});
   return names;
 }
 
@@ -37,7 +37,7 @@ void read_op(std::string_view name, Measurement& row) {
   std::vector<std::string> known;
   for (const OpcodeInfo& kind : all_opcodes()) {
     for (const bool with_number : {false, true}) {
-      if (with_number && kind.form != Form::binary) continue;
+      if ((with_number && kind.form != Form::binary) || kind.form == Form::patches) continue;
       known.push_back(instruction_name(kind.opcode, with_number));
       const std::string spelling = op_spelling(known.back());
       if (given != spelling && given != 't' + spelling) continue;
@@ -110,6 +110,13 @@ Number required(std::optional<Number> number, std::string_view cell) {
                               quote(cell)));
 }
 
+Unit read_unit(std::string_view cell) {
+  for (const Unit unit : {Unit::vector, Unit::cube}) {
+    if (lower_case(cell) == to_string(unit)) return unit;
+  }
+  throw Error("", unknown("unit", cell, {"vector", "cube"}));
+}
+
 void read_cell(const std::string& column, std::string_view cell, char decimal_mark, Measurement& row) {
   const auto whole = [&] { return required(sheet_integer(cell, decimal_mark), cell); };
   if (column == "op") read_op(cell, row);
@@ -121,6 +128,8 @@ void read_cell(const std::string& column, std::string_view cell, char decimal_ma
   if (column == "stride") row.stride = whole();
   if (column == "offset") row.offset = whole();
   if (column == "cores") row.cores = whole();
+  if (column == "depth") row.depth = whole();
+  if (column == "unit") row.unit = read_unit(cell);
   if (column == "cache") row.cache = parse_cache(cell);
 }
 

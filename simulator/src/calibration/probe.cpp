@@ -7,6 +7,7 @@
 
 #include "isa/opcodes.hpp"
 #include "isa/operands.hpp"
+#include "machine/route.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
@@ -40,7 +41,12 @@ void check_fields_apply(const Measurement& row) {
   };
   refuse_if(row.with_number && kind.form != Form::binary, "with_number", "binary ops");
   refuse_if(row.out_dtype.value_or(row.dtype) != row.dtype && kind.form != Form::cast, "out_dtype", "CAST");
-  if (is_transfer(kind.pipe)) return;
+  refuse_if(row.depth != 0 && kind.form != Form::product, "depth", "MMAD");
+  if (kind.form == Form::product)
+    require_range("depth", row.depth, 1, most_tile_elements / std::max(row.rows, row.cols));
+  if (kind.form == Form::patches) throw Error("op", "IMG2COL has no costs of its own to fit. Leave the row out.");
+  if (is_transfer(kind.opcode)) return;
+  refuse_if(row.unit != Unit::vector && kind.form != Form::product, "unit", "transfers and MMAD");
   refuse_if(row.stride.value_or(row.cols) != row.cols, "stride", "COPY_IN and COPY_OUT");
   refuse_if(row.offset != 0, "offset", "COPY_IN and COPY_OUT");
   refuse_if(row.cores != 1, "cores", "COPY_IN and COPY_OUT");
@@ -50,6 +56,15 @@ MicroOp measured_op(const Measurement& row) {
   const Shape tile = {row.rows, row.cols};
   const Form form = info(row.opcode).form;
   MicroOp op = {.opcode = row.opcode};
+  if (form == Form::product || row.unit == Unit::cube)
+    op.matrix = {static_cast<int>(row.rows), static_cast<int>(row.cols), static_cast<int>(row.depth)};
+  if (form == Form::product) {
+    const Shape sums = {ceil_div(row.rows, fractal_rows), fractal_rows, ceil_div(row.cols, fractal_rows), fractal_rows};
+    op.dst = View::dense(0, is_float(row.dtype) ? DType::fp32 : DType::int32, sums);
+    op.a = View::dense(1, row.dtype, sums.with(2, 1).with(3, row.depth));
+    op.b = View::dense(2, row.dtype, sums.with(0, 1).with(1, row.depth));
+    return op;
+  }
   if (form != Form::store) op.dst = View::dense(0, row.dtype, tile);
   if (form != Form::load && form != Form::fill) op.a = View::dense(1, row.dtype, tile);
   if (form == Form::compare) op.dst.dtype = DType::boolean;
@@ -84,15 +99,16 @@ Probe::Probe(const Measurement& measurement) {
   if (!is_transfer(op_.opcode)) return;
   const Storage storage(
       TensorType({measurement.rows, measurement.stride.value_or(measurement.cols)}, measurement.dtype));
-  bursts_ = storage.bursts(op_.box, main_view(op_).strides);
+  bursts_ = transfer_bursts(Machine().model(), storage, op_, op_.box);
   address_ = measurement.offset * storage.element_size();
   cores_ = static_cast<int>(measurement.cores);
   l2_hit_ = measurement.cache == Cache::warm ? 1 : 0;
 }
 
 double Probe::cycles(const MachineModel& machine) const {
-  const Pipe pipe = info(op_.opcode).pipe;
-  if (!is_transfer(pipe)) return vector_cost(machine, op_).cycles;
+  if (!is_transfer(op_.opcode)) return local_cost(machine, op_, {info(op_.opcode).pipe}).cost.cycles;
+  const Unit unit = op_.matrix.exists() ? Unit::cube : Unit::vector;
+  const Pipe pipe = op_.opcode == Opcode::COPY_IN ? load_pipe(unit) : store_pipe(unit);
   const Transfer transfer{pipe, bursts_, alignment_of(machine, address_, bursts_), l2_hit_};
   const MemoryShare memory(machine, cores_, 0, 0);  // one direction only, so nothing turns around
   const double held =
@@ -102,6 +118,7 @@ double Probe::cycles(const MachineModel& machine) const {
 }
 
 int64_t Probe::ub_bytes() const {
+  if (op_.matrix.exists()) return 0;
   // An elementwise result may overwrite a source.
   int64_t read = 0;
   for_each_source(op_, [&](const View& view) { read += volume(view.shape) * size_of(view.dtype); });

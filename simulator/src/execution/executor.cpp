@@ -90,6 +90,7 @@ void Executor::derive_transfer(const MicroOp& op, const OffsetMap& offset_map, A
   const bool loads = op.opcode == Opcode::COPY_IN;
   (loads ? action.a : action.dst).fill(memory_.bytes(op.tensor));
   action.storage = Storage(program_.tensors[op.tensor].type);
+  if (is_cube_op(op)) return;
   if (is_indexed(op) || !action.storage.is_linear()) {
     action.kind = is_indexed(op) ? Action::Kind::indexed
                   : loads        ? Action::Kind::load_pieces
@@ -116,7 +117,7 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
       derive_pad(op, index, code);
     } else if (form == Form::fill) {
       code.actions.push_back(fill_action(op.dst, op.number.value_or(0), index));
-    } else if (form == Form::copy) {
+    } else if (form == Form::copy && !is_cube_op(op)) {
       code.actions.push_back(copy_action(op.dst, op.a, index));
     } else {
       Action& action = code.actions.emplace_back();
@@ -128,7 +129,11 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
       if (op.tensor >= 0) {
         derive_transfer(op, tile_code.offset_maps[index], action);
         code.touches_tracked_tensor = code.touches_tracked_tensor || memory_.written(op.tensor).tracks();
-      } else {
+      }
+      if (is_cube_op(op)) {
+        action.kind = Action::Kind::cube;
+        action.cube = std::make_shared<const CubeOp>(op);
+      } else if (op.tensor < 0) {
         action.kind = Action::Kind::compute;
         action.compute.emplace(op);
       }
@@ -145,6 +150,9 @@ void Executor::check_ub(const Instruction& instruction) {
           fmt::format("it reads bytes of the UB buffer {} that core {} never wrote",
                       quote(kernel_.ub[view.buffer].name), instruction.core));
   });
+  if (op.opcode == Opcode::MMAD && !ub_->written.covers(addresses_[op.dst.buffer], op.dst))
+    fault(program_, kernel_index_, kernel_, instruction,
+          "it adds to sums that nothing began. Fill them with VEC_DUP first");
   if (op.dst.exists()) ub_->written.mark(addresses_[op.dst.buffer], op.dst);
 }
 
@@ -183,6 +191,15 @@ inline void Executor::copy_rows(const Action& action, std::byte* dst, const std:
   });
 }
 
+void Executor::run_on_cube(const TileRun& run, int64_t tile, int slot, const Action& action) {
+  const MicroOp& op = run.code->ops[action.op];
+  if (op.tensor < 0) return action.cube->run(action.dst[slot], action.a[slot], action.b[slot]);
+  const bool loads = op.opcode == Opcode::COPY_IN;
+  const Box box{moved(op.box.origin, run.code->offset_maps[action.op], run.offset_of(tile)), op.box.shape};
+  action.cube->transfer(action.storage, (loads ? action.a : action.dst)[slot], box,
+                        (loads ? action.dst : action.a)[slot]);
+}
+
 inline void Executor::run_action(const TileRun& run, int64_t tile, int slot, Action& action) {
   const auto box_in = [&](std::byte* tensor, BandPrefetch& band) {
     std::byte* const box = tensor + action.address + tile * action.address_stride;
@@ -200,6 +217,8 @@ inline void Executor::run_action(const TileRun& run, int64_t tile, int slot, Act
       return action.copy(action.dst[slot], reinterpret_cast<const std::byte*>(&action.value));
     case Action::Kind::compute:
       return (*action.compute)(action.dst[slot], action.a[slot], action.b[slot], action.c[slot]);
+    case Action::Kind::cube:
+      return run_on_cube(run, tile, slot, action);
     case Action::Kind::indexed:
     case Action::Kind::load_pieces:
     case Action::Kind::store_pieces: {

@@ -1,6 +1,7 @@
 // Moves a kernel's bytes through the UB and global memory.
 #pragma once
 
+#include "execution/cube/cube_op.hpp"
 #include "execution/global_memory.hpp"
 #include "execution/row_prefetch.hpp"
 #include "execution/vector/vector_op.hpp"
@@ -35,7 +36,7 @@ class Executor final : public RunReader {
 
   /// A micro-op, or one of the boxes that a pad fills or copies.
   struct Action {
-    enum class Kind : std::uint8_t { load, store, copy, fill, compute, load_pieces, store_pieces, indexed };
+    enum class Kind : std::uint8_t { load, store, copy, fill, compute, load_pieces, store_pieces, indexed, cube };
 
     Kind kind = Kind::copy;
     int op = 0;
@@ -48,6 +49,7 @@ class Executor final : public RunReader {
     RowPrefetch prefetch;
     Storage storage;
     std::optional<VectorOp> compute;
+    std::shared_ptr<const CubeOp> cube;
   };
 
   struct Code {
@@ -70,6 +72,7 @@ class Executor final : public RunReader {
   void check_ub(const Instruction& instruction);
   void check_global(const Instruction& instruction);
   void copy_rows(const Action& action, std::byte* dst, const std::byte* source);
+  static void run_on_cube(const TileRun& run, int64_t tile, int slot, const Action& action);
   void run_action(const TileRun& run, int64_t tile, int slot, Action& action);
 
   const Program& program_;

@@ -36,7 +36,8 @@ class Adviser {
     weigh_overlap();
     weigh_latency();
     if (report_.limit == Limit::memory) weigh_wasted_memory();
-    if (report_.limit != Limit::memory && !is_transfer(pipe_)) weigh_vector_work();
+    if (report_.limit != Limit::memory && pipe_ == Pipe::V) weigh_vector_work();
+    if (report_.unit != Unit::vector) weigh_cube_work();
     if (report_.limit != Limit::memory && work_.bursts > 0) weigh_transfers();
     std::ranges::stable_sort(losses_, std::greater(), &Loss::cycles);
     if (losses_.empty()) return at_the_roofline();
@@ -70,7 +71,7 @@ class Adviser {
 
   std::string at_the_roofline() const {
     if (report_.limit == Limit::launch) return launch_sentence();
-    const bool computes = report_.limit == Limit{Pipe::V};
+    const bool computes = !is_transfer(report_.limit.pipe);
     return fmt::format("{} sets the pace, and no schedule can save more than {}: to go faster, {}.",
                        report_.limit == Limit::memory ? "The shared memory" : fmt::format("Pipe {}", to_string(pipe_)),
                        percent(cycles_ - real(report_.bound_cycles), cycles_),
@@ -79,8 +80,8 @@ class Adviser {
 
   void weigh_cores() {
     if (report_.limit != Limit::memory && report_.limit != Limit::launch) {
-      blame(running_ * (1 - share(report_.cores, machine_.cores())), "It uses only {} of {} cores.", report_.cores,
-            machine_.cores());
+      const int all = machine_.model().cores_of(report_.unit);
+      blame(running_ * (1 - share(report_.cores, all)), "It uses only {} of {} cores.", report_.cores, all);
     }
     double total = 0;
     for (const CoreClock& clock : timing_.clocks) total += real(clock.end());
@@ -132,6 +133,21 @@ class Adviser {
           machine_.model().line_bytes.value, percent(work.wasted_memory, work.memory.cycles));
   }
 
+  void weigh_cube_work() {
+    const Cost& cost = work_.cost;
+    if (pipe_ == Pipe::M) {
+      blame(cost[Cause::work] * (1 - report_.fractals_used),
+            "Padding fills {} of the fractals that the cube multiplies.", percent(1 - report_.fractals_used, 1));
+      blame(cost[Cause::startup], "Starting MMADs takes {} of M's time.", percent(cost[Cause::startup], cost.cycles));
+    } else if (pipe_.flow() == Flow::move) {
+      blame(cost.cycles - real(report_.breakdown[Pipe::M].busy), "Filling L0 takes longer than multiplying{}.",
+            cost[Cause::strides] > cost[Cause::work] / 2 ? ", as img2col is slow at this stride" : "");
+    } else if (pipe_.flow() == Flow::load || report_.limit == Limit::memory) {
+      blame(running_ - std::max(running_ / report_.reloads, real(report_.breakdown[Pipe::M].busy)),
+            "Loads set the pace, since the tiles read each byte of the operands {:.1f} times.", report_.reloads);
+    }
+  }
+
   void weigh_vector_work() {
     const Cost& cost = work_.cost;
     blame(cost[Cause::work] * (1 - report_.lanes_used),
@@ -165,11 +181,17 @@ double assumed_share(const KernelReport& report, const KernelTiming& timing) {
   for (const Pipe pipe : report.pipes)
     (pipe == report.critical_pipe ? own : others).add(work.pipes[pipe.index()].cost, 1);
   const auto part = [](int64_t cycles, const Cost& cost) { return real(cycles) * share(cost.assumed, cost.cycles); };
-  return (part(times.launch, launch_cost(timing.program.machine.model(), report.cores)) + part(times.busy, own) +
-          part(times.wait_memory, work.memory) + part(times.wait_data + times.wait_buffer + times.idle, others)) /
+  return (part(times.launch, launch_cost(timing.program.machine.model(), report.cores, report.unit)) +
+          part(times.busy, own) + part(times.wait_memory, work.memory) +
+          part(times.wait_data + times.wait_buffer + times.idle, others)) /
          real(report.cycles);
 }
 
-std::string advice(const KernelReport& report, const KernelTiming& timing) { return Adviser(report, timing).advise(); }
+std::string advice(const KernelReport& report, const KernelTiming& timing) {
+  const std::string causes = Adviser(report, timing).advise();
+  if (report.unit == Unit::vector) return causes;
+  return fmt::format("{} The cube is busy for {} of the cycles.", causes,
+                     percent(real(report.breakdown[Pipe::M].busy), real(report.cycles)));
+}
 
 }  // namespace tilelab::internal

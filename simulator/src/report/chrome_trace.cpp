@@ -5,6 +5,7 @@
 #include <tilelab/simulate.hpp>
 #include <utility>
 
+#include "isa/operands.hpp"
 #include "report/time_bins.hpp"
 #include "report/trace_counters.hpp"
 #include "support/arithmetic.hpp"
@@ -76,7 +77,7 @@ class TraceWriter {
     for (const Kernel& kernel : program_.kernels) cores = std::max(cores, kernel.cores);
     for (int core = 0; core < cores; ++core) {
       name("process", core, first_tid, fmt::format("core {}", core), core);
-      for (const Pipe pipe : program_.machine.pipes())
+      for (const Pipe pipe : report_.pipes)
         name("thread", core, tid_of(pipe), to_string(pipe), static_cast<int>(pipe.index()));
     }
   }
@@ -150,9 +151,7 @@ class TraceWriter {
                 extras_);
   }
 
-  int64_t bytes_of(const MicroOp& op) const {
-    return volume((op.dst.exists() ? op.dst : op.a).shape) * size_of(program_.tensors[op.tensor].type.dtype());
-  }
+  static int64_t bytes_of(const MicroOp& op) { return moved_elements(op) * size_of(global_dtype(op)); }
 
   void count(const Event& event) {
     const MicroOp& op = event.instruction.op;

@@ -1,5 +1,6 @@
 // Gathers the clocks and totals of each kernel into a report.
 #include <cmath>
+#include <tilelab/error.hpp>
 
 #include "analysis/chip_rules.hpp"
 #include "analysis/races.hpp"
@@ -47,9 +48,29 @@ void add_pipe_times(KernelReport& report, const KernelTiming& timing) {
   report.limit = limit_of(report, critical, timing.launch);
 }
 
+void add_product_figures(KernelReport& report, const KernelTiming& timing, const KernelTotals& totals) {
+  report.unit = timing.unit;
+  report.macs = totals.macs;
+  report.folded = timing.kernel.folded;
+  report.l1_depth = timing.kernel.l1_depth;
+  if (report.unit == Unit::vector) return;
+  report.split_k = static_cast<int>(timing.kernel.loops->distribution.parts);
+  double multiplying = 0;
+  for (const CoreWork& core : timing.work) multiplying += core.pipes[Pipe::M.index()].cost[Cause::work];
+  report.fractals_used = share(totals.least_cube_cycles, multiplying);
+  double read = 0;
+  double different = 0;
+  for (const TensorTraffic& traffic : totals.traffic) {
+    read += real(traffic.read);
+    different += real(traffic.first_reads);
+  }
+  report.reloads = share(read, different);
+}
+
 void add_figures(Figures& total, const Figures& part) {
   total.cycles += part.cycles;
   total.bound_cycles += part.bound_cycles;
+  total.macs = checked_add(total.macs, part.macs);
   total.violations.insert(total.violations.end(), part.violations.begin(), part.violations.end());
   total.bytes_read += part.bytes_read;
   total.bytes_written += part.bytes_written;
@@ -63,14 +84,15 @@ void add_figures(Figures& total, const Figures& part) {
 void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const KernelTiming& timing) {
   const KernelTotals& totals = checked.all_totals[kernel];
   KernelReport& added = report.kernels.emplace_back();
-  added.pipes = checked.program.machine.pipes();
+  added.pipes = timing.pipes;
+  add_product_figures(added, timing, totals);
   added.ops = timing.kernel.ops;
   added.why_separate = timing.kernel.why_separate;
   added.tile = timing.kernel.tile;
   added.tiles = timing.kernel.tiles;
   added.cores = timing.kernel.cores;
   added.buffers = timing.kernel.buffers;
-  added.ub_peak_bytes = timing.kernel.ub_bytes();
+  added.ub_peak_bytes = timing.kernel.ub_bytes() / (timing.unit == Unit::mixed ? vector_cores_of_a_cube : 1);
   added.start_cycle = report.cycles;
   added.cycles = timing.cycles();
   added.critical_core = timing.critical_core();
@@ -96,7 +118,9 @@ void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const
 
 void finish_report(Report& report, const CheckedProgram& checked) {
   const Machine& machine = checked.program.machine;
-  report.pipes = machine.pipes();
+  const bool has_products =
+      std::ranges::any_of(report.kernels, [](const KernelReport& kernel) { return kernel.unit != Unit::vector; });
+  report.pipes = machine.model().pipes_of(has_products ? Unit::mixed : Unit::vector);
   report.graph_bound_cycles = std::min(report.bound_cycles, graph_roofline_cycles(checked.program, checked.all_totals));
   report.time_us = real(report.cycles) / machine.clock_mhz();
   report.bottleneck = busiest(report);

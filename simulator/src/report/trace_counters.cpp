@@ -27,6 +27,7 @@ void UbUse::add(const Event& event) {
   const MicroOp& op = event.instruction.op;
   const int64_t end = event.start_cycle + event.cycles;
   for_each_view(op, [&](const View& view) {
+    if (!kernel_->ub[view.buffer].memory.empty()) return;
     // A read shows that the data was needed ever since the buffer's last use; a write starts afresh.
     int64_t& until = live_until_[view.buffer];
     counter_.add(&view == &op.dst || until == 0 ? std::max(until, event.start_cycle) : until, end,

@@ -11,6 +11,7 @@
 #include "analysis/range_checks.hpp"
 #include "execution/executor.hpp"
 #include "execution/indexed_transfer.hpp"
+#include "isa/matrices.hpp"
 #include "isa/operands.hpp"
 #include "program/routes.hpp"
 #include "support/text.hpp"
@@ -104,6 +105,10 @@ std::optional<Writer> last_writer(const Program& program, const Tensors& inputs,
       if (op.opcode != Opcode::COPY_OUT || op.tensor != tensor || !op.box.contains(index)) return true;
       Dims focus = index;
       for (int axis = 0; axis < index.rank(); ++axis) focus[axis] -= op.box.origin[axis];
+      if (op.matrix.exists()) {
+        const int64_t position = position_of(focus, op.box.shape);
+        focus = matrix_index(op.a, position / op.matrix.columns, position % op.matrix.columns);
+      }
       writer = {kernel, instruction.core, ordinal, focus};
       follows_indices = is_indexed(op);
       return true;
@@ -150,6 +155,10 @@ class Tracker {
     });
     if (!written.empty()) step.focus = written.front();
     for (Dims index : written) {
+      if (op.matrix.exists()) {
+        follow_matrices(op, index);
+        continue;
+      }
       for (int axis = 0; axis < op.at.rank(); ++axis) index[axis] -= op.at[axis];
       // Of a reduced axis or a gather's table, this follows index 0, which stands for all.
       for_each_source(op, [&](const View& source) {
@@ -165,6 +174,21 @@ class Tracker {
   static std::pair<int, int64_t> place(const View& view, const Dims& index) {
     return {view.buffer, view.offset_of(index) * size_of(view.dtype)};
   }
+  /// Of a sum, this follows the first term, which stands for all.
+  void follow_matrices(const MicroOp& op, const Dims& index) {
+    const auto [row, column] = matrix_place(op.dst, index);
+    if (row >= op.matrix.rows || column >= op.matrix.columns || !op.a.exists()) return;
+    if (op.opcode == Opcode::COPY) return follow(op.a, matrix_index(op.a, row, column));
+    if (op.opcode == Opcode::IMG2COL) {
+      if (const Dims source = patch_source(op, row, column); Box::whole(op.a.shape).contains(source))
+        follow(op.a, source);
+      return;
+    }
+    follow(op.dst, index);
+    follow(op.a, matrix_index(op.a, row, 0));
+    follow(op.b, matrix_index(op.b, 0, column));
+  }
+
   void follow(const View& view, const Dims& index) { wanted_.insert(place(view, index)); }
 
   std::set<std::pair<int, int64_t>> wanted_;

@@ -45,17 +45,22 @@ void flatten(MicroOp& op, const MachineModel& machine) {
 }  // namespace
 
 bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout) {
-  if (layout == RowLayout::as_written) return false;
+  if (layout == RowLayout::as_written ||
+      std::ranges::count(draft.allocations, CoreMemory::ub, &Allocation::memory) == 0)
+    return false;
+  const auto flatten_all = [&] {
+    for (MicroOp& op : draft.code->ops) {
+      if (draft.is_in_ub(op)) flatten(op, group.machine.model());
+    }
+  };
   round_by_adding(draft, group.machine.model());
   convert_dtypes(draft, group.machine.model());
   fold_reductions(draft, group.machine.model());
   split_transfers(draft, group);
   const bool has_gaps = lay_out_rows(draft, group, layout);
   stage_transfers(draft, group, layout);
-  for (MicroOp& op : draft.code->ops) flatten(op, group.machine.model());
-  if (widen_gathered_bytes(draft, group.machine.model())) {
-    for (MicroOp& op : draft.code->ops) flatten(op, group.machine.model());
-  }
+  flatten_all();
+  if (widen_gathered_bytes(draft, group.machine.model())) flatten_all();
   if (group.machine.model().target.needs_planes) fit_planes(draft, group.machine.model());
   return has_gaps;
 }

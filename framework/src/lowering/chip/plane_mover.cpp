@@ -97,7 +97,7 @@ View PlaneMover::allocate(const Shape& shape, DType dtype, int64_t pitch, int64_
 }
 
 bool PlaneMover::owns_row_ends(const View& view) const {
-  const auto& [dtype, shape, bytes, role, rows] = draft_.allocations[view.buffer];
+  const auto& [dtype, shape, bytes, role, rows, memory] = draft_.allocations[view.buffer];
   const int last = view.rank() - 1;
   const int64_t end = view.offset + view.shape[last];
   if (end % lanes_of(view) == 0) return true;

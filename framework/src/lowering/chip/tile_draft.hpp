@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "isa/operands.hpp"
 #include "lowering/tiling.hpp"
 
 namespace tilelab::internal {
@@ -27,6 +28,7 @@ struct Allocation {
   BufferRole role = BufferRole::temporary;
   /// Set by `lay_out_rows`.
   Rows rows{};
+  CoreMemory memory = CoreMemory::ub;
 };
 
 /// A tap is a store for verification, which must leave the tile's code as it is. Until the buffers are placed it names
@@ -48,6 +50,13 @@ class TileDraft {
     return View::dense(static_cast<int>(allocations.size()) - 1, dtype, shape);
   }
 
+  /// The chip's pass leaves all other micro-ops as they are.
+  bool is_in_ub(const MicroOp& op) const {
+    bool is = true;
+    for_each_view(op, [&](const View& view) { is = is && allocations[view.buffer].memory == CoreMemory::ub; });
+    return is;
+  }
+
   int size() const { return static_cast<int>(code->ops.size()); }
 
   void append(const MicroOp& op, const OffsetMap& offset_map = fixed_box) const {
@@ -65,7 +74,10 @@ class TileDraft {
     code->origin = old_.origin;
     int next = 0;
     const auto rewrite_up_to = [&](int end) {
-      for (; next < end; ++next) replace(old_.ops[next], old_.offset_maps[next]);
+      for (; next < end; ++next) {
+        const MicroOp& op = old_.ops[next];
+        is_in_ub(op) ? replace(op, old_.offset_maps[next]) : append(op, old_.offset_maps[next]);
+      }
       finish();
       return size();
     };

@@ -15,6 +15,7 @@ function showHeadline(run) {
     ["Of the graph's roofline", percent(run.graph_bound_cycles / (run.cycles || 1)), `limited by ${run.limit}`],
     ["Bandwidth", `${grouped(run.gb_per_s)} GB/s`, `${grouped(run.bytes_read + run.bytes_written)} bytes`],
     ["Micro-ops", grouped(microOps), `in ${counted(run.kernel_count, "kernel")}`],
+    run.macs ? ["Products", `${(2e-6 * run.macs / run.time_us).toPrecision(3)} TFLOP/s`, `${grouped(run.macs)} multiplications`] :
     ["Vector lanes used", percent(run.lanes_used), `UB peak: ${grouped(run.ub_peak_bytes)} bytes`],
     ["Assumed parameters", percent(run.assumed_share), "of the cycles"]]);
 }
@@ -22,14 +23,14 @@ function showHeadline(run) {
 function showBreakdown(kernel) {
   byId("breakdown-note").textContent = `Kernel ${kernelName(kernel)}. ${grouped(kernel.cycles)} cycles on core ` +
     `${kernel.critical_core}, the last of ${kernel.cores} to finish.`;
-  showBars(byId("breakdown"), pipes.map((pipe) => {
+  showBars(byId("breakdown"), Object.keys(kernel.pipes).map((pipe) => {
     const times = kernel.pipes[pipe].breakdown;
     const parts = breakdownParts.map(([key, name, colour]) =>
       [colour, times[key], `${name}: ${grouped(times[key])} cycles, ${percent(times[key] / kernel.cycles)}`]);
     return { label: pipe, note: `${percent(times.busy / kernel.cycles)} busy`, parts };
   }), kernel.cycles);
   showLegend(byId("breakdown-legend"), breakdownParts.map(([, name, colour]) => [colour, name]));
-  byId("why-separate").textContent = kernel.why_separate ?? "";
+  byId("why-separate").textContent = [kernel.folded, kernel.why_separate].filter(Boolean).join(" ");
 }
 
 function showBounds(run) {

@@ -9,7 +9,7 @@ const eventColour = (opcode, pipe) => kindColours.get(opcode) ?? palette[pipe];
 class Timeline {
   static gutter = 128;
   static rowHeight = 13;
-  static coreHeight = 44;
+  static get coreHeight() { return pipes.length * Timeline.rowHeight + 5; }
 
   constructor(run) {
     this.run = run;

@@ -1,0 +1,43 @@
+// Matrices in a cube core's memories, and the micro-ops that move and multiply them.
+#pragma once
+
+#include <tilelab/cube.hpp>
+
+namespace tilelab {
+
+/// So many `steps` cover `length`.
+constexpr int64_t steps_over(int64_t length, int64_t step) { return (length + step - 1) / step; }
+constexpr int64_t whole_steps(int64_t length, int64_t step) { return steps_over(length, step) * step; }
+
+/// A part of a matrix in L1 can start at multiples of this on either axis.
+constexpr int64_t fractal_side(DType dtype) { return std::max(fractal_rows, fractal_columns(dtype)); }
+
+/// The first `rows` and `columns` of a view: see `MatrixSize`.
+struct Matrix {
+  View view;
+  int64_t rows = 0;
+  int64_t columns = 0;
+
+  MatrixSize size() const { return {static_cast<int>(rows), static_cast<int>(columns)}; }
+  /// These three are for fractals. A part starts on a fractal, and is cut off at the matrix's end.
+  Matrix transposed() const { return {view.permuted({2, 3, 0, 1}), columns, rows}; }
+  Matrix rows_from(int64_t first, int64_t count) const;
+  Matrix columns_from(int64_t first, int64_t count) const { return transposed().rows_from(first, count).transposed(); }
+};
+
+/// A new matrix in the layout that its memory has: fractals, or in the workspace and the UB plain rows.
+Matrix new_matrix(CubeTile& tile, CoreMemory memory, int64_t rows, int64_t columns, DType dtype);
+
+/// Loads a box into L1. Its last axis gives the columns.
+Matrix load_matrix(CubeTile& tile, int input, const Box& box, DType dtype);
+
+void copy_matrix(CubeTile& tile, const Matrix& dst, const Matrix& source);
+Matrix moved_to(CubeTile& tile, CoreMemory memory, const Matrix& source);
+
+/// New sums in L0C, which start from zero.
+Matrix zeroed_sums(CubeTile& tile, int64_t rows, int64_t columns, DType dtype);
+
+/// Adds `left` in L0A times `right` in L0B to `sums`.
+void multiply(CubeTile& tile, const View& sums, const Matrix& left, const Matrix& right, bool hf32 = false);
+
+}  // namespace tilelab
