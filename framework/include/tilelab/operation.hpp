@@ -127,6 +127,9 @@ struct Operation {
   bool in_place = false;
   /// With a `reduction`, which then covers the product's space.
   std::optional<Product> product{};
+  /// For a product whose tiles differ widely in their work, as under a causal mask: one with the same tiles, all alike.
+  /// The default schedule is chosen on that, since a few of its tiles stand for the rest.
+  std::shared_ptr<const Operation> even_form{};
   /// The multiplications that a matrix product or a convolution needs.
   int64_t macs = 0;
 };

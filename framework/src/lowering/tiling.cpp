@@ -28,7 +28,7 @@ Dims sample_index(const TileGrid& grid, int64_t sample) {
 
 /// With more code than this, the bodies are packed, so that memory doesn't grow with their number.
 int64_t most_kept_ops(const TileGrid& grid, int64_t classes) {
-  return grid.tiles() >= 256 * classes ? 1 << 17 : grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13;
+  return grid.tiles() >= 256 * classes ? 1 << 18 : grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13;
 }
 
 /// The sampled tiles in turn, for as many tiles as the grid has.

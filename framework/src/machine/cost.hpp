@@ -39,7 +39,7 @@ struct Cost {
 /// The simulator counts whole cycles, and nothing is free.
 int64_t whole_cycles(double cycles);
 
-Cost launch_cost(const MachineModel& machine, int cores, Unit unit = Unit::vector);
+Cost launch_cost(const MachineModel& machine, int cores, Unit unit = Unit::vector, bool convolves = false);
 
 /// Throws `Error` if the machine has no cost for the opcode.
 Cost vector_cost(const MachineModel& machine, const MicroOp& op);

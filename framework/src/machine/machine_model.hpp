@@ -107,7 +107,7 @@ struct MachineModel {
   Parameter ub_reserved_bytes, block_bytes, max_bursts;
   Parameter memory_bytes, memory_gb_per_s, memory_turnaround;
   Parameter l2_bytes, l2_gb_per_s, l2_overflow, l2_dirty_share, l2_write_lag;
-  Parameter launch_base_us, launch_per_core_us, cube_launch_us, mixed_launch_us;
+  Parameter launch_base_us, launch_per_core_us, cube_launch_us, conv_launch_us, mixed_launch_us;
   Parameter line_bytes, sector_bytes, misaligned_rate, misaligned_span;
   Parameter miss_latency, latency_overlap;
   Parameter repeat_bytes, partial_row, bf16_conversion, row_broadcast, gather_per_element, transpose_bytes_per_cycle;

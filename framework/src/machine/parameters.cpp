@@ -140,6 +140,7 @@ std::vector<ParameterSlot> parameter_slots(MachineModel& model) {
   slots.push_back({"cube.l0b_bytes_per_cycle", least_rate, most_rate, false, fill_rate(CoreMemory::l0b)});
   slots.push_back({"cube.bias_table_bytes_per_cycle", least_rate, most_rate, false, fill_rate(CoreMemory::bias_table)});
   slots.push_back({"cube.launch_us", 0, 1e4, false, &model.cube_launch_us});
+  slots.push_back({"cube.conv_launch_us", 0, 1e4, false, &model.conv_launch_us});
   slots.push_back({"cube.mixed_launch_us", 0, 1e4, false, &model.mixed_launch_us});
   for (ParameterSlot& slot : slots) {
     slot.is_of_added_row = slot.key.starts_with("pipes.");

@@ -55,14 +55,15 @@ Cost fractal_move_cost(const MachineModel& machine, const MicroOp& op, const Rou
   return cost;
 }
 
-/// The workspace holds dense rows, which a vector core moves in one burst and a cube core row by row.
+/// The workspace holds dense rows, which a vector core moves in one burst and a cube core row by row. What is written
+/// there takes no turn from the L2's readers.
 LocalCost exchange_cost(const MachineModel& machine, const MicroOp& op, const Pipe& pipe) {
   const int64_t elements = op.matrix.exists() ? int64_t{op.matrix.rows} * op.matrix.columns : volume(op.dst.shape);
   const int64_t count = op.matrix.exists() && !is_vector_core_pipe(pipe) ? op.matrix.rows : 1;
   Bursts bursts{count, elements / count * size_of(op.dst.dtype), count};
   bursts.spacing = count > 1 ? bursts.length : 0;
   return {transfer_cost(machine, {pipe, bursts, alignment_of(machine, 0, bursts), 1}), latency_of(machine, pipe, 1),
-          real(moved_bytes(machine, bursts))};
+          pipe.flow() == Flow::load ? real(moved_bytes(machine, bursts)) : 0};
 }
 
 /// The memory that the opcode needs each operand in, for those opcodes that have only one pipe.

@@ -21,12 +21,13 @@ double cycles_per_byte(const MachineModel& machine, const Parameter& gb_per_s) {
 
 }  // namespace
 
-Cost launch_cost(const MachineModel& machine, int cores, Unit unit) {
+Cost launch_cost(const MachineModel& machine, int cores, Unit unit, bool convolves) {
   Cost cost;
-  if (unit != Unit::vector)
-    cost.add(unit == Unit::cube ? machine.cube_launch_us : machine.mixed_launch_us, machine.clock_mhz.value);
+  if (unit == Unit::mixed) cost.add(machine.mixed_launch_us, machine.clock_mhz.value);
+  if (unit == Unit::cube)
+    cost.add(convolves ? machine.conv_launch_us : machine.cube_launch_us, machine.clock_mhz.value);
   cost.add(machine.launch_base_us, machine.clock_mhz.value);
-  cost.add(machine.launch_per_core_us, machine.clock_mhz.value * cores);
+  cost.add(machine.launch_per_core_us, machine.clock_mhz.value * cores * (unit == Unit::mixed ? 1 + vector_cores_of_a_cube : 1));
   return cost;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <tilelab/error.hpp>
@@ -130,6 +131,7 @@ void Spool::read(int64_t position, void* bytes, int64_t count) const {
 
 void BodyStore::append(TileCode body) {
   room_ -= std::ssize(body.ops);
+  convolves_ = convolves_ || std::ranges::count(body.ops, Opcode::IMG2COL, &MicroOp::opcode) > 0;
   kept_.push_back(std::move(body));
   if (room_ < 0) pack();
 }

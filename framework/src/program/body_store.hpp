@@ -35,6 +35,8 @@ class BodyStore {
   void append(TileCode body);
   /// Packs every body, now and from now on.
   void pack();
+  /// Whether some body has an `IMG2COL`.
+  bool convolves() const { return convolves_; }
   /// How many bodies keep their address: all of them, or none.
   int kept() const { return static_cast<int>(kept_.size()); }
   const TileCode& at(int64_t id, Scratch& scratch) const { return kept_.empty() ? unpack(id, scratch) : kept_[id]; }
@@ -44,6 +46,7 @@ class BodyStore {
 
   /// How many more micro-ops may be kept.
   int64_t room_;
+  bool convolves_ = false;
   std::vector<TileCode> kept_;
   Spool packed_;
   /// Where each body starts and ends in `packed_`.

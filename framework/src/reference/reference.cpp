@@ -22,7 +22,7 @@ int64_t combining_depth(const Node& node, const Choice& choice) {
   if (node.operation->product) {
     // Attention's last product sums over n, the keys.
     const auto [m, n, k, depth] = tiling.options().steps;
-    return (tiling.unit() == Unit::mixed ? n : k) + tiling.grid().tiles_per_result() * depth +
+    return (tiling.unit() == Unit::mixed ? n * depth : k) + tiling.grid().tiles_per_result() * depth +
            (tiling.partials() ? 2 * choice.cores : 1);
   }
   const bool walks = &node == &tiling.group().root();

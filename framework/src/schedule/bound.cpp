@@ -147,7 +147,9 @@ double Bound::cycles(const Distribution& distribution, int buffers) const {
   }
   const double merge = distribution.parts > 1 ? least_kernel_cycles(machine) : 0;
   // Sums in floating point may come out a little high.
-  return (launch_cost(machine, distribution.cores, tiling_.unit()).cycles + running + merge) * (1 - 1e-9);
+  return (launch_cost(machine, distribution.cores, tiling_.unit(), tiling_.tree()->bodies.convolves()).cycles +
+          running + merge) *
+         (1 - 1e-9);
 }
 
 double Bound::of_grid(const Group& group, const TileGrid& grid) {

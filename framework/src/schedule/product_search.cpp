@@ -31,6 +31,7 @@ class ProductSearch {
  public:
   ProductSearch(const std::shared_ptr<const Group>& group, const Setting& setting, Budget* budget)
       : group_(group),
+        rated_group_(in_even_form(group)),
         product_(group->product().value()),
         machine_(group->machine.model()),
         given_(group->schedule),
@@ -66,9 +67,30 @@ class ProductSearch {
     return std::nullopt;
   }
 
+  static std::shared_ptr<const Group> in_even_form(const std::shared_ptr<const Group>& group) {
+    if (!group->root().operation->even_form) return group;
+    Node node = group->root();
+    node.operation = node.operation->even_form;
+    auto even = std::make_shared<Group>(*group);
+    even->members.back().node = std::make_shared<const Node>(std::move(node));
+    return even;
+  }
+
+  /// Moves a rating of the even form over to the real one, which may need more room. False if that doesn't fit.
+  bool make_real(Choice& choice) {
+    if (choice.tiling->shared_group() == group_) return true;
+    choice.tiling = std::make_shared<const Tiling>(group_, choice.tiling->grid().tile(),
+                                                   Tiling::Options{.steps = choice.tiling->options().steps});
+    while (choice.buffers > given_.buffers.value_or(1) && !choice.tiling->fits(choice.buffers)) --choice.buffers;
+    // Uneven tiles finish sooner on every core than on the fewest that even ones need.
+    choice.cores = choice.tiling->grid().distribute(given_.cores.value_or(group_->most_cores()), false).cores;
+    return choice.tiling->fits(choice.buffers);
+  }
+
   std::shared_ptr<const Tiling> expanded(CubeSteps steps, const Sampling& sampling) {
     const Shape tile = product_.tile(steps);
-    auto tiling = std::make_shared<const Tiling>(group_, tile, Tiling::Options{.sampling = sampling, .steps = steps});
+    auto tiling =
+        std::make_shared<const Tiling>(rated_group_, tile, Tiling::Options{.sampling = sampling, .steps = steps});
     trials_.spend(effort::starting_a_layout + tiling->expanded_ops() * effort::expanding);
     return tiling;
   }
@@ -89,9 +111,9 @@ class ProductSearch {
     std::shared_ptr<const Tiling> tiling = fitting(steps, 1);
     if (tiling && tiling->sampled() && depth != Depth::rough) tiling = expanded(steps, {});
     if (!tiling || !tiling->fits(given_.buffers.value_or(1))) return false;
-    const Rating rating = trials_.rate({tiling}, 0, leader, depth);
+    Rating rating = trials_.rate({tiling}, 0, leader, depth);
     if (depth == Depth::rough && rating.fits()) ranked_.push_back(rating);
-    const bool is_better = rating < leader;
+    const bool is_better = rating < leader && (depth == Depth::rough || make_real(rating.priced.choice));
     if (is_better) leader = rating;
     return is_better;
   }
@@ -114,10 +136,11 @@ class ProductSearch {
     };
     for (bool improved = true; std::exchange(improved, false) && has_room();) {
       const auto [m, n, k, steps] = steps_of(leader);
-      for (const CubeSteps& other :
-           {CubeSteps{m, n, k, 2 * steps}, CubeSteps{m, n, k, steps / 2}, CubeSteps{m, n, 2 * k, steps / 2},
-            CubeSteps{m, n, round_up(k / 2 + k % 2, fractal_rows), 2 * steps}})
-        improved |= consider(rounded(other), leader, depth);
+      std::vector<CubeSteps> others = {{m, n, k, 2 * steps}, {m, n, k, steps / 2}, {m, n, 2 * k, steps / 2}};
+      // A shorter k with the same load gains a hair at most, which a rough race can't tell.
+      if (steps == 1 || depth != Depth::rough)
+        others.push_back({m, n, round_up(ceil_div(k, 2), fractal_rows), steps == 1 ? 1 : 2 * steps});
+      for (const CubeSteps& other : others) improved |= consider(rounded(other), leader, depth);
       const CubeSteps model = steps_of(leader);
       for (const Shape& tile :
            neighbouring_tiles(in_fractals(product_.extents[0], product_.extents[1]), in_fractals(m, n)))
@@ -162,6 +185,7 @@ class ProductSearch {
 
   [[noreturn]] void refuse(const CubeSteps& steps) {
     const int buffers = given_.buffers.value_or(1);
+    if (std::exchange(rated_group_, group_) != group_) samples_.clear();
     std::optional<Overflow> overflow = plain_overflow(steps);
     if (!overflow) {
       const auto tiling = expanded(steps, {});
@@ -193,6 +217,7 @@ class ProductSearch {
     is_tuning_ = true;
     const CubeSteps first = steps_of(best);
     if (!has_room()) return;
+    if (std::exchange(rated_group_, group_) != group_) samples_.clear();
     best = {};
     consider(first, best, Depth::exhaustive);
     if (!given_.tile.empty()) return try_depths({first.m, first.n, first.k}, best, Depth::exhaustive);
@@ -211,12 +236,12 @@ class ProductSearch {
   }
 
   const std::shared_ptr<const Group>& group_;
+  std::shared_ptr<const Group> rated_group_;
   const Product& product_;
   const MachineModel& machine_;
   const Schedule& given_;
   Budget* budget_;
   TileTrials trials_;
-  /// A causal mask gives each row of tiles classes of its own.
   Sampling sample_{.most_classes = 96, .tiles = 24, .ops = 2048};
   bool is_tuning_ = false;
   std::map<StepsKey, std::shared_ptr<const Tiling>> samples_;

@@ -21,6 +21,7 @@ struct LeastWork {
   double vector_cycles = 0;
   double cube_cycles = 0;
   Unit unit = Unit::vector;
+  bool convolves = false;
 
   void add(const MachineModel& machine, double read, double written, const L2Hits::Entry& hits) {
     bytes += read + written;
@@ -46,7 +47,7 @@ struct LeastWork {
           std::max({memory_cycles, transfers(load_cycles, machine.costs_of(load_pipe(unit))),
                     transfers(store_cycles, machine.costs_of(store_pipe(unit))), vector_cycles / vector_cores,
                     cube_cycles / std::min(cores, machine.cores_of(Unit::cube))});
-      least = std::min(least, launch_cost(machine, cores, unit).cycles + work);
+      least = std::min(least, launch_cost(machine, cores, unit, convolves).cycles + work);
     }
     return static_cast<int64_t>(least);
   }
@@ -77,8 +78,10 @@ NeededTraffic own_traffic(const Program& program, const std::vector<KernelTotals
 int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, const KernelTotals& totals,
                         const L2Hits& residency) {
   if (loops.is_avoidable) return 0;
-  LeastWork work{
-      .vector_cycles = totals.least_vector_cycles, .cube_cycles = totals.least_cube_cycles, .unit = totals.unit};
+  LeastWork work{.vector_cycles = totals.least_vector_cycles,
+                 .cube_cycles = totals.least_cube_cycles,
+                 .unit = totals.unit,
+                 .convolves = loops.tree->bodies.convolves()};
   for (const auto& [tensor, read, written, first_reads] : totals.traffic) {
     const int64_t needed = tensor < loops.partials ? written : tensor == loops.partials ? loops.result_bytes : 0;
     work.add(machine, real(first_reads), real(std::min(written, needed)),

@@ -19,7 +19,8 @@ KernelTiming::KernelTiming(const Program& timed_program, const Kernel& timed_ker
       pipes(program.machine.model().pipes_of(unit)),
       hits(overall_hits(program.machine.model(), totals.traffic, residency, unit)),
       memory(memory_share(program.machine.model(), kernel.cores, totals.traffic, hits)),
-      launch(whole_cycles(launch_cost(program.machine.model(), kernel.cores, unit).cycles)),
+      launching(launch_cost(program.machine.model(), kernel.cores, unit, kernel.loops->tree->bodies.convolves())),
+      launch(whole_cycles(launching.cycles)),
       clocks(kernel.cores, CoreClock(program.machine.model(), pipes)) {}
 
 int KernelTiming::critical_core() const {

@@ -43,6 +43,7 @@ struct KernelTiming {
   std::vector<Pipe> pipes;
   L2Hits hits;
   MemoryShare memory;
+  Cost launching;
   int64_t launch;
   std::vector<CoreClock> clocks;
   /// One a core, or none if only the cycles are wanted.

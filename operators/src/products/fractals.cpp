@@ -8,6 +8,19 @@ Matrix Matrix::rows_from(int64_t first, int64_t count) const {
   return {view.slice(0, first / view.shape[1], steps_over(count, view.shape[1])), count, columns};
 }
 
+/// The chip turns whole squares, so a matrix in L1 has room for them.
+int64_t elements_in_l1(int64_t rows, int64_t columns, DType dtype) {
+  return whole_steps(rows, fractal_side(dtype)) * whole_steps(columns, fractal_side(dtype));
+}
+
+Matrix matrix_in_l1(const View& buffer, int64_t rows, int64_t columns) {
+  const int64_t side = fractal_side(buffer.dtype);
+  const int64_t across = fractal_columns(buffer.dtype);
+  const Shape stored = {whole_steps(columns, side) / across, whole_steps(rows, side) / fractal_rows, fractal_rows,
+                        across};
+  return {View::dense(buffer.buffer, buffer.dtype, stored).permuted({1, 2, 0, 3}), rows, columns};
+}
+
 Matrix new_matrix(CubeTile& tile, CoreMemory memory, int64_t rows, int64_t columns, DType dtype) {
   const int64_t across = memory == CoreMemory::l0c ? fractal_rows : fractal_columns(dtype);
   // `stored` has the axes in the order of their strides, and `axes` brings those of the rows to the front.
@@ -21,14 +34,11 @@ Matrix new_matrix(CubeTile& tile, CoreMemory memory, int64_t rows, int64_t colum
     case CoreMemory::l0b:
       return laid_out({steps_over(rows, across), steps_over(columns, fractal_rows), fractal_rows, across},
                       {0, 3, 1, 2});
+    case CoreMemory::l0c:
+      return laid_out({steps_over(columns, across), steps_over(rows, fractal_rows), fractal_rows, across},
+                      {1, 2, 0, 3});
     case CoreMemory::l1:
-    case CoreMemory::l0c: {
-      // The chip turns whole squares, so a matrix in L1 has room for them.
-      const int64_t side = memory == CoreMemory::l1 ? fractal_side(dtype) : fractal_rows;
-      return laid_out(
-          {whole_steps(columns, side) / across, whole_steps(rows, side) / fractal_rows, fractal_rows, across},
-          {1, 2, 0, 3});
-    }
+      return matrix_in_l1(tile.allocate_in(memory, {elements_in_l1(rows, columns, dtype)}, dtype), rows, columns);
     case CoreMemory::ub:
       return {tile.allocate_in(memory, {rows, whole_steps(columns, fractal_rows)}, dtype).slice(1, 0, columns), rows,
               columns};

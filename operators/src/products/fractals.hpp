@@ -28,6 +28,10 @@ struct Matrix {
 /// A new matrix in the layout that its memory has: fractals, or in the workspace and the UB plain rows.
 Matrix new_matrix(CubeTile& tile, CoreMemory memory, int64_t rows, int64_t columns, DType dtype);
 
+/// The same in L1, at the start of a buffer that is already there. `elements_in_l1` is how much of it that takes.
+Matrix matrix_in_l1(const View& buffer, int64_t rows, int64_t columns);
+int64_t elements_in_l1(int64_t rows, int64_t columns, DType dtype);
+
 /// Loads a box into L1. Its last axis gives the columns.
 Matrix load_matrix(CubeTile& tile, int input, const Box& box, DType dtype);
 

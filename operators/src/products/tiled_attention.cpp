@@ -1,5 +1,5 @@
-// A tile is m queries and `depth` blocks of n keys. Each stage runs for all its blocks before the next begins, so that
-// the cube multiplies one block while the vector cores work on another:
+// A tile is m queries and two halves, each of `depth` blocks of n keys. Each stage runs for both halves before the next
+// begins, so that the cube multiplies one half while the vector cores work on the other:
 //
 //   cube     scores = Q K'  ->  L2                 L2  ->  P V  ->  L2
 //   vector                      L2  ->  softmax  ->  L2             L2  ->  output = output * correction + P V
@@ -49,17 +49,20 @@ class AttentionTile {
 
   void step() {
     const int64_t end = attention_.causal ? std::min(box_.end(key_axis), box_.end(query_axis)) : box_.end(key_axis);
-    std::vector<Block> blocks;
-    for (int64_t first = box_.origin[key_axis]; first < end; first += tile_.steps().n)
-      blocks.push_back({first, std::min(tile_.steps().n, end - first)});
-    for (Block& block : blocks) score(block);
-    for (Block& block : blocks) block.values = load_matrix(tile_, 2, keys_of(2, block), attention_.dtype);
-    for (Block& block : blocks) weigh(block);
-    for (Block& block : blocks) mix(block);
-    for (const Block& block : blocks) {
-      const Matrix mixed = moved_to(tile_, CoreMemory::ub, block.passed);
-      tile_.compute(Opcode::MUL, output_, output_, block.correction.broadcast_to(output_.shape));
-      tile_.compute(Opcode::ADD, output_, output_, mixed.view);
+    const int64_t length = tile_.steps().n * tile_.steps().depth;
+    std::vector<Half> halves;
+    for (int64_t first = box_.origin[key_axis]; first < end; first += length)
+      halves.push_back({first, std::min(length, end - first)});
+    for (Half& half : halves) score(half);
+    for (Half& half : halves) weigh(half);
+    for (Half& half : halves) mix(half);
+    for (const Half& half : halves) {
+      for_each_band(attention_.value_size, [&](int64_t first, int64_t count) {
+        const View mixed = moved_to(tile_, CoreMemory::ub, band_of(half.passed, first, count)).view;
+        const View output = output_.slice(0, first, count);
+        tile_.compute(Opcode::MUL, output, output, half.correction.slice(0, first, count).broadcast_to(output.shape));
+        tile_.compute(Opcode::ADD, output, output, mixed);
+      });
     }
   }
 
@@ -72,28 +75,62 @@ class AttentionTile {
   }
 
  private:
-  struct Block {
+  struct Half {
     int64_t first;
     int64_t count;
-    Matrix values{};
     /// What the last stage left in the workspace.
     Matrix passed{};
-    /// By how much the earlier blocks' part shrinks, if this one has a larger score.
+    /// By how much the earlier keys' part shrinks, if this half has a larger score.
     View correction{};
   };
 
-  Box keys_of(int input, const Block& block) const {
-    return tile_.box_of(input).with(2, block.first, block.first + block.count);
+  /// Some rows, or some columns, of a matrix in the workspace.
+  static Matrix band_of(const Matrix& matrix, int64_t first, int64_t count) {
+    return {matrix.view.slice(0, first, count), count, matrix.columns};
+  }
+  static Matrix strip_of(const Matrix& matrix, int64_t first, int64_t count) {
+    count = std::min(count, matrix.columns - first);
+    return {matrix.view.slice(1, first, count), matrix.rows, count};
   }
 
-  void score(Block& block) const {
-    const Matrix keys = load_matrix(tile_, 1, keys_of(1, block), attention_.dtype).transposed();
-    const Matrix scores = zeroed_sums(tile_, rows_, block.count, DType::fp32);
-    for (int64_t first = 0, k = tile_.steps().k; first < keys.rows; first += k) {
-      const Matrix left = moved_to(tile_, CoreMemory::l0a, queries_.columns_from(first, k));
-      multiply(tile_, scores.view, left, moved_to(tile_, CoreMemory::l0b, keys.rows_from(first, k)));
+  /// The vector cores take so many rows at a time that a band fills a sixth of their UBs. Bands start on blocks.
+  template <typename Visit>
+  void for_each_band(int64_t columns, const Visit& visit) const {
+    constexpr int64_t band_elements = 16384;
+    const int64_t lanes = fractal_columns(DType::fp32);
+    const int64_t height = std::max(lanes, band_elements / columns / lanes * lanes);
+    for (int64_t first = 0; first < rows_; first += height) visit(first, std::min(height, rows_ - first));
+  }
+
+  /// Keys, values and powers take turns on four buffers, so that two of each pair can be on their way.
+  Matrix next_in_l1(int64_t rows, int64_t columns) {
+    constexpr std::size_t ways = 4;
+    const int64_t widest = std::max({rows_, attention_.key_size(), attention_.value_size});
+    if (in_l1_.size() < ways)
+      in_l1_.push_back(tile_.allocate_in(CoreMemory::l1, {elements_in_l1(tile_.steps().n, widest, attention_.dtype)},
+                                         attention_.dtype));
+    return matrix_in_l1(in_l1_[turns_++ % ways], rows, columns);
+  }
+
+  Matrix load_block(int input, int64_t first, int64_t count) {
+    const Box box = tile_.box_of(input).with(2, first, first + count);
+    const Matrix block = next_in_l1(count, box.shape[3]);
+    tile_.load_to_l1(block.view, input, box, block.size());
+    return block;
+  }
+
+  void score(Half& half) {
+    half.passed = new_matrix(tile_, CoreMemory::workspace, rows_, half.count, DType::fp32);
+    for (int64_t key = 0; key < half.count; key += tile_.steps().n) {
+      const Matrix strip = strip_of(half.passed, key, tile_.steps().n);
+      const Matrix keys = load_block(1, half.first + key, strip.columns).transposed();
+      const Matrix scores = zeroed_sums(tile_, rows_, strip.columns, DType::fp32);
+      for (int64_t first = 0, k = tile_.steps().k; first < keys.rows; first += k) {
+        const Matrix left = moved_to(tile_, CoreMemory::l0a, queries_.columns_from(first, k));
+        multiply(tile_, scores.view, left, moved_to(tile_, CoreMemory::l0b, keys.rows_from(first, k)));
+      }
+      copy_matrix(tile_, strip, scores);
     }
-    block.passed = moved_to(tile_, CoreMemory::workspace, scores);
   }
 
   void keep_only(const View& scores, const View& kept) const {
@@ -106,58 +143,74 @@ class AttentionTile {
                 .c = kept.broadcast_to(scores.shape)});
   }
 
-  void apply_mask(const View& scores, const Block& block) const {
+  /// `scores` start at that query and that key.
+  void apply_mask(const View& scores, int64_t query, int64_t key) const {
     Box box = tile_.box_of(mask_input);
-    if (attention_.mask.value().shape()[4] > 1) box = box.with(4, block.first, block.first + block.count);
+    const Shape& shape = attention_.mask.value().shape();
+    if (shape[3] > 1) box = box.with(3, query, query + scores.shape[0]);
+    if (shape[4] > 1) box = box.with(4, key, key + scores.shape[1]);
     const View mask = tile_.load(mask_input, box).reshaped({box.shape[3], box.shape[4]});
     if (mask.dtype == DType::boolean) return keep_only(scores, mask);
     tile_.compute(Opcode::ADD, scores, scores, in_dtype(tile_, mask, DType::fp32).broadcast_to(scores.shape));
   }
 
-  void hide_later_keys(const View& scores, const Block& block) const {
+  void hide_later_keys(View scores, int64_t query, int64_t key) const {
+    // Every query of the band sees the keys up to the first one's.
+    const int64_t seen = std::max<int64_t>(0, query - key) / fractal_row_bytes * fractal_row_bytes;
+    if (key + scores.shape[1] - 1 <= query) return;
+    scores = scores.slice(1, seen, scores.shape[1] - seen);
     const auto counting = [&](const Shape& shape, int64_t first) {
       const View numbers = tile_.allocate(shape, DType::int32);
       tile_.emit({.opcode = Opcode::IOTA, .dst = numbers, .number = Scalar(first).bits(DType::int32)});
       return in_dtype(tile_, numbers, DType::fp32).broadcast_to(scores.shape);
     };
-    const View keys = counting({1, block.count}, 0);
+    const View keys = counting({1, scores.shape[1]}, 0);
     const View is_seen = tile_.allocate(scores.shape, DType::boolean);
-    tile_.compute(Opcode::LESS_EQUAL, is_seen, keys, counting({rows_, 1}, box_.origin[query_axis] - block.first));
+    tile_.compute(Opcode::LESS_EQUAL, is_seen, keys, counting({scores.shape[0], 1}, query - key - seen));
     keep_only(scores, is_seen);
   }
 
-  /// Turns a block's scores into powers, below the largest score so far.
-  void weigh(Block& block) const {
+  /// Turns a half's scores into powers, below the largest score so far.
+  void weigh(Half& half) const {
     using enum Opcode;
-    const View scores = moved_to(tile_, CoreMemory::ub, block.passed).view;
-    tile_.compute_with_number(MUL, scores, scores, fp32_bits(attention_.scale));
-    if (attention_.mask) apply_mask(scores, block);
-    if (attention_.causal && block.first + block.count - 1 > box_.origin[query_axis]) hide_later_keys(scores, block);
-    const View column = tile_.allocate(largest_.shape, DType::fp32);
-    block.correction = tile_.allocate(largest_.shape, DType::fp32);
-    tile_.compute(ROW_MAX, column, scores);
-    tile_.compute(MAXIMUM, column, column, largest_);
-    tile_.compute(SUB, block.correction, largest_, column);
-    tile_.compute(EXP, block.correction, block.correction);
-    tile_.copy(largest_, column);
-    tile_.compute(SUB, scores, scores, column.broadcast_to(scores.shape));
-    tile_.compute(EXP, scores, scores);
-    block.passed =
-        moved_to(tile_, CoreMemory::workspace, {in_dtype(tile_, scores, attention_.dtype), rows_, block.count});
-    tile_.compute(ROW_SUM, column, scores);
-    tile_.compute(MUL, total_, total_, block.correction);
-    tile_.compute(ADD, total_, total_, column);
+    const Matrix powers = new_matrix(tile_, CoreMemory::workspace, rows_, half.count, attention_.dtype);
+    const View largest = tile_.allocate(largest_.shape, DType::fp32);
+    const View sums = tile_.allocate(largest_.shape, DType::fp32);
+    for_each_band(half.count, [&](int64_t first, int64_t count) {
+      const auto own = [&](const View& column) { return column.slice(0, first, count); };
+      const View scores = moved_to(tile_, CoreMemory::ub, band_of(half.passed, first, count)).view;
+      tile_.compute_with_number(MUL, scores, scores, fp32_bits(attention_.scale));
+      if (attention_.mask) apply_mask(scores, box_.origin[query_axis] + first, half.first);
+      if (attention_.causal) hide_later_keys(scores, box_.origin[query_axis] + first, half.first);
+      tile_.compute(ROW_MAX, own(largest), scores);
+      tile_.compute(MAXIMUM, own(largest), own(largest), own(largest_));
+      tile_.compute(SUB, scores, scores, own(largest).broadcast_to(scores.shape));
+      tile_.compute(EXP, scores, scores);
+      copy_matrix(tile_, band_of(powers, first, count), {in_dtype(tile_, scores, attention_.dtype), count, half.count});
+      tile_.compute(ROW_SUM, own(sums), scores);
+    });
+    half.passed = powers;
+    half.correction = tile_.allocate(largest_.shape, DType::fp32);
+    tile_.compute(SUB, half.correction, largest_, largest);
+    tile_.compute(EXP, half.correction, half.correction);
+    tile_.copy(largest_, largest);
+    tile_.compute(MUL, total_, total_, half.correction);
+    tile_.compute(ADD, total_, total_, sums);
   }
 
-  void mix(Block& block) const {
-    const Matrix powers = moved_to(tile_, CoreMemory::l0a, moved_to(tile_, CoreMemory::l1, block.passed));
-    block.passed = new_matrix(tile_, CoreMemory::workspace, rows_, attention_.value_size, DType::fp32);
-    for (int64_t first = 0, k = tile_.steps().k; first < attention_.value_size; first += k) {
-      const Matrix values = moved_to(tile_, CoreMemory::l0b, block.values.columns_from(first, k));
-      const Matrix sums = zeroed_sums(tile_, rows_, values.columns, DType::fp32);
-      multiply(tile_, sums.view, powers, values);
-      copy_matrix(tile_, {block.passed.view.slice(1, first, values.columns), rows_, values.columns}, sums);
+  void mix(Half& half) {
+    const Matrix sums = zeroed_sums(tile_, rows_, attention_.value_size, DType::fp32);
+    for (int64_t key = 0; key < half.count; key += tile_.steps().n) {
+      const Matrix strip = strip_of(half.passed, key, tile_.steps().n);
+      const Matrix values = load_block(2, half.first + key, strip.columns);
+      const Matrix powers = next_in_l1(rows_, strip.columns);
+      copy_matrix(tile_, powers, strip);
+      const Matrix left = moved_to(tile_, CoreMemory::l0a, powers);
+      for (int64_t first = 0, k = tile_.steps().k; first < attention_.value_size; first += k)
+        multiply(tile_, sums.columns_from(first, k).view, left,
+                 moved_to(tile_, CoreMemory::l0b, values.columns_from(first, k)));
     }
+    half.passed = moved_to(tile_, CoreMemory::workspace, sums);
   }
 
   const Attention& attention_;
@@ -168,6 +221,8 @@ class AttentionTile {
   View largest_;
   View total_;
   View output_;
+  std::vector<View> in_l1_;
+  std::size_t turns_ = 0;
 };
 
 /// Each row of tiles has its own diagonal. The tiles before it are alike, and so are the empty ones after it.
@@ -187,8 +242,9 @@ Product attention_product(const Attention& attention, const Shape& space) {
   const auto tile = [=](CubeSteps& steps) {
     constexpr int64_t most_blocks = 16;
     steps.k = std::min(whole_steps(steps.k, fractal_side(attention.dtype)), widest);
-    steps.depth = std::clamp<int64_t>(steps_over(attention.keys, steps.n), 1, std::min(steps.depth, most_blocks));
-    return Shape{1, 1, 1, steps.m, attention.value_size, std::clamp<int64_t>(attention.keys, 1, steps.n * steps.depth)};
+    steps.depth = std::clamp<int64_t>(steps_over(attention.keys, 2 * steps.n), 1, std::min(steps.depth, most_blocks));
+    return Shape{
+        1, 1, 1, steps.m, attention.value_size, std::clamp<int64_t>(attention.keys, 1, 2 * steps.n * steps.depth)};
   };
   return {.space = {space, attention.dtype},
           .extents = {attention.rows(), attention.keys, widest},
@@ -218,6 +274,9 @@ Operation tiled_attention(const Attention& attention) {
     operation.access.push_back(mask);
   }
   if (attention.causal) {
+    Attention unmasked = attention;
+    unmasked.causal = false;
+    if (attention.rows() > 256) operation.even_form = std::make_shared<const Operation>(tiled_attention(unmasked));
     operation.cuts_within = [=](const Box& part, int axis) { return causal_cuts(attention, part, axis); };
     for (int axis = 0; axis < space.rank(); ++axis)
       operation.cuts.push_back(causal_cuts(attention, Box::whole(space), axis));

@@ -181,8 +181,7 @@ double assumed_share(const KernelReport& report, const KernelTiming& timing) {
   for (const Pipe pipe : report.pipes)
     (pipe == report.critical_pipe ? own : others).add(work.pipes[pipe.index()].cost, 1);
   const auto part = [](int64_t cycles, const Cost& cost) { return real(cycles) * share(cost.assumed, cost.cycles); };
-  return (part(times.launch, launch_cost(timing.program.machine.model(), report.cores, report.unit)) +
-          part(times.busy, own) + part(times.wait_memory, work.memory) +
+  return (part(times.launch, timing.launching) + part(times.busy, own) + part(times.wait_memory, work.memory) +
           part(times.wait_data + times.wait_buffer + times.idle, others)) /
          real(report.cycles);
 }
