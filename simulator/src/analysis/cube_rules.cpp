@@ -32,6 +32,7 @@ std::string_view missing_layout(const MicroOp& op, const View& view, std::string
 
 std::string fractal_violation(const MicroOp& op, const View& view, const UbBuffer& buffer) {
   using enum CoreMemory;
+  if (buffer.memory == name_of(workspace)) return {};
   if (const std::string_view layout = missing_layout(op, view, buffer.memory); !layout.empty()) {
     return fmt::format("{} needs the fractals of {} in the layout {}, as it lies in {}. docs/cube.md gives its strides",
                        to_string(op.opcode), quote(buffer.name), layout, buffer.memory);

@@ -107,7 +107,7 @@ class PlaneFitter {
     const auto is_row = [&](const View& view) { return view.is_dense() && is_on_block(view); };
     const View result = op.dst;
     const Shape row = {1, volume(result.shape)};
-    if (!is_row(op.a)) op.a = packed(op.a);
+    op.a = (is_row(op.a) ? op.a : packed(op.a)).reshaped({1, volume(op.a.shape)});
     op.b = (is_row(op.b) ? op.b : packed(op.b)).reshaped(row);
     const View gathered = is_row(result) ? result : draft_.allocate(result.shape, result.dtype);
     op.dst = gathered.reshaped(row);
@@ -230,23 +230,26 @@ void order_by_pipe(TileCode& code) {
 
 void drop_unread_work(TileDraft& draft) {
   std::vector<bool> is_read(draft.allocations.size());
-  std::vector<bool> is_kept(draft.code->ops.size());
-  for (std::size_t index = is_kept.size(); index-- > 0;) {
+  std::vector<bool> is_kept;  // From the last micro-op of the UB to the first.
+  for (std::size_t index = draft.code->ops.size(); index-- > 0;) {
     const MicroOp& op = draft.code->ops[index];
-    is_kept[index] = is_transfer(op.opcode) || is_read[op.dst.buffer] ||
-                     draft.allocations[op.dst.buffer].role != BufferRole::temporary;
-    if (is_kept[index]) for_each_source(op, [&](const View& view) { is_read[view.buffer] = true; });
+    if (!draft.is_in_ub(op)) continue;
+    is_kept.push_back(is_transfer(op.opcode) || is_read[op.dst.buffer] ||
+                      draft.allocations[op.dst.buffer].role != BufferRole::temporary);
+    if (is_kept.back()) for_each_source(op, [&](const View& view) { is_read[view.buffer] = true; });
   }
-  std::size_t index = 0;
   draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) {
-    if (is_kept[index++]) draft.append(op, offset_map);
+    if (is_kept.back()) draft.append(op, offset_map);
+    is_kept.pop_back();
   });
 }
 
 }  // namespace
 
 void fit_planes(TileDraft& draft, const MachineModel& machine) {
-  order_by_pipe(*draft.code);
+  // Beside a cube core, a load may need what a store of the same tile left in the workspace.
+  if (std::ranges::all_of(draft.code->ops, [&](const MicroOp& op) { return draft.is_in_ub(op); }))
+    order_by_pipe(*draft.code);
   PlaneFitter fitter(draft, machine);
   draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) { fitter.replace(op, offset_map); },
                 [&] { fitter.end_part(); });
