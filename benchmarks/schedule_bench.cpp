@@ -42,6 +42,36 @@ void tune_hard_case(benchmark::State& state) {
 }
 BENCHMARK(tune_hard_case)->DenseRange(0, 7)->UseRealTime()->Unit(benchmark::kSecond)->Iterations(1);
 
+Function product_of(const benchmark::State& state) {
+  Function function("product");
+  const Value a = function.input("a", {state.range(0), state.range(2)}, DType::bf16);
+  function.output("y", matmul(a, function.input("b", {state.range(2), state.range(1)}, DType::bf16)));
+  return function;
+}
+
+/// With the search for its default schedule. It is to take under 50 ms.
+void time_product(benchmark::State& state) {
+  while (state.KeepRunning()) benchmark::DoNotOptimize(time_program(lower(product_of(state))).cycles);
+}
+BENCHMARK(time_product)->Args({8192, 8192, 8192})->UseRealTime()->Unit(benchmark::kMillisecond);
+
+/// Each is to take under 2 s.
+void tune_product(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    const Tuned tuned = tune(product_of(state));
+    state.counters["default_over_tuned"] =
+        static_cast<double>(tuned.tuning.default_cycles) / static_cast<double>(time_program(tuned.program).cycles);
+  }
+}
+BENCHMARK(tune_product)
+    ->Args({8192, 8192, 8192})
+    ->Args({1000, 777, 3333})
+    ->Args({1, 151'936, 4096})
+    ->Args({64, 64, 1'000'000})
+    ->UseRealTime()
+    ->Unit(benchmark::kSecond)
+    ->Iterations(1);
+
 /// One op of each kind in turn, on up to 4 million elements.
 Value random_op(Trial& trial, int64_t kind) {
   Shape shape;

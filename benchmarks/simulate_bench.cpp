@@ -1,5 +1,6 @@
 // The simulator's speed and memory, each as a ratio within one run. They are measured on the built command.
 #include <benchmark/benchmark.h>
+#include <cblas.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -88,6 +89,25 @@ void over_memcpy(benchmark::State& state, const char* workload, const char* flag
       [&] { return memcpy_seconds(bytes); });
 }
 
+/// OpenBLAS's product of two fp32 matrices of the workload's size, on one thread.
+double gemm_seconds() {
+  constexpr int side = 2048;
+  const std::vector<float> operand(std::size_t{side} * side, 1);
+  std::vector<float> product(operand.size());
+  const internal::Stopwatch stopwatch;
+  cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, side, side, side, 1, operand.data(), side, operand.data(),
+              side, 0, product.data(), side);
+  return stopwatch.seconds();
+}
+
+void matmul_over_gemm(benchmark::State& state) {
+  openblas_set_num_threads(1);
+  state.SetLabel(openblas_get_corename());
+  report_ratio(
+      state, "at_most", 3, [] { return run_command("matmul", "--no-verify --threads 1").simulate_seconds; },
+      gemm_seconds);
+}
+
 void one_thread_over_two(benchmark::State& state, const char* workload) {
   const auto seconds = [=](const char* flags) { return [=] { return run_command(workload, flags).simulate_seconds; }; };
   report_ratio(state, "at_least", 1.5, seconds("--no-verify --threads 1"), seconds("--no-verify --threads 2"));
@@ -123,7 +143,11 @@ BENCHMARK_CAPTURE(over_memcpy, mul_relu, "mul_relu", "--no-verify", input_bytes,
 BENCHMARK_CAPTURE(over_memcpy, reduce_sum, "reduce_sum", "--no-verify", input_bytes, 3)->Apply(repeated);
 BENCHMARK_CAPTURE(over_memcpy, softmax, "softmax", "--no-verify", input_bytes, 8)->Apply(repeated);
 
+BENCHMARK(matmul_over_gemm)->Apply(repeated);
+
 BENCHMARK_CAPTURE(one_thread_over_two, exp, "exp")->Apply(repeated);
+BENCHMARK_CAPTURE(one_thread_over_two, softmax, "softmax")->Apply(repeated);
+BENCHMARK_CAPTURE(one_thread_over_two, matmul, "matmul")->Apply(repeated);
 
 BENCHMARK_CAPTURE(verified_over_unverified, pad, "pad")->Apply(repeated);
 BENCHMARK_CAPTURE(verified_over_unverified, transpose, "transpose")->Apply(repeated);

@@ -94,6 +94,7 @@ Machine Machine::with(std::string_view key, double value, Source source) const {
   admit_dtype_costs(*model, key);
   const auto slots = parameter_slots(*model);
   slot_named(slots, key).set({value, source});
+  if (key == "cores") model->pair_cores();
   return Machine(model);
 }
 

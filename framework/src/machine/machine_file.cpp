@@ -148,8 +148,7 @@ Machine machine_from_json(const Json& json) {
       throw Error(slot.key, R"(is missing. Give it, or start from a built-in machine with "base": "ascend910b".)");
     }
   }
-  if (root.find("cores") && !root.find("cube_cores"))
-    model->cube_cores = {std::ceil(model->cores.value / vector_cores_of_a_cube), Source::assumed};
+  if (root.find("cores") && !root.find("cube_cores")) model->pair_cores();
   if (const auto sources = root.find("sources")) read_sources(*sources, slots);
   return Machine(model);
 }

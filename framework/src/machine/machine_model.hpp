@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bitset>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <string>
@@ -128,6 +129,8 @@ struct MachineModel {
   }
   /// The same for a kernel of that unit, which may have the UBs of two cores.
   int64_t usable_ub(Unit unit) const { return usable_ub() * (unit == Unit::mixed ? vector_cores_of_a_cube : 1); }
+  /// Gives every two vector cores a cube core.
+  void pair_cores() { cube_cores = {std::ceil(cores.value / vector_cores_of_a_cube), Source::assumed}; }
   int cores_of(Unit unit) const { return static_cast<int>((unit == Unit::vector ? cores : cube_cores).value); }
   /// The pipes that a kernel of that unit may use.
   std::vector<Pipe> pipes_of(Unit unit) const;

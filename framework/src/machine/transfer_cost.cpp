@@ -27,7 +27,8 @@ Cost launch_cost(const MachineModel& machine, int cores, Unit unit, bool convolv
   if (unit == Unit::cube)
     cost.add(convolves ? machine.conv_launch_us : machine.cube_launch_us, machine.clock_mhz.value);
   cost.add(machine.launch_base_us, machine.clock_mhz.value);
-  cost.add(machine.launch_per_core_us, machine.clock_mhz.value * cores * (unit == Unit::mixed ? 1 + vector_cores_of_a_cube : 1));
+  cost.add(machine.launch_per_core_us,
+           machine.clock_mhz.value * cores * (unit == Unit::mixed ? 1 + vector_cores_of_a_cube : 1));
   return cost;
 }
 

@@ -129,7 +129,8 @@ std::string breakdown_text(const Report& report) {
     for (const Pipe pipe : kernel->pipes) {
       if (report.kernels.size() > 1 && pipe != kernel->critical_pipe) continue;
       const Breakdown& times = kernel->breakdown[pipe];
-      table.add({kernel_label(*kernel), grouped(kernel->critical_core), std::string(to_string(pipe)),
+      const bool shares_name = kernel->unit == Unit::mixed && pipe == Pipe::MTE2_L1;
+      table.add({kernel_label(*kernel), grouped(kernel->critical_core), to_string(pipe) + (shares_name ? " to L1" : ""),
                  grouped(times.launch), grouped(times.busy), grouped(times.wait_data), grouped(times.wait_buffer),
                  grouped(times.wait_memory), grouped(times.idle)});
     }

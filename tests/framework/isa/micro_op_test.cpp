@@ -29,7 +29,7 @@ TEST(View, RearrangesElementsWithoutMovingThem) {
 }
 
 TEST(MicroOp, TheOpcodeTableIsInOrder) {
-  ASSERT_EQ(all_opcodes().back().opcode, Opcode::ROUND);
+  ASSERT_EQ(all_opcodes().back().opcode, Opcode::IMG2COL);
   for (const OpcodeInfo& kind : all_opcodes()) EXPECT_EQ(&info(kind.opcode), &kind) << kind.name;
 }
 

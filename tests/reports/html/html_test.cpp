@@ -73,7 +73,7 @@ double expect_band_matches(const Json& band, Occupancy& shares) {
   constexpr std::string_view digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
   const auto cores = band.at("cores").get<std::vector<int>>();
   double highest = 0;
-  for (const Pipe pipe : Machine().pipes()) {
+  for (const Pipe pipe : {Pipe::MTE2, Pipe::V, Pipe::MTE3}) {
     const auto levels = band.at("pipes").at(pipe.index()).get<std::string>();
     for (int64_t bin = 0; bin < std::ssize(levels); ++bin) {
       double mean = 0;

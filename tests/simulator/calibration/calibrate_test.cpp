@@ -114,6 +114,7 @@ TEST(Calibrate, WarnsOfARowThatCannotFitTheUb) {
 
 TEST(MeasurementFile, TakesEveryOpcodeAndItsSpellings) {
   for (const OpcodeInfo& kind : all_opcodes()) {
+    if (kind.opcode == Opcode::MMAD || kind.opcode == Opcode::IMG2COL) continue;
     const Calibration fit = fit_machine(
         Machine(), sheet_rows(std::string(kind.name) + (kind.form == Form::iota ? ",int32" : ",fp32") + ",64,64,2000"));
     EXPECT_EQ(fit.rows[0].measured.opcode, kind.opcode);
@@ -123,6 +124,14 @@ TEST(MeasurementFile, TakesEveryOpcodeAndItsSpellings) {
   EXPECT_TRUE(rows[0].opcode == Opcode::MAXIMUM && rows[0].with_number);
   EXPECT_EQ(rows[1].opcode, Opcode::ROW_SUM);
   EXPECT_TRUE(rows[2].opcode == Opcode::MINIMUM && !rows[2].with_number);
+}
+
+TEST(MeasurementFile, FitsTheCube) {
+  const std::string text =
+      "op,dtype,rows,cols,depth,cycles\nMMAD,fp16,16,16,16,52\nMMAD,fp16,64,64,64,178\nMMAD,fp16,128,256,64,1074";
+  const Machine fitted = fit_machine(Machine(), parse_measurements(text).rows).machine;
+  EXPECT_NEAR(fitted.get("instructions.MMAD.per_repeat").value, 2, 0.01);
+  EXPECT_NEAR(fitted.get("instructions.MMAD.startup").value, 50, 0.5);
 }
 
 TEST(MeasurementFile, ReadsWhatSpreadsheetsSave) {

@@ -31,7 +31,7 @@ void expect_breakdowns_match_the_events(const Program& program, const Report& re
     tally = {tally.busy + event.cycles - event.wait_memory, tally.gaps + start - tally.end, start + event.cycles};
   });
   for (std::size_t index = 0; index < tallies.size(); ++index) {
-    for (const Pipe pipe : Machine().pipes()) {
+    for (const Pipe pipe : report.kernels[index].pipes) {
       const Breakdown& times = report.kernels[index].breakdown[pipe];
       EXPECT_EQ(times.busy, tallies[index][pipe].busy);
       EXPECT_EQ(times.wait_data + times.wait_buffer, tallies[index][pipe].gaps);

@@ -81,7 +81,7 @@ TEST(Trace, PerfettoKeepsThePipesApartAndFindsNoOverlap) {
     back_to_back += start == end ? 1 : 0;
     end = start + nanoseconds(event["dur"]);
   }
-  EXPECT_EQ(free_at.size(), 3 * Machine().pipes().size() + 1);  // three cores, and the kernels' track
+  EXPECT_EQ(free_at.size(), 3 * 3 + 1);  // three cores of three pipes, and the kernels' track
   EXPECT_GT(back_to_back, 10);
 }
 

@@ -11,16 +11,16 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr std::string_view with_l1 = R"({"base": "ascend910b", "miss_latency": 0, "latency_overlap": 0,
-  "memories": {"L1": {"bytes": 524288}},
-  "pipes": {"FILL": {"from": "GM", "to": "L1", "latency": 100, "bytes_per_cycle": 64},
-            "MTE1": {"from": "L1", "to": "UB", "latency": 7, "issue": 3, "bytes_per_cycle": 128}}})";
+constexpr std::string_view with_stage = R"({"base": "ascend910b", "miss_latency": 0, "latency_overlap": 0,
+  "memories": {"STAGE": {"bytes": 524288}},
+  "pipes": {"FILL": {"from": "GM", "to": "STAGE", "latency": 100, "bytes_per_cycle": 64},
+            "DRAIN": {"from": "STAGE", "to": "UB", "latency": 7, "issue": 3, "bytes_per_cycle": 128}}})";
 
-/// x goes to the UB by way of L1. Both buffers start at byte 0 of their memories.
+/// x goes to the UB by way of STAGE. Both buffers start at byte 0 of their memories.
 std::string staged_program(const std::string& last_source = "near") {
-  return R"({"version": 2, "machine": "l1.json", "tensors": {"x": {"shape": [1024], "dtype": "fp32", "input": true}, )"
+  return R"({"version": 2, "machine": "stage.json", "tensors": {"x": {"shape": [1024], "dtype": "fp32", "input": true}, )"
          R"("y": {"shape": [1024], "dtype": "fp32"}}, "outputs": ["y"]}
-{"kernel": "k", "ub": {"far": {"bytes": 300000, "memory": "L1"}, "near": 4096, "out": 4096}}
+{"kernel": "k", "ub": {"far": {"bytes": 300000, "memory": "STAGE"}, "near": 4096, "out": 4096}}
 {"op": "COPY_IN", "dst": "far", "tensor": "x", "shape": [1024]}
 {"op": "COPY", "dst": "near", "a": "far", "shape": [1024], "dtype": "fp32"}
 {"op": "NEG", "dst": "out", "a": ")" +
@@ -31,7 +31,7 @@ std::string staged_program(const std::string& last_source = "near") {
 
 TEST(MachineTables, AFileAddsAMemoryAndItsPipes) {
   const TempFolder folder;
-  folder.write("l1.json", with_l1);
+  folder.write("stage.json", with_stage);
   const Program loaded = load_program(folder.write("p.jsonl", staged_program()));
   save_program(folder.path() / "again.jsonl", loaded);
   for (const Program& program : {loaded, load_program(folder.path() / "again.jsonl")}) {
@@ -46,23 +46,23 @@ TEST(MachineTables, AFileAddsAMemoryAndItsPipes) {
       pipes.push_back(to_string(event.pipe));
       starts.push_back(event.start_cycle);
     });
-    ASSERT_THAT(pipes, ElementsAre("FILL", "MTE1", "V", "MTE3"));
+    ASSERT_THAT(pipes, ElementsAre("FILL", "DRAIN", "V", "MTE3"));
     EXPECT_EQ(starts[1] - starts[0], 4096 / 64 + 100);
     EXPECT_EQ(starts[2] - starts[1], 3 + 4096 / 128 + 7);
-    EXPECT_EQ(result.report.busy_cycles[result.report.pipes.at(4)], 3 + 4096 / 128);
+    EXPECT_EQ(result.report.busy_cycles[result.report.pipes.back()], 3 + 4096 / 128);
   }
 }
 
 TEST(MachineTables, WhatNoPipeCanRunIsAFault) {
   const TempFolder folder;
-  folder.write("l1.json", with_l1);
+  folder.write("stage.json", with_stage);
   const auto fault = [&](const std::string& text) {
     return message_of<Fault>([&] { time_program(load_program(folder.write("p.jsonl", text))); });
   };
   EXPECT_THAT(fault(staged_program("far")), HasSubstr("the vector unit reaches only the UB"));
-  folder.write("l1.json", R"({"base": "ascend910b", "memories": {"L1": {"bytes": 524288}}})");
-  EXPECT_THAT(fault(staged_program()), HasSubstr("no pipe from GM to L1"));
-  folder.write("l1.json", R"({"base": "ascend910b"})");
+  folder.write("stage.json", R"({"base": "ascend910b", "memories": {"STAGE": {"bytes": 524288}}})");
+  EXPECT_THAT(fault(staged_program()), HasSubstr("no pipe from GM to STAGE"));
+  folder.write("stage.json", R"({"base": "ascend910b"})");
   EXPECT_THAT(fault(staged_program()), HasSubstr("lacks"));
 }
 

@@ -35,7 +35,7 @@ TEST_F(Cycles, OneTileRunsItsPipesInTurn) {
   const Report report = time_copy(1, 1, 1);
   EXPECT_EQ(report.cycles, launch(1) + one_tile);
   EXPECT_DOUBLE_EQ(report.time_us, static_cast<double>(report.cycles) / 1000);
-  EXPECT_THAT(report.busy_cycles.values, testing::ElementsAre(load, copy, store, 0, 0, 0, 0, 0));
+  EXPECT_THAT(report.busy_cycles.values, testing::ElementsAre(load, copy, store, 0, 0, 0, 0, 0, 0, 0, 0, 0));
   EXPECT_EQ(report.limit, Limit::launch);
   const Breakdown& vector = report.kernels.at(0).breakdown[Pipe::V];
   EXPECT_EQ(vector.wait_data, load + load_latency);

@@ -233,10 +233,10 @@ void drop_unread_work(TileDraft& draft) {
   std::vector<bool> is_kept;  // From the last micro-op of the UB to the first.
   for (std::size_t index = draft.code->ops.size(); index-- > 0;) {
     const MicroOp& op = draft.code->ops[index];
-    if (!draft.is_in_ub(op)) continue;
-    is_kept.push_back(is_transfer(op.opcode) || is_read[op.dst.buffer] ||
-                      draft.allocations[op.dst.buffer].role != BufferRole::temporary);
-    if (is_kept.back()) for_each_source(op, [&](const View& view) { is_read[view.buffer] = true; });
+    const bool is_needed = !draft.is_in_ub(op) || is_transfer(op.opcode) || is_read[op.dst.buffer] ||
+                           draft.allocations[op.dst.buffer].role != BufferRole::temporary;
+    if (draft.is_in_ub(op)) is_kept.push_back(is_needed);
+    if (is_needed) for_each_source(op, [&](const View& view) { is_read[view.buffer] = true; });
   }
   draft.rewrite([&](const MicroOp& op, const OffsetMap& offset_map) {
     if (is_kept.back()) draft.append(op, offset_map);
