@@ -7,6 +7,7 @@ set(operator_files
   composed
   concat
   conv
+  conv_transpose
   cumsum
   curves
   elementwise
@@ -20,6 +21,7 @@ set(operator_files
   pool
   reduce
   reshape
+  resize
   slice
   to_layout
   update

@@ -235,10 +235,11 @@ void bind_runs(nb::module_& module) {
 
 void add_node(ModelGraph& model, std::string name, std::string op, std::vector<std::string> inputs,
               std::vector<std::string> outputs, std::string dtype, std::optional<Lengths> shape,
-              std::optional<Function> function, std::string reason) {
+              std::optional<Function> function, std::string reason, std::string module, std::string source) {
   const NodeStatus status = function ? NodeStatus::timed : reason.empty() ? NodeStatus::constant : NodeStatus::left_out;
   model.nodes.push_back({std::move(name), std::move(op), std::move(inputs), std::move(outputs), std::move(dtype),
-                         std::move(shape), status, std::move(reason), "", std::move(function)});
+                         std::move(shape), status, std::move(reason), "", std::move(function), std::move(module),
+                         std::move(source)});
 }
 
 void bind_models(nb::module_& module) {
@@ -246,7 +247,11 @@ void bind_models(nb::module_& module) {
   nb::class_<ModelGraph>(module, "ModelGraph")
       .def(nb::new_([](std::string name) { return ModelGraph{.name = std::move(name)}; }))
       .def("add_output", [](ModelGraph& model, std::string tensor) { model.outputs.push_back(std::move(tensor)); })
-      .def("add_node", &add_node, plain, plain, plain, plain, plain, nb::arg().none(), nb::arg().none(), plain);
+      .def("add_input", [](ModelGraph& model, std::string tensor) { model.inputs.push_back(std::move(tensor)); })
+      .def("share_storage", [](ModelGraph& model, const std::string& tensor,
+                               std::string earlier) { model.same_storage[tensor] = std::move(earlier); })
+      .def("add_node", &add_node, plain, plain, plain, plain, plain, nb::arg().none(), nb::arg().none(), plain, plain,
+           plain);
   module.def("load_onnx", [](const Path& path, const Overrides& overrides, std::string_view dtype) {
     const OnnxOptions options{overrides.symbols, dtype.empty() ? std::nullopt : std::optional(parse_dtype(dtype))};
     return interruptibly([&] { return load_onnx(path, options); });

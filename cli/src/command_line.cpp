@@ -155,7 +155,8 @@ void budget_flag(CLI::App& app, Options& options) {
 
 void model_flags(CLI::App& app, Options& options) {
   single(app, "MODEL", "", "An .onnx file", into(options.file))->required();
-  set_flag(app, options);
+  repeatable(app, "--set", "SYMBOL=N,...", "Give a symbol its value, or several to compare",
+             [&](Text text) { add_sizes(options.sizes, text); });
   single(app, "--dtype", "DTYPE", "Time its floats as fp32, fp16 or bf16", into(options.dtype, parse_dtype));
   toggle(app, "--tune", "Search for each region's fastest schedule", options.tune);
   budget_flag(app, options);
@@ -169,7 +170,8 @@ void model_flags(CLI::App& app, Options& options) {
 
 void compare_flags(CLI::App& app, Options& options) {
   single(app, "PROFILE", "", "An op_summary*.csv or kernel_details.csv", into(options.file))->required();
-  single(app, "--machine", "NAME|FILE", "The chip that it was taken on", into_machine(options));
+  single(app, "--machine", "NAME|FILE", "The chip that it was taken on, if not the one that it shows",
+         into_machine(options));
   threads_flag(app, options.run.threads);
   single(app, "--csv", "FILE", "Write a row for each kind of kernel", into(options.csv));
 }
@@ -234,7 +236,7 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   single(importer, "--dtype", "DTYPE", "The dtype of ATen calls; bf16 by default", into(options.dtype, parse_dtype));
   set_flag(importer, options);
 
-  model_flags(command("model", model_command, "Time all of an ONNX model's vector work, fused, and rank it"), options);
+  model_flags(command("model", model_command, "Time a whole ONNX model, and rank its regions"), options);
   compare_flags(command("compare", compare_command, "Put predictions beside a real chip's profile"), options);
 
   plugin_flag(command("ops", ops_command, "List the operators and their attributes"), options);

@@ -26,6 +26,8 @@ struct Options {
   std::optional<double> max_regress;
   std::vector<std::string> ops;
   std::optional<DType> dtype;
+  /// `model` takes a list of values for each symbol.
+  std::map<std::string, std::vector<int64_t>> sizes;
   bool tune = false;
   bool strict = false;
   bool all = false;

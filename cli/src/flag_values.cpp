@@ -64,6 +64,17 @@ void add_symbol(Bindings& symbols, const std::string& text) {
   add_once(symbols, text.substr(0, equals), *value);
 }
 
+void add_sizes(std::map<std::string, std::vector<int64_t>>& sizes, const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  std::vector<int64_t> values;
+  for (const std::string_view part : internal::split(std::string_view(text).substr(equals + 1), ",")) {
+    const auto value = internal::parse_integer(internal::trimmed(part));
+    if (!value || equals == std::string::npos) refuse(text, "a symbol and whole numbers, such as seq=1,128");
+    values.push_back(*value);
+  }
+  add_once(sizes, text.substr(0, equals), values);
+}
+
 void add_named_file(std::map<std::string, std::filesystem::path>& files, const std::string& text) {
   const std::size_t equals = text.find('=');
   if (equals == std::string::npos || equals + 1 == text.size()) refuse(text, "a tensor and a file, such as x=x.npy");

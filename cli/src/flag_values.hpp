@@ -14,6 +14,7 @@ ElementName parse_element(const std::string& text);
 
 /// These read NAME=VALUE, and refuse a name that is there already.
 void add_symbol(Bindings& symbols, const std::string& text);
+void add_sizes(std::map<std::string, std::vector<int64_t>>& sizes, const std::string& text);
 void add_named_file(std::map<std::string, std::filesystem::path>& files, const std::string& text);
 
 }  // namespace tilelab::cli

@@ -5,6 +5,7 @@
 #include <tilelab/aten.hpp>
 #include <tilelab/compare.hpp>
 #include <tilelab/onnx.hpp>
+#include <utility>
 
 #include "console.hpp"
 #include "interrupts.hpp"
@@ -14,17 +15,31 @@
 namespace tilelab::cli {
 namespace {
 
-ModelReport time_with_progress(const Options& options) {
+/// The model at each combination of the symbols' values.
+std::vector<ModelGraph> load_sizes(const Options& options) {
+  constexpr std::size_t most_sizes = 100;
+  std::vector<Bindings> combinations(1);
+  for (const auto& [symbol, values] : options.sizes) {
+    if (combinations.size() * values.size() > most_sizes)
+      throw Error("--set", fmt::format("the lists make more than {} sizes. Give fewer values.", most_sizes));
+    for (const Bindings& others : std::exchange(combinations, {})) {
+      for (const int64_t value : values) combinations.emplace_back(others)[symbol] = value;
+    }
+  }
+  std::vector<ModelGraph> models;
+  models.reserve(combinations.size());
+  for (const Bindings& symbols : combinations) models.push_back(load_onnx(options.file, {symbols, options.dtype}));
+  return models;
+}
+
+std::vector<ModelReport> time_with_progress(const Options& options) {
   if (options.run.search.seconds && !options.tune) throw Error("--budget", "it limits a search. Add --tune.");
-  ModelGraph model = load_onnx(options.file, {options.overrides.symbols, options.dtype});
+  std::vector<ModelGraph> models = load_sizes(options);
   ProgressBar bar;
-  return time_model(std::move(model), options.overrides,
-                    {.tune = options.tune,
-                     .threads = options.run.threads,
-                     .save = options.save,
-                     .csv = options.csv,
-                     .html = options.run.html,
-                     .search = watched(options.run.search, options.tune, bar)});
+  const ModelOptions wanted{options.tune, options.run.threads, options.save,
+                            options.csv,  options.run.html,    watched(options.run.search, options.tune, bar)};
+  if (models.size() == 1) return {time_model(std::move(models[0]), options.overrides, wanted)};
+  return time_sizes(std::move(models), options.overrides, wanted);
 }
 
 ImportedModel import_file(const Options& options) {
@@ -48,13 +63,16 @@ Suite read_suite(const Options& options) {
 }
 
 ExitStatus model_command(const Options& options) {
-  const ModelReport report = time_with_progress(options);
-  print(options.json ? to_json(report) : to_text(report));
+  const std::vector<ModelReport> reports = time_with_progress(options);
+  const auto shown = [&](const auto& report) { return options.json ? to_json(report) : to_text(report); };
+  print(reports.size() == 1 ? shown(reports[0]) : shown(reports));
   std::vector<CaseReport> failures;
-  for (const RegionReport& region : report.failed_regions) {
-    CaseReport& failure = failures.emplace_back(region.run);
-    failure.error =
-        fmt::format("{}: the region {} can't be lowered: {}", options.file.string(), failure.name, failure.error);
+  for (const ModelReport& report : reports) {
+    for (const RegionReport& region : report.failed_regions) {
+      CaseReport& failure = failures.emplace_back(region.run);
+      failure.error =
+          fmt::format("{}: the region {} can't be lowered: {}", options.file.string(), failure.name, failure.error);
+    }
   }
   return conclude(failures);
 }
@@ -80,7 +98,7 @@ ExitStatus compare_command(const Options& options) {
   flush_output();  // so that the error comes last on a terminal
   const LeftOutKernels& longest = comparison.left_out.front();
   throw Error("",
-              fmt::format("no row can be compared ({}: {}). Give a profile with kernels of the vector cores.",
+              fmt::format("no row can be compared ({}: {}). Give a profile with kernels of the AI cores.",
                           internal::shortened(longest.type), longest.reason),
               options.file.string());
 }

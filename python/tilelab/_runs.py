@@ -258,7 +258,7 @@ def model(
     html: FilePath | None = None,
     **settings: "Unpack[Settings]",
 ) -> ModelResult:
-    """Times all of an ONNX model's vector work, fused, and ranks it. `dtype` is for its floats.
+    """Times a whole ONNX model, and ranks its regions. `dtype` is for its floats.
 
     It warns of each region that can't be lowered, and reports the rest.
     """

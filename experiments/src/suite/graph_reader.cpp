@@ -91,13 +91,14 @@ class GraphReader {
       graph_.data.emplace(name, read_data_source(field, name, source_.file().path.parent_path()));
       return define(graph_.function.input(name, type.shape, type.dtype, type.options));
     }
-    field.allow_only({"shape", "dtype", "padded_shape", "layout", "data", "donate"});
+    field.allow_only({"shape", "dtype", "padded_shape", "layout", "data", "donate", "cached"});
     DimList shape = read_dim_list(field["shape"]);
     const DType dtype = field["dtype"].parsed(parse_dtype);
     InputOptions options;
     if (const auto layout = field.find("layout")) options.layout = layout->parsed(parse_layout);
     if (const auto padded_shape = field.find("padded_shape")) options.padded_shape = read_dim_list(*padded_shape);
     if (const auto donate = field.find("donate")) options.donate = donate->boolean();
+    if (const auto cached = field.find("cached")) options.cached = cached->fraction();
     graph_.data.emplace(name, read_data_source(field, name, source_.file().path.parent_path()));
     define(graph_.function.input(name, std::move(shape), dtype, std::move(options)));
   }

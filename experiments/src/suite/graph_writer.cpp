@@ -42,6 +42,7 @@ Json input_entry(const Node& node) {
   if (node.options.layout != Layout::row_major) json["layout"] = to_string(node.options.layout);
   if (node.options.padded_shape) json["padded_shape"] = dim_list_json(*node.options.padded_shape);
   if (node.options.donate) json["donate"] = true;
+  if (node.options.cached > 0) json["cached"] = node.options.cached;
   return json;
 }
 

@@ -40,6 +40,7 @@ constexpr std::string_view fixed_schema = R"({
       "dtype": {"$ref": "#/definitions/dtype"},
       "layout": {"enum": ["row_major", "tile"]},
       "donate": {"type": "boolean", "description": "The program may overwrite this input."},
+      "cached": {"type": "number", "minimum": 0, "maximum": 1, "description": "The share of it that starts in the L2."},
       "data": {"anyOf": [{"const": "arange"}, {"type": "string", "description": "A .npy, .safetensors or .bin file."},
         {"type": "object", "additionalProperties": false, "properties": {
           "uniform": {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2},

@@ -21,6 +21,8 @@ struct InputOptions {
   std::optional<DimList> padded_shape{};
   /// The program may overwrite it, so that an update moves only what changes.
   bool donate = false;
+  /// The share of it, from 0 to 1, that earlier work has left in the L2.
+  double cached = 0;
 };
 
 struct CallOptions {

@@ -17,7 +17,7 @@ struct KernelLoops;
 struct References;
 }  // namespace internal
 
-/// `cold` starts with an empty L2; `warm` is timed as if the program had just run once before.
+/// `cold` starts with only the `cached` inputs in the L2; `warm` is timed as if the program had just run once before.
 enum class Cache : std::uint8_t { cold, warm };
 
 std::string_view to_string(Cache cache);
@@ -36,6 +36,8 @@ struct GlobalTensor {
   std::optional<int64_t> indexes{};
   /// If indices are made from this input: random data stays below this.
   std::optional<int64_t> seeds_below{};
+  /// Of an input: the share of it that is in the L2 when the run starts.
+  double cached = 0;
 };
 
 struct ProgramOutput {
@@ -106,6 +108,8 @@ struct Program {
   std::vector<std::string> warnings{};
   /// What verification compares with. Only a lowered program has it.
   std::shared_ptr<const internal::References> references{};
+  /// Of a lowered program: the most bytes of its tensors that are alive at once.
+  int64_t peak_bytes = 0;
 
   /// The index of the tensor that owns the storage of `tensor`.
   int storage_of(int tensor) const { return tensors.at(tensor).view_of.value_or(tensor); }

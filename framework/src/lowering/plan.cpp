@@ -119,6 +119,7 @@ Plan plan_of_cut(const Graph& graph, std::vector<Group> cut, const Reasons& apar
     if (node.operation) continue;
     tensor_of[node.id] = static_cast<int>(plan.program.tensors.size());
     plan.program.tensors.push_back({node.name, node.type, true});
+    plan.program.tensors.back().cached = node.options.cached;
   }
   for (Group& group : cut) {
     group.machine = machine;
@@ -134,9 +135,9 @@ Plan plan_of_cut(const Graph& graph, std::vector<Group> cut, const Reasons& apar
   return plan;
 }
 
-void require_global_memory(const Plan& plan) {
+void claim_global_memory(Plan& plan) {
   const Machine& machine = plan.program.machine;
-  const int64_t needed = peak_global_bytes(plan);
+  const int64_t needed = plan.program.peak_bytes = peak_global_bytes(plan);
   const auto available = static_cast<int64_t>(machine.model().memory_bytes.value);
   if (needed > available) {
     throw Error("", fmt::format("the tensors need {} of global memory at once, but {} has {}. Use smaller shapes.",

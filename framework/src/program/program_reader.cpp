@@ -68,12 +68,13 @@ class ProgramReader {
 
   void read_tensor(const std::string& name, const Field& entry) {
     entry.allow_only({"shape", "dtype", "padded_shape", "layout", "input", "data", "view_of", "overwrites", "indexes",
-                      "seeds_below"});
+                      "seeds_below", "cached"});
     GlobalTensor tensor{name, read_tensor_type(entry), entry.find("input") && entry["input"].boolean()};
     if (const auto owner = entry.find("view_of")) tensor.view_of = tensors_.find(*owner);
     if (const auto old = entry.find("overwrites")) tensor.overwrites = tensors_.find(*old);
     if (const auto length = entry.find("indexes")) tensor.indexes = length->integer(0, INT64_MAX);
     if (const auto limit = entry.find("seeds_below")) tensor.seeds_below = limit->integer(1, INT64_MAX);
+    if (const auto cached = entry.find("cached")) tensor.cached = cached->fraction();
     if (const auto source = entry.find("data")) {
       if (!tensor.is_input) source->fail(R"(only an input has data. Add "input": true.)");
       data_[name] = source->json();

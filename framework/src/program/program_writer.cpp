@@ -117,6 +117,7 @@ class ProgramWriter {
       if (tensor.type.layout() != Layout::row_major) entry["layout"] = to_string(tensor.type.layout());
       if (tensor.is_input) entry["input"] = true;
       if (tensor.is_input && data.contains(tensor.name)) entry["data"] = data.at(tensor.name);
+      if (tensor.cached > 0) entry["cached"] = tensor.cached;
       if (tensor.view_of) entry["view_of"] = tensors_.at(*tensor.view_of);
       if (tensor.overwrites) entry["overwrites"] = tensors_.at(*tensor.overwrites);
       if (tensor.indexes) entry["indexes"] = *tensor.indexes;

@@ -69,7 +69,7 @@ class Cutter {
   /// With a `rival`, nothing once it is sure to take longer than that.
   std::optional<ScheduledPlan> run(int64_t rival = INT64_MAX) {
     Plan plan = seams_.fitting_plan(barred_);
-    require_global_memory(plan);
+    claim_global_memory(plan);
     has_fused_ = std::ranges::any_of(plan.entries, fuses_ops);
     std::optional<ScheduledPlan> best = scheduled(std::move(plan), rival, true);
     // A cut that is kept stays, so those that leave a norm whole are tried first.
@@ -188,7 +188,7 @@ class Cutter {
     }
     if (kept == barred_) return false;
     Plan plan = seams_.fitting_plan(kept);
-    require_global_memory(plan);
+    claim_global_memory(plan);
     ScheduledPlan next = scheduled(std::move(plan)).value();
     if (next.cycles() >= best.cycles()) return false;
     std::tie(best, barred_) = std::pair(std::move(next), kept);
@@ -223,6 +223,7 @@ L2 first_l2(const Plan& plan, const Program& program) {
     if (program.cache == Cache::warm && entry.needs_kernel)
       l2.run(likely_traffic(*entry.group, entry.group->tile_bytes(entry.group->root().space())));
   }
+  l2.end_run();
   return l2;
 }
 

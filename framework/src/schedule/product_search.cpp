@@ -8,6 +8,7 @@
 #include <set>
 #include <tilelab/error.hpp>
 #include <tilelab/interruption.hpp>
+#include <utility>
 
 #include "schedule/tile_candidates.hpp"
 #include "schedule/tile_trial.hpp"

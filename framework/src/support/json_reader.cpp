@@ -47,6 +47,11 @@ int64_t Field::integer(int64_t low, int64_t high) const {
                              : fmt::format("an integer from {} to {}", low, high));
 }
 
+double Field::fraction() const {
+  if (!(number() >= 0 && number() <= 1)) expected("a number from 0 to 1");
+  return number();
+}
+
 double Field::number() const {
   if (!json_->is_number()) expected("a number");
   return json_->get<double>();

@@ -30,6 +30,8 @@ class Field {
   int64_t integer(int64_t low, int64_t high) const;
   int small_integer(int low, int high) const { return static_cast<int>(integer(low, high)); }
   double number() const;
+  /// A number from 0 to 1.
+  double fraction() const;
   /// A number, or a name such as "-inf".
   Scalar scalar() const;
   const std::string& string() const;

@@ -84,6 +84,7 @@ std::vector<L2Hits> l2_residency(const Program& program, const std::vector<Kerne
       residency[kernel] = l2.residency(all_totals[kernel].traffic);
       l2.run(all_totals[kernel].traffic);
     }
+    l2.end_run();
   }
   return residency;
 }

@@ -11,6 +11,7 @@ L2 L2::branch() const {
   other.passed_ = passed_;
   other.working_set_ = working_set_;
   other.stored_ = stored_;
+  other.run_start_ = run_start_;
   return other;
 }
 
@@ -21,8 +22,17 @@ const L2::Touch* L2::find(int tensor) const {
 }
 
 double L2::hit_on(int tensor) const {
+  const auto survival = [&](double since) {
+    return l2_survival(program_->machine.model(), std::min(passed_ - since, working_set_));
+  };
   const Touch* touch = find(tensor);
-  return touch == nullptr ? 0 : l2_survival(program_->machine.model(), std::min(passed_ - touch->passed, working_set_));
+  const double given = program_->tensors[program_->storage_of(tensor)].cached * survival(run_start_);
+  return touch == nullptr ? given : std::max(given, survival(touch->passed));
+}
+
+void L2::end_run() {
+  run_start_ = passed_;
+  stored_ = 0;
 }
 
 double L2::missing_stores(std::span<const TensorTraffic> traffic) const {

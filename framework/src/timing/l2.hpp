@@ -17,6 +17,8 @@ class L2 {
   /// The share of each tensor that a kernel with this traffic would find here, or leave here without a write to memory.
   L2Hits residency(std::span<const TensorTraffic> traffic) const;
   void run(std::span<const TensorTraffic> traffic);
+  /// Between two runs the L2 writes back what it holds, and keeps it.
+  void end_run();
 
  private:
   struct Touch {
@@ -38,6 +40,7 @@ class L2 {
   double working_set_ = 0;
   /// The stored bytes that have missed.
   double stored_ = 0;
+  double run_start_ = 0;
 };
 
 }  // namespace tilelab::internal

@@ -103,11 +103,13 @@ int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTo
   const NeededTraffic needed = program.references ? program.references->traffic : own_traffic(program, all_totals);
   const double hit = program.cache == Cache::warm ? l2_survival(machine, needed.read + needed.written) : 0;
   const double missed = needed.written * (1 - hit);
-  const double earlier = program.cache == Cache::warm ? needed.written : 0;
-  const double kept = l2_backlog(machine, earlier + missed) - l2_backlog(machine, earlier);
+  double cached = 0;
+  for (const GlobalTensor& tensor : program.tensors) cached += tensor.cached * real(tensor.type.bytes());
   LeastWork work;
   for (const KernelTotals& totals : all_totals) work.cube_cycles += totals.least_cube_cycles;
-  work.add(machine, needed.read, needed.written, {0, hit, hit + share(kept, needed.written)});
+  work.add(
+      machine, needed.read, needed.written,
+      {0, std::min(1.0, hit + share(cached, needed.read)), hit + share(l2_backlog(machine, missed), needed.written)});
   return work.cycles(machine, needed.mixes);
 }
 

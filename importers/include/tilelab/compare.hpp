@@ -9,9 +9,12 @@ struct ProfileTensor {
   std::vector<int64_t> shape{};
   /// In one spelling, however the file has it: tilelab's name, or else capitals without "DT_".
   std::string dtype{};
+  /// Such as "NC1HWC0". It is empty for any format that is row-major.
+  std::string format{};
 
   /// A real number, since a file's lengths may overflow any integer.
   double elements() const;
+  double bytes() const;
 
   auto operator<=>(const ProfileTensor&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
@@ -33,10 +36,12 @@ struct ComparedKernel {
   double measured_us = 0;
   double cold_us = 0;
   double warm_us = 0;
+  /// Our one answer, with the L2 as the rows before would leave it. It is the median over the kernel's rows.
+  double predicted_us = 0;
   /// The chip's rules that our program for it breaks. With any, our times are a what-if.
   std::vector<std::string> violations{};
 
-  /// Over all its runs, if each took our cold time.
+  /// Over all its runs, if each took our predicted time.
   double saving_us() const;
 };
 
@@ -52,6 +57,7 @@ struct MedianErrors {
   double cold = 0;
   double warm = 0;
   double nearer = 0;
+  double predicted = 0;
 };
 
 struct ProfileComparison {
@@ -64,6 +70,11 @@ struct ProfileComparison {
   /// Absent if nothing was compared.
   std::optional<MedianErrors> errors{};
   std::vector<std::string> warnings{};
+  /// The time of all rows on the cube and vector cores, compared or not.
+  double on_cores_us = 0;
+
+  /// Over all runs of the compared kernels.
+  double total_us(double ComparedKernel::*time) const;
 };
 
 struct CompareOptions {
@@ -73,8 +84,8 @@ struct CompareOptions {
   std::filesystem::path csv{};
 };
 
-/// Reads an op_summary*.csv or kernel_details.csv, and takes the machine from `overrides`. Throws `Error` if the file
-/// is no profile, or has no shapes.
+/// Reads an op_summary*.csv or kernel_details.csv, and takes the machine from `overrides` or else from the profile.
+/// Throws `Error` if the file is no profile, or has no shapes.
 ProfileComparison compare_profile(const std::filesystem::path& path, const Overrides& overrides = {},
                                   const CompareOptions& options = {});
 

@@ -1,5 +1,7 @@
 // Activations, norms and layout changes, each as a few of tilelab's ops. They fuse as any do.
+#include <bit>
 #include <tilelab/normalize.hpp>
+#include <tilelab/pad.hpp>
 #include <tilelab/rearrange.hpp>
 #include <tilelab/reduce.hpp>
 #include <tilelab/selection.hpp>
@@ -72,11 +74,39 @@ Value build_log_softmax(NodeBuilder& builder) {
   return narrowed(builder, shifted - log(reduce_sum(exp(shifted), rows)));
 }
 
-Value build_l2_norm(NodeBuilder& builder) {
-  const Integers axes = reduced_axes(builder.node);
+/// The reductions that sum some function of the elements.
+Value build_sum_of(NodeBuilder& builder) {
+  const std::string& type = builder.node.op_type;
+  const ReduceOptions options{reduced_axes(builder.node), builder.node.integer("keepdims", 1) != 0};
+  const auto sum = [&](const Value& terms) {
+    return options.axes->entries.empty() ? terms : reduce_sum(terms, options);
+  };
+  if (type == "ReduceL1") return sum(abs(builder.input(0)));
   const Value x = widened(builder, builder.input(0));
-  const bool keepdims = builder.node.integer("keepdims", 1) != 0;
-  return narrowed(builder, sqrt(axes.empty() ? x * x : reduce_sum(x * x, {axes, keepdims})));
+  if (type == "ReduceLogSum") return narrowed(builder, log(sum(x)));
+  if (type != "ReduceLogSumExp") return narrowed(builder, type == "ReduceL2" ? sqrt(sum(x * x)) : sum(x * x));
+  if (options.axes->entries.empty()) return narrowed(builder, x * 1);
+  // An infinite largest term would give NaN where it is taken from itself.
+  const double far = largest_finite(DType::fp32);
+  const Value shift = clip(reduce_max(x, {options.axes, true}), -far, far);
+  const Value total = log(sum(exp(x - shift)));
+  return narrowed(builder, total + reshape(shift, builder.result_shape()));
+}
+
+/// The vector unit has no instruction for it, so halves are multiplied until one element is left.
+Value build_product_of(NodeBuilder& builder) {
+  const Integers lengths = integers(builder.node.shape(0));
+  const bool has_floats = is_float(builder.dtype(builder.node.input(0).type));
+  Value x = has_floats ? widened(builder, builder.input(0)) : builder.input(0);
+  for (const int64_t axis : reduced_axes(builder.node)) {
+    const DimList axes = {axis};
+    int64_t length = lengths[axis_index(axis, lengths.size())];
+    const auto whole = static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(length)));
+    if (whole > length) x = pad(x, {0, whole - length}, {.value = 1, .convention = PadConvention::onnx, .axes = axes});
+    for (length = whole; length > 1; length /= 2)
+      x = slice(x, {0}, {length / 2}, {axes}) * slice(x, {length / 2}, {length}, {axes});
+  }
+  return reshape(has_floats ? narrowed(builder, x) : x, builder.result_shape());
 }
 
 /// In inference, one product and one sum for each element.
@@ -151,7 +181,9 @@ std::vector<Rule> composite_rules() {
           {"Elu", "", "alpha", 1, build_elu},
           {"Mish", "", "", 1, build_mish},
           {"LogSoftmax", "", "axis", 1, build_log_softmax},
-          {"ReduceL2", "", "axes keepdims noop_with_empty_axes", 2, build_l2_norm},
+          {"ReduceL1 ReduceL2 ReduceSumSquare ReduceLogSum ReduceLogSumExp", "", "axes keepdims noop_with_empty_axes",
+           2, build_sum_of},
+          {"ReduceProd", "", "axes keepdims noop_with_empty_axes", 2, build_product_of},
           {"BatchNormalization", "batch_norm", "epsilon momentum training_mode spatial is_test", 5, build_batch_norm},
           {"InstanceNormalization", "layer_norm", "epsilon", 3, build_instance_norm},
           {"Tile", "", "", 2, build_tile},

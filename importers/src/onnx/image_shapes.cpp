@@ -7,14 +7,6 @@
 namespace tilelab::internal::model {
 namespace {
 
-Integers window_list(const Node& node, const std::string& name, std::size_t size, int64_t least) {
-  Integers values = node.attributes.contains(name) ? node.attributes.at(name).integers : Integers(size, least);
-  if (values.size() != size ||
-      std::ranges::any_of(values, [&](int64_t value) { return value < least || value > INT32_MAX; }))
-    decline("invalid " + name);
-  return values;
-}
-
 Element scaled_length(const Element& length, double scale, double rounding) {
   const auto* fixed = std::get_if<int64_t>(&length);
   if (scale == 1) return length;
@@ -24,6 +16,14 @@ Element scaled_length(const Element& length, double scale, double rounding) {
 }
 
 }  // namespace
+
+Integers window_list(const Node& node, const std::string& name, std::size_t size, int64_t least) {
+  Integers values = node.attributes.contains(name) ? node.attributes.at(name).integers : Integers(size, least);
+  if (values.size() != size ||
+      std::ranges::any_of(values, [&](int64_t value) { return value < least || value > INT32_MAX; }))
+    decline("invalid " + name);
+  return values;
+}
 
 Elements pooled(const Node& node) {
   Elements shape = node.shape(0);

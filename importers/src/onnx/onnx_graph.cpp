@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "graph/graph.hpp"
+#include "model/region_case.hpp"
 #include "onnx/inference.hpp"
 #include "onnx/translation.hpp"
 #include "support/option_name.hpp"
@@ -15,12 +16,8 @@ namespace model {
 namespace {
 
 const Rule& rule_for(const Node& node) {
-  static const std::set<std::string> products = {
-      "MatMul",      "MatMulInteger", "QLinearMatMul", "Gemm",      "Einsum", "Conv", "ConvInteger",
-      "QLinearConv", "ConvTranspose", "DeformConv",    "Attention", "RNN",    "GRU",  "LSTM"};
   if (!node.domain.empty()) decline("other domain " + quote(node.domain));
   if (node.has_subgraph) decline("it holds a subgraph, whose nodes are not read");
-  if (products.contains(node.op_type)) decline("not timed: matrix products and convolutions run on the cube unit");
   if (node.op_type == "Shape" || node.op_type == "Size") throw NotKnown("unknown shape");  // or it would be a constant
   const auto rule = std::ranges::find(rules(), node.op_type, &Rule::op_type);
   if (rule == rules().end()) decline("unsupported op");
@@ -36,6 +33,15 @@ bool agrees(const TensorType& type, const TensorInfo& expected, std::optional<DT
   });
 }
 
+/// PyTorch's exporter names a node after its modules: "/blocks/blocks.5/attn/MatMul" lies in "blocks.5.attn".
+std::string module_of(const std::string& node_name) {
+  if (!node_name.starts_with('/')) return {};
+  std::string path = without_repeated_scopes(node_name);
+  path.erase(path.rfind('/'));
+  std::ranges::replace(path, '/', '.');
+  return path.substr(std::min<std::size_t>(1, path.size()));
+}
+
 class NodeReader {
  public:
   NodeReader(const ModelFile& file, Inference& inference, std::optional<DType> floats)
@@ -48,7 +54,7 @@ class NodeReader {
     if (node.name.empty()) node.name = fmt::format("{}_{}", node.op_type, index);
     while (!node.output_names.empty() && node.output_names.back().empty()) node.output_names.pop_back();
     inference_.visit(index, node);
-    ModelNode result{.name = node.name, .op = node.op_type, .inputs = node.input_names};
+    ModelNode result{.name = node.name, .op = node.op_type, .inputs = node.input_names, .module = module_of(node.name)};
     for (std::size_t output = 0; output < node.output_names.size(); ++output) {
       // Of the ops with a rule, only Split must give more than one output.
       if (output > 0 && node.op_type != "Split" && !read_.contains(node.output_names[output])) continue;
@@ -126,7 +132,8 @@ OnnxGraph read_onnx_graph(const std::filesystem::path& path, const OnnxOptions& 
                 fmt::format("{} is no float. Use fp32, fp16 or bf16.", to_string(*options.floats)));
   model::ModelFile file = model::load_model(path);
   model::Inference inference(file, options.symbols, keeps_open);
-  ModelGraph graph{.name = path.stem().string(), .path = path, .outputs = file.output_names};
+  ModelGraph graph{
+      .name = path.stem().string(), .path = path, .outputs = file.output_names, .inputs = file.input_names};
   model::NodeReader reader(file, inference, options.floats);
   for (std::size_t index = 0; index < file.nodes.size(); ++index)
     graph.nodes.push_back(reader.read(index, std::move(file.nodes[index])));
@@ -143,6 +150,7 @@ std::string open_symbol_note(const std::string& symbol) {
 ModelGraph load_onnx(const std::filesystem::path& path, const OnnxOptions& options) {
   internal::OnnxGraph read = internal::read_onnx_graph(path, options, false);
   for (const std::string& symbol : read.open_symbols) read.graph.notes.push_back(internal::open_symbol_note(symbol));
+  read.graph.symbols = options.symbols;
   return std::move(read.graph);
 }
 

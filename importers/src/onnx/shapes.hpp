@@ -31,6 +31,8 @@ struct SlicedAxis {
 std::vector<SlicedAxis> sliced_axes(const Node& node);
 
 Elements expanded(const Node& node);
+/// An attribute with `size` entries, which are `least` if it is absent.
+Integers window_list(const Node& node, const std::string& name, std::size_t size, int64_t least);
 Elements pooled(const Node& node);
 Elements transposed_convolution(const Node& node);
 Elements resized(const Node& node);

@@ -50,22 +50,6 @@ Value build_expand(NodeBuilder& builder) {
   return broadcast_to(builder.input(0), shape);
 }
 
-Value sliced_input(NodeBuilder& builder, const std::vector<SlicedAxis>& slices) {
-  Elements starts;
-  Elements ends;
-  Integers axes;
-  Integers steps;
-  for (const SlicedAxis& slice : slices) {
-    starts.push_back(slice.start);
-    ends.push_back(slice.end);
-    axes.push_back(static_cast<int64_t>(slice.axis));
-    steps.push_back(slice.step);
-  }
-  const std::string& result = builder.node.output_names.front();
-  const Value x = builder.input(0);
-  return slice(x, dim_list(starts, result), dim_list(ends, result), {axes, steps});
-}
-
 /// Going backwards from before the axis, ONNX starts at the first element, where `slice`, like Python, takes nothing.
 void clamp_start(SlicedAxis& slice, const Element& length) {
   const auto* start = std::get_if<int64_t>(&slice.start);
@@ -91,15 +75,6 @@ Value build_split(NodeBuilder& builder) {
     part = sliced_input(builder, {{builder.node.axis(0), start, end}});
   }
   return part.value();
-}
-
-/// The form in which exporters write x[:, 0].
-Value build_gather(NodeBuilder& builder) {
-  const Node& node = builder.node;
-  if (!node.input(1).data || node.input(1).data->size() != 1) decline("unsupported op");
-  const int64_t index = integers(*node.input(1).data).front();
-  const Value part = sliced_input(builder, {{node.axis(0), index, index == -1 ? INT64_MAX : checked_add(index, 1)}});
-  return reshape(part, builder.result_shape());
 }
 
 Value build_concat(NodeBuilder& builder) {
@@ -230,7 +205,6 @@ std::vector<Rule> direct_rules() {
           {"Dropout", "reshape", "ratio seed is_test", 3, build_dropout},
           {"Slice", "", "starts ends axes", 5, build_slice},
           {"Split", "slice", "axis split num_outputs", 2, build_split},
-          {"Gather", "slice", "axis", 2, build_gather},
           {"Concat", "", "axis", many, build_concat},
           {"Expand", "broadcast_to", "", 2, build_expand},
           {"ReduceSum ReduceMean ReduceMax ReduceMin", "", "axes keepdims noop_with_empty_axes", 2, build_reduction},
@@ -249,6 +223,8 @@ std::vector<Rule> direct_rules() {
           {"Clip", "", "min max", 3, build_clip},
           {"Pow", "", "broadcast axis", 2, build_pow},
           {"Neg Abs Relu Exp Log Sqrt Reciprocal Sigmoid Tanh Erf Softplus", "", "", 1, build_unary},
+          {"Floor Ceil Round Sign Sin Cos", "", "", 1, build_unary},
+          {"Xor", "not_equal", "broadcast axis", 2, build_logical},
           {"Gelu", "", "approximate", 1, build_gelu},
           {"Cast", "", "to saturate round_mode", 1, build_cast},
           {"CastLike", "cast", "saturate round_mode", 2, build_cast},
@@ -259,10 +235,27 @@ std::vector<Rule> direct_rules() {
 
 }  // namespace
 
+Value sliced_input(NodeBuilder& builder, const std::vector<SlicedAxis>& slices) {
+  Elements starts;
+  Elements ends;
+  Integers axes;
+  Integers steps;
+  for (const SlicedAxis& slice : slices) {
+    starts.push_back(slice.start);
+    ends.push_back(slice.end);
+    axes.push_back(static_cast<int64_t>(slice.axis));
+    steps.push_back(slice.step);
+  }
+  const std::string& result = builder.node.output_names.front();
+  const Value x = builder.input(0);
+  return slice(x, dim_list(starts, result), dim_list(ends, result), {axes, steps});
+}
+
 const std::vector<Rule>& rules() {
   static const std::vector<Rule> all = [] {
     std::vector<Rule> rows = direct_rules();
-    std::ranges::move(composite_rules(), std::back_inserter(rows));
+    for (const auto more : {composite_rules, product_rules, index_rules})
+      std::ranges::move(more(), std::back_inserter(rows));
     std::vector<Rule> each;
     for (const Rule& row : rows) {
       for (const std::string_view type : split(row.op_type, " "))

@@ -3,7 +3,7 @@
 
 #include <tilelab/elementwise.hpp>
 
-#include "onnx/nodes.hpp"
+#include "onnx/shapes.hpp"
 
 namespace tilelab::internal::model {
 
@@ -25,6 +25,13 @@ struct Rule {
 const std::vector<Rule>& rules();
 /// The rows for the ops that tilelab has no operator for, and builds from several.
 std::vector<Rule> composite_rules();
+/// Those for products, and for the ops that slide a window over an image or resize it.
+std::vector<Rule> product_rules();
+/// Those for the ops that follow indices, or give them.
+std::vector<Rule> index_rules();
+
+/// The first input, cut to those slices.
+Value sliced_input(NodeBuilder& builder, const std::vector<SlicedAxis>& slices);
 
 /// The node's work, with `floats` in place of every float type. Throws `Error` with the reason if it has none.
 Function translate(const Node& node, const Rule& rule, std::optional<DType> floats);

@@ -45,63 +45,62 @@ std::vector<MergedRows> merge_profile_rows(const std::vector<ProfileRow>& rows) 
   return merged;
 }
 
-void predict_kernel(ComparedKernel& kernel, const Machine& machine) {
-  Function function = kernel_function(kernel.signature, kernel.guessed, false);
-  Program program = lower(function, {}, machine);
+void predict_kernel(MergedRows& group, const Machine& machine,
+                    const std::function<double(const ProfileRow*)>& warm_share) {
+  ComparedKernel& kernel = group.kernel;
+  KernelWork work = kernel_work(kernel.signature, group.rows[0]->hf32, false);
+  Program program = lower(work.function, {}, machine);
   if (program.kernels.empty()) {
     // What is a free view to us was still a kernel on the chip, which wrote its result.
-    function = kernel_function(kernel.signature, kernel.guessed, true);
-    program = lower(function, {}, machine);
+    work = kernel_work(kernel.signature, false, true);
+    program = lower(work.function, {}, machine);
   }
-  const Report cold = time_program(program, 1);
-  const Report warm = time_program(lower(function, {}, machine, {.cache = Cache::warm}), 1);
-  kernel.cold_us = cold.time_us;
-  kernel.warm_us = warm.time_us;
-  kernel.violations = cold.legal() ? warm.violations : cold.violations;
+  const auto time_of = [&](const Program& timed) {
+    const Report report = time_program(timed, 1);
+    kernel.violations = report.violations;
+    int64_t cycles = 0;
+    for (const KernelReport& each : report.kernels) cycles += each.unit == Unit::vector ? 0 : each.cycles;
+    return work.repeats *
+           (work.counts_only_products && cycles > 0 ? real(cycles) / machine.clock_mhz() : report.time_us);
+  };
+  kernel.guessed = work.guessed;
+  kernel.warm_us = time_of(lower(work.function, {}, machine, {.cache = Cache::warm}));
+  kernel.cold_us = time_of(program);
+  kernel.warm_us = std::min(kernel.warm_us, kernel.cold_us);
+  // Inside a step the L2 is full, so each store that misses pushes another out.
+  program.machine = machine.with("l2_write_lag", 0);
+  const double missing_us = time_of(program);
+  kernel.predicted_us = work.setup_us + std::lerp(missing_us, kernel.warm_us, median_over(group.rows, warm_share));
 }
 
 MedianErrors median_errors(const std::vector<ComparedKernel>& kernels) {
   const auto cold = [](const ComparedKernel& kernel) { return std::abs(kernel.cold_us / kernel.measured_us - 1); };
   const auto warm = [](const ComparedKernel& kernel) { return std::abs(kernel.warm_us / kernel.measured_us - 1); };
   return {median_over(kernels, cold), median_over(kernels, warm),
-          median_over(kernels, [&](const ComparedKernel& kernel) { return std::min(cold(kernel), warm(kernel)); })};
+          median_over(kernels, [&](const ComparedKernel& kernel) { return std::min(cold(kernel), warm(kernel)); }),
+          median_over(kernels, [](const ComparedKernel& kernel) {
+            return std::abs(kernel.predicted_us / kernel.measured_us - 1);
+          })};
 }
 
-/// Only large kernels that we compare tell the chip's size: small ones leave cores idle, and Triton's give their grid.
-std::vector<std::string> core_count_warnings(const std::vector<MergedRows>& merged, const Machine& machine) {
-  constexpr double large_elements = 1 << 18;
-  std::map<int64_t, int64_t> votes;
-  for (const MergedRows& group : merged) {
-    if (!group.reason.empty() || group.kernel.signature.outputs[0].elements() < large_elements) continue;
-    for (const ProfileRow* row : group.rows) {
-      if (row->cores > 0) ++votes[row->cores];
-    }
-  }
-  if (votes.empty()) return {};
-  const int64_t cores = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
-  if (cores == machine.cores()) return {};
-  std::vector<std::string> suited = Machine::builtin_names();
-  std::erase_if(suited, [&](const std::string& name) { return Machine::named(name).cores() != cores; });
-  suited.emplace_back("a machine file for your chip");
-  return {fmt::format("the profile's large kernels mostly ran on {}, but {} has {}. Give {} {}.",
-                      counted(cores, "core"), printable(machine.name()), machine.cores(), option_name("machine"),
-                      joined(suited, " or "))};
-}
-
-ProfileComparison compare_rows(const std::vector<ProfileRow>& rows, const Machine& machine, int threads) {
+ProfileComparison compare_rows(const std::vector<ProfileRow>& rows, const std::optional<Machine>& given, int threads) {
+  ProfileComparison comparison{.rows = std::ssize(rows)};
+  const Machine machine = machine_of(rows, given, comparison.warnings);
+  comparison.machine = machine.name();
+  for (const ProfileRow& row : rows) comparison.on_cores_us += row.is_on_cores ? row.time_us : 0;
+  const std::vector<double> shares = warm_shares(rows, machine);
+  const auto warm_share = [&](const ProfileRow* row) { return shares[row - rows.data()]; };
   std::vector<MergedRows> merged = merge_profile_rows(rows);
   for_each_range(std::ssize(merged), threads, [&](int64_t begin, int64_t end) {
     for (auto group = merged.begin() + begin; group != merged.begin() + end; ++group) {
       try {
-        if (group->reason.empty()) predict_kernel(group->kernel, machine);
+        if (group->reason.empty()) predict_kernel(*group, machine, warm_share);
       } catch (const Error& error) {
         group->reason = error.message();
       }
     }
   });
 
-  ProfileComparison comparison{
-      .machine = machine.name(), .rows = std::ssize(rows), .warnings = core_count_warnings(merged, machine)};
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (MergedRows& group : merged) {
     if (group.reason.empty()) {
@@ -132,7 +131,24 @@ double ProfileTensor::elements() const {
   return count;
 }
 
-double ComparedKernel::saving_us() const { return std::max(measured_us - cold_us, 0.0) * internal::real(count); }
+double ProfileTensor::bytes() const {
+  const auto* const known = std::ranges::find(all_dtypes, dtype, [](DType each) { return to_string(each); });
+  return elements() * (known == all_dtypes.end() ? 8 : size_of(*known));
+}
+
+double internal::total_bytes(const std::vector<ProfileTensor>& tensors) {
+  double sum = 0;
+  for (const ProfileTensor& tensor : tensors) sum += tensor.bytes();
+  return sum;
+}
+
+double ProfileComparison::total_us(double ComparedKernel::*time) const {
+  double sum = 0;
+  for (const ComparedKernel& kernel : kernels) sum += kernel.*time * internal::real(kernel.count);
+  return sum;
+}
+
+double ComparedKernel::saving_us() const { return std::max(measured_us - predicted_us, 0.0) * internal::real(count); }
 
 ProfileComparison compare_profile(const std::filesystem::path& path, const Overrides& overrides,
                                   const CompareOptions& options) {
@@ -142,7 +158,7 @@ ProfileComparison compare_profile(const std::filesystem::path& path, const Overr
   files.will_read("the profile", path);
   files.will_write("csv", options.csv);
   const std::vector<ProfileRow> rows = in_file(path, [&] { return read_profile(read_file(path, most_bytes)); });
-  ProfileComparison comparison = compare_rows(rows, overrides.machine.value_or(Machine()), options.threads);
+  ProfileComparison comparison = compare_rows(rows, overrides.machine, options.threads);
   if (!options.csv.empty() && !comparison.kernels.empty()) save_comparison_csv(options.csv, comparison);
   return comparison;
 }

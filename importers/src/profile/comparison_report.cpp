@@ -58,6 +58,7 @@ std::string compared_kernels_text(const std::vector<ComparedKernel>& kernels) {
   Table table({{"type"},
                {"count", right},
                {"measured", right},
+               {"predicted", right},
                {"cold", right},
                {"warm", right},
                {"saving", right},
@@ -66,11 +67,11 @@ std::string compared_kernels_text(const std::vector<ComparedKernel>& kernels) {
                {"guessed"}});
   for (const ComparedKernel& kernel : std::span(kernels).first(std::min(kernels.size(), most_listed_kernels))) {
     table.add({kernel.signature.type, grouped(kernel.count), profile_time(kernel.measured_us),
-               profile_time(kernel.cold_us), profile_time(kernel.warm_us), profile_time(kernel.saving_us()),
-               kernel.violations.empty() ? "legal" : "ILLEGAL",
+               profile_time(kernel.predicted_us), profile_time(kernel.cold_us), profile_time(kernel.warm_us),
+               profile_time(kernel.saving_us()), kernel.violations.empty() ? "legal" : "ILLEGAL",
                shortened(profile_tensors_text(kernel.signature.inputs)), joined(kernel.guessed, " ")});
   }
-  return "\nTimes in µs. The saving is over all runs, if each took our cold time.\n" + table.text("  ") +
+  return "\nTimes in µs. The saving is over all runs, if each took our predicted time.\n" + table.text("  ") +
          unlisted_text(kernels.size()) + illegal_kernels_text(kernels);
 }
 
@@ -92,8 +93,11 @@ std::string to_text(const ProfileComparison& comparison) {
       fmt::format("{} of {} compared with {}, as {}\n", grouped(compared), counted(comparison.rows, "row"),
                   printable(comparison.machine), counted(std::ssize(comparison.kernels), "distinct kernel"));
   if (const auto& errors = comparison.errors) {
-    text += fmt::format("Median error: {:.1f}% cold, {:.1f}% warm, {:.1f}% for the nearer of the two\n",
-                        100 * errors->cold, 100 * errors->warm, 100 * errors->nearer);
+    const double measured_us = comparison.total_us(&ComparedKernel::measured_us);
+    text += fmt::format(
+        "They are {} of the cores' time. Predicted: {:.1f} µs, against {:.1f} measured. Median error: {:.1f}%\n",
+        percent_of(std::min(measured_us, comparison.on_cores_us), comparison.on_cores_us),
+        comparison.total_us(&ComparedKernel::predicted_us), measured_us, 100 * errors->predicted);
     text += compared_kernels_text(comparison.kernels);
   }
   if (!comparison.left_out.empty()) text += left_out_kernels_text(comparison.left_out);
@@ -109,6 +113,7 @@ std::string to_json(const ProfileComparison& comparison) {
     add_profile_tensors(json, "output", kernel.signature.outputs);
     json.update(Json{{"count", kernel.count},
                      {"measured_us", kernel.measured_us},
+                     {"predicted_us", kernel.predicted_us},
                      {"cold_us", kernel.cold_us},
                      {"warm_us", kernel.warm_us},
                      {"saving_us", kernel.saving_us()},
@@ -124,8 +129,14 @@ std::string to_json(const ProfileComparison& comparison) {
   Json document = document_header();
   document["machine"] = comparison.machine;
   document["rows"] = comparison.rows;
-  document["median_error"] =
-      errors ? Json{{"cold", errors->cold}, {"warm", errors->warm}, {"nearer", errors->nearer}} : Json();
+  document["on_cores_us"] = comparison.on_cores_us;
+  document["measured_us"] = comparison.total_us(&ComparedKernel::measured_us);
+  document["predicted_us"] = comparison.total_us(&ComparedKernel::predicted_us);
+  document["median_error"] = errors ? Json{{"predicted", errors->predicted},
+                                           {"cold", errors->cold},
+                                           {"warm", errors->warm},
+                                           {"nearer", errors->nearer}}
+                                    : Json();
   document["warnings"] = comparison.warnings;
   document["kernels"] = std::move(kernels);
   document["left_out"] = std::move(left_out);
@@ -135,16 +146,16 @@ std::string to_json(const ProfileComparison& comparison) {
 void internal::save_comparison_csv(const std::filesystem::path& path, const ProfileComparison& comparison) {
   OutputFile file(path);
   write_csv_row(file, {"type", "inputs", "outputs", "count", "measured_us", "cold_us", "warm_us", "saving_us",
-                       "guessed", "left_out", "legal"});
+                       "guessed", "left_out", "legal", "predicted_us"});
   for (const ComparedKernel& kernel : comparison.kernels) {
     write_csv_row(file, {kernel.signature.type, profile_tensors_text(kernel.signature.inputs),
                          profile_tensors_text(kernel.signature.outputs), std::to_string(kernel.count),
                          profile_time(kernel.measured_us), profile_time(kernel.cold_us), profile_time(kernel.warm_us),
                          profile_time(kernel.saving_us()), joined(kernel.guessed, " "), "",
-                         fmt::format("{}", kernel.violations.empty())});
+                         fmt::format("{}", kernel.violations.empty()), profile_time(kernel.predicted_us)});
   }
   for (const LeftOutKernels& entry : comparison.left_out)
-    write_csv_row(file, {entry.type, "", "", std::to_string(entry.count), "", "", "", "", "", entry.reason, ""});
+    write_csv_row(file, {entry.type, "", "", std::to_string(entry.count), "", "", "", "", "", entry.reason, "", ""});
   file.commit();
 }
 

@@ -7,85 +7,13 @@
 #include <tilelab/rearrange.hpp>
 #include <tilelab/selection.hpp>
 
-#include "profile/profile.hpp"
+#include "profile/kernel_graph.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace tilelab::internal {
-namespace {
 namespace recipes {
-
-using Lengths = std::vector<int64_t>;
-using Op = std::string_view;
-using Operands = std::vector<ValueOrNumber>;
-
-const ProfileTensor& usable_tensor(const std::vector<ProfileTensor>& tensors, std::size_t index) {
-  constexpr double most_elements = 1e10;
-  if (index >= tensors.size()) throw Error("", "the shape of an input or of the result isn't recorded");
-  const ProfileTensor& tensor = tensors[index];
-  if (std::ssize(tensor.shape) > max_rank) throw Error("", fmt::format("a tensor has more than {} axes", max_rank));
-  if (tensor.elements() == 0) throw Error("", "a tensor is empty");
-  if (tensor.elements() > most_elements) throw Error("", "a tensor has more than 10 billion elements");
-  return tensor;
-}
-
-DType profile_dtype(const ProfileTensor& tensor) {
-  try {
-    return parse_dtype(tensor.dtype);
-  } catch (const Error&) {
-    throw Error("", fmt::format("the dtype {} isn't supported", shortened(tensor.dtype)));
-  }
-}
-
-/// What a recipe builds with. Every failure is an `Error` whose message is the reason to leave the kernel out.
-class KernelGraph {
- public:
-  explicit KernelGraph(const KernelSignature& kernel) : function(kernel.type), kernel_(&kernel) {}
-
-  std::size_t input_count() const { return kernel_->inputs.size(); }
-  std::size_t output_count() const { return kernel_->outputs.size(); }
-  const Lengths& shape(std::size_t input) const { return usable_tensor(kernel_->inputs, input).shape; }
-  DType dtype(std::size_t input) const { return profile_dtype(usable_tensor(kernel_->inputs, input)); }
-  const Lengths& result_shape() const { return usable_tensor(kernel_->outputs, 0).shape; }
-  DType result_dtype() const { return profile_dtype(usable_tensor(kernel_->outputs, 0)); }
-
-  /// One of the kernel's inputs, cast to `as` if it has another dtype. Those never asked for are never loaded.
-  Value input(std::size_t index, DType as) {
-    const Value value = add_input(shape(index), dtype(index));
-    return dtype(index) == as ? value : cast(value, as);
-  }
-  Value input(std::size_t index) { return input(index, result_dtype()); }
-  /// An input that the profile doesn't list as such.
-  Value add_input(const Lengths& shape, DType dtype) {
-    return function.input(fmt::format("x{}", inputs_++), shape, dtype);
-  }
-  void store(const Value& value) { function.output(value.name(), value); }
-
-  static Value add(Op op, const Operands& in, Attributes attributes = {}) {
-    return call_with(builtin_operators().find(op), in, std::move(attributes));
-  }
-  /// Like `add`, for attributes that the profile doesn't record.
-  Value guess(Op op, const Operands& in, const std::vector<Attributes::value_type>& attributes) {
-    for (const auto& [name, value] : attributes)
-      guessed.push_back(name + "=" +
-                        (std::holds_alternative<std::string>(value) ? quote(to_string(value)) : to_string(value)));
-    return add(op, in, {attributes.begin(), attributes.end()});
-  }
-
-  Function function;
-  std::vector<std::string> guessed;
-
- private:
-  const KernelSignature* kernel_;
-  int inputs_ = 0;
-};
-
-void require(bool holds) {
-  if (!holds) throw Error("", "its shapes don't suit its type");
-}
-
-/// A value doesn't change the time, and this one fits every dtype.
-constexpr int any_number = 2;
+namespace {
 
 Value unary(KernelGraph& graph, Op op) { return graph.add(op, {graph.input(0)}); }
 
@@ -287,11 +215,13 @@ Value gated(KernelGraph& graph, Op op) {
 }
 
 struct Recipe {
-  /// Separated by spaces, and without the endings that `is_form_of` allows.
+  /// Separated by spaces, and without the endings that `is_form_of` allows. A star stands for any text.
   std::string_view types;
   Value (*build)(KernelGraph&, Op);
   /// Empty if it is the type in snake case.
   Op op{};
+  /// What the vendor's kernel spends beyond a launch, before it moves anything. docs/compare.md says how it was found.
+  double setup_us = 0;
 };
 
 constexpr auto table = std::to_array<Recipe>({
@@ -330,37 +260,63 @@ constexpr auto table = std::to_array<Recipe>({
     {"LayerNorm RmsNorm", norm},
     {"AddLayerNorm InplaceAddLayerNorm", add_norm, "layer_norm"},
     {"AddRmsNorm InplaceAddRmsNorm", add_norm, "rms_norm"},
+    {"MatMul BatchMatMul Gemm GroupedMatmul", multiplied},
+    {"Conv2D DepthwiseConv2D", convolved, "forward"},
+    {"Conv2DBackpropInput DepthwiseConv2DBackpropInput Conv2DTranspose", convolved, "input"},
+    {"Conv2DBackpropFilter DepthwiseConv2DBackpropFilter", convolved, "weights"},
+    {"FlashAttentionScore PromptFlashAttention IncreFlashAttention FusedInferAttentionScore", attended, "forward"},
+    {"FlashAttentionScoreGrad", attended, "backward"},
+    {"TransData", reformatted},
+    {"MaxPool MaxPoolWithArgmax", pooled, "max_pool"},
+    {"AvgPool", pooled, "avg_pool"},
+    {"Gather Embedding", gathered},
+    {"AsStrided Index IndexByTensor GatherElements GatherNd Tile ReverseV2 Roll Tril Triu Range Arange", moved,
+     "result"},
+    {"ViewCopy IndexPut InplaceIndexAdd Scatter* StridedSliceAssign", moved, "updates"},
+    {"MemSet AtomicAddrClean DynamicAtomicAddrClean", filled, "broadcast_to"},
+    {"ApplyAdam* ApplyCamePart* Lamb*", streamed, "mul add mul mul add sqrt add div mul sub"},
+    {"ForeachSqrt* ForeachAddcdiv* ForeachDiv* Addcdiv", streamed, "div add"},
+    {"Foreach* Apply* SGD Addcmul Lerp AssignAdd AxpyV2 DropOutDoMask Dropout", streamed, "mul add"},
+    {"LpNorm LpNormReduce LpNormUpdate SquareSumV1 ReduceAll ReduceAny ArgMax ArgMaxWithValue", streamed, "mul"},
+    {"RotaryMul* RotaryPositionEmbedding*", streamed, "mul neg mul add"},
+    {"LayerNormGrad LayerNormXBackprop AddLayerNormGrad GroupNorm* BatchNorm* BN*", streamed, "mul rows sub rows mul"},
+    {"RmsNormGrad SoftmaxGrad ScaledMaskedSoftmaxGrad", streamed, "mul rows sub mul"},
+    {"LogSoftmax LogSoftmaxGrad CrossEntropyLoss* SoftmaxCrossEntropyWithLogits", streamed, "rows exp rows sub"},
+    {"GeluGrad FastGeluGrad GeGluGrad SwiGluGrad SiluGrad SwishGrad", streamed, "mul exp add div mul mul add mul"},
+    {"Sin Cos Mish Softplus Elu", streamed, "mul exp add div mul add"},
+    {"*Grad *Backward *Backprop LeakyRelu Relu6 HardSwish HardSigmoid", streamed, "maximum mul"},
+    {"Split SplitV Unpack NLLLoss IsFinite IsInf IsNan NonZero Cumsum OneHot Floor Ceil Round Sign", streamed, "add"},
+    {"AdaptiveAvgPool* Upsample* Resize* UnsortedSegmentSum", streamed, "add"},
 });
 
 /// "concatv2d" is a form of "concat". V2 marks a version, and D a form that takes attributes in place of small tensors.
 bool is_form_of(std::string_view type, std::string_view base) {
+  if (base.ends_with('*')) return type.starts_with(base.substr(0, base.size() - 1));
+  if (base.starts_with('*')) return type.find(base.substr(1)) != std::string_view::npos;
   if (!type.starts_with(base)) return false;
   std::string_view ending = type.substr(base.size());
   if (ending.ends_with('d')) ending.remove_suffix(1);
   return ending.empty() || (ending.size() == 2 && ending[0] == 'v' && ending[1] >= '1' && ending[1] <= '9');
 }
 
-}  // namespace recipes
 }  // namespace
+}  // namespace recipes
 
-Function kernel_function(const KernelSignature& kernel, std::vector<std::string>& guessed, bool copies_result) {
+KernelWork kernel_work(const KernelSignature& kernel, bool hf32, bool copies_result) {
   const std::string type = lower_case(kernel.type);
   const auto matches = [&](std::string_view base) { return recipes::is_form_of(type, lower_case(base)); };
   for (const recipes::Recipe& recipe : recipes::table) {
     const std::vector<std::string_view> bases = split(recipe.types, " ");
     const auto base = std::ranges::find_if(bases, matches);
     if (base == bases.end()) continue;
-    recipes::KernelGraph graph(kernel);
-    graph.result_shape();  // refuses a result that is absent, empty or huge
+    recipes::KernelGraph graph(kernel, hf32);
+    graph.setup_us = recipe.setup_us;
     const Value result = recipe.build(graph, recipe.op.empty() ? snake_case(*base) : std::string(recipe.op));
-    if (real(volume(result.type().shape())) != kernel.outputs.front().elements())
+    if (!graph.stands_in && volume(result.type().shape()) != volume(Shape(graph.result_shape())))
       throw Error("", "its result's shape doesn't follow from its inputs");
-    graph.store(copies_result ? cast(result, graph.result_dtype()) : result);
-    guessed = std::move(graph.guessed);
-    return graph.function;
+    graph.store(copies_result ? cast(result, result.type().dtype()) : result);
+    return static_cast<const KernelWork&>(graph);
   }
-  if (type.find("matmul") != std::string::npos || type.starts_with("conv"))
-    throw Error("", "not timed: matrix products and convolutions run on the cube unit");
   throw Error("", "no graph of our operators is known for this type");
 }
 

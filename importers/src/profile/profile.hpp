@@ -12,14 +12,40 @@ struct ProfileRow {
   int64_t cores = 0;
   /// Why the row can't be compared, if the row alone shows it.
   std::string reason{};
+  /// Whether it ran on the cube or vector cores at all, and on the cube cores alone.
+  bool is_on_cores = false;
+  bool is_on_cube = false;
+  bool hf32 = false;
+  /// What its counters show of the chip, or 0.
+  double clock_mhz = 0;
+  int64_t cube_cores = 0;
 };
 
 /// One for each row of an op_summary or kernel_details file. Throws `Error` for no profile, or one without shapes.
 std::vector<ProfileRow> read_profile(std::string bytes);
 
-/// The kernel's work, with the attributes that had to be guessed in `guessed`.
-/// Throws `Error`, with the reason, for one that our operators can't express.
-Function kernel_function(const KernelSignature& kernel, std::vector<std::string>& guessed, bool copies_result);
+double total_bytes(const std::vector<ProfileTensor>& tensors);
+
+/// The built-in machine with the cores and the clock that the rows show. `warnings` gets what they leave in doubt.
+Machine machine_of(const std::vector<ProfileRow>& rows, const std::optional<Machine>& given,
+                   std::vector<std::string>& warnings);
+
+/// For each row, the share of its bytes that the rows before it have left in the L2. It reads only shapes.
+std::vector<double> warm_shares(const std::vector<ProfileRow>& rows, const Machine& machine);
+
+struct KernelWork {
+  Function function;
+  /// The attributes that a profile doesn't record.
+  std::vector<std::string> guessed{};
+  /// The layout changes around a convolution are rows of their own.
+  bool counts_only_products = false;
+  /// The kernel does the function's work so many times, after a fixed time.
+  double repeats = 1;
+  double setup_us = 0;
+};
+
+/// Throws `Error`, with the reason, for a kernel that our operators can't express.
+KernelWork kernel_work(const KernelSignature& kernel, bool hf32, bool copies_result);
 
 void save_comparison_csv(const std::filesystem::path& path, const ProfileComparison& comparison);
 

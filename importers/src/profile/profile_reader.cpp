@@ -2,10 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tilelab/error.hpp>
 
 #include "profile/profile.hpp"
+#include "support/arithmetic.hpp"
 #include "support/csv.hpp"
 #include "support/sheet_numbers.hpp"
 #include "support/text.hpp"
@@ -55,14 +57,12 @@ std::vector<int64_t> profile_shape(std::string_view text) {
   return shape;
 }
 
-void require_row_major(std::string_view formats) {
-  constexpr auto plain = std::to_array<std::string_view>({"", "null", "nd", "ncl", "nchw", "nhwc", "ncdhw", "ndhwc"});
-  for (std::string_view format : split(formats, ";")) {
-    format = trimmed(format);
-    if (lower_case(format).starts_with("format_")) format = format.substr(format.find('_') + 1);
-    if (std::ranges::count(plain, lower_case(format)) == 0)
-      throw Error("", fmt::format("the format {} isn't row-major", shortened(format)));
-  }
+/// Without "FORMAT_" and a number of groups, and empty if it is row-major.
+std::string format_name(std::string_view spelling) {
+  constexpr auto plain = std::to_array<std::string_view>({"NULL", "ND", "NCL", "NCHW", "NHWC", "NCDHW", "NDHWC"});
+  std::string format = upper_case(trimmed(spelling.substr(0, spelling.find(':'))));
+  if (format.starts_with("FORMAT_")) format.erase(0, format.find('_') + 1);
+  return std::ranges::count(plain, format) > 0 ? "" : format;
 }
 
 /// One profile may have both FLOAT16 and DT_FLOAT16. It repeats few spellings many times, so each is parsed once.
@@ -89,21 +89,65 @@ std::vector<ProfileTensor> profile_tensors(const CsvRecord& record, const Tensor
   if (columns.dtypes.in(record).empty()) return tensors;
   const std::vector<std::string_view> dtypes = split(columns.dtypes.in(record), ";");
   const std::vector<std::string_view> shapes = split(columns.shapes.in(record), ";");
+  std::vector<std::string_view> formats = split(columns.formats.in(record), ";");
+  formats.resize(dtypes.size());
   if (shapes.size() != dtypes.size()) throw Error("", "its shapes and dtypes differ in number");
   for (std::size_t index = 0; index < dtypes.size(); ++index) {
     const std::string& dtype = spellings.name_of(trimmed(dtypes[index]));
     if (dtype.empty() || dtype.ends_with("UNDEFINED")) continue;  // an optional tensor that wasn't given
-    tensors.push_back({profile_shape(shapes[index]), dtype});
+    tensors.push_back({profile_shape(shapes[index]), dtype, format_name(formats[index])});
   }
-  require_row_major(columns.formats.in(record));
   return tensors;
 }
 
-void require_vector_unit(std::string_view unit) {
-  // AI_CORE may be either unit, so there the type decides.
-  const std::string name = upper_case(unit);
-  if (name.empty() || name == "AI_CORE" || name == "AI_VECTOR_CORE" || name.starts_with("MIX_")) return;
-  throw Error("", fmt::format("ran on {}, not on the vector cores", shortened(unit)));
+bool is_core_unit(const std::string& name) {
+  return name.empty() || name == "AI_CORE" || name == "AI_VECTOR_CORE" || name.starts_with("MIX_");
+}
+
+/// The counters that tell the chip. A core's cycles over its time are the clock, and the cube's utilization is of all
+/// cube cores.
+class ChipColumns {
+ public:
+  explicit ChipColumns(const CsvTable& table) : table_(table) {}
+
+  void read(const CsvRecord& record, ProfileRow& row) const {
+    const double cycles = number(row.is_on_cube ? cube_cycles_ : vector_cycles_, record);
+    const double core_us = number(row.is_on_cube ? cube_time_ : vector_time_, record) * real(row.cores);
+    row.clock_mhz = share(cycles, core_us);
+    const double one_core_percent = row.time_us * row.clock_mhz * number(utilization_, record) / 100;
+    if (row.is_on_cube) row.cube_cores = std::llround(std::min(share(cycles, one_core_percent), 1e6));
+    row.hf32 = upper_case(hf32_.in(record)) == "YES";
+  }
+
+ private:
+  double number(const ProfileColumn& column, const CsvRecord& record) const {
+    const std::string_view cell = column.in(record);
+    try {
+      const double value =
+          sheet_number(cell, cell.find(',') == std::string_view::npos ? '.' : table_.decimal_mark).value_or(0);
+      return value > 0 && value < 1e15 ? value : 0;
+    } catch (const Error&) {
+      return 0;  // the other rows still tell
+    }
+  }
+
+  const CsvTable& table_;
+  ProfileColumn cube_cycles_{table_.header, {"aic_total_cycles"}};
+  ProfileColumn cube_time_{table_.header, {"aicore_time(us)"}};
+  ProfileColumn vector_cycles_{table_.header, {"aiv_total_cycles"}};
+  ProfileColumn vector_time_{table_.header, {"aiv_time(us)"}};
+  ProfileColumn utilization_{table_.header, {"cube_utilization(%)"}};
+  ProfileColumn hf32_{table_.header, {"hf32_eligible"}};
+};
+
+/// A MemSet records no shapes. It clears the result of the kernel after it, which adds to that.
+void give_memsets_their_tensors(std::vector<ProfileRow>& rows) {
+  for (std::size_t index = rows.size(); index-- > 0;) {
+    KernelSignature& kernel = rows[index].signature;
+    if (lower_case(kernel.type) != "memset" || !kernel.outputs.empty()) continue;
+    const bool is_followed = index + 1 < rows.size() && !rows[index + 1].signature.outputs.empty();
+    kernel.outputs = {is_followed ? rows[index + 1].signature.outputs[0] : ProfileTensor{{}, "fp32"}};
+  }
 }
 
 /// 0 if the cell is no number. Throws `Error` if it could be two.
@@ -141,6 +185,7 @@ std::vector<ProfileRow> read_profile(std::string bytes) {
 
   std::map<std::string, std::string> types;  // each as it is first spelled, by its lower case
   DTypeSpellings spellings;
+  const ChipColumns chip(table);
   std::vector<ProfileRow> rows;
   for (const CsvRecord& record : records) {
     ProfileRow& row = rows.emplace_back();
@@ -153,13 +198,17 @@ std::vector<ProfileRow> read_profile(std::string bytes) {
     try {
       if (!(time_us >= 1e-6 && time_us <= 1e12)) throw Error("", "has no usable duration");
       row.time_us = time_us;
-      require_vector_unit(unit.in(record));
+      row.is_on_cores = is_core_unit(upper_case(unit.in(record)));
+      row.is_on_cube = upper_case(unit.in(record)) == "AI_CORE";
+      if (!row.is_on_cores) throw Error("", fmt::format("ran on {}, not on the AI cores", shortened(unit.in(record))));
+      chip.read(record, row);
       row.signature.inputs = profile_tensors(record, inputs, spellings);
       row.signature.outputs = profile_tensors(record, outputs, spellings);
     } catch (const Error& error) {
       row.reason = error.message();
     }
   }
+  give_memsets_their_tensors(rows);
   return rows;
 }
 

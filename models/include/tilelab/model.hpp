@@ -1,4 +1,4 @@
-// Times all of a model's vector work, fused into regions, and ranks it.
+// Times a whole model, fused into regions, and follows its memory.
 #pragma once
 
 #include <tilelab/run.hpp>
@@ -26,6 +26,9 @@ struct ModelNode {
   std::string cause{};
   /// A timed or free node's work. Its inputs stand for the first of `inputs`, and its outputs for `outputs`, in order.
   std::optional<Function> function{};
+  /// Where it was written, if that is known: a path such as "blocks.5.mlp", and a line such as "mlp.py:44".
+  std::string module{};
+  std::string source{};
 };
 
 struct ModelGraph {
@@ -36,6 +39,12 @@ struct ModelGraph {
   std::vector<ModelNode> nodes{};
   std::vector<std::string> outputs{};
   std::vector<std::string> notes{};
+  /// The tensors that change from step to step. Others that no node makes are weights.
+  std::vector<std::string> inputs{};
+  /// For a tensor, an earlier one whose memory it shares.
+  std::map<std::string, std::string> same_storage{};
+  /// The values that its open dimensions were given.
+  Bindings symbols{};
 };
 
 struct ModelOptions {
@@ -50,7 +59,8 @@ struct ModelOptions {
   SearchLimits search{};
 };
 
-/// A connected set of timed and free nodes that no path leaves and enters again. Equal ones are merged.
+/// A product with what fuses into it, or a connected set of other timed and free nodes that no path leaves and enters
+/// again. Equal ones are merged.
 struct RegionReport {
   CaseReport run{};
   /// The ops of its timed nodes, each once, such as "Add, LayerNormalization".
@@ -60,8 +70,25 @@ struct RegionReport {
   double mixed_layout_us = 0;
   /// Those of all its occurrences, as indices into `ModelReport::nodes`.
   std::vector<std::size_t> nodes{};
+  /// Those of its first occurrence.
+  std::string module{};
+  std::string source{};
 
   double total_us() const { return run.report.time_us * static_cast<double>(run.count); }
+};
+
+/// A share of the step's time, or what a change would save.
+struct NamedTime {
+  std::string name{};
+  double time_us = 0;
+};
+
+/// The global memory in use while one region runs.
+struct MemoryUse {
+  double start_us = 0;
+  int64_t bytes = 0;
+  /// The node that the region is named after, as an index into `ModelReport::nodes`.
+  std::size_t node = 0;
 };
 
 struct ModelReport {
@@ -73,20 +100,42 @@ struct ModelReport {
   std::vector<std::string> notes{};
   /// The regions that can't be lowered, each with the error in its `run`. Their timed nodes are left out.
   std::vector<RegionReport> failed_regions{};
+  Bindings symbols{};
+  /// The largest first. Numbered modules count as one, such as "blocks.*.mlp".
+  std::vector<NamedTime> by_module{};
+  /// The changes that would save most, the largest first. Each is named by a sentence.
+  std::vector<NamedTime> savings{};
+  /// In the order of the step.
+  std::vector<MemoryUse> memory{};
+  /// The weights, constants and inputs, which stay throughout, and the machine's global memory.
+  int64_t resident_bytes = 0;
+  int64_t machine_bytes = 0;
 
   /// The sum over `regions`, which is the whole model's time only if the report is complete.
   double total_us() const;
   /// No node is left out.
   bool complete() const;
+  double total_us(Unit unit) const;
+  /// The total under the default schedules. It differs only if the model was tuned.
+  double default_us() const;
+  MemoryUse peak_memory() const;
+  bool fits() const { return peak_memory().bytes <= machine_bytes; }
 };
 
 /// It takes the schedule, the machine and the cache from `overrides`. A region that can't be lowered goes to
 /// `failed_regions`, and the rest is still timed. Throws `Error`, before any work, for a file that can't be written.
 ModelReport time_model(ModelGraph model, const Overrides& overrides = {}, const ModelOptions& options = {});
 
-/// One screen: the dearest regions, the share of layout changes, no-ops, and what was left out.
+/// Times one model at several sizes. The page shows the last, with a plot of all. There is no `save` or `csv`.
+std::vector<ModelReport> time_sizes(std::vector<ModelGraph> sizes, const Overrides& overrides = {},
+                                    const ModelOptions& options = {});
+
+/// One screen: what to change, the time and the memory, the dearest regions, and what was left out.
 std::string to_text(const ModelReport& report);
 /// The document that `tilelab model --json` prints.
 std::string to_json(const ModelReport& report);
+/// A table with a row for each size, and a document with the reports under `runs`.
+std::string to_text(const std::vector<ModelReport>& sizes);
+std::string to_json(const std::vector<ModelReport>& sizes);
 
 }  // namespace tilelab

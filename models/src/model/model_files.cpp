@@ -13,13 +13,15 @@ namespace tilelab::internal {
 namespace {
 
 void save_regions_page(const std::filesystem::path& path, const ModelReport& report,
-                       const std::vector<TimedRegion>& regions) {
-  std::vector<std::string> findings = model_findings(report);
+                       const std::vector<TimedRegion>& regions, std::span<const ModelReport> earlier) {
+  std::vector<std::string> findings;
+  for (const NamedTime& saving : report.savings) findings.push_back(saving_text(saving, report));
+  std::ranges::move(model_findings(report), std::back_inserter(findings));
   std::ranges::move(left_out_findings(report.nodes), std::back_inserter(findings));
   for (const std::string& note : report.notes) findings.push_back("Note: " + note);
   RunPage page(path, regions.size(), report.name, std::move(findings));
   for (const TimedRegion& region : regions) page.add(region.program, region.report.run, region.report.ops);
-  page.save(report.total_us(), failed_regions_text(report), omission_text(report));
+  page.save(report.total_us(), failed_regions_text(report), omission_text(report), step_json(report, earlier));
 }
 
 void save_regions_suite(const std::filesystem::path& path, const std::string& name,
@@ -69,9 +71,9 @@ void save_regions_csv(const std::filesystem::path& path, const ModelReport& repo
 
 }  // namespace
 
-void write_model_files(const ModelReport& report, const std::vector<TimedRegion>& regions,
-                       const ModelOptions& options) {
-  if (!options.html.empty()) save_regions_page(options.html, report, regions);
+void write_model_files(const ModelReport& report, const std::vector<TimedRegion>& regions, const ModelOptions& options,
+                       std::span<const ModelReport> earlier) {
+  if (!options.html.empty()) save_regions_page(options.html, report, regions, earlier);
   if (!options.save.empty()) save_regions_suite(options.save, report.name, regions);
   if (!options.csv.empty()) save_regions_csv(options.csv, report, regions);
 }

@@ -3,6 +3,8 @@
 
 #include <tilelab/model.hpp>
 
+#include "support/json.hpp"
+
 namespace tilelab::internal {
 
 /// A table with a row for each root cause of the nodes that are left out, the commonest first.
@@ -17,8 +19,17 @@ std::string omission_text(const ModelReport& report);
 /// A line for each of the first regions that can't be lowered, with its error.
 std::string failed_regions_text(const ModelReport& report);
 
-/// Sentences on the nodes' statuses, the share of layout changes, and no-ops.
+/// Sentences on the nodes' statuses, the memory, layout changes, no-ops and illegal regions.
 std::vector<std::string> model_findings(const ModelReport& report);
+
+/// "Saves 12.0 µs (4%): ..."
+std::string saving_text(const NamedTime& saving, const ModelReport& report);
+/// "seq=128, batch=2"
+std::string symbols_text(const Bindings& symbols);
+/// What a model's page draws: the time by unit and by module, the memory, and the totals of all sizes.
+Json step_json(const ModelReport& report, std::span<const ModelReport> earlier);
+
+inline constexpr std::array all_units = {Unit::cube, Unit::mixed, Unit::vector};
 
 /// The sum over all regions, each times its count.
 inline double summed_us(const ModelReport& report, double RegionReport::*part) {

@@ -75,21 +75,56 @@ int64_t occurrences(const std::vector<RegionReport>& regions) {
 std::string layout_finding(const ModelReport& report) {
   const double alone = summed_us(report, &RegionReport::layout_us);
   const double mixed = summed_us(report, &RegionReport::mixed_layout_us);
-  std::string text = fmt::format(
+  return fmt::format(
       "Pads and layout changes: {} of the time ({:.1f} µs) is kernels that do nothing else, and {} is kernels that "
       "also compute.",
       percent_of(alone, report.total_us()), alone, percent_of(mixed, report.total_us()));
-  const auto total = [](const RegionReport& region) { return region.layout_us * real(region.run.count); };
-  if (alone > 0) {
-    const RegionReport& dearest = *std::ranges::max_element(report.regions, {}, total);
-    text += fmt::format(" Start with {}, which has {:.1f} µs of the first kind.", dearest.run.name, total(dearest));
+}
+
+std::string memory_finding(const ModelReport& report) {
+  const MemoryUse peak = report.peak_memory();
+  return fmt::format(
+      "Memory peaks at {}, in {}; weights and inputs take {}.{}", byte_size(peak.bytes),
+      quote(report.nodes[peak.node].name), byte_size(report.resident_bytes),
+      report.fits() ? "" : fmt::format(" It DOESN'T FIT the machine's {}.", byte_size(report.machine_bytes)));
+}
+
+std::string shares_text(std::span<const NamedTime> parts, double total_us) {
+  constexpr std::size_t most = 4;
+  std::vector<std::string> shares;
+  for (const NamedTime& part : parts.first(std::min(most, parts.size()))) {
+    if (part.time_us > 0)
+      shares.push_back(fmt::format("{} {}", shortened(part.name), percent_of(part.time_us, total_us)));
+  }
+  return joined(shares);
+}
+
+std::string split_text(const ModelReport& report) {
+  std::vector<NamedTime> units;
+  units.reserve(all_units.size());
+  for (const Unit unit : all_units) units.push_back({std::string(to_string(unit)), report.total_us(unit)});
+  std::string text = fmt::format("  By unit: {}.\n  By module: {}.\n", shares_text(units, report.total_us()),
+                                 shares_text(report.by_module, report.total_us()));
+  if (report.regions.front().run.tuning)
+    text += fmt::format("  Tuning took it from {:.1f} to {:.1f} µs.\n", report.default_us(), report.total_us());
+  return text;
+}
+
+/// Breaks the long lines at spaces. Their rest is indented further.
+std::string wrapped_lines(std::string text) {
+  constexpr std::size_t width = 120;
+  constexpr std::string_view carried = "\n      ";
+  for (std::size_t start = 0; start < text.size(); start = text.find('\n', start) + 1) {
+    if (text.find('\n', start) - start <= width) continue;
+    const std::size_t space = text.rfind(' ', start + width);
+    if (space != std::string::npos && space > start + carried.size()) text.replace(space, 1, carried);
   }
   return text;
 }
 
 /// A name tells most at its end. It is cut before a word, since a piece of one or a bare number says nothing.
 std::string clipped_name(const std::string& name) {
-  constexpr std::size_t width = 48;
+  constexpr std::size_t width = 32;
   if (name.size() <= width) return name;
   const std::size_t first = name.size() + 3 - width;
   for (std::size_t start = first; start < name.size(); ++start) {
@@ -101,7 +136,7 @@ std::string clipped_name(const std::string& name) {
 
 /// The first ops that fit, and at least one.
 std::string clipped_ops(const std::string& ops) {
-  constexpr std::size_t width = 36;
+  constexpr std::size_t width = 24;
   const std::size_t first_end = ops.find(", ");
   if (ops.size() <= width || first_end == std::string::npos) return ops;
   return ops.substr(0, ops.rfind(", ", std::max(first_end, width - 5))) + ", ...";
@@ -124,7 +159,6 @@ std::string regions_text(const ModelReport& report) {
                {"count", number},
                {"total µs", number},
                {"share", number},
-               {"limit"},
                {"roofline", number}});
   std::string advice;
   double rest_us = report.total_us();
@@ -134,11 +168,12 @@ std::string regions_text(const ModelReport& report) {
     table.add({std::to_string(rank + 1), clipped_name(region.run.name), clipped_ops(region.ops),
                to_string(region.run.outputs.back().type.shape()), grouped(region.run.count),
                fmt::format("{:.1f}", region.total_us()), percent_of(region.total_us(), report.total_us()),
-               std::string(to_string(run.limit)), percent_of(real(run.graph_bound_cycles), real(run.cycles))});
+               percent_of(real(run.graph_bound_cycles), real(run.cycles))});
     rest_us -= region.total_us();
     if (rank >= most_advised) continue;
     const std::string tip = region.run.tuning ? tuned_advice(run, *region.run.tuning) : advice_text(run);
-    if (!tip.empty()) advice += fmt::format("  {}: {}\n", rank + 1, tip);
+    const std::string place = region.source.empty() ? "" : fmt::format("At {}. ", shortened(region.source));
+    if (!tip.empty()) advice += fmt::format("  {}: {}{}\n", rank + 1, place, tip);
     const auto cut =
         std::ranges::find_if(run.kernels, [](const KernelReport& kernel) { return !kernel.why_separate.empty(); });
     if (cut != run.kernels.end())
@@ -201,16 +236,29 @@ std::vector<std::string> model_findings(const ModelReport& report) {
       fmt::format("{}: {} timed, {} free, {} constant, and {} left out, whose time is not in the total.",
                   counted(std::ssize(report.nodes), "node"), count(NodeStatus::timed), count(NodeStatus::free),
                   count(NodeStatus::constant), count(NodeStatus::left_out))};
-  if (!report.regions.empty()) findings.push_back(layout_finding(report));
+  if (!report.regions.empty()) findings.insert(findings.begin(), {memory_finding(report), layout_finding(report)});
   std::vector<std::string> no_ops;
   for (const auto& [reason, members] : group_nodes(with_status(report.nodes, NodeStatus::free), &ModelNode::reason))
     no_ops.push_back(fmt::format("{} ({})", op_counts(members), reason));
   if (!no_ops.empty()) findings.push_back(fmt::format("No-ops, which could be removed: {}.", joined(no_ops, "; ")));
-  int64_t illegal = 0;
-  for (const RegionReport& region : report.regions) illegal += region.run.report.legal() ? 0 : 1;
-  if (illegal > 0)
-    findings.push_back(fmt::format("The chip couldn't run {} as scheduled.", counted(illegal, "region")));
+  const auto is_illegal = [](const RegionReport& region) { return !region.run.report.legal(); };
+  if (const auto first = std::ranges::find_if(report.regions, is_illegal); first != report.regions.end()) {
+    findings.push_back(fmt::format("The chip couldn't run {} as scheduled. The dearest is {}: {}",
+                                   counted(std::ranges::count_if(report.regions, is_illegal), "region"),
+                                   first->run.name, printable(first->run.report.violations.front())));
+  }
   return findings;
+}
+
+std::string saving_text(const NamedTime& saving, const ModelReport& report) {
+  return fmt::format("Save {:.1f} µs ({}): {}", saving.time_us, percent_of(saving.time_us, report.total_us()),
+                     saving.name);
+}
+
+std::string symbols_text(const Bindings& symbols) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : symbols) parts.push_back(fmt::format("{}={}", shortened(name), value));
+  return joined(parts);
 }
 
 }  // namespace internal
@@ -220,17 +268,47 @@ std::string to_text(const ModelReport& report) {
   std::string text = fmt::format("{}: no node is timed", printable(report.name));
   if (!report.regions.empty()) {
     const CaseReport& any = report.regions.front().run;
-    text = fmt::format("{} on {}, {} cache: {:.1f} µs of vector work in {}, {} distinct", printable(report.name),
+    text = fmt::format("{} on {}, {} cache: {:.1f} µs in {}, {} distinct", printable(report.name),
                        printable(any.machine), to_string(any.cache), report.total_us(),
                        counted(occurrences(report.regions), "region"), grouped(std::ssize(report.regions)));
   }
   text += report.complete() ? "\n" : fmt::format("; incomplete, without {}\n", omission_text(report));
   text += failed_regions_text(report);
+  for (const NamedTime& saving : report.savings) text += fmt::format("  {}\n", saving_text(saving, report));
+  if (!report.regions.empty()) text += (report.savings.empty() ? "" : "\n") + split_text(report);
   for (const std::string& finding : model_findings(report)) text += fmt::format("  {}\n", finding);
   if (!report.regions.empty()) text += regions_text(report);
   if (const std::string left_out = left_out_text(report.nodes); !left_out.empty()) text += "\n" + left_out;
   for (const std::string& note : report.notes) text += fmt::format("note: {}\n", note);
-  return text;
+  return wrapped_lines(text);
+}
+
+std::string to_text(const std::vector<ModelReport>& sizes) {
+  using namespace internal;
+  constexpr auto number = Table::Align::right;
+  Table table({{"size"},
+               {"total µs", number},
+               {"untuned", number},
+               {"cube", number},
+               {"mixed", number},
+               {"vector", number},
+               {"peak memory", number},
+               {""}});
+  for (const ModelReport& report : sizes) {
+    const auto part = [&](Unit unit) { return percent_of(report.total_us(unit), report.total_us()); };
+    const bool is_tuned = !report.regions.empty() && report.regions.front().run.tuning;
+    std::vector<std::string> remarks;
+    if (!report.fits()) remarks.emplace_back("doesn't fit");
+    if (!report.complete()) remarks.push_back("incomplete, without " + omission_text(report));
+    table.add({symbols_text(report.symbols), fmt::format("{:.1f}", report.total_us()),
+               is_tuned ? fmt::format("{:.1f}", report.default_us()) : "-", part(Unit::cube), part(Unit::mixed),
+               part(Unit::vector), byte_size(report.peak_memory().bytes), joined(remarks, "; ")});
+  }
+  if (sizes.empty()) return {};
+  std::string text =
+      fmt::format("{} at {}\n{}", printable(sizes[0].name), counted(std::ssize(sizes), "size"), table.text("  "));
+  for (const std::string& note : sizes[0].notes) text += fmt::format("note: {}\n", note);
+  return wrapped_lines(text);
 }
 
 }  // namespace tilelab

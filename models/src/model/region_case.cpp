@@ -17,9 +17,9 @@ namespace {
 
 class RegionBuilder {
  public:
-  explicit RegionBuilder(std::string name) : function(std::move(name)) {}
+  RegionBuilder(std::string name, const Visit& visit) : function(std::move(name)), visit_(visit) {}
 
-  void add(const ModelNode& node, const std::set<std::string>& stored) {
+  void add(const ModelNode& node) {
     const Graph& graph = node.function->graph();
     const std::string stem = without_repeated_scopes(node.name);
     const bool is_view = node.status == NodeStatus::free && graph.nodes.size() == graph.input_names.size() + 1;
@@ -47,21 +47,25 @@ class RegionBuilder {
     for (std::size_t index = 0; index < graph.outputs.size(); ++index) {
       const Value& value = values[graph.outputs[index].second];
       tensors_.insert_or_assign(node.outputs[index], value);
-      if (stored.contains(node.outputs[index]) && in_memory_.insert(value.name()).second)
+      if (visit_.region.outputs.contains(node.outputs[index]) && in_memory_.insert(value.name()).second)
         function.output(value.name(), value);
     }
   }
 
   Function function;
+  std::set<std::string> weights;
 
  private:
   const Value& input(const std::string& tensor, const Node& declared) {
     if (const auto known = tensors_.find(tensor); known != tensors_.end()) return known->second;
     const std::string& name = *in_memory_.insert(names_.next(tensor, "x")).first;
-    return tensors_.emplace(tensor, function.input(name, declared.shape, declared.dtype, declared.options))
-        .first->second;
+    InputOptions options = declared.options;
+    options.cached = visit_.inputs.at(tensor).cached;
+    if (visit_.inputs.at(tensor).is_weight) weights.insert(name);
+    return tensors_.emplace(tensor, function.input(name, declared.shape, declared.dtype, options)).first->second;
   }
 
+  const Visit& visit_;
   SafeNames names_;
   /// By the model's names.
   std::unordered_map<std::string, Value> tensors_;
@@ -100,12 +104,31 @@ std::string SafeNames::next(std::string_view text, std::string_view fallback) {
   return name;
 }
 
-Function region_function(const ModelGraph& model, const Region& region) {
-  const auto is_timed = [&](std::size_t node) { return model.nodes[node].status == NodeStatus::timed; };
-  const ModelNode& last = model.nodes[*std::find_if(region.nodes.rbegin(), region.nodes.rend(), is_timed)];
-  RegionBuilder builder(without_repeated_scopes(last.name));
-  for (const std::size_t node : region.nodes) builder.add(model.nodes[node], region.outputs);
+Function region_function(const ModelGraph& model, const Visit& visit, std::set<std::string>& weights) {
+  const ModelNode& head = model.nodes[visit.region.head];
+  const bool names_its_module = head.module.empty() || head.name.starts_with('/');
+  RegionBuilder builder(names_its_module ? without_repeated_scopes(head.name) : head.module, visit);
+  for (const std::size_t node : visit.region.nodes) builder.add(model.nodes[node]);
+  weights = std::move(builder.weights);
   return builder.function;
+}
+
+Function in_bf16(const Function& function) {
+  const auto narrowed = [](DType dtype) { return dtype == DType::fp32 ? DType::bf16 : dtype; };
+  Function result(function.name());
+  std::vector<Value> values;
+  for (const Node& node : function.graph().nodes) {
+    std::vector<Value> inputs;
+    for (const int input : node.inputs) inputs.push_back(values[input]);
+    Attributes attributes = node.attributes;
+    for (auto& [name, value] : attributes) {
+      if (auto* dtype = std::get_if<DType>(&value)) *dtype = narrowed(*dtype);
+    }
+    values.push_back(node.op ? call(node.op, inputs, attributes, {node.number, node.name, node.number_at})
+                             : result.input(node.name, node.shape, narrowed(node.dtype), node.options));
+  }
+  for (const auto& [name, node] : function.graph().outputs) result.output(name, values[node]);
+  return result;
 }
 
 Json CountedCase::json() const {

@@ -1,7 +1,7 @@
 // Joins the functions of a region's nodes into one.
 #pragma once
 
-#include "model/regions.hpp"
+#include "model/step.hpp"
 #include "support/json.hpp"
 
 namespace tilelab::internal {
@@ -22,8 +22,11 @@ std::string safe_name(std::string_view text);
 /// PyTorch's exporter names a module after its parent too. Of "/blocks/blocks.5/Pad", this keeps "/blocks.5/Pad".
 std::string without_repeated_scopes(std::string_view node_name);
 
-/// The function is named after the last timed node, and each result after its own.
-Function region_function(const ModelGraph& model, const Region& region);
+/// The function is named after the region's head, and each result after its own node. `weights` gets the function's
+/// names of the inputs that are weights.
+Function region_function(const ModelGraph& model, const Visit& visit, std::set<std::string>& weights);
+/// The same work with bf16 for fp32. Throws `Error` if an op refuses that.
+Function in_bf16(const Function& function);
 
 struct CountedCase {
   std::string name;

@@ -1,4 +1,4 @@
-// Cuts a model into regions between the nodes that are left out.
+// Cuts a model into regions between its products and the nodes that are left out.
 #pragma once
 
 #include <set>
@@ -11,12 +11,14 @@ struct Region {
   std::vector<std::size_t> nodes;
   /// The tensors that it must store.
   std::set<std::string> outputs;
+  /// The node that it is named after: its product, or else its last timed one.
+  std::size_t head = 0;
 };
 
 /// Makes a timed node free if it moves no element, or leaves it out if its function doesn't suit it.
 void settle(ModelNode& node);
 
-/// In the order of their first nodes. One of free nodes alone does nothing, and is not listed.
+/// Each comes after those that it reads. One of free nodes alone does nothing, and is not listed.
 std::vector<Region> cut_regions(const ModelGraph& model);
 
 }  // namespace tilelab::internal

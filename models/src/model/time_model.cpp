@@ -3,10 +3,12 @@
 
 #include "graph/graph.hpp"
 #include "model/model_files.hpp"
+#include "model/savings.hpp"
 #include "report/log.hpp"
 #include "run/output_paths.hpp"
 #include "run/run_program.hpp"
 #include "support/arithmetic.hpp"
+#include "support/option_name.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 #include "tuning/tune_graph.hpp"
@@ -65,19 +67,49 @@ void time_region(TimedRegion& region, bool tunes, Allowance allowance) {
 }
 
 /// One for each distinct region. They point into `merged`.
-std::vector<TimedRegion> distinct_regions(const ModelGraph& model, const Overrides& overrides, MergedCases& merged) {
-  std::vector<RegionReport> reports;
-  for (const Region& region : cut_regions(model)) {
-    const std::size_t place = merged.add(region_function(model, region), "region");
-    if (place == reports.size()) reports.push_back({.ops = distinct_ops(model, region)});
-    std::ranges::copy(region.nodes, std::back_inserter(reports[place].nodes));
-  }
-  const Machine machine = overrides.machine_for({});
+std::vector<TimedRegion> distinct_regions(const ModelGraph& model, const Overrides& overrides, Step& step,
+                                          MergedCases& merged) {
   const LowerOptions options{.cache = overrides.cache.value_or(Cache::cold), .forced = overrides.schedule};
+  const Machine machine = overrides.machine_for({});
   std::vector<TimedRegion> regions;
-  for (const CountedCase& source : merged.cases)
-    regions.push_back({&source, {{source.function}, {}, machine, options}, std::move(reports[regions.size()])});
+  for (Visit& visit : step.visits) {
+    std::set<std::string> weights;
+    const Function function = region_function(model, visit, weights);
+    visit.distinct = merged.add(function, "region");
+    if (visit.distinct == regions.size()) {
+      const ModelNode& head = model.nodes[visit.region.head];
+      const RegionReport report{.ops = distinct_ops(model, visit.region), .module = head.module, .source = head.source};
+      regions.push_back({nullptr, {{function}, {}, machine, options}, report, {}, std::move(weights)});
+    }
+    std::ranges::copy(visit.region.nodes, std::back_inserter(regions[visit.distinct].report.nodes));
+  }
+  for (std::size_t index = 0; index < regions.size(); ++index) regions[index].source = &merged.cases[index];
   return regions;
+}
+
+/// "blocks.*.mlp" for "blocks.5.mlp".
+std::string without_numbers(const std::string& module) {
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(module, ".")) parts.emplace_back(parse_integer(part) ? "*" : part);
+  return joined(parts, ".");
+}
+
+/// Adds what follows from the order of the regions: the memory along the step, and the time of each module.
+void add_course(const Step& step, const std::vector<TimedRegion>& regions, ModelReport& report) {
+  std::map<std::string, double> by_module;
+  double now_us = 0;
+  for (const Visit& visit : step.visits) {
+    const TimedRegion& region = regions[visit.distinct];
+    int64_t own_bytes = region.program.peak_bytes;
+    for (const GlobalTensor& tensor : region.program.tensors) own_bytes -= tensor.is_input ? tensor.type.bytes() : 0;
+    report.memory.push_back({now_us, visit.live_bytes + own_bytes, visit.region.head});
+    const ModelNode& head = report.nodes[visit.region.head];
+    by_module[head.module.empty() ? head.op : without_numbers(head.module)] += region.report.run.report.time_us;
+    now_us += region.report.run.report.time_us;
+  }
+  for (const auto& [module, time_us] : by_module) report.by_module.push_back({module, time_us});
+  std::ranges::stable_sort(report.by_module, std::greater(), &NamedTime::time_us);
+  report.resident_bytes = step.resident_bytes;
 }
 
 void leave_out(const RegionReport& failed, std::vector<ModelNode>& nodes) {
@@ -87,6 +119,48 @@ void leave_out(const RegionReport& failed, std::vector<ModelNode>& nodes) {
     node.status = NodeStatus::left_out;
     node.reason = "its region can't be lowered: " + failed.run.error;
   }
+}
+
+void guard_model_files(const ModelGraph& model, const Overrides& overrides, const ModelOptions& options) {
+  FileGuard files = guard_inputs({}, overrides);
+  files.will_read("the model", model.path);
+  files.will_write("save", options.save);
+  files.will_write("csv", options.csv);
+  files.will_write("html", options.html);
+}
+
+ModelReport time_step(ModelGraph model, const Overrides& overrides, const ModelOptions& options,
+                      std::span<const ModelReport> earlier) {
+  for (ModelNode& node : model.nodes) settle(node);
+  const Machine machine = overrides.machine_for({});
+  Step step = in_file(model.path, [&] { return walk_step(model, machine); });
+  MergedCases merged;
+  std::vector<TimedRegion> regions =
+      in_file(model.path, [&] { return distinct_regions(model, overrides, step, merged); });
+  const Allowance allowance(options.search, options.threads);
+  std::atomic<int64_t> left = std::ssize(regions);
+  for_each_range(std::ssize(regions), options.threads, [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index)
+      time_region(regions[index], options.tune, allowance.parallel_part(left--, std::ssize(regions)));
+  });
+
+  ModelReport report{
+      .name = model.name, .nodes = std::move(model.nodes), .notes = std::move(model.notes), .symbols = model.symbols};
+  report.machine_bytes = static_cast<int64_t>(machine.get("memory_bytes").value);
+  add_course(step, regions, report);
+  // A failure's time is unknown and may be the largest, so failures lead.
+  std::ranges::stable_sort(regions, std::greater(), [](const TimedRegion& region) {
+    return std::pair(!region.report.run.ran(), region.report.total_us());
+  });
+  for (const TimedRegion& region : regions)
+    (region.report.run.ran() ? report.regions : report.failed_regions).push_back(region.report);
+  for (const RegionReport& failed : report.failed_regions) leave_out(failed, report.nodes);
+  if (regions.empty() && !(options.save.empty() && options.html.empty()))
+    throw Error("", "no node is timed, so there is no region to write. Without that option, the report says why.",
+                model.path.string());
+  report.savings = find_savings(regions, report.total_us(), options.threads);
+  write_model_files(report, regions, options, earlier);
+  return report;
 }
 
 }  // namespace
@@ -100,37 +174,51 @@ double ModelReport::total_us() const {
 
 bool ModelReport::complete() const { return std::ranges::count(nodes, NodeStatus::left_out, &ModelNode::status) == 0; }
 
+double ModelReport::total_us(Unit unit) const {
+  double sum = 0;
+  for (const RegionReport& region : regions) {
+    for (const KernelReport& kernel : region.run.report.kernels) {
+      if (kernel.unit == unit)
+        sum += region.total_us() * internal::real(kernel.cycles) / internal::real(region.run.report.cycles);
+    }
+  }
+  return sum;
+}
+
+double ModelReport::default_us() const {
+  double sum = 0;
+  for (const RegionReport& region : regions) {
+    const CaseReport& run = region.run;
+    sum += region.total_us() *
+           (run.tuning ? internal::share(internal::real(run.tuning->default_cycles), internal::real(run.report.cycles))
+                       : 1);
+  }
+  return sum;
+}
+
+MemoryUse ModelReport::peak_memory() const {
+  return memory.empty() ? MemoryUse() : std::ranges::max(memory, {}, &MemoryUse::bytes);
+}
+
 ModelReport time_model(ModelGraph model, const Overrides& overrides, const ModelOptions& options) {
-  using namespace internal;
-  FileGuard files = guard_inputs({}, overrides);
-  files.will_read("the model", model.path);
-  files.will_write("save", options.save);
-  files.will_write("csv", options.csv);
-  files.will_write("html", options.html);
+  internal::guard_model_files(model, overrides, options);
+  return internal::time_step(std::move(model), overrides, options, {});
+}
 
-  for (ModelNode& node : model.nodes) settle(node);
-  MergedCases merged;
-  std::vector<TimedRegion> regions = in_file(model.path, [&] { return distinct_regions(model, overrides, merged); });
-  const Allowance allowance(options.search, options.threads);
-  std::atomic<int64_t> left = std::ssize(regions);
-  for_each_range(std::ssize(regions), options.threads, [&](int64_t begin, int64_t end) {
-    for (int64_t index = begin; index < end; ++index)
-      time_region(regions[index], options.tune, allowance.parallel_part(left--, std::ssize(regions)));
-  });
-
-  ModelReport report{.name = model.name, .nodes = std::move(model.nodes), .notes = std::move(model.notes)};
-  // A failure's time is unknown and may be the largest, so failures lead.
-  std::ranges::stable_sort(regions, std::greater(), [](const TimedRegion& region) {
-    return std::pair(!region.report.run.ran(), region.report.total_us());
-  });
-  for (const TimedRegion& region : regions)
-    (region.report.run.ran() ? report.regions : report.failed_regions).push_back(region.report);
-  for (const RegionReport& failed : report.failed_regions) leave_out(failed, report.nodes);
-  if (regions.empty() && !(options.save.empty() && options.html.empty()))
-    throw Error("", "no node is timed, so there is no region to write. Without that option, the report says why.",
-                model.path.string());
-  write_model_files(report, regions, options);
-  return report;
+std::vector<ModelReport> time_sizes(std::vector<ModelGraph> sizes, const Overrides& overrides,
+                                    const ModelOptions& options) {
+  if (!options.save.empty() || !options.csv.empty())
+    throw Error(internal::option_name(options.save.empty() ? "csv" : "save"),
+                "it writes the regions of one size. Give each symbol one value.");
+  std::vector<ModelReport> reports;
+  for (ModelGraph& model : sizes) {
+    internal::guard_model_files(model, overrides, options);
+    ModelOptions own = options;
+    if (&model != &sizes.back()) own.html.clear();
+    if (own.search.seconds) *own.search.seconds /= internal::real(std::ssize(sizes));
+    reports.push_back(internal::time_step(std::move(model), overrides, own, reports));
+  }
+  return reports;
 }
 
 }  // namespace tilelab

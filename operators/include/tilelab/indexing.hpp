@@ -22,4 +22,7 @@ Value update_slice(const Value& input, const Value& update, DimList starts, cons
 
 Value cumsum(const Value& input, int axis = -1);
 
+/// Gives one axis another length. `attributes` are the others that `tilelab ops` lists, such as `mode`.
+Value resize(const Value& input, int axis, int64_t length, Attributes attributes = {});
+
 }  // namespace tilelab

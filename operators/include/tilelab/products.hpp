@@ -35,6 +35,11 @@ struct ConvOptions {
 /// `input` is [N, C, ...] with one or two more axes, and `weights` [M, C / groups, ...].
 Value conv(const Value& input, const Value& weights, const ConvOptions& options = {});
 
+/// The gradient of `conv` by its input. `weights` is [C, M / groups, ...], the pads crop the result, and `output_pads`
+/// lengthens it at the end.
+Value conv_transpose(const Value& input, const Value& weights, const ConvOptions& options = {},
+                     const std::optional<DimList>& output_pads = {});
+
 struct AttentionOptions {
   /// It broadcasts to [B, H, S, T]. A bool says which keys count, and a float is added to the scores.
   std::optional<Value> mask{};

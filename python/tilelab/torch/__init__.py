@@ -1,6 +1,7 @@
-"""The backend of `torch.compile(model, backend="tilelab")`, and `record`, which reports what it ran."""
+"""The backend of `torch.compile(model, backend="tilelab")`, `record` for what it ran, and `estimate`."""
 
 from ._backend import backend
+from ._estimate import estimate
 from ._recording import Recording, record
 
-__all__ = ["Recording", "backend", "record"]
+__all__ = ["Recording", "backend", "estimate", "record"]

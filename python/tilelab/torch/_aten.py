@@ -16,7 +16,7 @@ from ._stored import Order, Stored, op
 aten = torch.ops.aten
 Operand = Stored | float
 _HALVES = ("fp16", "bf16")
-_DTYPES = {
+DTYPES = {
     dtype_name(dtype): dtype
     for dtype in (
         *(torch.float32, torch.float16, torch.bfloat16, torch.bool),
@@ -32,10 +32,13 @@ class Site:
     dtype: str
     shape: tuple[int, ...]
     order: Order
-    feed: Callable[[torch.Tensor], Stored]
+    feed: Callable[[Callable[[], torch.Tensor], Sequence[int], str], Stored]
+
+    def counting(self, length: int, dtype: str) -> Stored:
+        return self.feed(lambda: torch.arange(length, dtype=DTYPES[dtype]), (length,), dtype)
 
     def filled(self, shape: Sequence[int], number: float, dtype: str) -> Stored:
-        element = self.feed(torch.full((), number, dtype=_DTYPES[dtype]))
+        element = self.feed(lambda: torch.full((), number, dtype=DTYPES[dtype]), (), dtype)
         return op("broadcast_to", element, shape=shape, order=self.order if len(shape) == len(self.order) else None)
 
 
@@ -46,20 +49,20 @@ TRANSLATIONS: dict[Any, Translation] = {}
 _T = TypeVar("_T", bound=Translation)
 
 
-def _add(names: str, translation: _T) -> _T:
+def translate_as(names: str, translation: _T) -> _T:
     for name in names.split():
         packet, _, overload = name.partition(".")
         TRANSLATIONS[getattr(getattr(aten, packet), overload or "default")] = translation
     return translation
 
 
-def _translates(names: str) -> Callable[[_T], _T]:
-    return lambda translation: _add(names, translation)
+def translates(names: str) -> Callable[[_T], _T]:
+    return lambda translation: translate_as(names, translation)
 
 
-def _cast(x: Stored, dtype: str) -> Stored:
+def cast_to(x: Stored, dtype: str) -> Stored:
     # PyTorch takes a float to these dtypes through a wider integer, so it wraps where tilelab's cast would saturate.
-    if _DTYPES[x.dtype].is_floating_point and dtype in ("int8", "uint8", "int16", "uint16", "uint32"):
+    if DTYPES[x.dtype].is_floating_point and dtype in ("int8", "uint8", "int16", "uint16", "uint32"):
         x = op("cast", x, dtype="int64" if dtype == "uint32" else "int32")
     return x if x.dtype == dtype else op("cast", x, dtype=dtype)
 
@@ -67,50 +70,50 @@ def _cast(x: Stored, dtype: str) -> Stored:
 def _operand(x: Operand, dtype: str) -> Any:
     """A tensor cast to the dtype, or a number as a tensor of that dtype holds it: rounded, or wrapped."""
     if isinstance(x, Stored):
-        return _cast(x, dtype)
-    held = torch.tensor(x, dtype=torch.float64 if isinstance(x, float) else torch.int64).to(_DTYPES[dtype]).item()
+        return cast_to(x, dtype)
+    held = torch.tensor(x, dtype=torch.float64 if isinstance(x, float) else torch.int64).to(DTYPES[dtype]).item()
     return int(held) if isinstance(held, bool) else held
 
 
-def _broadcast(x: Stored, shape: Sequence[int]) -> Stored:
+def broadcast(x: Stored, shape: Sequence[int]) -> Stored:
     return x if x.shape == tuple(shape) else op("broadcast_to", x, shape=shape)
 
 
 # Moving data. A tensor here is dense, so a view that skips or repeats elements is a move. A clone can only reorder.
 
 
-@_translates("view _unsafe_view unsqueeze squeeze.dim squeeze.dims alias detach clone lift_fresh_copy")
+@translates("view _unsafe_view unsqueeze squeeze.dim squeeze.dims alias detach clone lift_fresh_copy")
 def _reshape(at: Site, x: Stored, *_: Any, **__: Any) -> Stored:
     return x.reshape(at.shape)
 
 
-_add("expand", lambda at, x, *_, **__: op("broadcast_to", x, shape=at.shape))
-_add("permute", lambda at, x, dims: x.permute(dims))
-_add("_to_copy", lambda at, x, **_: _cast(x, at.dtype))
-_add("copy", lambda at, x, source, non_blocking=False: _broadcast(_cast(source, at.dtype), at.shape))
-_add("full full_like", lambda at, _, number, **__: at.filled(at.shape, number, at.dtype))
-_add("scalar_tensor", lambda at, number, **_: at.filled((), number, at.dtype))
-_add(
+translate_as("expand", lambda at, x, *_, **__: op("broadcast_to", x, shape=at.shape))
+translate_as("permute", lambda at, x, dims: x.permute(dims))
+translate_as("_to_copy", lambda at, x, **_: cast_to(x, at.dtype))
+translate_as("copy", lambda at, x, source, non_blocking=False: broadcast(cast_to(source, at.dtype), at.shape))
+translate_as("full full_like", lambda at, _, number, **__: at.filled(at.shape, number, at.dtype))
+translate_as("scalar_tensor", lambda at, number, **_: at.filled((), number, at.dtype))
+translate_as(
     "empty.memory_format empty_permuted empty_strided new_empty_strided",
     lambda at, *_, **__: at.filled(at.shape, 0, at.dtype),
 )
 
 
-def _range(x: Stored, dim: int, start: int | None, end: int | None, step: int = 1) -> Stored:
+def sliced(x: Stored, dim: int, start: int | None, end: int | None, step: int = 1) -> Stored:
     start, end, _ = slice(start, end, step).indices(x.shape[dim])
     return op("slice", x, starts=[start], ends=[end], axes=[dim], steps=[step])
 
 
-_add("slice.Tensor", lambda at, x, dim=0, start=None, end=None, step=1: _range(x, dim, start, end, step))
-_add("select.int", lambda at, x, dim, index: _range(x, dim, index, index + 1 or None).reshape(at.shape))
+translate_as("slice.Tensor", lambda at, x, dim=0, start=None, end=None, step=1: sliced(x, dim, start, end, step))
+translate_as("select.int", lambda at, x, dim, index: sliced(x, dim, index, index + 1 or None).reshape(at.shape))
 
 
-@_translates("split_with_sizes")
+@translates("split_with_sizes")
 def _split(at: Site, x: Stored, sizes: list[int], dim: int = 0) -> Results:
     return [partial(_range, x, dim, sum(sizes[:index]), sum(sizes[: index + 1])) for index in range(len(sizes))]
 
 
-@_translates("flip")
+@translates("flip")
 def _flip(at: Site, x: Stored, dims: list[int]) -> Stored:
     if not x.shape or not dims:
         return x
@@ -118,24 +121,24 @@ def _flip(at: Site, x: Stored, dims: list[int]) -> Stored:
     return op("slice", x, starts=[-1] * len(dims), ends=ends, axes=dims, steps=[-1] * len(dims))
 
 
-@_translates("cat")
+@translates("cat")
 def _cat(at: Site, parts: list[Stored], dim: int = 0) -> Stored:
     # PyTorch skips a tensor of shape [0], whatever the rank of the others.
-    return op("concat", *(_cast(part, at.dtype) for part in parts if len(part.shape) == len(at.shape)), axis=dim)
+    return op("concat", *(cast_to(part, at.dtype) for part in parts if len(part.shape) == len(at.shape)), axis=dim)
 
 
-@_translates("slice_scatter")
+@translates("slice_scatter")
 def _slice_scatter(
     at: Site, x: Stored, source: Stored, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1
 ) -> Stored:
     places = range(x.shape[dim])[start:end:step]
     if not places:
         return x
-    source = _cast(source, at.dtype)
+    source = cast_to(source, at.dtype)
     before, after = places[0], x.shape[dim] - places[-1] - 1
     if step == 1:
-        head = [_range(x, dim, 0, before)] if before else []
-        tail = [_range(x, dim, -after, None)] if after else []
+        head = [sliced(x, dim, 0, before)] if before else []
+        tail = [sliced(x, dim, -after, None)] if after else []
         return op("concat", *head, source, *tail, axis=dim)
 
     def along(entry: Any, elsewhere: Any) -> list[Any]:
@@ -145,7 +148,7 @@ def _slice_scatter(
     return op("where", spread(at.filled(along(len(places), 1), True, "bool")), spread(source), x)
 
 
-@_translates("select_scatter")
+@translates("select_scatter")
 def _select_scatter(at: Site, x: Stored, source: Stored, dim: int, index: int) -> Stored:
     shape = list(x.shape)
     shape[dim] = 1
@@ -157,9 +160,9 @@ def _padded(x: Stored, pads: list[int], **attributes: Any) -> Stored:
     return op("pad", x, pads=[(0, 0)] * (len(x.shape) - len(pairs)) + pairs[::-1], **attributes)
 
 
-_add("constant_pad_nd", lambda at, x, pads, value=0: _padded(x, pads, value=_operand(value, at.dtype)))
-_add("reflection_pad1d reflection_pad2d reflection_pad3d", lambda at, x, pads: _padded(x, pads, mode="reflect"))
-_add("replication_pad1d replication_pad2d replication_pad3d", lambda at, x, pads: _padded(x, pads, mode="replicate"))
+translate_as("constant_pad_nd", lambda at, x, pads, value=0: _padded(x, pads, value=_operand(value, at.dtype)))
+translate_as("reflection_pad1d reflection_pad2d reflection_pad3d", lambda at, x, pads: _padded(x, pads, mode="reflect"))
+translate_as("replication_pad1d replication_pad2d replication_pad3d", lambda at, x, pads: _padded(x, pads, mode="replicate"))
 TRANSLATIONS[circular_pad] = lambda at, x, pads: _padded(x, pads, mode="circular")
 
 # Elementwise ops. PyTorch promotes their operands, numbers too, which tilelab takes in one dtype.
@@ -174,7 +177,7 @@ def _scaled(name: str, at: Site, x: Operand, y: Operand, alpha: float = 1) -> St
         return _elementwise(name, at, x, y)
     wide = "fp32" if at.dtype in _HALVES else at.dtype  # so as to round once
     first, second, factor = (_operand(_operand(term, at.dtype), wide) for term in (x, y, alpha))
-    return _cast(op(name, first, _operand(second * factor, wide)), at.dtype)
+    return cast_to(op(name, first, _operand(second * factor, wide)), at.dtype)
 
 
 def _product(name: str, at: Site, x: Operand, y: Operand) -> Stored:
@@ -182,7 +185,7 @@ def _product(name: str, at: Site, x: Operand, y: Operand) -> Stored:
     if at.dtype in _HALVES and not isinstance(y, Stored):
         return op(name, _operand(x, at.dtype), _operand(y, "fp32"))
     if at.dtype in _HALVES and isinstance(y, Stored) and math.prod(y.shape) == 1 and y.dtype != at.dtype:
-        return _cast(op(name, _operand(_operand(x, at.dtype), "fp32"), _cast(y, "fp32")), at.dtype)
+        return cast_to(op(name, _operand(_operand(x, at.dtype), "fp32"), cast_to(y, "fp32")), at.dtype)
     return _elementwise(name, at, x, y)
 
 
@@ -197,10 +200,10 @@ _POWERS: dict[float, Callable[[Stored], Stored]] = {
 }
 
 
-@_translates("pow.Tensor_Scalar")
+@translates("pow.Tensor_Scalar")
 def _power(at: Site, x: Stored, exponent: float) -> Stored:
     if exponent in _POWERS and at.dtype in ("fp32", "bf16"):
-        return _POWERS[exponent](_cast(x, at.dtype))
+        return _POWERS[exponent](cast_to(x, at.dtype))
     return _elementwise("pow", at, x, exponent)
 
 
@@ -208,19 +211,19 @@ def _compare(name: str, at: Site, x: Stored, y: Stored | float) -> Stored:
     def stand_in(operand: Stored | float) -> Any:
         if not isinstance(operand, Stored):
             return operand
-        return torch.empty(operand.shape, dtype=_DTYPES[operand.dtype], device="meta")
+        return torch.empty(operand.shape, dtype=DTYPES[operand.dtype], device="meta")
 
     dtype = dtype_name(torch.result_type(stand_in(x), stand_in(y)))
-    return op(name, _cast(x, dtype), _operand(y, dtype))
+    return op(name, cast_to(x, dtype), _operand(y, dtype))
 
 
 _SAME_NAMES = "abs neg relu exp expm1 log log1p sqrt rsqrt reciprocal sigmoid tanh erf silu gelu maximum minimum"
-for _name in _SAME_NAMES.split():
-    _add(_name, partial(_elementwise, _name))
+for _name in f"{_SAME_NAMES} floor ceil round sign sin cos".split():
+    translate_as(_name, partial(_elementwise, _name))
 for _name in ("mul", "div"):
-    _add(f"{_name}.Tensor {_name}.Scalar", partial(_product, _name))
+    translate_as(f"{_name}.Tensor {_name}.Scalar", partial(_product, _name))
 for _name in ("add", "sub"):
-    _add(f"{_name}.Tensor {_name}.Scalar", partial(_scaled, _name))
+    translate_as(f"{_name}.Tensor {_name}.Scalar", partial(_scaled, _name))
 for _short, _name in {
     "eq": "equal",
     "ne": "not_equal",
@@ -229,20 +232,20 @@ for _short, _name in {
     "gt": "greater",
     "ge": "greater_equal",
 }.items():
-    _add(f"{_short}.Tensor {_short}.Scalar", partial(_compare, _name))
-_add("where.self", lambda at, condition, x, y: op("where", condition, _cast(x, at.dtype), _cast(y, at.dtype)))
+    translate_as(f"{_short}.Tensor {_short}.Scalar", partial(_compare, _name))
+translate_as("where.self", lambda at, condition, x, y: op("where", condition, cast_to(x, at.dtype), cast_to(y, at.dtype)))
 
 
-@_translates("softplus")
+@translates("softplus")
 def _softplus(at: Site, x: Stored, beta: float = 1, threshold: float = 20) -> Stored:
     if beta == 1 and threshold >= 20:  # from there on, softplus(x) is x in fp32
         return op("softplus", x)
-    x = _cast(x, "fp32")
+    x = cast_to(x, "fp32")
     scaled = x * beta
-    return _cast(op("where", op("greater", scaled, threshold), x, op("softplus", scaled) / beta), at.dtype)
+    return cast_to(op("where", op("greater", scaled, threshold), x, op("softplus", scaled) / beta), at.dtype)
 
 
-@_translates("clamp clamp.Tensor")
+@translates("clamp clamp.Tensor")
 def _clamp(at: Site, x: Stored, min: Stored | float | None = None, max: Stored | float | None = None) -> Stored:
     if min is None:
         return x if max is None else _elementwise("minimum", at, x, max)
@@ -253,7 +256,7 @@ def _clamp(at: Site, x: Stored, min: Stored | float | None = None, max: Stored |
     return _elementwise("clip", at, x, min=_operand(min, at.dtype), max=_operand(max, at.dtype))
 
 
-_add("hardtanh", lambda at, x, low=-1, high=1: _clamp(at, x, low, high))
+translate_as("hardtanh", lambda at, x, low=-1, high=1: _clamp(at, x, low, high))
 
 
 def _logical(name: str, at: Site, *operands: Stored) -> Stored:
@@ -262,43 +265,43 @@ def _logical(name: str, at: Site, *operands: Stored) -> Stored:
     return _elementwise(name, at, *operands)
 
 
-_add("logical_not bitwise_not", partial(_logical, "logical_not"))
+translate_as("logical_not bitwise_not", partial(_logical, "logical_not"))
 for _name in ("and", "or"):
-    _add(f"logical_{_name} bitwise_{_name}.Tensor", partial(_logical, f"logical_{_name}"))
+    translate_as(f"logical_{_name} bitwise_{_name}.Tensor", partial(_logical, f"logical_{_name}"))
 
 # Reductions and norms.
 
 
 def _reduce(name: str, at: Site, x: Stored, dims: list[int] | None = None, keepdim: bool = False, **_: Any) -> Stored:
-    x = _cast(x, at.dtype)
+    x = cast_to(x, at.dtype)
     return op(name, x, axes=dims or None, keepdims=keepdim) if x.shape else x
 
 
-_add("sum.dim_IntList", partial(_reduce, "reduce_sum"))
-_add("amax max", partial(_reduce, "reduce_max"))
-_add("amin min", partial(_reduce, "reduce_min"))
-_add("_softmax", lambda at, x, dim, half_to_float: op("softmax", _cast(x, at.dtype), axis=dim))
+translate_as("sum.dim_IntList", partial(_reduce, "reduce_sum"))
+translate_as("amax max", partial(_reduce, "reduce_max"))
+translate_as("amin min", partial(_reduce, "reduce_min"))
+translate_as("_softmax", lambda at, x, dim, half_to_float: op("softmax", cast_to(x, at.dtype), axis=dim))
 
 
-@_translates("mean mean.dim")
+@translates("mean mean.dim")
 def _mean(at: Site, x: Stored, dims: list[int] | None = None, keepdim: bool = False, **_: Any) -> Stored:
     # A sum with `dtype` casts its terms, but a mean casts only its result.
     wide = at if x.dtype == at.dtype else replace(at, dtype="fp32")
-    return _cast(_reduce("reduce_mean", wide, x, dims, keepdim), at.dtype)
+    return cast_to(_reduce("reduce_mean", wide, x, dims, keepdim), at.dtype)
 
 
-@_translates("var.correction")
+@translates("var.correction")
 def _variance(
     at: Site, x: Stored, dims: list[int] | None = None, *, correction: float | None = None, keepdim: bool = False
 ) -> Stored:
-    x = _cast(x, "fp32")
+    x = cast_to(x, "fp32")
     centred = x - op("reduce_mean", x, axes=dims or None, keepdims=True)
     count = torch.Size([x.shape[dim] for dim in dims] if dims else x.shape).numel()
     total = op("reduce_sum", centred * centred, axes=dims or None, keepdims=keepdim)
-    return _cast(total / max(count - (1 if correction is None else correction), 0), at.dtype)
+    return cast_to(total / max(count - (1 if correction is None else correction), 0), at.dtype)
 
 
-@_translates("var_mean.correction")
+@translates("var_mean.correction")
 def _variance_and_mean(
     at: Site, x: Stored, dims: list[int] | None = None, *, correction: float | None = None, keepdim: bool = False
 ) -> Results:
@@ -308,7 +311,7 @@ def _variance_and_mean(
     ]
 
 
-@_translates("native_layer_norm")
+@translates("native_layer_norm")
 def _layer_norm(
     at: Site, x: Stored, shape: list[int], weight: Stored | None, bias: Stored | None, epsilon: float
 ) -> Results:
@@ -320,12 +323,12 @@ def _layer_norm(
     mean = partial(op, "reduce_mean", axes=axes, keepdims=True)
 
     def normalized() -> Stored:
-        operands = (_cast(term, wide) for term in (x, *terms))
+        operands = (cast_to(term, wide) for term in (x, *terms))
         return op("layer_norm", *operands, axes=axes, epsilon=epsilon, order=tuple(range(len(x.shape))))
 
     def inverse_deviation() -> Stored:
-        exact = _cast(x, "fp32")
+        exact = cast_to(x, "fp32")
         centred = exact - mean(exact)
         return op("rsqrt", mean(centred * centred) + epsilon)
 
-    return [normalized, lambda: mean(_cast(x, "fp32")), inverse_deviation]
+    return [normalized, lambda: mean(cast_to(x, "fp32")), inverse_deviation]

@@ -12,19 +12,20 @@ import torch
 from torch._dynamo.backends.common import aot_autograd
 from torch.fx import GraphModule, Interpreter, Node
 from torch.fx.experimental.proxy_tensor import make_fx
-from torch.fx.passes.infra.partitioner import CapabilityBasedPartitioner
+from torch.fx.passes.infra.partitioner import CapabilityBasedPartitioner, Partition
 from torch.fx.passes.operator_support import create_op_support
+from torch.utils._pytree import tree_leaves
 
 from .._core import Error, Fault
 from .._runs import execute
-from ._aten import TRANSLATIONS, aten
+from ._aten import TRANSLATIONS
 from ._decompositions import decompositions
+from ._products import PRODUCTS
 from ._recording import Step, active_recordings
 from ._rewrites import rewrite
 from ._stored import inverse, order_of
 from ._translation import example, is_static, results_of, translate
 
-_CUBE_OPS = {aten.mm, aten.addmm, aten.bmm, aten.convolution, aten.convolution_backward}
 # These are about a region's function, which the user neither wrote nor can change.
 _INTERNAL_WARNINGS = re.compile("no output needs| is NaN in ")
 
@@ -35,13 +36,11 @@ def _is_view(node: Node) -> bool:
     return bool(getattr(node.target, "is_view", False))
 
 
-def _packet(node: Node) -> Any:
-    return getattr(node.target, "overloadpacket", None)
+def _maker(node: Node) -> Node:
+    return node.all_input_nodes[0] if node.target is operator.getitem else node
 
 
 def _step_of(node: Node) -> Step:
-    if _packet(node) in _CUBE_OPS:
-        return Step.of(node, reason="not timed: matrix products and convolutions run on the cube unit")
     if node.target not in TRANSLATIONS:
         return Step.of(node, reason="tilelab has no such op")
     try:
@@ -50,7 +49,7 @@ def _step_of(node: Node) -> Step:
         return Step.of(node, reason=str(error))
 
 
-def _steps_of(module: GraphModule, arguments: Sequence[Any]) -> dict[str, Step]:
+def steps_of(module: GraphModule, arguments: Sequence[Any]) -> dict[str, Step]:
     """A view of a weight counts as a constant, since a compiler would store the weight that way round."""
     weights = {
         node
@@ -105,8 +104,9 @@ class _Region(torch.nn.Module):
         translated = self.translated
         given = dict(zip(self.inputs, arguments, strict=True))
         tensors = {name: given[node].permute(order_of(example(node))) for name, node in translated.sources.items()}
+        tensors.update((name, make()) for name, make in translated.constants.items())
         try:
-            result = execute(translated.function, {**tensors, **translated.constants}, {})
+            result = execute(translated.function, tensors, {})
         except Error as error:
             self._refuse(f"its region can't be run: {error}")
             return self.partition(*arguments)
@@ -133,17 +133,22 @@ class _Plan:
     """A graph whose shapes are all known, with its regions in place."""
 
     def __init__(self, module: GraphModule, arguments: Sequence[Any]) -> None:
-        self.steps = _steps_of(module, arguments)
+        self.steps = steps_of(module, arguments)
         self.outputs = [node.name for node in module.graph.output_node().all_input_nodes]
 
+        self.inputs = [node.name for node in module.graph.find_nodes(op="placeholder")]
+        self.results = [getattr(node, "name", "") for node in tree_leaves(module.graph.output_node().args)]
+        simulated = {node for node in module.graph.nodes if getattr(self.steps.get(_maker(node).name), "function", None)}
+        products = [node for node in module.graph.nodes if getattr(node.target, "overloadpacket", None) in PRODUCTS]
+
         def is_supported(_: Mapping[str, torch.nn.Module], node: Node) -> bool:
-            step = self.steps.get((node.all_input_nodes[0] if node.target is operator.getitem else node).name)
-            return step is not None and step.function is not None
+            return node in simulated and _maker(node) not in products
 
         partitioner = CapabilityBasedPartitioner(
             module, create_op_support(is_supported), allows_single_node_partition=True, skip_horizontal_fusion=True
         )
         partitions = partitioner.propose_partitions()
+        partitions += [Partition(nodes=[node, *results_of(node)]) for node in products if node in simulated]
         members = [[node.name for node in partition.nodes if node.name in self.steps] for partition in partitions]
         self.module = partitioner.fuse_partitions(partitions, prefix="region_")
         for index, names in enumerate(members):
@@ -176,8 +181,9 @@ def _compile(kind: str, module: GraphModule, _: Sequence[Any]) -> Callable[[list
                 plans[key] = _Plan(specialized(arguments), arguments)
             plan = plans[key]
             results = plan.module(*arguments)
+        tensors = [*zip(plan.inputs, arguments, strict=True), *zip(plan.results, tree_leaves(results), strict=False)]
         for recording in active_recordings():
-            recording._add_run(kind, plan.steps.values(), plan.outputs)
+            recording._add_run(kind, plan.steps.values(), plan.outputs, tensors)
         return results
 
     run_graph._boxed_call = True  # type: ignore[attr-defined]  # AOTAutograd then passes one list of arguments
@@ -185,7 +191,7 @@ def _compile(kind: str, module: GraphModule, _: Sequence[Any]) -> Callable[[list
 
 
 def backend(module: GraphModule, example_inputs: Sequence[Any]) -> Callable[..., Any]:
-    """Runs a model's vector work on the simulator. A result that differs from its reference raises `Fault`."""
+    """Runs a model on the simulator. A result that differs from its reference raises `Fault`."""
     rewrite(module)
     compiler = aot_autograd(
         fw_compiler=partial(_compile, "forward"),

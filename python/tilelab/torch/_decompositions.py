@@ -46,15 +46,48 @@ def _roll(x: torch.Tensor, shifts: Sequence[int], dims: Sequence[int] = ()) -> t
     return x
 
 
+def _attention_backward(
+    gradient: torch.Tensor,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    out: torch.Tensor,
+    logsumexp: torch.Tensor,
+    dropout_p: float,
+    is_causal: bool,
+    *,
+    attn_mask: torch.Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[torch.Tensor, ...]:
+    """Five products, with the scores made again. So the forward op needn't keep its logsumexp."""
+    scale = query.shape[-1] ** -0.5 if scale is None else scale
+    sharing = query.shape[1] // key.shape[1]
+    keys, values = (x.repeat_interleave(sharing, 1) if sharing > 1 else x for x in (key, value))
+    scores = (query @ keys.mT).float() * scale
+    if attn_mask is not None:
+        scores = scores + attn_mask
+    if is_causal:
+        rows, columns = (torch.arange(length, dtype=torch.float32) for length in scores.shape[-2:])
+        scores = scores.masked_fill(rows[:, None] < columns, -torch.inf)
+    weights = scores.softmax(-1)
+    if attn_mask is not None:  # a query that sees no key gives zeros
+        weights = weights.masked_fill(scores.amax(-1, keepdim=True) == -torch.inf, 0)
+    centred = (gradient @ values.mT).float() - (gradient.float() * out.float()).sum(-1, keepdim=True)
+    by_scores = (weights * centred * scale).to(query.dtype)
+    shared = by_scores.mT @ query, weights.to(query.dtype).mT @ gradient
+    summed = (x.unflatten(1, (-1, sharing)).sum(2) if sharing > 1 else x for x in shared)
+    # The kernel stores its results with the heads inside the sequence.
+    return tuple(x.transpose(1, 2).contiguous().transpose(1, 2) for x in (by_scores @ keys, *summed))
+
+
 @cache
 def decompositions() -> dict[Any, Any]:
     rules: dict[Any, Any] = {**core_aten_decompositions(), **get_decompositions(_PAST_THE_CORE)}
     for op, rule in get_decompositions([*_BATCH_NORMS, aten.channel_shuffle.default]).items():
         rules[op] = partial(_in_memory_format, rule)
     rules[aten.roll.default] = _roll
-    # The rule for fused attention doesn't give the logsumexp that its backward op reads, so gradients would be wrong.
-    whole = {*TRANSLATIONS, aten._scaled_dot_product_flash_attention_for_cpu.default}
+    rules[aten._scaled_dot_product_flash_attention_for_cpu_backward.default] = _attention_backward
     # A rule for a random op would draw other numbers from the same seed.
     return {
-        op: rule for op, rule in rules.items() if op not in whole and torch.Tag.nondeterministic_seeded not in op.tags
+        op: rule for op, rule in rules.items() if op not in TRANSLATIONS and torch.Tag.nondeterministic_seeded not in op.tags
     }

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import torch
 from torch.fx import Node
+from torch.multiprocessing.reductions import StorageWeakRef
 
 from .. import _core
 from .._arrays import dtype_name
@@ -18,6 +22,8 @@ from ._translation import first_result, is_static, results_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+_LIBRARIES = (os.path.dirname(torch.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<")
 
 
 @dataclass
@@ -32,6 +38,8 @@ class Step:
     shape: list[int] | None
     function: Function | None
     reason: str
+    module: str
+    source: str
 
     @staticmethod
     def of(node: Node, function: Function | None = None, reason: str = "") -> Step:
@@ -49,22 +57,41 @@ class Step:
             list(result.shape) if is_static(result) else None,
             function,
             reason,
+            *_place_of(node),
         )
+
+
+def _place_of(node: Node) -> tuple[str, str]:
+    """The path of the node's module, and the last line outside PyTorch that led to it."""
+    if "place" in node.meta:
+        module, source = node.meta["place"]
+        return module, source
+    modules = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack") or {}
+    paths = [re.sub(r"^L\['\w+'\]\.?", "", path) for path, _ in modules.values()]
+    lines = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
+    sources = [f"{file}:{line}" for file, line in lines if is_users_file(file)]
+    return paths[-1] if paths else "", sources[-1] if sources else ""
+
+
+def is_users_file(file: str) -> bool:
+    return not file.startswith(_LIBRARIES)
 
 
 class Recording:
     """What ran under `record`. It prints as the text of `tilelab model`, and shows its page in a notebook."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, name: str = "torch") -> None:
         overrides_of(settings)  # refuses bad ones before the model runs
         self.verified = True
         """Whether each region that ran matched its reference."""
         self._settings = settings
-        self._graph = _core.ModelGraph("torch")
+        self._graph = _core.ModelGraph(name)
+        self._storages: dict[StorageWeakRef, str] = {}
         self._runs = 0
         self._result: ModelResult | None = None
 
-    def _add_run(self, kind: str, steps: Iterable[Step], outputs: list[str]) -> None:
+    def _add_run(self, kind: str, steps: Iterable[Step], outputs: list[str], tensors: Iterable[tuple[str, Any]] = ()) -> str:
+        """`tensors` are the graph's arguments and results, which tell what it shares with others. Returns its prefix."""
         self._runs += 1
         self._result = None
         prefix = f"{kind}{self._runs}_"
@@ -78,9 +105,17 @@ class Recording:
                 step.shape,
                 step.function._handle if step.function else None,
                 step.reason,
+                step.module,
+                step.source,
             )
         for name in outputs:
             self._graph.add_output(prefix + name)
+        for name, tensor in tensors:
+            if type(tensor) in (torch.Tensor, torch.nn.Parameter) and tensor.layout == torch.strided:
+                first = self._storages.setdefault(StorageWeakRef(tensor.untyped_storage()), prefix + name)
+                if not first.startswith(prefix):
+                    self._graph.share_storage(prefix + name, first)
+        return prefix
 
     def _timed(self) -> ModelResult:
         if self._result is None:

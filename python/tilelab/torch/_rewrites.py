@@ -35,6 +35,15 @@ def _softshrink(input: torch.Tensor, lambd: float = 0.5) -> torch.Tensor:
     return torch.where(x > lambd, x - lambd, torch.where(x < -lambd, x + lambd, x * 0)).to(input.dtype)
 
 
+def _pad(input: torch.Tensor, pad: Any, mode: str = "constant", value: float | None = None) -> Any:
+    return circular_pad(input, pad) if mode == "circular" else torch._C._nn.pad(input, pad, mode, value)
+
+
+def replacement_of(function: Any) -> Any:
+    """What to trace in its place, where there is no graph of Dynamo's to rewrite."""
+    return _pad if function is F.pad else function
+
+
 def rewrite(root: GraphModule) -> None:
     for module in root.modules():
         if not isinstance(module, GraphModule):

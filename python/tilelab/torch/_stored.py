@@ -68,6 +68,8 @@ class Stored:
         return Stored(self.elements, permuted(self.shape, axes), permuted(inverse(axes), self.order))
 
     def reshape(self, shape: Sequence[int]) -> Stored:
+        if -1 in shape:
+            shape = torch.empty(self.shape, device="meta").view(tuple(shape)).shape
         try:
             view = torch.empty_permuted(self.shape, self.order, device="meta").view(tuple(shape))
         except RuntimeError:  # it merges axes that aren't neighbours in memory
@@ -129,3 +131,9 @@ def op(name: str, *operands: Stored | float, order: Order | None = None, **attri
         kept = [axis for axis in order if axis not in reduced]
         order = tuple(sorted(kept).index(axis) for axis in kept)
     return Stored.of(result, order)
+
+
+def in_rows(name: str, *operands: Stored, **attributes: Any) -> Stored:
+    """Applies an op whose axes have fixed roles, so that each operand must be row-major."""
+    result = call(name, [x.laid_out(_row_major(x.shape)) for x in operands], attributes)
+    return Stored.of(result, _row_major(result.shape))

@@ -1,6 +1,7 @@
 """Builds a function from fx nodes: from one, to learn whether the simulator takes it, or from a region."""
 
 import operator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch.fx.node import map_arg
 from .._arrays import dtype_name
 from .._core import Error
 from .._graph import Function, call
+from . import _indexing, _products  # noqa: F401  # they add to TRANSLATIONS
 from ._aten import TRANSLATIONS, Site
 from ._stored import Stored, op, order_of, permuted
 
@@ -30,13 +32,13 @@ def is_static(tensor: Any) -> bool:
 
 def first_result(node: Node) -> Any:
     result = example(node)
-    return result[0] if isinstance(result, list | tuple) and result else result
+    return next((each for each in result if each is not None), None) if isinstance(result, list | tuple) else result
 
 
 def results_of(node: Node) -> list[Node]:
     """The nodes that stand for its tensors: itself, or those that pick one of its several results."""
     if isinstance(example(node), list | tuple):
-        return [user for user in node.users if user.target is operator.getitem]
+        return [user for user in node.users if user.target is operator.getitem and example(user) is not None]
     return [node]
 
 
@@ -60,7 +62,7 @@ class Translated:
 
     function: Function
     sources: dict[str, Node]
-    constants: dict[str, torch.Tensor]
+    constants: dict[str, Callable[[], torch.Tensor]]
     outputs: list[str]
 
 
@@ -78,10 +80,10 @@ def translate(name: str, nodes: list[Node], outputs: list[Node]) -> Translated:
             translated.sources[node.name] = node
         return values[node]
 
-    def feed(constant: torch.Tensor) -> Stored:
+    def feed(constant: Callable[[], torch.Tensor], shape: Sequence[int], dtype: str) -> Stored:
         key = f"{name}-constant{len(translated.constants)}"
         translated.constants[key] = constant
-        return Stored.of(function.input(key, (), constant.dtype), ())
+        return Stored.of(function.input(key, tuple(shape), dtype), tuple(range(len(shape))))
 
     def add(node: Node) -> None:
         site = Site(*_type_of(first_result(node)), order_of(first_result(node)), feed)

@@ -119,7 +119,7 @@ void RunPage::add(const Program& program, const CaseReport& report, const std::s
   add_drawings(json, program, report.report, page_budget / sharing - summary_bytes);
 }
 
-void RunPage::save(double total_us, const std::string& failure, const std::string& omission) {
+void RunPage::save(double total_us, const std::string& failure, const std::string& omission, Json step) {
   constexpr std::size_t most_failure_bytes = 20'000;
   if (path_.empty()) return;
   Json data = document_header();
@@ -129,8 +129,10 @@ void RunPage::save(double total_us, const std::string& failure, const std::strin
   data["case_count"] = case_count_;
   data["total_us"] = total_us;
   data["omission"] = omission;
+  data["step"] = std::move(step);
   data["cases"] = std::move(cases_);
-  save_page(path_, "tilelab run", {"run.html", "drawing.js", "timeline.js", "tile_map.js", "overview.js", "run.js"},
+  save_page(path_, "tilelab run",
+            {"run.html", "drawing.js", "timeline.js", "tile_map.js", "overview.js", "step.js", "run.js"},
             std::move(data));
 }
 

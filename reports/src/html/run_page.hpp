@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <tilelab/case_report.hpp>
+#include <vector>
 
 #include "support/json.hpp"
 
@@ -19,8 +20,8 @@ class RunPage {
   /// `ops` says what a model's region does. A case that didn't run needs no program.
   void add(const Program& program, const CaseReport& report, const std::string& ops = {});
   /// `total_us` is that of all the cases, shown or not. `failure` heads every view. `omission` is what the total
-  /// leaves out of a model.
-  void save(double total_us, const std::string& failure = {}, const std::string& omission = {});
+  /// leaves out of a model, and `step` what step.js draws of it.
+  void save(double total_us, const std::string& failure = {}, const std::string& omission = {}, Json step = {});
 
  private:
   std::filesystem::path path_;

@@ -84,8 +84,9 @@ void expect_values(const std::vector<double>& values, const onnx::TensorProto& p
 
 /// The inputs that are amounts, axes, shapes or limits, which a real model holds as constants.
 std::vector<std::string> settings_of(const onnx::NodeProto& node) {
-  static const std::set<std::string> ops = {"Pad",    "Reshape",   "Squeeze", "Unsqueeze", "Dropout", "Slice", "Split",
-                                            "Gather", "ReduceSum", "Expand",  "Clip",      "Pow",     "Tile"};
+  static const std::set<std::string> ops = {"Pad",   "Reshape", "Squeeze", "Unsqueeze", "Dropout",
+                                            "Slice", "Split",   "Gather",  "ReduceSum", "Expand",
+                                            "Clip",  "Pow",     "Tile",    "Resize",    "CumSum"};
   if (!ops.contains(node.op_type())) return {};
   return {node.input().begin() + 1, node.input().end()};
 }
@@ -122,7 +123,9 @@ TEST(OnnxNodeTests, ImportedNodesGiveTheirValues) {
     SCOPED_TRACE(one.name);
     const ModelNode node = load_onnx(one.saved(folder, settings_of(one.node()))).nodes.at(0);
     if (node.status != NodeStatus::timed) {
-      EXPECT_THAT(node.reason, testing::ContainsRegex("unsupported|Cast it first|exponent|training|has outputs"));
+      EXPECT_THAT(node.reason,
+                  testing::ContainsRegex(
+                      "unsupported|Cast it first|exponent|training|has outputs|cubic|tf_|batch_dims|one or two"));
       uncovered.insert(op);
       continue;
     }
@@ -131,9 +134,8 @@ TEST(OnnxNodeTests, ImportedNodesGiveTheirValues) {
     ++compared;
   }
   std::erase_if(uncovered, [&](const std::string& op) { return covered.contains(op); });
-  // Only a Gather of one index is imported, and no node test has one.
-  EXPECT_THAT(uncovered, testing::ElementsAre("Gather"));
-  EXPECT_GE(compared, 289);
+  EXPECT_THAT(uncovered, testing::IsEmpty());
+  EXPECT_GE(compared, 450);
 }
 
 void expect_inferred(const model::TensorInfo& tensor, const onnx::TensorProto& expected) {

@@ -136,12 +136,14 @@ showPage((data) => {
     byId("tip").hidden = true;
     document.title = shown < 0 ? pageTitle : `${cases[shown].name} \u00b7 ${pageTitle}`;
     if (shown < 0) showOverview(data, footnote);
+    if (shown < 0) showStep(data);
     timeline = shown < 0 ? null : showCase(cases[shown], footnote);
     showChosenKernel();
   };
   show();
   addEventListener("resize", () => {
     timeline?.draw();
+    if (shown < 0) showStep(data);
     showChosenKernel();
   });
   addEventListener("hashchange", () => {
