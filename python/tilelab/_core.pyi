@@ -44,7 +44,9 @@ class Function:
 
 class ModelGraph:
     def __init__(self, name: str, /) -> None: ...
+    def add_input(self, tensor: str, /) -> None: ...
     def add_output(self, tensor: str, /) -> None: ...
+    def share_storage(self, tensor: str, earlier: str, /) -> None: ...
     def add_node(
         self,
         name: str,
@@ -55,6 +57,8 @@ class ModelGraph:
         shape: list[int] | None,
         function: Function | None,
         reason: str,
+        module: str,
+        source: str,
         /,
     ) -> None:
         """With a function the node is timed, with a reason it is left out, and with neither it is constant."""

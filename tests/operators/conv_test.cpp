@@ -32,6 +32,19 @@ TEST(Conv, AZeroPadFoldsInAndAnotherStays) {
   EXPECT_LT(padded_with(0, {}).cycles, padded_with(0, {.fuse = false}).cycles);
 }
 
+TEST(Conv, LayoutChangesFuseWithTheOpsAroundThem) {
+  Function function("between");
+  const Value x = abs(function.input("x", {8, 32, 28, 28}, DType::fp16));
+  function.output("y", abs(conv(x, function.input("w", {64, 32, 1, 1}, DType::fp16))));
+  EXPECT_EQ(kernels_on(Unit::vector, lower(function)), 2);
+}
+
+TEST(ConvTranspose, SpreadsEachElementOverItsWindow) {
+  const auto spread = [](const Value& x) { return conv_transpose(x, x, {.strides = DimList{3}}, DimList{1}); };
+  EXPECT_THAT(evaluate({1, 1, 2}, [&](const Value& x) { return spread(x + 1); }).values(),
+              ::testing::ElementsAre(1, 2, 0, 2, 4, 0));
+}
+
 TEST(Conv, LayoutChangesCancelBetweenTwo) {
   const auto stack = [](int layers) {
     Function function("stack");

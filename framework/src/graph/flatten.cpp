@@ -32,8 +32,8 @@ void schedule_parts(const Node& op, std::span<Node> parts) {
 /// The last part stores its result as the op promised.
 void stand_for(const Node& op, Node& part) {
   auto operation = std::make_shared<Operation>(*part.operation);
+  if (part.type != op.type) operation->fused_form = nullptr;
   operation->result = part.type = op.type;
-  operation->fused_form = nullptr;
   if (!op.operation->warning.empty()) operation->warning = op.operation->warning;
   part.operation = operation;
   part.name = op.name;

@@ -30,8 +30,8 @@ std::pair<Value, Value> indexed_rows(NodeBuilder& builder) {
   const Value rows = reshape(builder.input(0), {row_count, volume(Shape(std::span(shape).subspan(depth)))});
   const Value tuples = reshape(builder.input(1), {-1, depth});
   if (depth == 1) return {rows, reshape(tuples, {-1})};
-  // The chip has no arithmetic in int64, and orders only floats.
-  const Value narrow = row_count <= INT32_MAX ? cast(tuples, DType::int32) : tuples;
+  // The chip has no arithmetic in int64, and casts it only to fp32.
+  const Value narrow = row_count <= 1 << 24 ? cast(cast(tuples, DType::fp32), DType::int32) : tuples;
   std::optional<Value> row;
   for (int64_t axis = 0; axis < depth; ++axis) {
     const Value given = slice(narrow, {axis}, {axis + 1}, {DimList{1}});

@@ -66,24 +66,26 @@ Machine machine_of(const std::vector<ProfileRow>& rows, const std::optional<Mach
   return machine;
 }
 
-// A profile has no addresses, so a tensor is known by its size. An input is taken for the latest result of that size,
-// and a result for a reuse of the latest memory of that size, as PyTorch's allocator would choose.
+// A profile has no addresses, so a tensor is known by its size. A row's inputs are taken for the latest results of
+// their size, and its results for the memory of the ones before those, which PyTorch's allocator would hand out again.
 std::vector<double> warm_shares(const std::vector<ProfileRow>& rows, const Machine& machine) {
-  // By size: how many bytes had passed when the last kernel began that wrote such a tensor.
-  std::map<double, double> written;
+  // By size, for each such result: how many bytes had passed when its kernel began.
+  std::map<double, std::vector<double>> written;
   double passed = 0;
   std::vector<double> shares;
   for (const ProfileRow& row : rows) {
     const double all = total_bytes(row.signature.inputs) + total_bytes(row.signature.outputs);
     double warm = 0;
+    std::map<double, std::size_t> taken;
     for (const auto* side : {&row.signature.inputs, &row.signature.outputs}) {
       for (const ProfileTensor& tensor : *side) {
-        const auto last = written.find(tensor.bytes());
-        if (last != written.end()) warm += tensor.bytes() * l2_survival(machine.model(), passed - last->second);
+        const std::vector<double>& earlier = written[tensor.bytes()];
+        if (const std::size_t back = ++taken[tensor.bytes()]; back <= earlier.size())
+          warm += tensor.bytes() * l2_survival(machine.model(), passed - earlier[earlier.size() - back]);
       }
     }
     shares.push_back(share(warm, all));
-    for (const ProfileTensor& tensor : row.signature.outputs) written[tensor.bytes()] = passed;
+    for (const ProfileTensor& tensor : row.signature.outputs) written[tensor.bytes()].push_back(passed);
     passed += all;
   }
   return shares;

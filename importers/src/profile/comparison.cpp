@@ -67,10 +67,18 @@ void predict_kernel(MergedRows& group, const Machine& machine,
   kernel.warm_us = time_of(lower(work.function, {}, machine, {.cache = Cache::warm}));
   kernel.cold_us = time_of(program);
   kernel.warm_us = std::min(kernel.warm_us, kernel.cold_us);
-  // Inside a step the L2 is full, so each store that misses pushes another out.
-  program.machine = machine.with("l2_write_lag", 0);
+
+  // The prediction has the cores that the kernel had. Inside a step the L2 is full, so each store pushes another out.
+  const ProfileRow& row = *group.rows[0];
+  const int all_cores = row.is_on_cube ? machine.cube_cores() : machine.cores();
+  const int cores = row.cores > 0 && row.cores < all_cores ? static_cast<int>(row.cores) : all_cores;
+  const bool is_mixed = std::ranges::count(program.kernels, Unit::mixed, &Kernel::unit) > 0;
+  const Schedule schedule{.cores = row.cores > 0 && !is_mixed ? std::optional(cores) : std::nullopt};
+  program = lower(work.function, schedule, machine.with("l2_write_lag", 0));
   const double missing_us = time_of(program);
-  kernel.predicted_us = work.setup_us + std::lerp(missing_us, kernel.warm_us, median_over(group.rows, warm_share));
+  program.cache = Cache::warm;
+  kernel.predicted_us =
+      work.setup_us * cores / all_cores + std::lerp(missing_us, time_of(program), median_over(group.rows, warm_share));
 }
 
 MedianErrors median_errors(const std::vector<ComparedKernel>& kernels) {

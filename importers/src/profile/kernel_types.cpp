@@ -220,7 +220,7 @@ struct Recipe {
   Value (*build)(KernelGraph&, Op);
   /// Empty if it is the type in snake case.
   Op op{};
-  /// What the vendor's kernel spends beyond a launch, before it moves anything. docs/compare.md says how it was found.
+  /// What the vendor's kernel adds to a launch on all cores, before it moves anything. It is fitted to profiles.
   double setup_us = 0;
 };
 
@@ -251,10 +251,10 @@ constexpr auto table = std::to_array<Recipe>({
     {"Pad", padded, "constant"},
     {"MirrorPad", padded, "reflect"},
     {"Slice StridedSlice", sliced, "slice"},
-    {"Transpose", permuted, "permute"},
+    {"Transpose", permuted, "permute", 14},
     {"Concat", concatenated, "concat"},
     {"Pack", stacked, "concat"},
-    {"ReduceSum ReduceMean ReduceMax ReduceMin", reduced},
+    {"ReduceSum ReduceMean ReduceMax ReduceMin", reduced, "", 14},
     {"Softmax", softmax},
     {"ScaledMaskedSoftmax", masked_softmax, "softmax"},
     {"LayerNorm RmsNorm", norm},
@@ -266,27 +266,28 @@ constexpr auto table = std::to_array<Recipe>({
     {"Conv2DBackpropFilter DepthwiseConv2DBackpropFilter", convolved, "weights"},
     {"FlashAttentionScore PromptFlashAttention IncreFlashAttention FusedInferAttentionScore", attended, "forward"},
     {"FlashAttentionScoreGrad", attended, "backward"},
-    {"TransData", reformatted},
+    {"TransData", reformatted, "", 13},
     {"MaxPool MaxPoolWithArgmax", pooled, "max_pool"},
     {"AvgPool", pooled, "avg_pool"},
     {"Gather Embedding", gathered},
     {"AsStrided Index IndexByTensor GatherElements GatherNd Tile ReverseV2 Roll Tril Triu Range Arange", moved,
      "result"},
     {"ViewCopy IndexPut InplaceIndexAdd Scatter* StridedSliceAssign", moved, "updates"},
-    {"MemSet AtomicAddrClean DynamicAtomicAddrClean", filled, "broadcast_to"},
+    {"MemSet AtomicAddrClean DynamicAtomicAddrClean", filled, "broadcast_to", 8},
     {"ApplyAdam* ApplyCamePart* Lamb*", streamed, "mul add mul mul add sqrt add div mul sub"},
     {"ForeachSqrt* ForeachAddcdiv* ForeachDiv* Addcdiv", streamed, "div add"},
-    {"Foreach* Apply* SGD Addcmul Lerp AssignAdd AxpyV2 DropOutDoMask Dropout", streamed, "mul add"},
-    {"LpNorm LpNormReduce LpNormUpdate SquareSumV1 ReduceAll ReduceAny ArgMax ArgMaxWithValue", streamed, "mul"},
+    {"Foreach* Apply* SGD Addcmul Lerp AssignAdd AxpyV2", streamed, "mul add"},
+    {"DropOutDoMask Dropout NLLLoss* AdaptiveAvgPool*", streamed, "mul", 8},
+    {"LpNorm LpNormReduce LpNormUpdate SquareSumV1 ReduceAll ReduceAny ArgMax ArgMaxWithValue", streamed, "mul", 14},
     {"RotaryMul* RotaryPositionEmbedding*", streamed, "mul neg mul add"},
     {"LayerNormGrad LayerNormXBackprop AddLayerNormGrad GroupNorm* BatchNorm* BN*", streamed, "mul rows sub rows mul"},
     {"RmsNormGrad SoftmaxGrad ScaledMaskedSoftmaxGrad", streamed, "mul rows sub mul"},
-    {"LogSoftmax LogSoftmaxGrad CrossEntropyLoss* SoftmaxCrossEntropyWithLogits", streamed, "rows exp rows sub"},
+    {"LogSoftmax LogSoftmaxGrad CrossEntropyLoss* SoftmaxCrossEntropyWithLogits", streamed, "rows exp rows sub", 12},
     {"GeluGrad FastGeluGrad GeGluGrad SwiGluGrad SiluGrad SwishGrad", streamed, "mul exp add div mul mul add mul"},
     {"Sin Cos Mish Softplus Elu", streamed, "mul exp add div mul add"},
     {"*Grad *Backward *Backprop LeakyRelu Relu6 HardSwish HardSigmoid", streamed, "maximum mul"},
-    {"Split SplitV Unpack NLLLoss IsFinite IsInf IsNan NonZero Cumsum OneHot Floor Ceil Round Sign", streamed, "add"},
-    {"AdaptiveAvgPool* Upsample* Resize* UnsortedSegmentSum", streamed, "add"},
+    {"Split SplitV Unpack IsFinite IsInf IsNan NonZero Cumsum OneHot Floor Ceil Round Sign", streamed, "add"},
+    {"TopK Upsample* Resize* UnsortedSegmentSum", streamed, "add"},
 });
 
 /// "concatv2d" is a form of "concat". V2 marks a version, and D a form that takes attributes in place of small tensors.

@@ -177,6 +177,7 @@ Value reformatted(KernelGraph& graph, Op /*op*/) {
     const int64_t channel_blocks = std::gcd(blocks[0], ceil_div(plain[1], lanes));
     split = {channel_blocks, blocks[0] / channel_blocks, rows / blocks[0], lanes};
     order = {2, 0, 3, 1};
+    graph.repeats = 3;  // fitted: the vendor's kernel moves a window's taps one by one
   } else if (blocked.format == "FRACTAL_NZ") {
     const auto fractals = blocks.end() - 4;
     split = {rows / (fractals[0] * fractals[1] * fractals[2]), fractals[0], fractals[1] * fractals[2], lanes};
@@ -203,6 +204,8 @@ Value pooled(KernelGraph& graph, Op op) {
     strides.push_back(from[axis] / to[axis]);
     window.push_back(from[axis] - (to[axis] - 1) * strides.back());
   }
+  // A second output marks the largest element, which takes a pass for each tap.
+  if (graph.output_count() > 1) graph.repeats = real(volume(Shape(window)));
   return graph.guess(op, {graph.input(0)}, {{"window", window}, {"strides", strides}});
 }
 

@@ -39,7 +39,7 @@ struct KernelWork {
   std::vector<std::string> guessed{};
   /// The layout changes around a convolution are rows of their own.
   bool counts_only_products = false;
-  /// The kernel does the function's work so many times, after a fixed time.
+  /// The kernel does the function's work so many times, after a time that grows with its cores up to this.
   double repeats = 1;
   double setup_us = 0;
 };

@@ -53,6 +53,12 @@ double saving_in_bf16(const TimedRegion& region) {
 
 }  // namespace
 
+bool changes_cube_layout(std::string_view part, std::string_view operands) {
+  const std::string_view own = part.substr(part.rfind('.') + 1);
+  if (own.size() > 2 && own[1] == '_') return operands.find(own[0]) != std::string_view::npos;
+  return own == "unblocked" || own == "filters" || own == "cropped";
+}
+
 std::vector<NamedTime> find_savings(std::span<const TimedRegion> regions, double total_us, int threads) {
   constexpr std::size_t most_retimed = 10;
   constexpr std::size_t most_savings = 4;
@@ -72,13 +78,11 @@ std::vector<NamedTime> find_savings(std::span<const TimedRegion> regions, double
     savings[1].time_us += time_of_kernels(region, cycles_on_weights(region));
     int64_t blocking = 0;
     for (const KernelReport& kernel : region.report.run.report.kernels) {
-      const auto changes_layout = [](const std::string& op) {
-        return std::ranges::any_of(std::array{".x_padded", ".x_split", ".x_blocked", ".unblocked"},
-                                   [&](const char* part) { return op.ends_with(part); });
-      };
+      const auto changes_layout = [](const std::string& op) { return changes_cube_layout(op, "x"); };
       blocking += std::ranges::all_of(kernel.ops, changes_layout) ? kernel.cycles : 0;
     }
     savings[2].time_us += time_of_kernels(region, blocking);
+    if (blocking > 0) continue;
     savings.push_back(
         {fmt::format("Avoid the kernels of {} that only pad, slice or rearrange.", region.report.run.name),
          region.report.layout_us * real(region.report.run.count)});

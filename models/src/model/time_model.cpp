@@ -31,7 +31,9 @@ void add_layout_times(const Graph& graph, RegionReport& region) {
                                                "to_layout", "slice",   "concat",    "broadcast_to"};
   std::unordered_map<std::string, std::string> ops;
   for (const Node& node : graph.nodes) ops[node.name] = node.op ? node.op->name : "";
-  const auto moves = [&](const std::string& name) { return moving.contains(ops[name]); };
+  const auto moves = [&](const std::string& name) {
+    return moving.contains(ops[name]) || (ops[name].empty() && changes_cube_layout(name, "xw"));
+  };
   const auto computes = [&](const std::string& name) { return !moves(name) && ops[name] != "reshape"; };
   const Report& run = region.run.report;
   for (const KernelReport& kernel : run.kernels) {

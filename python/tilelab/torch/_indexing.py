@@ -27,6 +27,11 @@ def _gather(at: Site, x: Stored, dim: int, indices: Stored, **_: Any) -> Stored:
     return in_rows("gather_elements", x, indices, axis=dim)
 
 
+def _as_int32(indices: Stored) -> Stored:
+    """The chip has no arithmetic in int64, and casts it only to fp32."""
+    return indices if indices.dtype == "int32" else cast_to(cast_to(indices, "fp32"), "int32")
+
+
 def _flat_indices(x: Stored, indices: Sequence[Stored | None]) -> tuple[Stored, Stored, int]:
     """The input with its indexed axes merged, the indices into that axis, and its place."""
     axes = [axis for axis, index in enumerate(indices) if index is not None]
@@ -38,7 +43,7 @@ def _flat_indices(x: Stored, indices: Sequence[Stored | None]) -> tuple[Stored, 
         return merged, given[0], axes[0]
 
     def from_start(index: Stored, length: int) -> Stored:
-        index = cast_to(index, "int32" if merged.shape[axes[0]] < 2**31 else "int64")
+        index = _as_int32(index) if merged.shape[axes[0]] <= 2**24 else cast_to(index, "int64")
         return index + op("clip", index, min=-1, max=0) * -length
 
     flat = from_start(given[0], x.shape[axes[0]])
@@ -67,7 +72,7 @@ def _scatter_number(at: Site, x: Stored, dim: int, indices: Stored, number: floa
     if indices.shape != (*x.shape[:dim], 1, *x.shape[dim + 1 :]):
         raise Error("it has several indices for a row")
     places = at.counting(x.shape[dim], "int32").reshape((-1,) + (1,) * (len(x.shape) - dim - 1))
-    return op("where", op("equal", places, cast_to(indices, "int32")), at.filled((), number, at.dtype), x)
+    return op("where", op("equal", places, _as_int32(indices)), at.filled((), number, at.dtype), x)
 
 
 def _arg_reduce(name: str, at: Site, x: Stored, dim: int | None = None, keepdim: bool = False) -> Stored:

@@ -187,7 +187,7 @@ def _max_pool_backward(at: Site, gradient: Stored, x: Stored, *settings: Any) ->
     size, stride, padding, dilation, _, indices = settings
     window = _pool_window(size, stride, padding, dilation)
     flat = at.counting(math.prod(x.shape[-2:]), "fp32").reshape((1, 1, *x.shape[-2:]))
-    chosen = cast_to(cast_to(indices, "int32"), "fp32")
+    chosen = cast_to(indices, "fp32")
     places = [each.reshape(gradient.shape[-2:]) for each in _pool_taps(flat, gradient.shape[-2:], window, -1)]
     return _spread_back([op("where", op("equal", chosen, place), gradient, 0) for place in places], x.shape, window)
 
