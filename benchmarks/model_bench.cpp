@@ -52,7 +52,7 @@ void model_of_5000_nodes(benchmark::State& state) {
   tilelab::ModelReport report;
   while (state.KeepRunning()) report = tilelab::time_model(tilelab::load_onnx(path));
   for (const tilelab::ModelNode& node : report.nodes) {
-    if (node.status == tilelab::NodeStatus::left_out && node.op != "MatMul") state.SkipWithError(node.reason.c_str());
+    if (node.status == tilelab::NodeStatus::left_out) state.SkipWithError(node.reason.c_str());
   }
   state.counters["nodes"] = static_cast<double>(report.nodes.size());
   state.counters["regions"] = static_cast<double>(report.regions.size());

@@ -52,8 +52,10 @@ Resampling read_resampling(const Call& call) {
   if (!(read.divisor > 0 && std::isfinite(read.divisor))) throw Error("scale", "must be a finite number above 0.");
   const auto coordinates = call.choice<Coordinates>("coordinates");
   if (coordinates == Coordinates::align_corners) {
+    // Under a scale, ONNX aligns with the length before it is rounded down.
+    const double length = has_scale ? read.divisor * static_cast<double>(read.from) : static_cast<double>(read.to);
     read.step = static_cast<double>(read.from - 1);
-    read.divisor = static_cast<double>(std::max<int64_t>(read.to - 1, 1));
+    read.divisor = std::max(length - 1, 1.0);
   } else if (coordinates == Coordinates::half_pixel || (coordinates != Coordinates::asymmetric && read.to > 1)) {
     read.first = (read.step - read.divisor) / 2;
   }

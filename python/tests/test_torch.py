@@ -81,6 +81,7 @@ CASES = [
     ("reflection_pad3d replication_pad3d", FLOATS, lambda d: (d(), d.pads(3))),
     ("circular_pad", ALL, lambda d: (d(), d.pads(2))),
     ("abs neg relu exp log sqrt rsqrt reciprocal sigmoid tanh erf max min", NUMBERS, lambda d: (d(),)),
+    ("floor ceil round sign sin cos", FLOATS, lambda d: (d(),)),
     ("log1p expm1", NUMBERS, lambda d: (d(),)),
     ("softplus", FLOATS, lambda d: (d(), d.random.choice([2, -0.5]), 1.5)),
     ("silu gelu softplus mean", FLOATS, lambda d: (d(),)),
@@ -140,7 +141,9 @@ def left_out(recording):
 
 
 def test_each_translation_has_a_case():
-    assert {overload(name) for names, _, _ in CASES for name in names.split()} == TRANSLATIONS.keys()
+    """Those of the products and of indexing are in test_steps.py, with their gradients."""
+    own = {op for op, rule in TRANSLATIONS.items() if getattr(rule, "func", rule).__module__.endswith("._aten")}
+    assert {overload(name) for names, _, _ in CASES for name in names.split()} == own
 
 
 @pytest.mark.filterwarnings("ignore:the chip can't run this program")  # it lacks some opcodes in some dtypes
@@ -192,8 +195,7 @@ def test_a_training_step_matches_and_is_reported(simulated, tmp_path):
     for pair in zip((got, *gradients), expected, strict=True):
         assert_close(*pair)
     assert simulated and recording.verified
-    assert set(left_out(recording)) == {"aten.addmm.default", "aten.mm.default"}
-    assert "cube unit" in left_out(recording)["aten.mm.default"] and "cube unit" in str(recording)
+    assert not left_out(recording) and recording.report["by_unit"]["cube"] > 0
     recording.save(tmp_path / "regions.json")
     assert len(json.loads((tmp_path / "regions.json").read_text())["cases"]) == len(recording.report["regions"])
 

@@ -155,5 +155,15 @@ TEST(Cumsum, LongRowsAreCarriedOrSplitOverCores) {
   }
 }
 
+TEST(Resize, RepeatsPicksOrBlends) {
+  const auto resized = [](int64_t length, const Attributes& attributes) {
+    return evaluate({4}, [&](const Value& x) { return resize(x, 0, length, attributes); }).values();
+  };
+  EXPECT_THAT(resized(8, {}), testing::ElementsAre(0, 0, 1, 1, 2, 2, 3, 3));
+  EXPECT_THAT(resized(6, {{"coordinates", "asymmetric"}, {"rounding", "floor"}}),
+              testing::ElementsAre(0, 0, 1, 2, 2, 3));
+  EXPECT_THAT(resized(2, {{"mode", "linear"}}), testing::ElementsAre(0.5, 2.5));
+}
+
 }  // namespace
 }  // namespace tilelab::test

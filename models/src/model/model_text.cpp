@@ -236,7 +236,8 @@ std::vector<std::string> model_findings(const ModelReport& report) {
       fmt::format("{}: {} timed, {} free, {} constant, and {} left out, whose time is not in the total.",
                   counted(std::ssize(report.nodes), "node"), count(NodeStatus::timed), count(NodeStatus::free),
                   count(NodeStatus::constant), count(NodeStatus::left_out))};
-  if (!report.regions.empty()) findings.insert(findings.begin(), {memory_finding(report), layout_finding(report)});
+  if (!report.regions.empty()) findings.push_back(layout_finding(report));
+  if (!report.memory.empty()) findings.insert(findings.begin(), memory_finding(report));
   std::vector<std::string> no_ops;
   for (const auto& [reason, members] : group_nodes(with_status(report.nodes, NodeStatus::free), &ModelNode::reason))
     no_ops.push_back(fmt::format("{} ({})", op_counts(members), reason));

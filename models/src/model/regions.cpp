@@ -17,16 +17,17 @@ namespace {
 using Members = std::vector<std::size_t>;
 
 bool uses_any(const ModelNode& node, std::initializer_list<std::string_view> ops) {
-  return node.status == NodeStatus::timed && std::ranges::any_of(node.function->graph().nodes, [&](const Node& part) {
-           return part.op && std::ranges::count(ops, part.op->name) > 0;
-         });
+  return node.status == NodeStatus::timed && node.function &&
+         std::ranges::any_of(node.function->graph().nodes,
+                             [&](const Node& part) { return part.op && std::ranges::count(ops, part.op->name) > 0; });
 }
 
 bool uses_only(const ModelNode& node, std::initializer_list<std::string_view> ops) {
-  return node.status == NodeStatus::free ||
-         (node.status == NodeStatus::timed && std::ranges::all_of(node.function->graph().nodes, [&](const Node& part) {
-            return !part.op || part.op->name == "reshape" || std::ranges::count(ops, part.op->name) > 0;
-          }));
+  return node.status == NodeStatus::free || (node.status == NodeStatus::timed && node.function &&
+                                             std::ranges::all_of(node.function->graph().nodes, [&](const Node& part) {
+                                               return !part.op || part.op->name == "reshape" ||
+                                                      std::ranges::count(ops, part.op->name) > 0;
+                                             }));
 }
 
 bool is_product(const ModelNode& node) { return uses_any(node, {"matmul", "conv", "conv_transpose", "attention"}); }

@@ -110,7 +110,7 @@ translate_as("select.int", lambda at, x, dim, index: sliced(x, dim, index, index
 
 @translates("split_with_sizes")
 def _split(at: Site, x: Stored, sizes: list[int], dim: int = 0) -> Results:
-    return [partial(_range, x, dim, sum(sizes[:index]), sum(sizes[: index + 1])) for index in range(len(sizes))]
+    return [partial(sliced, x, dim, sum(sizes[:index]), sum(sizes[: index + 1])) for index in range(len(sizes))]
 
 
 @translates("flip")
@@ -162,7 +162,9 @@ def _padded(x: Stored, pads: list[int], **attributes: Any) -> Stored:
 
 translate_as("constant_pad_nd", lambda at, x, pads, value=0: _padded(x, pads, value=_operand(value, at.dtype)))
 translate_as("reflection_pad1d reflection_pad2d reflection_pad3d", lambda at, x, pads: _padded(x, pads, mode="reflect"))
-translate_as("replication_pad1d replication_pad2d replication_pad3d", lambda at, x, pads: _padded(x, pads, mode="replicate"))
+translate_as(
+    "replication_pad1d replication_pad2d replication_pad3d", lambda at, x, pads: _padded(x, pads, mode="replicate")
+)
 TRANSLATIONS[circular_pad] = lambda at, x, pads: _padded(x, pads, mode="circular")
 
 # Elementwise ops. PyTorch promotes their operands, numbers too, which tilelab takes in one dtype.
@@ -233,7 +235,9 @@ for _short, _name in {
     "ge": "greater_equal",
 }.items():
     translate_as(f"{_short}.Tensor {_short}.Scalar", partial(_compare, _name))
-translate_as("where.self", lambda at, condition, x, y: op("where", condition, cast_to(x, at.dtype), cast_to(y, at.dtype)))
+translate_as(
+    "where.self", lambda at, condition, x, y: op("where", condition, cast_to(x, at.dtype), cast_to(y, at.dtype))
+)
 
 
 @translates("softplus")

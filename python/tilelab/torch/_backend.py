@@ -138,7 +138,9 @@ class _Plan:
 
         self.inputs = [node.name for node in module.graph.find_nodes(op="placeholder")]
         self.results = [getattr(node, "name", "") for node in tree_leaves(module.graph.output_node().args)]
-        simulated = {node for node in module.graph.nodes if getattr(self.steps.get(_maker(node).name), "function", None)}
+        simulated = {
+            node for node in module.graph.nodes if getattr(self.steps.get(_maker(node).name), "function", None)
+        }
         products = [node for node in module.graph.nodes if getattr(node.target, "overloadpacket", None) in PRODUCTS]
 
         def is_supported(_: Mapping[str, torch.nn.Module], node: Node) -> bool:

@@ -89,5 +89,7 @@ def decompositions() -> dict[Any, Any]:
     rules[aten._scaled_dot_product_flash_attention_for_cpu_backward.default] = _attention_backward
     # A rule for a random op would draw other numbers from the same seed.
     return {
-        op: rule for op, rule in rules.items() if op not in TRANSLATIONS and torch.Tag.nondeterministic_seeded not in op.tags
+        op: rule
+        for op, rule in rules.items()
+        if op not in TRANSLATIONS and torch.Tag.nondeterministic_seeded not in op.tags
     }

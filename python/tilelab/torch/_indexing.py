@@ -59,20 +59,25 @@ def _index(at: Site, x: Stored, indices: Sequence[Stored | None]) -> Stored:
 
 
 @translates("index_put _unsafe_index_put")
-def _index_put(at: Site, x: Stored, indices: Sequence[Stored | None], values: Stored, accumulate: bool = False) -> Stored:
+def _index_put(
+    at: Site, x: Stored, indices: Sequence[Stored | None], values: Stored, accumulate: bool = False
+) -> Stored:
     merged, flat, axis = _flat_indices(x, indices)
     updates = broadcast(cast_to(values, at.dtype), (*merged.shape[:axis], *flat.shape, *merged.shape[axis + 1 :]))
-    return in_rows("scatter", merged, flat, updates, axis=axis, reduce="add" if accumulate else "none").reshape(at.shape)
+    return in_rows("scatter", merged, flat, updates, axis=axis, reduce="add" if accumulate else "none").reshape(
+        at.shape
+    )
 
 
-@translates("scatter.value")
-def _scatter_number(at: Site, x: Stored, dim: int, indices: Stored, number: float) -> Stored:
-    """Only the form that a loss's gradient has: one index for each row."""
-    dim %= len(x.shape)
-    if indices.shape != (*x.shape[:dim], 1, *x.shape[dim + 1 :]):
+@translates("scatter.value scatter.src")
+def _scatter(at: Site, x: Stored, dim: int, indices: Stored, source: Stored | float) -> Stored:
+    """Only the form that the gradient of a loss or a maximum has: one index for each row."""
+    dim %= max(len(x.shape), 1)
+    source = source if isinstance(source, Stored) else at.filled(indices.shape, source, at.dtype)
+    if not x.shape or source.shape != indices.shape or indices.shape != (*x.shape[:dim], 1, *x.shape[dim + 1 :]):
         raise Error("it has several indices for a row")
     places = at.counting(x.shape[dim], "int32").reshape((-1,) + (1,) * (len(x.shape) - dim - 1))
-    return op("where", op("equal", places, _as_int32(indices)), at.filled((), number, at.dtype), x)
+    return op("where", op("equal", places, _as_int32(indices)), source, x)
 
 
 def _arg_reduce(name: str, at: Site, x: Stored, dim: int | None = None, keepdim: bool = False) -> Stored:
@@ -80,7 +85,10 @@ def _arg_reduce(name: str, at: Site, x: Stored, dim: int | None = None, keepdim:
 
 
 def _extreme(name: str, at: Site, x: Stored, dim: int, keepdim: bool = False) -> Results:
-    return [partial(op, f"reduce_{name}", x, axes=[dim], keepdims=keepdim), partial(_arg_reduce, f"arg{name}", at, x, dim)]
+    return [
+        partial(op, f"reduce_{name}", x, axes=[dim], keepdims=keepdim),
+        partial(_arg_reduce, f"arg{name}", at, x, dim),
+    ]
 
 
 for _name in ("max", "min"):
@@ -121,4 +129,6 @@ def _nearest(at: Site, x: Stored, size: list[int], down: float | None = None, ac
 def _bilinear(
     at: Site, x: Stored, size: list[int], align_corners: bool, down: float | None = None, across: float | None = None
 ) -> Stored:
-    return _resized(at, x, (down, across), mode="linear", coordinates="align_corners" if align_corners else "half_pixel")
+    if align_corners:
+        return _resized(at, x, (None, None), mode="linear", coordinates="align_corners")
+    return _resized(at, x, (down, across), mode="linear")

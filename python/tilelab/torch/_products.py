@@ -62,7 +62,9 @@ def _convolution(at: Site, x: Stored, weights: Stored, bias: Stored | None, *set
     operands = [x, weights] if bias is None else [x, weights, bias]
     window = _window(axes, stride, padding, dilation)
     if is_transposed:
-        return in_rows("conv_transpose", *operands, groups=groups, output_pads=_per_axis(output_padding, axes), **window)
+        return in_rows(
+            "conv_transpose", *operands, groups=groups, output_pads=_per_axis(output_padding, axes), **window
+        )
     return in_rows("conv", *operands, groups=groups, **window)
 
 
@@ -133,7 +135,9 @@ def _attention(
     return [partial(in_rows, "attention", q, k, v, *masks, causal=is_causal, scale=scale), statistics]
 
 
-def _pool_window(size: list[int], stride: list[int], padding: list[int] | int, dilation: list[int] | int) -> dict[str, Any]:
+def _pool_window(
+    size: list[int], stride: list[int], padding: list[int] | int, dilation: list[int] | int
+) -> dict[str, Any]:
     lists = [[entry] if isinstance(entry, int) else entry for entry in (stride or size, padding, dilation)]
     return {"window": _per_axis(size, 2), **_window(2, *lists)}
 
@@ -215,6 +219,9 @@ def _avg_pool_backward(at: Site, gradient: Stored, x: Stored, size: list[int], *
     window = _pool_window(size, stride, padding, 1)
     ones, counted = at.filled((1, 1, *x.shape[-2:]), 1, at.dtype), window
     if count_include_pad:
-        ones, counted = op("pad", ones, pads=[(0, 0), (0, 0), *window["pads"]], value=1), {**window, "pads": [(0, 0)] * 2}
+        ones, counted = (
+            op("pad", ones, pads=[(0, 0), (0, 0), *window["pads"]], value=1),
+            {**window, "pads": [(0, 0)] * 2},
+        )
     counts = reduce(Stored.__add__, _pool_taps(ones, gradient.shape[-2:], counted, 0)).reshape(gradient.shape[-2:])
     return _spread_back([gradient / (divisor_override or counts)] * math.prod(window["window"]), x.shape, window)

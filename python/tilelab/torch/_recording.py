@@ -90,7 +90,9 @@ class Recording:
         self._runs = 0
         self._result: ModelResult | None = None
 
-    def _add_run(self, kind: str, steps: Iterable[Step], outputs: list[str], tensors: Iterable[tuple[str, Any]] = ()) -> str:
+    def _add_run(
+        self, kind: str, steps: Iterable[Step], outputs: list[str], tensors: Iterable[tuple[str, Any]] = ()
+    ) -> str:
         """`tensors` are the graph's arguments and results, which tell what it shares with others. Returns its prefix."""
         self._runs += 1
         self._result = None

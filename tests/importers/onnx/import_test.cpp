@@ -56,8 +56,8 @@ TEST(Onnx, InfersThroughOtherNodesAndMergesEqualCases) {
   model.constant("s", {0, -1}).node("Reshape", {"c", "s"}, "d").node("Neg", {"d"}, "e");
   EXPECT_THAT(suite_text(model), HasSubstr(R"("count":2,"inputs":{"a":{"shape":["batch",5,6,6])"));
   EXPECT_THAT(suite_text(model), HasSubstr(R"("d":{"shape":["batch",180])"));
-  EXPECT_THAT(to_text(import_onnx(model.saved())), HasSubstr("imported 4 of 5 nodes as 3 cases; 1 left out"));
-  EXPECT_EQ(run(to_suite(import_onnx(model.saved()))).size(), 3U);
+  EXPECT_THAT(to_text(import_onnx(model.saved())), HasSubstr("imported 5 of 5 nodes as 4 cases; 0 left out"));
+  EXPECT_EQ(run(to_suite(import_onnx(model.saved()))).size(), 4U);
   EXPECT_EQ(import_onnx(model.saved(), {.ops = {"relu"}}).imported, 2);
 }
 

@@ -34,6 +34,21 @@ struct NodeTest {
   }
 };
 
+/// Some ops are tested only in doubles, which tilelab lacks.
+void narrow_doubles(NodeTest& one) {
+  if (one.node().op_type() != "CumSum" && one.node().op_type() != "ReduceLogSumExp") return;
+  for (auto& [name, tensor] : one.tensors) {
+    if (tensor.data_type() != onnx::TensorProto::DOUBLE) continue;
+    std::vector<double> wide(tensor.raw_data().size() / sizeof(double));
+    std::memcpy(wide.data(), tensor.raw_data().data(), tensor.raw_data().size());
+    const std::vector<float> narrow(wide.begin(), wide.end());
+    tensor.set_raw_data(narrow.data(), narrow.size() * sizeof(float));
+    tensor.set_data_type(onnx::TensorProto::FLOAT);
+  }
+  one.model.mutable_graph()->mutable_input(0)->mutable_type()->mutable_tensor_type()->set_elem_type(
+      onnx::TensorProto::FLOAT);
+}
+
 /// Those of one node, whose inputs and outputs are all tensors.
 std::vector<NodeTest> node_tests() {
   std::vector<NodeTest> tests;
@@ -55,7 +70,7 @@ std::vector<NodeTest> node_tests() {
     };
     if (read("model.onnx", one.model) && one.model.graph().node_size() == 1 &&
         read_all("input", one.model.graph().input()) && read_all("output", one.model.graph().output()))
-      tests.push_back(std::move(one));
+      narrow_doubles(tests.emplace_back(std::move(one)));
   }
   return tests;
 }

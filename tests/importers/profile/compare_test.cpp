@@ -26,18 +26,19 @@ struct ProfileLine {
   std::string time = "50";
   std::string cores = "48";
   std::string format = "ND";
+  std::string result_format = "ND";
 };
 
-ProfileComparison compare_lines(const std::vector<ProfileLine>& lines) {
+ProfileComparison compare_lines(const std::vector<ProfileLine>& lines, const Overrides& overrides = {}) {
   std::string text =
       "OP Type,Task Duration(us),Block Num,Input Shapes,Input Data Types,Input Formats,Output Shapes,Output Data "
-      "Types\n";
+      "Types,Output Formats\n";
   for (const ProfileLine& line : lines) {
     text += line.type + "," + line.time + "," + line.cores + R"(,""")" + line.shapes + R"(""",)" + line.dtypes + "," +
-            line.format + R"(,""")" + line.result + R"(""",)" + line.result_dtype + "\n";
+            line.format + R"(,""")" + line.result + R"(""",)" + line.result_dtype + "," + line.result_format + "\n";
   }
   const TempFolder folder;
-  return compare_profile(folder.write("profile.csv", text), {}, {.threads = 1});
+  return compare_profile(folder.write("profile.csv", text), overrides, {.threads = 1});
 }
 
 const std::vector<ProfileLine>& expressible_lines() {
@@ -71,6 +72,23 @@ const std::vector<ProfileLine>& expressible_lines() {
       {"AddRmsNorm", "8,64;8,64;64", "FLOAT;FLOAT;FLOAT", "8,64;8,1;8,64", "FLOAT;FLOAT;FLOAT"},
       {"GeluV2", "8,64", "FLOAT", "8,64"},
       {"SwiGlu", "8,128", "DT_BF16", "8,64", "DT_BF16"},
+      {"MatMulV3", "64,32;48,32", "DT_BF16;DT_BF16", "64,48", "DT_BF16"},
+      {"BatchMatMulV2", "2,32,64;2,2,2,16,16", "FLOAT16;FLOAT16", "2,64,32", "FLOAT16", "9", "4", "ND;FRACTAL_NZ"},
+      {"Conv2D", "2,2,9,9,16;18,2,16,16", "FLOAT16;FLOAT16", "2,2,5,5,16", "FLOAT16", "9", "4", "NC1HWC0;FRACTAL_Z",
+       "NC1HWC0"},
+      {"Conv2DBackpropInput", "4;8,4,3,3;2,8,9,9", "INT32;FLOAT;FLOAT", "2,4,9,9"},
+      {"Conv2DBackpropFilter", "2,4,9,9;4;2,8,9,9", "FLOAT;INT32;FLOAT", "8,4,3,3"},
+      {"FlashAttentionScore", "64,1,256;64,1,128;64,1,128;64,64", "DT_BF16;DT_BF16;DT_BF16;BOOL", "1,4,64,8;64,1,256",
+       "FLOAT;DT_BF16"},
+      {"FlashAttentionScoreGrad", "1,4,64,32;1,4,64,32;1,4,64,32;1,4,64,8", "DT_BF16;DT_BF16;DT_BF16;FLOAT",
+       "1,4,64,32", "DT_BF16"},
+      {"TransData", "2,20,9,9", "FLOAT16", "2,2,9,9,16", "FLOAT16", "9", "4", "NCHW", "NC1HWC0"},
+      {"MaxPoolV3", "2,4,9,9", "FLOAT", "2,4,4,4"},
+      {"GatherV2", "100,64;2,8;1", "FLOAT;INT64;INT64", "2,8,64"},
+      {"ApplyAdamWV2", "64;64;64;64;", "FLOAT;FLOAT;FLOAT;FLOAT;FLOAT", "64;64;64", "FLOAT;FLOAT;FLOAT"},
+      {"ForeachAddList", "64;8;64;8", "FLOAT;FLOAT;FLOAT;FLOAT", "64;8", "FLOAT;FLOAT"},
+      {"RmsNormGrad", "8,64;8,64;8,1;64", "DT_BF16;DT_BF16;FLOAT;DT_BF16", "8,64;64", "DT_BF16;FLOAT"},
+      {"SwiGluGrad", "8,64;8,128", "DT_BF16;DT_BF16", "8,128", "DT_BF16"},
   };
   return lines;
 }
@@ -91,7 +109,7 @@ TEST(CompareProfile, MergesEqualRowsAndRanksByTheSaving) {
   const ComparedKernel& first = comparison.kernels[0];
   EXPECT_EQ(first.count, 3);
   EXPECT_EQ(first.measured_us, 40);
-  EXPECT_DOUBLE_EQ(first.saving_us(), 3 * (40 - first.cold_us));
+  EXPECT_DOUBLE_EQ(first.saving_us(), 3 * (40 - first.predicted_us));
   EXPECT_NEAR(comparison.errors.value().cold, 1 - (first.cold_us / 40 + comparison.kernels[1].cold_us / 50) / 2, 1e-9);
 }
 
@@ -128,7 +146,6 @@ TEST(CompareProfile, MatchesTypesInAnyLetterCase) {
     EXPECT_EQ(comparison.kernels[0].count, 2) << line.type;
     EXPECT_EQ(comparison.kernels[0].cold_us, compare_lines({line}).kernels.at(0).cold_us) << line.type;
   }
-  EXPECT_THAT(compare_lines({{"MATMULV2", "8", "FLOAT", "8"}}).left_out.at(0).reason, HasSubstr("cube"));
 }
 
 TEST(CompareProfile, TimesTheSecondOutputOfGeGlu) {
@@ -164,25 +181,47 @@ TEST(CompareProfile, MarksAPredictionThatTheChipCouldNotRun) {
 
   const TempFolder folder;
   internal::save_comparison_csv(folder.path() / "compared.csv", comparison);
-  EXPECT_THAT(folder.read("compared.csv"), testing::ContainsRegex(",legal\\s+Add,.*,false\\s+Mul,.*,true"));
+  EXPECT_THAT(folder.read("compared.csv"), testing::ContainsRegex(",legal,.*Add,.*,false,.*Mul,.*,true"));
 }
 
 TEST(CompareProfile, SaysWhyARowIsLeftOut) {
   const auto reason = [](const ProfileLine& line) { return compare_lines({line}).left_out.at(0).reason; };
   EXPECT_THAT(reason({"Abs", "8", "DOUBLE", "8", "DOUBLE"}), HasSubstr("DOUBLE"));
-  EXPECT_THAT(reason({"Abs", "8", "FLOAT", "8", "FLOAT", "5", "1", "FRACTAL_NZ"}), HasSubstr("FRACTAL_NZ"));
+  EXPECT_THAT(reason({"Conv3DBackpropInput", "8", "FLOAT", "8"}), HasSubstr("product"));
   EXPECT_THAT(reason({"Abs", "8", "FLOAT", "9"}), HasSubstr("result's shape"));
   EXPECT_THAT(reason({"Abs", "8", "FLOAT", "8", "FLOAT", "N/A"}), HasSubstr("duration"));
 }
 
 TEST(CompareProfile, WarnsOfAnotherChipsCoreCount) {
   const auto warnings = [](const char* shape, const char* cores) {
-    return compare_lines({{"Abs", shape, "FLOAT", shape, "FLOAT", "9", cores}}).warnings;
+    return compare_lines({{"Abs", shape, "FLOAT", shape, "FLOAT", "9", cores}}, {.machine = Machine()}).warnings;
   };
-  EXPECT_THAT(warnings("1024,1024", "40"), ElementsAre(HasSubstr("ascend910b4")));
-  EXPECT_THAT(warnings("1024,1024", "40.0"), ElementsAre(HasSubstr("ascend910b4")));
+  EXPECT_THAT(warnings("1024,1024", "40"), ElementsAre(HasSubstr("ascend910b3")));
+  EXPECT_THAT(warnings("1024,1024", "40.0"), ElementsAre(HasSubstr("ascend910b3")));
   EXPECT_THAT(warnings("1024,1024", "48"), IsEmpty());
   EXPECT_THAT(warnings("64", "1"), IsEmpty());
+}
+
+TEST(CompareProfile, ReadsTheMachineFromCoresAndClock) {
+  const auto machine_at = [](int megahertz) {
+    const TempFolder folder;
+    const std::string text =
+        "Type,Duration(us),Block Dim,Input Shapes,Input Data Types,Output Shapes,Output Data Types,aiv_time(us),"
+        "aiv_total_cycles\nAbs,12,40,1000000,FLOAT,1000000,FLOAT,10," +
+        std::to_string(400 * megahertz);
+    return compare_profile(folder.write("p.csv", text)).machine;
+  };
+  for (const char* name : {"ascend910b3", "ascend910b4"})
+    EXPECT_EQ(machine_at(static_cast<int>(Machine::named(name).clock_mhz())), name);
+}
+
+TEST(CompareProfile, PredictsFromWhatTheRowsBeforeLeaveInTheL2) {
+  const auto after = [](const std::string& shape) {
+    const ProfileLine maker{"Neg", shape, "FLOAT", shape};
+    const auto kernels = compare_lines({maker, maker, {"Abs", "4096,2048", "FLOAT", "4096,2048"}}).kernels;
+    return std::ranges::find(kernels, "Abs", [](const auto& kernel) { return kernel.signature.type; })->predicted_us;
+  };
+  EXPECT_LT(after("4096,2048"), 0.6 * after("64"));
 }
 
 TEST(CompareProfile, RefusesAProfileWithoutShapes) {

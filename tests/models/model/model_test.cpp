@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 #include <tilelab/elementwise.hpp>
+#include <tilelab/products.hpp>
+#include <tilelab/rearrange.hpp>
 
 #include "importers/onnx/builder.hpp"
 #include "model/regions.hpp"
@@ -26,20 +28,73 @@ TEST(OnnxModel, RegionsEndAtAProductAndAResidualDoesNotJoinItsSides) {
   const ModelReport report = time_model(model.node("Add", {"c", "b"}, "d").node("Relu", {"d"}, "e").loaded());
   Names ops;
   for (const RegionReport& region : report.regions) ops.push_back(region.ops);
-  EXPECT_THAT(ops, testing::UnorderedElementsAre("Neg, Exp", "Add, Relu"));
-  const ModelNode& product = node_named(report.nodes, "c");
-  EXPECT_EQ(product.status, NodeStatus::left_out);
-  EXPECT_THAT(product.reason, HasSubstr("not timed"));
-  EXPECT_FALSE(nlohmann::json::parse(to_json(report)).at("nodes").at(2).contains("region"));
+  EXPECT_THAT(ops, testing::UnorderedElementsAre("Neg, Exp", "MatMul", "Add, Relu"));
+  EXPECT_TRUE(report.complete());
+  EXPECT_DOUBLE_EQ(report.total_us(Unit::cube) + report.total_us(Unit::vector), report.total_us());
+}
+
+TEST(OnnxModel, AProductTakesItsTransposeAndItsReluAlong) {
+  Builder model(17);
+  model.node("Neg", {"x"}, "a").node("Transpose", {"a"}, "b").list("perm", {0, 1, 3, 2});
+  const ModelReport report = time_model(model.node("MatMul", {"x", "b"}, "c").node("Relu", {"c"}, "d").loaded());
+  EXPECT_EQ(report.regions.at(0).ops, "Transpose, MatMul, Relu");
+  EXPECT_EQ(report.regions[0].run.report.kernels.size(), 1);
+}
+
+/// Products of 1 MiB by 1 MiB, each of the result before.
+ModelGraph chain_of_products(int length) {
+  Builder model(17);
+  model.input("p0", {512, 512});
+  for (int link = 1; link <= length; ++link) {
+    const std::string number = std::to_string(link);
+    model.input("w" + number, {512, 512}).node("MatMul", {"p" + std::to_string(link - 1), "w" + number}, "p" + number);
+  }
+  return model.loaded();
+}
+
+TEST(OnnxModel, MemoryHoldsTheWeightsAndWhatIsStillToBeRead) {
+  constexpr int64_t mebibyte = 1 << 20;
+  const ModelReport report = time_model(chain_of_products(5));
+  EXPECT_EQ(report.resident_bytes, 6 * mebibyte);
+  EXPECT_EQ(report.peak_memory().bytes, 8 * mebibyte);
+  EXPECT_EQ(report.nodes.at(report.peak_memory().node).name, "p2");
+  EXPECT_TRUE(report.fits());
+  const Machine small = Machine().with("memory_bytes", 7 * mebibyte);
+  EXPECT_THAT(to_text(time_model(chain_of_products(5), {.machine = small})), HasSubstr("DOESN'T FIT"));
+}
+
+TEST(OnnxModel, ARegionFindsTheResultBeforeItInTheL2) {
+  const ModelReport report = time_model(chain_of_products(3));
+  ASSERT_EQ(report.regions.size(), 2);
+  EXPECT_EQ(report.regions[0].run.count, 2);
+  EXPECT_LT(report.regions[0].run.report.cycles, report.regions[1].run.report.cycles);
+}
+
+TEST(OnnxModel, SeveralSizesGiveOneTable) {
+  Builder model(17);
+  model.node("Neg", {"x"}, "y");
+  const auto sizes =
+      time_sizes({model.loaded({.symbols = {{"batch", 1}}}), model.loaded({.symbols = {{"batch", 4096}}})});
+  EXPECT_EQ(4096 * sizes.at(0).peak_memory().bytes, sizes.at(1).peak_memory().bytes);
+  EXPECT_THAT(to_text(sizes), testing::ContainsRegex("batch=1 .*batch=4096 "));
+  EXPECT_EQ(nlohmann::json::parse(to_json(sizes)).at("runs").at(1).at("symbols").at("batch"), 4096);
+}
+
+TEST(OnnxModel, ASavingIsWhatTheChangeThenSaves) {
+  Builder model(17);
+  model.input("big", {2048, 2048}).node("MatMul", {"big", "big"}, "y");
+  const ModelReport report = time_model(model.loaded());
+  EXPECT_THAT(report.savings.at(0).name, HasSubstr("bf16"));
+  EXPECT_NEAR(report.savings[0].time_us,
+              report.total_us() - time_model(model.loaded({.floats = DType::bf16})).total_us(), 1e-6);
 }
 
 /// Three equal layers, then a different one.
 ModelGraph repeated_layers() {
   Builder model(17);
-  model.weights("w", {8, 8});
   std::string last = "x";
   for (const std::string layer : {"1", "2", "3", "4"}) {
-    model.node("MatMul", {last, "w"}, "p" + layer).node(layer == "4" ? "Abs" : "Tanh", {"p" + layer}, "a" + layer);
+    model.node("Hardmax", {last}, "p" + layer).node(layer == "4" ? "Abs" : "Tanh", {"p" + layer}, "a" + layer);
     last = "b" + layer;
     model.node("Mul", {"a" + layer, "p" + layer}, last);
   }
@@ -63,7 +118,7 @@ TEST(OnnxModel, ARegionsNameSaysEachScopeOnceAndIsCutBeforeAWord) {
   EXPECT_EQ(nested.regions.at(0).run.report.kernels.at(0).ops, Names{"features_5_0_mlp_1_Relu"});
   EXPECT_EQ(named("/conv/conv2/Relu").regions.at(0).run.name, "conv_conv2_Relu");
   EXPECT_THAT(to_text(named("/language_model/decoder/layers.10/post_attention_layernorm/activation/Relu")),
-              HasSubstr("1  ...post_attention_layernorm_activation_Relu  Relu"));
+              HasSubstr("1  ...layernorm_activation_Relu  Relu"));
 }
 
 TEST(OnnxModel, TheSavedSuiteTakesTheSameTime) {
@@ -80,11 +135,11 @@ TEST(OnnxModel, EveryViewOfTheTotalSaysWhatIsLeftOut) {
   const test::TempFolder folder;
   const ModelOptions files{.csv = folder.path() / "m.csv", .html = folder.path() / "m.html"};
   const ModelReport partial = time_model(repeated_layers(), {}, files);
-  EXPECT_THAT(to_text(partial), HasSubstr("distinct; incomplete, without 4 nodes (4 MatMul)\n"));
+  EXPECT_THAT(to_text(partial), HasSubstr("distinct; incomplete, without 4 nodes (4 Hardmax)\n"));
   EXPECT_THAT(to_json(partial), HasSubstr(R"("complete": false)"));
-  EXPECT_THAT(folder.read("m.csv"), HasSubstr(",false,4 nodes (4 MatMul)\r\n"));
+  EXPECT_THAT(folder.read("m.csv"), HasSubstr(",false,4 nodes (4 Hardmax)\r\n"));
   EXPECT_THAT(folder.read("m.html"),
-              testing::AllOf(HasSubstr("\"4 nodes (4 MatMul)\""), HasSubstr("Left out, 4 MatMul: not timed"),
+              testing::AllOf(HasSubstr("\"4 nodes (4 Hardmax)\""), HasSubstr("Left out, 4 Hardmax: unsupported"),
                              HasSubstr("Note: the dimension")));
 
   const ModelReport whole = time_model(Builder(17).node("Neg", {"x"}, "y").loaded(), {}, files);
@@ -96,7 +151,11 @@ TEST(OnnxModel, EveryViewOfTheTotalSaysWhatIsLeftOut) {
 TEST(OnnxModel, ARegionThatCannotBeLoweredFailsAndTheRestIsTimed) {
   const test::TempFolder folder;
   Builder model(17);
-  model.input("big", {1024, 1024}).node("Neg", {"x"}, "fits").node("Abs", {"big"}, "a").node("Abs", {"big"}, "b");
+  model.input("big", {1024, 1024})
+      .node("Neg", {"x"}, "fits")
+      .node("Abs", {"big"}, "a")
+      .input("other", {1024, 1024})
+      .node("Abs", {"other"}, "b");
   const ModelOptions files{
       .save = folder.path() / "m.json", .csv = folder.path() / "m.csv", .html = folder.path() / "m.html"};
   const ModelReport report = time_model(model.loaded(), {.schedule = {.tile = {1024, 1024}}}, files);
@@ -268,9 +327,16 @@ TEST(TimeModel, TakesAGraphOfFunctions) {
 /// Each node's output is named by its index.
 ModelGraph random_model(std::mt19937& random) {
   constexpr std::array statuses = {NodeStatus::timed, NodeStatus::timed, NodeStatus::free, NodeStatus::left_out};
+  std::array functions = {Function("product"), Function("relu"), Function("permute")};
+  const auto input_of = [&](int kind) { return functions.at(kind).input("x", {8, 8}, DType::fp32); };
+  const Value square = input_of(0);
+  functions[0].output("y", matmul(square, square));
+  functions[1].output("y", relu(input_of(1)));
+  functions[2].output("y", permute(input_of(2), {1, 0}));
   ModelGraph model;
   for (std::size_t index = 0, size = 2 + random() % 24; index < size; ++index) {
     ModelNode node{.outputs = {std::to_string(index)}, .status = statuses.at(random() % statuses.size())};
+    node.function = functions.at(random() % functions.size());
     for (std::size_t inputs = index == 0 ? 0 : random() % 4; inputs > 0; --inputs)
       node.inputs.push_back(std::to_string(random() % index));
     model.nodes.push_back(std::move(node));

@@ -148,6 +148,17 @@ TEST(Breakdown, ALoadOvertakesALaterStoreOnABusyMemory) {
   EXPECT_LT(times.wait_data + times.wait_buffer, times.busy / 10);
 }
 
+TEST(Cache, ACachedInputIsReadFromTheL2) {
+  const auto report = [](double cached) {
+    Function function("sum");
+    function.output("y", reduce_sum(function.input("x", {4096, 4096}, DType::fp32, {.cached = cached}), {DimList{0}}));
+    return time_program(lower(Suite::parse(to_json(function)).function()));
+  };
+  EXPECT_LT(report(1).cycles, report(0.5).cycles);
+  EXPECT_LT(report(0.5).cycles, report(0).cycles);
+  EXPECT_LE(report(1).graph_bound_cycles, report(1).cycles);
+}
+
 TEST(Cache, AWarmRunIsFasterOnlyIfItFitsTheL2) {
   const auto speedup = [](int64_t rows) {
     Function function("relu");
@@ -159,7 +170,7 @@ TEST(Cache, AWarmRunIsFasterOnlyIfItFitsTheL2) {
     return cycles(Cache::cold) / cycles(Cache::warm);
   };
   EXPECT_GT(speedup(8192), 2);   // 128 MiB of traffic in an L2 of 192
-  EXPECT_LT(speedup(32768), 1);  // 512 MiB, and the run before has left no room for stores
+  EXPECT_EQ(speedup(32768), 1);  // 512 MiB
 }
 
 }  // namespace
