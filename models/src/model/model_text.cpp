@@ -172,7 +172,9 @@ std::string regions_text(const ModelReport& report) {
     rest_us -= region.total_us();
     if (rank >= most_advised) continue;
     const std::string tip = region.run.tuning ? tuned_advice(run, *region.run.tuning) : advice_text(run);
-    const std::string place = region.source.empty() ? "" : fmt::format("At {}. ", shortened(region.source));
+    const std::string place =
+        region.source.empty() ? ""
+                              : fmt::format("At {}. ", shortened(region.source.substr(region.source.rfind('/') + 1)));
     if (!tip.empty()) advice += fmt::format("  {}: {}{}\n", rank + 1, place, tip);
     const auto cut =
         std::ranges::find_if(run.kernels, [](const KernelReport& kernel) { return !kernel.why_separate.empty(); });

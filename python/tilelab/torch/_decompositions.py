@@ -75,7 +75,7 @@ def _attention_backward(
     centred = (gradient @ values.mT).float() - (gradient.float() * out.float()).sum(-1, keepdim=True)
     by_scores = (weights * centred * scale).to(query.dtype)
     shared = by_scores.mT @ query, weights.to(query.dtype).mT @ gradient
-    summed = (x.unflatten(1, (-1, sharing)).sum(2) if sharing > 1 else x for x in shared)
+    summed = (torch.unflatten(x, 1, (-1, sharing)).sum(2) if sharing > 1 else x for x in shared)
     # The kernel stores its results with the heads inside the sequence.
     return tuple(x.transpose(1, 2).contiguous().transpose(1, 2) for x in (by_scores @ keys, *summed))
 

@@ -51,9 +51,10 @@ class _Places(TorchFunctionMode):
         self.move_to(place)
         result = replacement_of(func)(*args, **(kwargs or {}))
         for tensor in tree_leaves(result):
-            if isinstance(tensor, torch.Tensor) and tensor.grad_fn and "place" not in tensor.grad_fn.metadata:
-                tensor.grad_fn.metadata["place"] = place
-                tensor.grad_fn.register_prehook(lambda _: self.move_to(place))
+            backward: Any = tensor.grad_fn if isinstance(tensor, torch.Tensor) else None
+            if backward and "place" not in backward.metadata:
+                backward.metadata["place"] = place
+                backward.register_prehook(lambda _: self.move_to(place))
         return result
 
     @contextmanager
@@ -75,8 +76,8 @@ class _Traced(Exception):
 
 
 def _trace(step: Callable[..., Any], arguments: Any) -> GraphModule:
-    def keep(module: GraphModule, _: Any) -> Any:
-        raise _Traced(module)
+    def keep(gm: GraphModule, example_inputs: Any) -> Any:
+        raise _Traced(gm)
 
     def without_elements(tensor: torch.Tensor) -> torch.Tensor:
         return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="cpu")

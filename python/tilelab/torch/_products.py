@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 from .._core import Error
@@ -68,34 +68,45 @@ def _convolution(at: Site, x: Stored, weights: Stored, bias: Stored | None, *set
     return in_rows("conv", *operands, groups=groups, **window)
 
 
-def _under_taps(x: Stored, taps: Sequence[int], places: Sequence[int], window: dict[str, Any]) -> list[Stored]:
-    """For each tap of a window, the elements that it meets."""
+def _by_channel(x: Stored, grid: Sequence[int]) -> Stored:
+    """[C, N * grid]: each channel's images as one long row, padded or cropped to the grid."""
+    pads = [(0, wanted - length) for wanted, length in zip(grid, x.shape[2:], strict=True)]
+    if x.shape[2:] != tuple(grid):
+        x = op("pad", x, pads=[(0, 0), (0, 0), *pads])
+    return x.reshape((*x.shape[:2], -1)).permute((1, 0, 2)).reshape((x.shape[1], -1))
+
+
+def _rows_under_taps(x: Stored, taps: Sequence[int], grid: Sequence[int], window: dict[str, Any]) -> list[Stored]:
+    """What each tap meets. With the images on one grid, that is a shift of a long row, which moves at full rate."""
     if any(before for before, _ in window["pads"]):
         x = op("pad", x, pads=[(0, 0), (0, 0), *window["pads"]])
     steps, axes = window["strides"], list(range(2, len(x.shape)))
-    met = []
+
+    @cache
+    def phase(starts: tuple[int, ...]) -> Stored:
+        taken = op("slice", x, starts=starts, ends=x.shape[2:], axes=axes, steps=steps) if max(steps) > 1 else x
+        return _by_channel(taken, grid)
+
+    rows = []
     for tap in itertools.product(*map(range, taps)):
-        starts = [index * dilation for index, dilation in zip(tap, window["dilations"], strict=True)]
-        ends = [start + (count - 1) * step + 1 for start, count, step in zip(starts, places, steps, strict=True)]
-        is_whole = x.shape[2:] == tuple(places) and max(steps) == 1
-        met.append(x if is_whole else op("slice", x, starts=starts, ends=ends, axes=axes, steps=steps))
-    return met
+        places = [divmod(index * gap, step) for index, gap, step in zip(tap, window["dilations"], steps, strict=True)]
+        shift = sum(whole * math.prod(grid[axis + 1 :]) for axis, (whole, _) in enumerate(places))
+        row = phase(tuple(rest for _, rest in places))
+        rows.append(op("pad", row, pads=[(0, 0), (-shift, shift)]) if shift else row)
+    return rows
 
 
 def _weight_gradient(x: Stored, gradient: Stored, shape: Sequence[int], groups: int, window: dict[str, Any]) -> Stored:
-    met = _under_taps(x, shape[2:], gradient.shape[2:], window)
-    batch, pixels = x.shape[0], math.prod(gradient.shape[2:])
+    geometry = zip(gradient.shape[2:], shape[2:], window["dilations"], window["strides"], strict=True)
+    grid = [places + (taps - 1) * gap // step for places, taps, gap, step in geometry]
+    rows, gradient = _rows_under_taps(x, shape[2:], grid, window), _by_channel(gradient, grid)
     if shape[:2] == (groups, 1):  # depthwise, which would leave the cube's fractals empty
-        axes = [0, *range(2, len(x.shape))]
         wide = cast_to(gradient, "fp32")
-        sums = [op("reduce_sum", cast_to(each, "fp32") * wide, axes=axes).reshape((groups, 1)) for each in met]
+        sums = [op("reduce_sum", cast_to(row, "fp32") * wide, axes=[1], keepdims=True) for row in rows]
         return op("concat", *sums, axis=1).reshape(shape)
-
-    def by_channel(image: Stored) -> Stored:
-        return image.reshape((batch, groups, -1, pixels)).permute((1, 2, 0, 3)).reshape((groups, -1, batch * pixels))
-
-    patches = by_channel(met[0]) if len(met) == 1 else op("concat", *map(by_channel, met), axis=1)
-    by_tap = _matmul(by_channel(gradient), patches.permute((0, 2, 1))).reshape((shape[0], len(met), shape[1]))
+    gradient, *rows = (row.reshape((groups, -1, row.shape[1])) for row in (gradient, *rows))
+    patches = rows[0] if len(rows) == 1 else op("concat", *rows, axis=1)
+    by_tap = _matmul(gradient, patches.permute((0, 2, 1))).reshape((shape[0], len(rows), shape[1]))
     return by_tap.permute((0, 2, 1)).reshape(shape)
 
 
@@ -167,9 +178,15 @@ def _max_pool(
 
 
 def _pool_taps(x: Stored, places: Sequence[int], window: dict[str, Any], outside: float) -> list[Stored]:
+    """For each tap of the window, the elements that it meets."""
     pads = [(before, after + step - 1) for (before, after), step in zip(window["pads"], window["strides"], strict=True)]
     framed = op("pad", x, pads=[(0, 0), (0, 0), *pads], value=outside)
-    return _under_taps(framed, window["window"], places, {**window, "pads": []})
+    met = []
+    for tap in itertools.product(*map(range, window["window"])):
+        starts = [index * gap for index, gap in zip(tap, window["dilations"], strict=True)]
+        ends = [start + (n - 1) * step + 1 for start, n, step in zip(starts, places, window["strides"], strict=True)]
+        met.append(op("slice", framed, starts=starts, ends=ends, axes=[2, 3], steps=window["strides"]))
+    return met
 
 
 def _spread_back(parts: Sequence[Stored], shape: Sequence[int], window: dict[str, Any]) -> Stored:

@@ -93,7 +93,7 @@ class Recording:
     def _add_run(
         self, kind: str, steps: Iterable[Step], outputs: list[str], tensors: Iterable[tuple[str, Any]] = ()
     ) -> str:
-        """`tensors` are the graph's arguments and results, which tell what it shares with others. Returns its prefix."""
+        """`tensors` are the graph's arguments and results, which show what it shares. Returns its prefix."""
         self._runs += 1
         self._result = None
         prefix = f"{kind}{self._runs}_"
@@ -114,7 +114,8 @@ class Recording:
             self._graph.add_output(prefix + name)
         for name, tensor in tensors:
             if type(tensor) in (torch.Tensor, torch.nn.Parameter) and tensor.layout == torch.strided:
-                first = self._storages.setdefault(StorageWeakRef(tensor.untyped_storage()), prefix + name)
+                storage = StorageWeakRef(tensor.untyped_storage())  # type: ignore[no-untyped-call]
+                first = self._storages.setdefault(storage, prefix + name)
                 if not first.startswith(prefix):
                     self._graph.share_storage(prefix + name, first)
         return prefix
