@@ -183,7 +183,7 @@ std::optional<Fold> fold_pad(const Call& pad_call, const ConvCall& reader) {
   DimList pads;
   pads.paired = true;
   for (int axis = 0; axis < image.rank(); ++axis) {
-    const auto [least, most] = std::minmax(padding.before[axis], padding.after[axis]);
+    const auto [least, most] = std::minmax({padding.before[axis], padding.after[axis]});
     if (least < 0 || most > (axis < 2 ? 0 : INT16_MAX)) return std::nullopt;
     const Slide& slide = reader.sliding.axes[axis];
     if (axis >= 2)
