@@ -81,7 +81,7 @@ ConvCall read_conv(const Call& call) {
 Value in_blocks(const Value& value, const Convolution& conv, const std::string& name) {
   const Shape shape = value.type().shape();
   const int64_t missing = conv.channel_blocks() * conv.lanes() - conv.channels;
-  const Value whole = missing == 0 ? value : pad(value, {0, 0, 0, missing}).named(name + "_padded");
+  Value whole = missing == 0 ? value : pad(value, {0, 0, 0, missing}).named(name + "_padded");
   if (shape[3] == 1) return whole;
   const Value split =
       reshape(whole, {shape[0], shape[1], conv.channel_blocks(), conv.lanes(), shape[3]}).named(name + "_split");

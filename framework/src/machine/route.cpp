@@ -81,7 +81,7 @@ void require_cube_operands(const MicroOp& op, const OperandMemories& memories) {
 
 Route route_of(const MachineModel& machine, const MicroOp& op, const OperandMemories& memories) {
   require_cube_operands(op, memories);
-  if (memories == OperandMemories()) {
+  if (std::ranges::all_of(memories, &std::string_view::empty)) {
     if (op.matrix.exists()) throw Error("", "a vector core moves no `matrix`. Leave that key out");
     return {info(op.opcode).pipe};
   }

@@ -187,7 +187,7 @@ double assumed_share(const KernelReport& report, const KernelTiming& timing) {
 }
 
 std::string advice(const KernelReport& report, const KernelTiming& timing) {
-  const std::string causes = Adviser(report, timing).advise();
+  std::string causes = Adviser(report, timing).advise();
   if (report.unit == Unit::vector) return causes;
   return fmt::format("{} The cube is busy for {} of the cycles.", causes,
                      percent(real(report.breakdown[Pipe::M].busy), real(report.cycles)));
