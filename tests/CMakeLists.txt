@@ -28,6 +28,8 @@ tilelab_test("experiments;reports;search;emit;models;importers" tilelab_experime
 tilelab_test(cli tilelab::operators)
 add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/includes)
 add_test(NAME shards COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/shards $<TARGET_FILE:tilelab>)
+add_test(NAME manual
+  COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_manual.py $<TARGET_FILE:tilelab> $<TARGET_FILE_DIR:roll>)
 add_test(NAME pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/reports/html/browser_check $<TARGET_FILE:tilelab>)
 add_test(NAME sweep_page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/reports/html/sweep_check $<TARGET_FILE:tilelab>)
 

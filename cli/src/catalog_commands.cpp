@@ -21,7 +21,11 @@ ExitStatus ops_command(const Options& options) {
 }
 
 ExitStatus machines_command(const Options& options) {
-  if (options.machine.empty()) {
+  if (options.keys) {
+    if (options.json || !options.machine.empty())
+      throw Error("--keys", "it prints text on all machines. Give it alone.");
+    print(internal::machine_keys_text());
+  } else if (options.machine.empty()) {
     print(options.json ? internal::machines_json() : internal::machines_text());
   } else {
     const Machine machine = Machine::find(options.machine);

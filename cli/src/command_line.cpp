@@ -240,8 +240,10 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   compare_flags(command("compare", compare_command, "Put predictions beside a real chip's profile"), options);
 
   plugin_flag(command("ops", ops_command, "List the operators and their attributes"), options);
-  single(command("machines", machines_command, "List the built-in machines, or print one as a machine file"), "NAME",
-         "", "A built-in machine or a machine file", [&](Text text) { options.machine = text; });
+  CLI::App& machines =
+      command("machines", machines_command, "List the built-in machines, or print one as a machine file");
+  single(machines, "NAME", "", "A built-in machine or a machine file", [&](Text text) { options.machine = text; });
+  toggle(machines, "--keys", "Say what each key of a machine file means", options.keys);
   plugin_flag(command("schema", schema_command, "Print a JSON Schema of experiment files, for editors"), options);
 }
 

@@ -33,6 +33,7 @@ struct Options {
   bool all = false;
   bool unroll = false;
   bool check = false;
+  bool keys = false;
   bool json = false;
   bool verbose = false;
 };

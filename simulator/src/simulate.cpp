@@ -30,7 +30,7 @@ bool is_worth_threads(const KernelTotals& totals) {
   return bytes >= least_bytes;
 }
 
-/// One walk feeds both readers.
+/// The timer has a walk of its own, in which it skips the rounds that repeat.
 KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory& memory,
                         const SimulateOptions& options) {
   const KernelLoops& loops = *checked.program.kernels[kernel].loops;
@@ -40,9 +40,10 @@ KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory&
                  [&](int64_t begin, int64_t end) {
                    Timer timer(timing);
                    Executor executor(checked.program, kernel, memory, options.verify);
-                   ReadWith both([&](const TileRun& run) { return timer.read(run) && executor.read(run); });
-                   for (int64_t walk_index = begin; walk_index < end; ++walk_index)
-                     loops.walk(static_cast<int>(walk_index), both);
+                   for (int64_t walk_index = begin; walk_index < end; ++walk_index) {
+                     loops.walk(static_cast<int>(walk_index), timer);
+                     loops.walk(static_cast<int>(walk_index), executor);
+                   }
                    timer.book_work();
                  });
   return timing;

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "listing/kernel_listing.hpp"
 #include "listing/listing_writer.hpp"
+#include "loops/kernel_listing.hpp"
 #include "report/report_json.hpp"
 
 namespace tilelab::internal {

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "listing/kernel_listing.hpp"
 #include "listing/listing_writer.hpp"
+#include "loops/loops_text.hpp"
 #include "report/legality.hpp"
 #include "report/report_text.hpp"
 #include "report/table.hpp"
@@ -30,33 +30,6 @@ std::string ub_map(const Kernel& kernel) {
                {"bytes", Table::Align::right}});
   for (const UbBuffer& buffer : kernel.ub) table.add({buffer.name, grouped(buffer.offset), grouped(buffer.bytes)});
   return table.text("  ");
-}
-
-std::string rows_text(const ListedBody& body) {
-  std::vector<std::string> parts;
-  for (const BufferRows& rows : body.rows) {
-    parts.push_back(fmt::format("{} {}{}", body.buffers[rows.buffer], counted(rows.length, "byte"),
-                                rows.pitch > 0 ? " at a pitch of " + grouped(rows.pitch) : " in one row"));
-  }
-  return joined(parts, "; ");
-}
-
-std::string bursts_text(const BurstGroup& group) {
-  std::string text = fmt::format("{} of {}", counted(group.count, "burst"), counted(group.length, "byte"));
-  if (group.per_instruction > 1)
-    text +=
-        fmt::format(", gaps of {} in global memory and {} in the UB", grouped(group.global_gap), grouped(group.ub_gap));
-  if (group.instructions > 1)
-    text += fmt::format("; {} instructions of at most {}", grouped(group.instructions),
-                        counted(group.per_instruction, "burst"));
-  return text;
-}
-
-std::string loop_text(const LoopNode& node) {
-  if (node.kind == LoopNode::Kind::stop) return "the last round ends here";
-  if (node.count == 1) return "once:";
-  return fmt::format("for i{} in range(0, {}{}):", node.axis, node.count * node.step,
-                     node.step > 1 ? fmt::format(", {}", node.step) : "");
 }
 
 class TextListing {
@@ -99,37 +72,7 @@ class TextListing {
                       printable(joined(kernel.ops)), counted(kernel.tiles, "tile"), to_string(kernel.tile),
                       counted(kernel.cores, "core"), counted(kernel.buffers, "buffer"),
                       micro_op_counts(lowered.report.kernels.at(index)), ub_map(kernel)));
-    std::string indent = "  ";
-    const auto write_loop = [&](const TreeLine& line) {
-      if (line.is_end) return indent.resize(indent.size() - 2);
-      sink_(indent + loop_text(line.node) + '\n');
-      if (line.node.kind == LoopNode::Kind::loop) indent += "  ";
-    };
-    const int64_t omitted = list_kernel(kernel, lowered.program, all_,
-                                        {write_loop, [&](const ListedBody& body) { write_body(body, indent); }});
-    if (omitted > 0)
-      sink_(fmt::format("  ... and {} of tile; {} lists them.\n", counted(omitted, "more kind"), option_name("all")));
-  }
-
-  void write_body(const ListedBody& body, const std::string& indent) const {
-    std::string text = indent + (all_ ? fmt::format("core {}", body.core) : "");
-    if (body.is_tile && body.origin) text += (all_ ? ", tile at " : "tile at ") + to_string(*body.origin);
-    if (body.is_tile && body.count > 1) text += fmt::format(" (and {} more like it)", grouped(body.count - 1));
-    if (!body.is_tile) text += fmt::format("on each core that has a tile here ({})", counted(body.count, "time"));
-    text += fmt::format(":\n{}  rows: {}\n", indent, rows_text(body));
-    auto group = body.bursts.begin();
-    auto wait = body.waits.begin();
-    for (std::size_t index = 0; index < shown(body.micro_ops.size()); ++index) {
-      for (; wait != body.waits.end() && std::cmp_equal(wait->op, index); ++wait) {
-        text += fmt::format("{}  wait for {} to {} {}\n", indent, to_string(wait->pipe),
-                            wait->for_data ? "write" : "release", body.buffers[wait->buffer]);
-      }
-      text += fmt::format("{}  {}\n", indent, printable(body.micro_ops[index]));
-      for (; group != body.bursts.end() && group->micro_op == index; ++group)
-        text += fmt::format("{}      {}\n", indent, bursts_text(*group));
-    }
-    sink_(text);
-    note_rest(body.micro_ops.size(), "more micro-op");
+    write_loops(kernel, lowered.program, all_, sink_);
   }
 
   Sink sink_;

@@ -162,8 +162,10 @@ Machine read_machine_entry(const Field& entry, const std::filesystem::path& fold
 Json machine_entry(const Machine& machine) {
   const std::vector<std::string> names = Machine::builtin_names();
   const bool builtin = std::ranges::find(names, machine.name()) != names.end() &&
-                       Machine::named(machine.name()).hash() == machine.hash();
-  return builtin ? Json(machine.name()) : machine_to_json(machine);
+                       Machine::named(machine.name()).for_target(machine.target()).hash() == machine.hash();
+  if (!builtin) return machine_to_json(machine);
+  if (machine.target() == targets[0].name) return machine.name();
+  return {{"base", machine.name()}, {"name", machine.name()}, {"target", machine.target()}};
 }
 
 Json machine_to_json(const Machine& machine) {

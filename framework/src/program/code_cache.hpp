@@ -22,6 +22,9 @@ class CodeCache {
     return entry.derived;
   }
 
+  /// Null unless it has been derived.
+  Derived* known(int code_id) { return entries_[code_id + 1].ready ? &entries_[code_id + 1].derived : nullptr; }
+
   template <typename Visit>
   void for_each(const Visit& visit) {
     for (Entry& entry : entries_) visit(entry.derived);

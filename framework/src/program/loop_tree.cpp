@@ -22,7 +22,9 @@ using NodeKind = LoopNode::Kind;
 template <typename Visit>
 class TreeWalker {
  public:
-  TreeWalker(TileRun& run, int slots, Visit visit) : run_(run), slots_(slots), visit_(visit) {}
+  /// `round_reader`, if there is one, may skip whole rounds.
+  TreeWalker(TileRun& run, int slots, Visit visit, RunReader* round_reader = nullptr)
+      : run_(run), slots_(slots), visit_(visit), round_reader_(round_reader) {}
 
   /// The loop's tiles from `from` up to `to`. `body` is the id of its first body.
   bool walk(const LoopNode& loop, int64_t body, int64_t from, int64_t to) {
@@ -36,8 +38,11 @@ class TreeWalker {
       const int64_t length = loop.tiles_a_round;
       for (int64_t round = from == 0 ? 0 : from / length; more && round * length < to; ++round) {
         offset = outer + round * loop.step;
-        more = walk_round(loop, round + 1 == loop.count, body, std::max<int64_t>(0, from - round * length),
-                          to - round * length);
+        const bool is_last = round + 1 == loop.count;
+        const bool is_whole = from <= round * length && (round + 1) * length <= to && !(is_last && loop.has_stop);
+        more = is_whole && round_reader_ != nullptr && length >= least_skipped_tiles
+                   ? offer_round(loop, body)
+                   : walk_round(loop, is_last, body, std::max<int64_t>(0, from - round * length), to - round * length);
       }
     }
     offset = outer;
@@ -45,6 +50,18 @@ class TreeWalker {
   }
 
  private:
+  static constexpr int64_t least_skipped_tiles = 16;
+
+  bool offer_round(const LoopNode& loop, int64_t body) {
+    const LoopRound round{
+        static_cast<int>(body), static_cast<int>(body + loop.bodies), &loop, run_.core, next_slot_, run_.offset};
+    const bool more =
+        round_reader_->read_round(round, [&] { return walk_round(loop, false, body, 0, loop.tiles_a_round); });
+    last_slot_ = static_cast<int>((round.slot + loop.tiles_a_round - 1) % slots_);
+    next_slot_ = (last_slot_ + 1) % slots_;
+    return more;
+  }
+
   bool walk_round(const LoopNode& loop, bool is_last, int64_t body, int64_t from, int64_t to) {
     int64_t start = 0;
     for (const LoopNode& node : loop.inner) {
@@ -88,6 +105,7 @@ class TreeWalker {
   TileRun& run_;
   int slots_;
   Visit visit_;
+  RunReader* round_reader_;
   int last_slot_ = 0;
   int next_slot_ = 0;
 };
@@ -172,6 +190,7 @@ bool KernelLoops::walk(int walk_index, RunReader& reader) const {
   const bool listed = is_list();
   BodyStore::Scratch scratch;
   TileRun run;
+  run.core = walk_index;
   run.offset[part_entry] = distribution.first_unit(walk_index) % distribution.parts;
   const auto read = [&](int64_t body) {
     Interruption::check();
@@ -185,7 +204,7 @@ bool KernelLoops::walk(int walk_index, RunReader& reader) const {
     if (!read(body)) return false;
   }
   return listed ||
-         TreeWalker(run, slots, read)
+         TreeWalker(run, slots, read, tree->bodies.kept() > 0 ? &reader : nullptr)
              .walk(tree->root, 0, distribution.first_tile(walk_index), distribution.first_tile(walk_index + 1));
 }
 

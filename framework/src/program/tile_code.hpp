@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <tilelab/program.hpp>
 #include <vector>
 
@@ -96,6 +97,18 @@ struct TileClass : OpRange {
   int64_t id = 0;
 };
 
+/// One whole round of a loop on one core.
+struct LoopRound {
+  /// The code ids of its bodies.
+  int first_code = 0;
+  int end_code = 0;
+  /// It tells apart nested loops that have the same bodies.
+  const void* loop = nullptr;
+  int core = 0;
+  int slot = 0;
+  TileOffset offset{};
+};
+
 class RunReader {
  public:
   RunReader() = default;
@@ -104,6 +117,8 @@ class RunReader {
   virtual ~RunReader() = default;
   /// Returns false to end the walk.
   virtual bool read(const TileRun& run) = 0;
+  /// `walk` reads the round's runs. A reader that knows what they would do needn't call it.
+  virtual bool read_round(const LoopRound& /*round*/, const std::function<bool()>& walk) { return walk(); }
 };
 
 /// Reads runs with a function.

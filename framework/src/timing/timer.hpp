@@ -1,6 +1,8 @@
 // Prices each micro-op of a walk, and feeds it to its core's clock.
 #pragma once
 
+#include <map>
+
 #include "program/code_cache.hpp"
 #include "program/moving_address.hpp"
 #include "timing/core_clock.hpp"
@@ -74,6 +76,7 @@ class Timer final : public RunReader {
   int64_t effort() const { return effort_ + pricing_effort_; }
   int64_t walking_effort() const { return effort_; }
   bool read(const TileRun& run) override;
+  bool read_round(const LoopRound& round, const std::function<bool()>& walk) override;
   /// Must follow the last walk, for `KernelTiming::work` to be complete.
   void book_work();
 
@@ -122,10 +125,19 @@ class Timer final : public RunReader {
   };
 
   struct Stretch;
+  /// What the rounds of one loop use, and what they have done before.
+  struct Rounds {
+    std::vector<PricedOp*> ops;
+    std::vector<int> buffers;
+    RunMemo memo;
+    bool can_repeat = true;
+  };
+  struct RoundState;
 
   void derive(const TileCode& code, std::vector<PricedOp>& ops) const;
   bool can_repeat(const TileRun& run, Code& code) const;
   void time_in_stretches(const TileRun& run, Code& code);
+  bool prepare(const LoopRound& round, Rounds& rounds);
   void price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const;
   Cost cost_of(const Transfer& transfer) const;
   void share_memory(PricedOp& priced) const;
@@ -136,6 +148,8 @@ class Timer final : public RunReader {
 
   KernelTiming* timing_;
   CodeCache<Code> cache_;
+  /// By the loop and its first code.
+  std::map<std::pair<const void*, int>, Rounds> rounds_;
   std::function<void(const TimedOp&)> observer_;
   bool remembers_ = true;
   int64_t pricing_effort_ = 0;

@@ -8,6 +8,7 @@
 #include "html/page.hpp"
 #include "html/tile_map.hpp"
 #include "html/timeline.hpp"
+#include "loops/loops_text.hpp"
 #include "program/loop_tree.hpp"
 #include "report/report_json.hpp"
 #include "report/report_text.hpp"
@@ -21,9 +22,10 @@ constexpr int64_t page_budget = 850'000;
 constexpr std::size_t most_page_cases = 150;
 
 /// The whole lines of a part of the text report that fit in `bytes`.
-std::string first_lines(const std::string& text, std::size_t bytes) {
+std::string first_lines(const std::string& text, std::size_t bytes,
+                        const char* rest = "The text report has the rest.") {
   if (text.size() <= bytes) return text;
-  return text.substr(0, text.rfind('\n', bytes) + 1) + "The text report has the rest.";
+  return text.substr(0, text.rfind('\n', bytes) + 1) + rest;
 }
 
 /// The figures of `--json`, without the lists that have no bound.
@@ -75,7 +77,7 @@ std::map<int, TileMap> empty_tile_maps(const Program& program, const std::vector
   return maps;
 }
 
-/// Half of the bytes go to the timeline, and a sixth each to kernel spans, kernel figures and tile maps.
+/// Half of the bytes go to the timeline, a sixth each to kernel figures and tile maps, and the rest to spans and loops.
 void add_drawings(Json& json, const Program& program, const Report& report, int64_t bytes) {
   constexpr int64_t span_bytes = 60;
   constexpr int64_t kernel_bytes = 1500;
@@ -90,13 +92,16 @@ void add_drawings(Json& json, const Program& program, const Report& report, int6
   });
 
   json["timeline"] = timeline.finish();
-  json["spans"] = kernel_spans(report, sixth / span_bytes);
+  json["spans"] = kernel_spans(report, sixth / 2 / span_bytes);
   for (const int index : shown) {
     Json kernel = kernel_json(report.kernels[index]);
     kernel.erase("ops");
     kernel.erase("violations");
     kernel["index"] = index;
     kernel["name"] = kernel_label(report.kernels[index]);
+    std::string loops;
+    write_loops(program.kernels[index], program, false, [&](std::string_view part) { loops += part; });
+    kernel["loops"] = first_lines(loops, sixth / std::ssize(shown), "`tilelab lower` has the rest.");
     if (const auto map = maps.find(index); map != maps.end()) kernel["map"] = map->second.finish();
     json["kernels"].push_back(std::move(kernel));
   }

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <tilelab/catalog.hpp>
 
+#include "machine/key_meanings.hpp"
 #include "machine/machine_model.hpp"
 #include "report/report_json.hpp"
 #include "report/table.hpp"
@@ -83,6 +84,12 @@ std::string machines_text() {
     table.add({name, grouped(machine.cores()), grouped(machine.cube_cores()),
                fmt::format("{} MHz", machine.clock_mhz()), byte_size(machine.ub_bytes()), machine.description()});
   }
+  return table.text();
+}
+
+std::string machine_keys_text() {
+  Table table = Table::plain(2);
+  for (const KeyMeaning& key : key_meanings()) table.add({key.pattern, key.meaning});
   return table.text();
 }
 

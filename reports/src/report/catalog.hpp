@@ -12,5 +12,7 @@ std::string operators_text(const Registry& operators);
 /// The built-in machines.
 std::string machines_text();
 std::string machines_json();
+/// What each key of a machine file means.
+std::string machine_keys_text();
 
 }  // namespace tilelab::internal

@@ -34,7 +34,7 @@ std::string explained(const Limit& limit) {
 }
 
 std::string roofline_share(int64_t bound_cycles, int64_t cycles) {
-  return cycles == 0 ? "-" : percent_of(real(bound_cycles), real(cycles));
+  return bound_cycles == 0 ? "-" : percent_of(real(bound_cycles), real(cycles));
 }
 
 /// The bound of the graph comes first, since that of its kernels hides the cost of what passes between them.

@@ -13,7 +13,7 @@ namespace {
 TEST(Schema, TheShippedFileIsCurrent) {
   EXPECT_TRUE(internal::read_file(TILELAB_SOURCE_DIR "/docs/experiment.schema.json") ==
               internal::experiment_schema(builtin_operators()))
-      << "Run: build/bin/tilelab schema > docs/experiment.schema.json";
+      << "Run: docs/generate build/bin/tilelab";
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <tilelab/machine.hpp>
 
 #include "helpers/support.hpp"
+#include "machine/key_meanings.hpp"
 
 namespace tilelab {
 namespace {
@@ -36,6 +37,13 @@ TEST(Machine, SurvivesItsOwnFile) {
   for (const std::string& key : saved.keys()) {
     EXPECT_EQ(loaded.get(key).value, saved.get(key).value) << key;
     EXPECT_EQ(loaded.get(key).source, saved.get(key).source) << key;
+  }
+}
+
+TEST(Machine, EveryKeyHasAMeaning) {
+  for (const std::string& key : Machine().keys()) {
+    const auto covers = [&](const internal::KeyMeaning& row) { return row.covers(key); };
+    EXPECT_TRUE(std::ranges::any_of(internal::key_meanings(), covers)) << key;
   }
 }
 

@@ -7,7 +7,7 @@ function drag(id, x, y, movementX, movementY) {
   mouse(id, "pointerup", x + movementX, y + movementY);
 }
 
-const turn = (id, x, y, notches) => Array.from({ length: Math.abs(notches) }, () => mouse(id, "wheel", x, y, { deltaY: -100 * notches }));
+const turn = (id, x, y, notches) => Array.from({ length: Math.abs(notches) }, () => mouse(id, "wheel", x, y, { deltaY: -100 * notches, ctrlKey: true }));
 
 /** The first kernel pads [40, 40] to [64, 64] in 4 by 4 tiles, on one core. */
 function useMapOfTwoKernels() {
@@ -27,13 +27,13 @@ function useTimelineOfTwoKernels(run) {
   const [, , start, cycles] = events.find(([, label, , , , tile]) => labels[label][0] === "PAD" && `${tile}` === "32,0");
   const scale = (byId("timeline").clientWidth - gutter) / run.cycles;
   const [x, y] = [Math.round(gutter + (start + cycles / 2) * scale), rowHeight + 1];
-  const pad = `PAD for y\ncore 0, V\ntile at [32, 0]\n${cycles} cycles from ${grouped(start)}`;
-  same(hover("timeline", x, y), pad);
+  const pad = hover("timeline", x, y);
+  has(pad, `PAD for y\ncore 0, V\ntile at [32, 0]\n${cycles} cycles from ${grouped(start)}\nafter waiting`);
   has(hover("ruler", x, 30), `kernel 0: y\n${grouped(run.kernels[0].cycles)} cycles from 0`);
   same(hover("timeline", gutter - 20, y), "");
 
-  // Over the cores' names the wheel is the browser's, to scroll. Elsewhere it keeps what is under the pointer there.
-  same(turn("timeline", gutter - 20, y, 1).join(), "true");
+  // The wheel alone is the browser's, to scroll. With Ctrl it keeps what is under the pointer there.
+  same(mouse("timeline", "wheel", x, y, { deltaY: 100 }), true);
   same(turn("timeline", x, y, 12).includes(true), false);
   const drawnAround = (middle) => {
     const edge = (step) => {
@@ -66,6 +66,8 @@ function useRows() {
   same(Math.abs(rowAt(height / 2) - middle) <= 1, true);
   const zoomed = rowAt(height / 2);
   same(rowAt(height / 2 + 64), zoomed + 2); // a cell is at most 32 pixels high
+  dispatchEvent(new Event("resize"));
+  same(rowAt(height / 2), zoomed);
   drag("map", 5, height / 2, 0, -96);
   same(rowAt(height / 2), zoomed + 3);
   drag("map", 5, 5, 0, 32 * 1001);
@@ -79,6 +81,8 @@ function useRows() {
 
 act(async () => {
   await choose("case", 2);
+  has(byId("advice").textContent, "the slowest");
+  has(byId("loops").textContent, "COPY_IN");
   useMapOfTwoKernels();
   useTimelineOfTwoKernels(JSON.parse(byId("content").textContent).data.cases[1]);
   await choose("case", 1);

@@ -19,8 +19,8 @@ function assignKindColours(cases) {
 }
 
 /** Wires a view to its canvases and to the buttons of its card. The first canvas takes the keys. A view has
-    zoom(factor, x, y), pan(dx, dy), step(across, down) and reset(). Left of `gutter`, the wheel scrolls. */
-function control(view, canvases, gutter = 0) {
+    zoom(factor, x, y), pan(dx, dy), step(across, down) and reset(). The wheel zooms with Ctrl, as a pinch does, and otherwise scrolls. */
+function control(view, canvases) {
   const zooms = { "+": () => view.zoom(2), "=": () => view.zoom(2), "-": () => view.zoom(0.5), 0: () => view.reset() };
   for (const button of canvases[0].closest(".card").querySelectorAll("[data-key]")) button.onclick = zooms[button.dataset.key];
   canvases[0].onkeydown = (event) => {
@@ -33,7 +33,7 @@ function control(view, canvases, gutter = 0) {
   };
   for (const canvas of canvases) {
     canvas.onwheel = (event) => {
-      if (event.offsetX < gutter) return;
+      if (!event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
       view.zoom(0.8 ** Math.sign(event.deltaY), event.offsetX, event.offsetY);
     };

@@ -6,14 +6,19 @@ const breakdownParts = [
   ["wait_data", "waiting for data", themeColour("wait-data")], ["wait_buffer", "waiting for a buffer", themeColour("wait-buffer")],
   ["wait_memory", "waiting for memory", memoryWaitColour], ["idle", "idle", shades.line]];
 const kernelName = (kernel) => `${kernel.index}: ${kernel.name}`;
+const rateText = (rate) => `${rate >= 100 ? grouped(rate) : Number(rate.toPrecision(3))} GB/s`;
+/** A case lists its slowest kernel first. */
+const isSlowest = (run, kernel) => run.kernel_count > 1 && kernel === run.kernels[0];
 const boundShare = (figures) => percent(figures.bound_cycles / (figures.cycles || 1));
+
+let tileMap = null;
 
 function showHeadline(run) {
   const microOps = Object.values(run.micro_ops).reduce((sum, count) => sum + count, 0);
   showFigures(byId("figures"), [
     ["Cycles", grouped(run.cycles), `${run.time_us.toFixed(2)} \u00b5s${run.count > 1 ? `, ${grouped(run.count)} times` : ""}`],
     ["Of the graph's roofline", percent(run.graph_bound_cycles / (run.cycles || 1)), `limited by ${run.limit}`],
-    ["Bandwidth", `${grouped(run.gb_per_s)} GB/s`, `${grouped(run.bytes_read + run.bytes_written)} bytes`],
+    ["Bandwidth", rateText(run.gb_per_s), `${grouped(run.bytes_read + run.bytes_written)} bytes`],
     ["Micro-ops", grouped(microOps), `in ${counted(run.kernel_count, "kernel")}`],
     run.macs ? ["Products", `${(2e-6 * run.macs / run.time_us).toPrecision(3)} TFLOP/s`, `${grouped(run.macs)} multiplications`] :
     ["Vector lanes used", percent(run.lanes_used), `UB peak: ${grouped(run.ub_peak_bytes)} bytes`],
@@ -36,7 +41,8 @@ function showBreakdown(kernel) {
 function showBounds(run) {
   showBars(byId("bounds"), run.kernels.map((kernel) => {
     const above = kernel.cycles - kernel.bound_cycles;
-    return { label: kernelName(kernel), note: `${grouped(kernel.bound_cycles)} of ${grouped(kernel.cycles)}`,
+    return { label: kernelName(kernel), 
+      note: kernel.bound_cycles ? `${grouped(kernel.bound_cycles)} of ${grouped(kernel.cycles)}` : `${grouped(kernel.cycles)}, a merge`,
       parts: [[palette[0], kernel.bound_cycles, `bound: ${boundShare(kernel)} of the cycles`],
         [palette[1], above, `${grouped(above)} cycles above the bound`]] };
   }), run.kernels[0]?.cycles);
@@ -49,7 +55,7 @@ function showRates(kernel, run) {
   const rates = [[`kernel ${kernelName(kernel)}`, kernel.gb_per_s, palette[0]],
     ...(run.kernel_count > 1 ? [["whole run", run.gb_per_s, palette[0]]] : []),
     ["main memory's rate", run.memory_gb_per_s, shades.neutral], ["L2's rate", run.l2_gb_per_s, shades.neutral]];
-  showBars(byId("rates"), rates.map(([label, rate, colour]) => ({ label, note: `${grouped(rate)} GB/s`,
+  showBars(byId("rates"), rates.map(([label, rate, colour]) => ({ label, note: rateText(rate),
     parts: [[colour, rate, `${percent(rate / run.memory_gb_per_s)} of main memory's rate`]] })),
   Math.max(...rates.map(([, rate]) => rate)));
 }
@@ -57,11 +63,13 @@ function showRates(kernel, run) {
 function showKernel(run, position) {
   const kernel = run.kernels[position];
   byId("kernel").selectedIndex = position;
-  byId("advice").replaceChildren(element("b", "", `Kernel ${kernelName(kernel)}. `),
-    `It is at ${boundShare(kernel)} of its own roofline. ${kernel.advice}`);
+  byId("advice").replaceChildren(element("b", "", `Kernel ${kernelName(kernel)}${isSlowest(run, kernel) ? ", the slowest" : ""}. `),
+    kernel.bound_cycles ? `It is at ${boundShare(kernel)} of its own roofline. ` :
+      "It merges the cores' partial results, so it has no roofline of its own. ", kernel.advice);
+  byId("loops").textContent = kernel.loops;
   showBreakdown(kernel);
   showRates(kernel, run);
-  showTileMap(kernel);
+  tileMap = showTileMap(kernel);
 }
 
 /** Shows all but the chosen kernel, and returns the timeline if the case ran. */
@@ -85,7 +93,7 @@ function showCase(run, footnote) {
   showHeadline(run);
   showBounds(run);
   byId("kernel-cards").hidden = byId("advice-card").hidden = !run.kernels.length;
-  offer(byId("kernel"), run.kernels.map((kernel) => `kernel ${kernelName(kernel)}`));
+  offer(byId("kernel"), run.kernels.map((kernel) => `kernel ${kernelName(kernel)}${isSlowest(run, kernel) ? " (slowest)" : ""}`));
   return new Timeline(run);
 }
 
@@ -144,7 +152,7 @@ showPage((data) => {
   addEventListener("resize", () => {
     timeline?.draw();
     if (shown < 0) showStep(data);
-    showChosenKernel();
+    if (timeline) tileMap?.resize();
   });
   addEventListener("hashchange", () => {
     if (chosen() === shown) return showChosenKernel();

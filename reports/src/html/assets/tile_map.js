@@ -102,6 +102,16 @@ class TileMap {
     this.draw();
   }
 
+  /** A map that was zoomed or has a cursor keeps them, and any other is laid out anew. */
+  resize() {
+    if (!this.cursor && [this.x, this.y].every((axis) => axis.size === axis.least)) {
+      this.layout = mapLayout(this.kernel.map.grid, byId("map").clientWidth);
+      return this.reset();
+    }
+    this.x.extent = byId("map").clientWidth;
+    this.pan(0, 0);
+  }
+
   /** Without a pixel to hold still, it closes in on the cursor, or else on the middle. */
   zoom(factor, ...pixel) {
     [this.x, this.y].forEach((axis, index) => {
@@ -157,6 +167,6 @@ class TileMap {
 
 function showTileMap(kernel) {
   byId("map-view").hidden = byId("map-buttons").hidden = !kernel.map;
-  if (kernel.map) new TileMap(kernel);
-  else byId("map-note").textContent = "This kernel has no tiled space to draw.";
+  if (!kernel.map) byId("map-note").textContent = "This kernel has no tiled space to draw.";
+  return kernel.map ? new TileMap(kernel) : null;
 }

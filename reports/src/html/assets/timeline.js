@@ -3,6 +3,7 @@
 
 const launchColour = shades.neutral;
 const memoryWaitColour = themeColour("wait-memory");
+const waitColour = themeColour("wait-data");
 const eventColour = (opcode, pipe) => kindColours.get(opcode) ?? palette[pipe];
 
 /** One row for each core and pipe, under a ruler with the kernels. */
@@ -28,11 +29,23 @@ class Timeline {
     }
     this.spans = run.spans.map(([first, count, name, start, cycles, launch, core]) => (
       { name: count > 1 ? `kernels ${first} to ${first + count - 1}` : `kernel ${first}: ${name}`,
-        start, cycles, launch, core, merged: count > 1 }));
+        start, cycles, launch, core, merged: count > 1,
+        isSlowest: run.kernel_count > 1 && run.kernels[0].index >= first && run.kernels[0].index < first + count }));
+    for (const row of this.rows.flat()) this.findWaits(row);
     this.cursor = null; // the keyboard's: a row, counted from the top, and one of its stops
     this.listen();
     this.explain();
     this.reset();
+  }
+
+  /** A micro-op waited from the end of the one before it on its pipe, or of its kernel's launch. */
+  findWaits({ events }) {
+    events.forEach((event, index) => {
+      const span = this.spans.findLast(({ start }) => start <= event.start);
+      const before = events[index - 1];
+      const free = Math.max(span.start + span.launch, before ? before.start + before.cycles : 0);
+      event.waited = span.merged ? 0 : Math.max(0, event.start - free);
+    });
   }
 
   get plotWidth() { return byId("timeline").clientWidth - Timeline.gutter; }
@@ -102,7 +115,7 @@ class Timeline {
   }
 
   listen() {
-    control(this, [byId("timeline"), byId("ruler")], Timeline.gutter);
+    control(this, [byId("timeline"), byId("ruler")]);
     onHover(byId("ruler"), (x) => this.describeKernel(this.cycleAt(x)));
     onHover(byId("timeline"), (x, y) => x >= Timeline.gutter && this.describe(this.order[Math.floor(y / Timeline.coreHeight)],
       Math.floor((y % Timeline.coreHeight) / Timeline.rowHeight), this.cycleAt(x)));
@@ -120,10 +133,11 @@ class Timeline {
     byId("timeline-note").textContent =
       `${detail} \u2605 marks the critical core of the slowest kernel.`;
     const opcodes = new Set(labels.map(([opcode]) => opcode).filter((opcode) => kindColours.has(opcode)));
-    showLegend(byId("timeline-legend"), [[launchColour, "launch"], 
+    showLegend(byId("timeline-legend"), [[launchColour, "launch"], ...(this.run.kernel_count > 1 ? [[palette[4], "the slowest kernel"]] : []),
       ...pipes.map((name, pipe) => [palette[pipe], name]).filter(([, name]) => name !== "V"),
       ...[...opcodes].map((opcode) => [kindColours.get(opcode), `V: ${opcode}`]),
-      ...(binned ? [[palette[1], "V: binned"]] : []), [memoryWaitColour, "share waiting for memory"]]);
+      ...(binned ? [[palette[1], "V: binned"]] : []), 
+      [waitColour, "waiting for another pipe"], [memoryWaitColour, "share waiting for memory"]]);
   }
 
   describeKernel(cycle) {
@@ -142,6 +156,7 @@ class Timeline {
       return [event.op ? `${event.opcode} for ${event.op}` : event.opcode, place,
         event.tile && `tile at ${bracketed(event.tile)}`,
         `${grouped(event.cycles)} cycles from ${grouped(event.start)}`,
+        event.waited && `after waiting ${counted(event.waited, "cycle")}`,
         event.wait && `${grouped(event.wait)} of them waiting for memory`];
     }
     const level = unpack(row.levels, Math.floor(cycle / this.data.bin_cycles));
@@ -191,12 +206,14 @@ class Timeline {
     for (const span of this.spans) {
       const whole = this.pixels(span.start, span.cycles);
       if (!whole) continue;
-      box("#3d4b61", whole[0], 20, whole[1] > 3 ? whole[1] - 1 : whole[1], 18);
+      box(span.isSlowest ? palette[4] : "#3d4b61", whole[0], 20, whole[1] > 3 ? whole[1] - 1 : whole[1], 18);
       const launch = !span.merged && this.pixels(span.start, span.launch);
       if (launch) box(launchColour, launch[0], 20, launch[1], 18);
       if (launch && launch[1] > 50) write(shades.ink, "launch", launch[0] + 5, 29);
       const taken = launch ? launch[1] : 0;
-      if (pen.measureText(span.name).width + 10 < whole[1] - taken) write("white", span.name, whole[0] + taken + 5, 29);
+      const label = (span.isSlowest ? [`${span.name}, the slowest`, "slowest"] : [span.name])
+        .find((text) => pen.measureText(text).width + 10 < whole[1] - taken);
+      if (label) write("white", label, whole[0] + taken + 5, 29);
     }
   }
 
@@ -218,6 +235,8 @@ class Timeline {
     // Micro-ops thinner than a pixel add to its height, so that a mostly idle pipe doesn't look full.
     const covered = new Map();
     for (const event of events) {
+      const waiting = this.pixels(event.start - event.waited, event.waited);
+      if (waiting?.[1] >= 2) box(waitColour, waiting[0], top + height / 2, waiting[1], 1);
       const at = this.pixels(event.start, event.cycles);
       if (!at) continue;
       ++drawn;

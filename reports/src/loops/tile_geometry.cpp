@@ -1,5 +1,5 @@
 // The row pitches and bursts of a tile's micro-ops.
-#include "listing/tile_geometry.hpp"
+#include "loops/tile_geometry.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // Picks what a listing shows of a kernel: its loops, or every tile.
-#include "listing/kernel_listing.hpp"
+#include "loops/kernel_listing.hpp"
 
 #include <utility>
 

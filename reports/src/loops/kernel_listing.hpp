@@ -1,7 +1,7 @@
 // Picks what a listing shows of a kernel: its loops, or every tile.
 #pragma once
 
-#include "listing/tile_geometry.hpp"
+#include "loops/tile_geometry.hpp"
 #include "program/waits.hpp"
 
 namespace tilelab::internal {

@@ -1,0 +1,13 @@
+// A kernel's loops, micro-ops and waits as text.
+#pragma once
+
+#include <functional>
+#include <tilelab/program.hpp>
+
+namespace tilelab::internal {
+
+/// Passes the text to `sink` piece by piece. With `all`, it has each tile that runs in place of the loops.
+void write_loops(const Kernel& kernel, const Program& program, bool all,
+                 const std::function<void(std::string_view)>& sink);
+
+}  // namespace tilelab::internal
