@@ -35,8 +35,11 @@ function(tilelab_install target folder)
     set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_libraries}")
     if(SKBUILD)
       set(links NAMELINK_SKIP)  # a wheel would hold each link as a second copy
+      set(carried RUNTIME_DEPENDENCY_SET carried)
+      # This older kind of search path also serves the carried libraries, which need each other.
+      target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
     endif()
-    install(TARGETS ${target} EXPORT tilelab LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ${links}
+    install(TARGETS ${target} EXPORT tilelab ${carried} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ${links}
       INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   endif()
 endfunction()

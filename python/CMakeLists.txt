@@ -15,3 +15,10 @@ add_custom_command(OUTPUT ops.pyi DEPENDS tilelab ${stub_writer}
   COMMAND tilelab ops --json | ${Python_EXECUTABLE} -I ${stub_writer} > ops.pyi)
 add_custom_target(operator_stubs ALL DEPENDS ops.pyi)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ops.pyi DESTINATION .)
+
+# The wheel carries every library but those that any Linux has, with their licences.
+install(RUNTIME_DEPENDENCY_SET carried DESTINATION ${CMAKE_INSTALL_LIBDIR}
+  PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|pthread|gcc_s|stdc\\+\\+|z)\\.so|libtilelab)")
+foreach(package csv fmt hwy onnx protobuf spdlog tbb)
+  install(FILES /usr/share/doc/lib${package}-dev/copyright DESTINATION licenses RENAME ${package} OPTIONAL)
+endforeach()

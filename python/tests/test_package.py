@@ -190,3 +190,11 @@ def test_an_unknown_op_is_told_its_name_here():
             _ = module.sum
     with pytest.raises(AttributeError, match='"softmax"'):
         _ = tl.Softmax
+
+
+def test_the_wheel_carries_its_libraries():
+    folder = Path(tl.__file__).parent
+    for binary in (folder / "bin/tilelab", folder / "lib/libtilelab_onnx_reader.so"):
+        found = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True).stdout
+        outside = {line.split(".so")[0].strip() for line in found.splitlines() if "=>" in line and str(folder) not in line}
+        assert outside <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}

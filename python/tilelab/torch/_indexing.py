@@ -1,4 +1,4 @@
-"""Translates ATen's ops that follow indices, give them, or resample an image."""
+"""Translates ATen's ops that follow indices, or give them."""
 
 import math
 from collections.abc import Sequence
@@ -112,23 +112,3 @@ def _repeat(at: Site, x: Stored, counts: list[int]) -> Stored:
         repeated = broadcast(x.reshape((outer, 1, inner)), (outer, count, inner))
         x = repeated.reshape((*at.shape[: axis + 1], *x.shape[axis + 1 :]))
     return x
-
-
-def _resized(at: Site, x: Stored, scales: Sequence[float | None], **attributes: str) -> Stored:
-    for axis, scale in ((3, scales[1]), (2, scales[0])):
-        x = in_rows("resize", x, axis=axis, length=at.shape[axis], scale=scale, **attributes)
-    return x
-
-
-@translates("upsample_nearest2d")
-def _nearest(at: Site, x: Stored, size: list[int], down: float | None = None, across: float | None = None) -> Stored:
-    return _resized(at, x, (down, across), coordinates="asymmetric", rounding="floor")
-
-
-@translates("upsample_bilinear2d")
-def _bilinear(
-    at: Site, x: Stored, size: list[int], align_corners: bool, down: float | None = None, across: float | None = None
-) -> Stored:
-    if align_corners:
-        return _resized(at, x, (None, None), mode="linear", coordinates="align_corners")
-    return _resized(at, x, (down, across), mode="linear")
