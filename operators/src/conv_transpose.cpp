@@ -50,6 +50,7 @@ TransposedConv read_transposed_conv(const Call& call) {
                       image.with(1, weights[1] * groups)};
   for (std::size_t index = 0; index < axes; ++index) {
     const int axis = static_cast<int>(index) + 2;
+    if (weights[axis] < 1) throw Error("in[1]", "the window is empty. Give the weights an element on each axis.");
     const int64_t reach = (weights[axis] - 1) * read.dilations[index];
     read.margins.insert(read.margins.end(), {reach - pads[2 * index], reach - pads[2 * index + 1] + extra[index]});
     read.result[axis] =
@@ -71,21 +72,19 @@ Value mirrored_weights(const Value& weights, int64_t groups) {
 }
 
 Value spread_and_convolve(const TransposedConv& read, std::span<const Value> inputs) {
-  const auto clamped_margins = [&](int64_t low, int64_t high) {
-    DimList pairs;
+  const auto margins_if = [&](bool is_wanted) {
+    DimList pairs(is_wanted ? read.margins : std::vector<int64_t>(read.margins.size()));
     pairs.paired = true;
-    for (const int64_t margin : read.margins) pairs.entries.emplace_back(std::clamp(margin, low, high));
     return pairs;
   };
+  // A crop may reach into the zeros on the other side, so with a crop all margins belong to the pad.
+  const bool crops = std::ranges::min(read.margins) < 0;
   Value image = inputs[0];
-  if (std::ranges::max(read.gaps) > 0 || std::ranges::min(read.margins) < 0) {
-    DimList crops = clamped_margins(INT64_MIN, 0);
-    crops.entries.insert(crops.entries.begin(), 4, Dim(0));
-    image = pad(image, crops, {.interior = read.gaps}).named("spread");
-  }
+  if (crops || std::ranges::max(read.gaps) > 0)
+    image = pad(image, margins_if(crops), {.interior = read.gaps}).named("spread");
   return conv(image, mirrored_weights(inputs[1], read.groups),
               {.bias = inputs.size() > 2 ? std::optional(inputs[2]) : std::nullopt,
-               .pads = clamped_margins(0, INT64_MAX),
+               .pads = margins_if(!crops),
                .dilations = read.dilations,
                .groups = read.groups});
 }

@@ -23,6 +23,8 @@ struct Resampling {
   double first = 0;
   double step = 0;
   double divisor = 1;
+  /// `step` and `divisor` are whole numbers, as they are without a scale.
+  bool is_rational = true;
   bool is_linear = false;
   bool rounds_up = false;
 
@@ -39,13 +41,14 @@ struct Resampling {
 };
 
 Resampling read_resampling(const Call& call) {
-  constexpr int64_t longest = 1 << 22;  // so that fp32 counts half elements exactly
+  constexpr int64_t longest = 1 << 20;  // so that fp32 counts half elements exactly
   const int axis = call.axis("axis");
   Resampling read{axis, call.input().shape()[axis], call.integer("length")};
   if (std::min(read.from, read.to) < 1 || std::max(read.from, read.to) > longest)
-    throw Error("length", fmt::format("can't resize {} elements to {}. Use 1 to 4,194,304.", read.from, read.to));
+    throw Error("length", fmt::format("can't resize {} elements to {}. Use 1 to 1,048,576.", read.from, read.to));
   const int64_t common = std::gcd(read.from, read.to);
   const bool has_scale = call.has("scale");
+  read.is_rational = !has_scale;
   const Shape ratio = {read.from / common, read.to / common};
   read.step = has_scale ? 1 : static_cast<double>(ratio[0]);
   read.divisor = has_scale ? to_number(call.element("scale", DType::fp32), DType::fp32) : static_cast<double>(ratio[1]);
@@ -84,13 +87,27 @@ Value counting(const Value& input, int64_t length) {
   return cumsum(cast(pad(nothing, {0, length}, {.value = 1}).named("ones"), DType::fp32).named("steps")).named("count");
 }
 
+/// Each element's place, as a whole number and what is still to be added to that.
+std::pair<ValueOrNumber, Value> places_of(const Value& count, const Resampling& read) {
+  const double before_first = read.first - read.step;
+  const Value place = (count * read.step + before_first) / read.divisor;
+  if (!read.is_rational || read.step * static_cast<double>(read.to) < 0x1p22) return {0, place};
+  // fp32 has rounded the numerator. The remainder is small, so it is exact in int32, even where the products wrap.
+  const auto doubled = [](double number) { return static_cast<int64_t>(2 * number); };
+  const Value near = floor(place);
+  const Value remainder = cast(count, DType::int32) * doubled(read.step) + doubled(before_first) -
+                          cast(near, DType::int32) * doubled(read.divisor);
+  return {near, cast(remainder, DType::fp32) / (2 * read.divisor)};
+}
+
 Value resampled(const Value& input, const Resampling& read) {
-  const Value place = (counting(input, read.to) * read.step + (read.first - read.step)) / read.divisor;
+  const auto [near, rest] = places_of(counting(input, read.to), read);
   const auto inside = [&](const Value& places) { return clip(places, 0, read.from - 1); };
   const auto taken = [&](const Value& whole) { return gather(input, cast(inside(whole), DType::int32), read.axis); };
-  const Value whole = read.rounds_up ? ceil(place) : floor(place);
+  const Value rounded = read.rounds_up ? ceil(rest) : floor(rest);
+  const Value whole = rounded + near;
   if (!read.is_linear) return taken(whole);
-  const Value weight = reshape(place - whole, Shape::filled(input.type().rank() - read.axis, 1).with(0, read.to));
+  const Value weight = reshape(rest - rounded, Shape::filled(input.type().rank() - read.axis, 1).with(0, read.to));
   const Value blend =
       cast(taken(whole), DType::fp32) * (weight * -1 + 1) + cast(taken(whole + 1), DType::fp32) * weight;
   return cast(blend, input.type().dtype());

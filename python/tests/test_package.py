@@ -196,5 +196,7 @@ def test_the_wheel_carries_its_libraries():
     folder = Path(tl.__file__).parent
     for binary in (folder / "bin/tilelab", folder / "lib/libtilelab_onnx_reader.so"):
         found = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True).stdout
-        outside = {line.split(".so")[0].strip() for line in found.splitlines() if "=>" in line and str(folder) not in line}
+        outside = {
+            line.split(".so")[0].strip() for line in found.splitlines() if "=>" in line and str(folder) not in line
+        }
         assert outside <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}

@@ -40,7 +40,9 @@ def onnx_model():
     product = field(1, field(1, "x") + field(1, "w") + field(2, "p") + field(4, "MatMul"))
     softmax = field(1, field(1, "p") + field(2, "y") + field(4, "Softmax"))
     inputs = field(11, tensor("x", "seq", 64)) + field(11, tensor("w", 64, 64))
-    return field(1, 8) + field(7, product + softmax + inputs + field(12, tensor("y", "seq", 64))) + field(8, field(2, 17))
+    return (
+        field(1, 8) + field(7, product + softmax + inputs + field(12, tensor("y", "seq", 64))) + field(8, field(2, 17))
+    )
 
 
 def squeezed(text):
@@ -92,6 +94,7 @@ def main(tilelab, plugins):
     os.environ["PATH"] = f"{tilelab.parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        os.environ["PARALLEL_HOME"] = scratch
         faults = list(check_generated(tilelab, folder / "generated"))
         for name in ("benchmarks", "configs", "examples"):
             (folder / name).symlink_to(ROOT / name)

@@ -155,6 +155,13 @@ TEST(Cumsum, LongRowsAreCarriedOrSplitOverCores) {
   }
 }
 
+TEST(Resize, PicksExactlyOnALongAxis) {
+  const Attributes down = {{"coordinates", "asymmetric"}, {"rounding", "floor"}};
+  const std::vector<double> picked =
+      evaluate({44'101}, [&](const Value& x) { return resize(x, 0, 48'000, down); }).values();
+  for (int64_t index = 0; index < 48'000; ++index) ASSERT_EQ(picked[index], index * 44'101 / 48'000) << index;
+}
+
 TEST(Resize, RepeatsPicksOrBlends) {
   const auto resized = [](int64_t length, const Attributes& attributes) {
     return evaluate({4}, [&](const Value& x) { return resize(x, 0, length, attributes); }).values();

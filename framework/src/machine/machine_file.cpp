@@ -113,9 +113,11 @@ MachineModel model_without_base(const Field& root) {
   for (const OpcodeInfo& kind : all_opcodes().subspan(index_of(has_rules ? Opcode::WHERE : Opcode::COL_MIN) + 1)) {
     if (is_transfer(kind.pipe) || (instructions && instructions->find(kind.name))) continue;
     const std::size_t opcode = index_of(kind.opcode);
-    CostsByDType& costs = model.instructions[opcode][0] = Machine().model().instructions[opcode][0];
-    for (const auto term : instruction_terms) {
-      if (costs.usual.*term) (costs.usual.*term)->source = Source::assumed;
+    model.instructions[opcode] = Machine().model().instructions[opcode];
+    for (CostsByDType& costs : model.instructions[opcode]) {
+      for (const auto term : instruction_terms) {
+        if (costs.usual.*term) (costs.usual.*term)->source = Source::assumed;
+      }
     }
   }
   if (!root.find("casts")) model.casts = Machine().model().casts;

@@ -9,7 +9,7 @@ struct ProfileTensor {
   std::vector<int64_t> shape{};
   /// In one spelling, however the file has it: tilelab's name, or else capitals without "DT_".
   std::string dtype{};
-  /// Such as "NC1HWC0". It is empty for any format that is row-major.
+  /// Such as "NC1HWC0". It is empty for ND and NCHW.
   std::string format{};
 
   /// A real number, since a file's lengths may overflow any integer.

@@ -274,18 +274,19 @@ constexpr auto table = std::to_array<Recipe>({
      "result"},
     {"ViewCopy IndexPut InplaceIndexAdd Scatter* StridedSliceAssign", moved, "updates"},
     {"MemSet AtomicAddrClean DynamicAtomicAddrClean", filled, "broadcast_to", 8},
+    {"RotaryMul* RotaryPositionEmbedding* ApplyRotaryPosEmb", streamed, "mul neg mul add"},
     {"ApplyAdam* ApplyCamePart* Lamb*", streamed, "mul add mul mul add sqrt add div mul sub"},
     {"ForeachSqrt* ForeachAddcdiv* ForeachDiv* Addcdiv", streamed, "div add"},
     {"Foreach* Apply* SGD Addcmul Lerp AssignAdd AxpyV2", streamed, "mul add"},
     {"DropOutDoMask Dropout NLLLoss* AdaptiveAvgPool*", streamed, "mul", 8},
     {"LpNorm LpNormReduce LpNormUpdate SquareSumV1 ReduceAll ReduceAny ArgMax ArgMaxWithValue", streamed, "mul", 14},
-    {"RotaryMul* RotaryPositionEmbedding*", streamed, "mul neg mul add"},
-    {"LayerNormGrad LayerNormXBackprop AddLayerNormGrad GroupNorm* BatchNorm* BN*", streamed, "mul rows sub rows mul"},
+    {"LayerNormGrad LayerNormXBackprop LayerNormBetaGammaBackprop AddLayerNormGrad GroupNorm* BatchNorm* BN*", streamed,
+     "mul rows sub rows mul"},
     {"RmsNormGrad SoftmaxGrad ScaledMaskedSoftmaxGrad", streamed, "mul rows sub mul"},
     {"LogSoftmax LogSoftmaxGrad CrossEntropyLoss* SoftmaxCrossEntropyWithLogits", streamed, "rows exp rows sub", 12},
     {"GeluGrad FastGeluGrad GeGluGrad SwiGluGrad SiluGrad SwishGrad", streamed, "mul exp add div mul mul add mul"},
     {"Sin Cos Mish Softplus Elu", streamed, "mul exp add div mul add"},
-    {"*Grad *Backward *Backprop LeakyRelu Relu6 HardSwish HardSigmoid", streamed, "maximum mul"},
+    {"*Grad *Backward *Backprop *GradWithArgmax LeakyRelu Relu6 HardSwish HardSigmoid", streamed, "maximum mul"},
     {"Split SplitV Unpack IsFinite IsInf IsNan NonZero Cumsum OneHot Floor Ceil Round Sign", streamed, "add"},
     {"TopK Upsample* Resize* UnsortedSegmentSum", streamed, "add"},
 });
@@ -293,7 +294,10 @@ constexpr auto table = std::to_array<Recipe>({
 /// "concatv2d" is a form of "concat". V2 marks a version, and D a form that takes attributes in place of small tensors.
 bool is_form_of(std::string_view type, std::string_view base) {
   if (base.ends_with('*')) return type.starts_with(base.substr(0, base.size() - 1));
-  if (base.starts_with('*')) return type.find(base.substr(1)) != std::string_view::npos;
+  if (base.starts_with('*')) {
+    const std::size_t start = type.rfind(base.substr(1));
+    return start != std::string_view::npos && is_form_of(type.substr(start), base.substr(1));
+  }
   if (!type.starts_with(base)) return false;
   std::string_view ending = type.substr(base.size());
   if (ending.ends_with('d')) ending.remove_suffix(1);

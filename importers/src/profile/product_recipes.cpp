@@ -16,6 +16,8 @@ Shape logical_shape(const std::vector<ProfileTensor>& tensors, std::size_t index
   const ProfileTensor& tensor = usable_tensor(tensors, index);
   Lengths shape = tensor.shape;
   if (tensor.format == "NC1HWC0" && shape.size() == 5) return {shape[0], shape[1] * shape[4], shape[2], shape[3]};
+  if (tensor.format == "NHWC" && shape.size() == 4) return {shape[0], shape[3], shape[1], shape[2]};
+  if (tensor.format == "HWCN" && shape.size() == 4) return {shape[3], shape[2], shape[0], shape[1]};
   if (tensor.format == "FRACTAL_NZ" && shape.size() >= 4) {
     const auto fractals = shape.end() - 4;
     const Lengths matrix = {fractals[1] * fractals[2], fractals[0] * fractals[3]};
@@ -50,7 +52,7 @@ struct GuessedConv {
 /// FRACTAL_Z is [C1 × taps, M1, 16, C0]. Its groups are merged until they fill fractals, and are timed so.
 Shape logical_weights(const ProfileTensor& stored, const GuessedConv& conv) {
   require(stored.shape.size() == 4);
-  if (stored.format != "FRACTAL_Z") return Shape(stored.shape);
+  if (stored.format != "FRACTAL_Z") return logical_shape({stored}, 0);
   const int64_t groups =
       std::gcd(conv.image[1], std::max<int64_t>(1, conv.result[1] / (stored.shape[1] * stored.shape[2])));
   const int64_t taps = std::max<int64_t>(1, stored.shape[0] * stored.shape[3] / conv.image[1]);
@@ -100,7 +102,13 @@ Value multiplied(KernelGraph& graph, Op /*op*/) {
            ceil_div(result[result.rank() - from_end], fractal_rows);
   };
   MatmulOptions options{.transpose_a = lacks(a, 2), .transpose_b = lacks(b, 1)};
-  a[a.rank() - (options.transpose_a ? 2 : 1)] = b[b.rank() - (options.transpose_b ? 1 : 2)];
+  const auto agree = [](int64_t one, int64_t other) { return std::abs(one - other) < fractal_row_bytes; };
+  const auto last = [](const Shape& shape, bool second) { return shape[shape.rank() - (second ? 2 : 1)]; };
+  require(agree(last(a, !options.transpose_a), last(result, true)) &&
+          agree(last(b, options.transpose_b), last(result, false)) &&
+          agree(last(a, options.transpose_a), last(b, !options.transpose_b)));
+  graph.guessed.push_back(fmt::format("transpose_a={} transpose_b={}", options.transpose_a, options.transpose_b));
+  a[a.rank() - (options.transpose_a ? 2 : 1)] = last(b, !options.transpose_b);
   // Grouped weights share the rows out among them.
   if (result.rank() == 2 && b.rank() == 3 && a.rank() == 2 && !options.transpose_a)
     a = {b[0], ceil_div(a[0], b[0]), a[1]};
@@ -163,7 +171,7 @@ Value attended(KernelGraph& graph, Op op) {
 Value reformatted(KernelGraph& graph, Op /*op*/) {
   graph.stands_in = true;
   const ProfileTensor& from = usable_tensor(graph.kernel.inputs, 0);
-  const bool packs = from.format.empty();
+  const bool packs = !from.format.starts_with("FRACTAL") && !from.format.ends_with("C0");
   const ProfileTensor& blocked = packs ? usable_tensor(graph.kernel.outputs, 0) : from;
   const Lengths& plain = packs ? from.shape : graph.result_shape();
   const Lengths& blocks = blocked.shape;
@@ -199,7 +207,8 @@ Value pooled(KernelGraph& graph, Op op) {
   require(from.size() == to.size() && from.size() >= 2);
   Lengths window;
   Lengths strides;
-  for (auto axis = from.size() > 2 ? 2U : 0U; axis < from.size(); ++axis) {
+  const auto first_axis = static_cast<std::size_t>(std::ranges::mismatch(from, to).in1 - from.begin());
+  for (std::size_t axis = std::min(first_axis, from.size() - 1); axis < from.size(); ++axis) {
     require(to[axis] <= from[axis]);
     strides.push_back(from[axis] / to[axis]);
     window.push_back(from[axis] - (to[axis] - 1) * strides.back());

@@ -57,9 +57,9 @@ std::vector<int64_t> profile_shape(std::string_view text) {
   return shape;
 }
 
-/// Without "FORMAT_" and a number of groups, and empty if it is row-major.
+/// Without "FORMAT_" and a number of groups, and empty if it is row-major with the channels first.
 std::string format_name(std::string_view spelling) {
-  constexpr auto plain = std::to_array<std::string_view>({"NULL", "ND", "NCL", "NCHW", "NHWC", "NCDHW", "NDHWC"});
+  constexpr auto plain = std::to_array<std::string_view>({"NULL", "ND", "NCL", "NCHW", "NCDHW"});
   std::string format = upper_case(trimmed(spelling.substr(0, spelling.find(':'))));
   if (format.starts_with("FORMAT_")) format.erase(0, format.find('_') + 1);
   return std::ranges::count(plain, format) > 0 ? "" : format;

@@ -33,7 +33,7 @@ ProfileTensor stream_of(const KernelSignature& kernel) {
 
 Value streamed(KernelGraph& graph, Op steps) {
   constexpr double most_streams = 16;
-  for (const char* product : {"conv", "matmul", "attention"}) {
+  for (const char* product : {"conv", "matmul", "attention", "gru", "lstm", "rnn"}) {
     if (lower_case(graph.kernel.type).find(product) != std::string::npos)
       throw Error("", "no graph is known for this kind of product");
   }
@@ -74,9 +74,15 @@ Value moved(KernelGraph& graph, Op which) {
 }
 
 Value gathered(KernelGraph& graph, Op /*op*/) {
-  const auto axis = std::ranges::mismatch(graph.shape(0), graph.result_shape()).in1 - graph.shape(0).begin();
-  return graph.guess("gather", {graph.input(0), graph.input(1, graph.dtype(1))},
-                     {{"axis", std::min<int64_t>(axis, std::ssize(graph.shape(0)) - 1)}});
+  const auto result_on = [&](int64_t axis) {
+    Lengths shape = graph.shape(0);
+    shape.insert(shape.erase(shape.begin() + axis), graph.shape(1).begin(), graph.shape(1).end());
+    return shape;
+  };
+  require(!graph.shape(0).empty());
+  int64_t axis = std::ssize(graph.shape(0)) - 1;
+  for (int64_t earlier = axis; earlier-- > 0;) axis = result_on(earlier) == graph.result_shape() ? earlier : axis;
+  return graph.guess("gather", {graph.input(0), graph.input(1, graph.dtype(1))}, {{"axis", axis}});
 }
 
 }  // namespace tilelab::internal::recipes

@@ -1,9 +1,9 @@
-"""Translates ATen's products and pools, with their gradients."""
+"""Translates ATen's products, with their gradients."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import Any
 
 from .._core import Error
@@ -46,13 +46,13 @@ def _addmm(at: Site, bias: Stored, a: Stored, b: Stored, *, beta: float = 1, alp
     return product + bias * beta if beta else product
 
 
-def _per_axis(entries: Sequence[int], axes: int) -> list[int]:
+def per_axis(entries: Sequence[int], axes: int) -> list[int]:
     return list(entries) * (axes // len(entries))
 
 
-def _window(axes: int, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int]) -> dict[str, Any]:
-    pads = [(amount, amount) for amount in _per_axis(padding, axes)]
-    return {"strides": _per_axis(stride, axes), "pads": pads, "dilations": _per_axis(dilation, axes)}
+def sliding(axes: int, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int]) -> dict[str, Any]:
+    pads = [(amount, amount) for amount in per_axis(padding, axes)]
+    return {"strides": per_axis(stride, axes), "pads": pads, "dilations": per_axis(dilation, axes)}
 
 
 @translates("convolution")
@@ -60,11 +60,9 @@ def _convolution(at: Site, x: Stored, weights: Stored, bias: Stored | None, *set
     stride, padding, dilation, is_transposed, output_padding, groups = settings
     axes = len(x.shape) - 2
     operands = [x, weights] if bias is None else [x, weights, bias]
-    window = _window(axes, stride, padding, dilation)
+    window = sliding(axes, stride, padding, dilation)
     if is_transposed:
-        return in_rows(
-            "conv_transpose", *operands, groups=groups, output_pads=_per_axis(output_padding, axes), **window
-        )
+        return in_rows("conv_transpose", *operands, groups=groups, output_pads=per_axis(output_padding, axes), **window)
     return in_rows("conv", *operands, groups=groups, **window)
 
 
@@ -113,7 +111,7 @@ def _weight_gradient(x: Stored, gradient: Stored, shape: Sequence[int], groups: 
 @translates("convolution_backward")
 def _convolution_backward(at: Site, gradient: Stored, x: Stored, weights: Stored, _: Any, *settings: Any) -> Results:
     stride, padding, dilation, is_transposed, _, groups, _ = settings
-    window = _window(len(x.shape) - 2, stride, padding, dilation)
+    window = sliding(len(x.shape) - 2, stride, padding, dilation)
 
     def by_input() -> Stored:
         if is_transposed:
@@ -144,101 +142,3 @@ def _attention(
 
     masks = [] if attn_mask is None else [attn_mask]
     return [partial(in_rows, "attention", q, k, v, *masks, causal=is_causal, scale=scale), statistics]
-
-
-def _pool_window(
-    size: list[int], stride: list[int], padding: list[int] | int, dilation: list[int] | int
-) -> dict[str, Any]:
-    lists = [[entry] if isinstance(entry, int) else entry for entry in (stride or size, padding, dilation)]
-    return {"window": _per_axis(size, 2), **_window(2, *lists)}
-
-
-@translates("max_pool2d_with_indices")
-def _max_pool(
-    at: Site, x: Stored, size: list[int], stride: Any = (), padding: Any = 0, dilation: Any = 1, ceil_mode: bool = False
-) -> Results:
-    window = _pool_window(size, stride, padding, dilation)
-    largest = in_rows("max_pool", x, ceil_mode=ceil_mode, **window)
-
-    def places() -> Stored:
-        """Of the first largest element of each window, or its last NaN."""
-        flat = at.counting(math.prod(x.shape[-2:]), "fp32").reshape((1, 1, *x.shape[-2:]))
-        best = largest.reshape((1, -1, *at.shape[-2:]))
-        elements = _pool_taps(x.reshape((1, -1, *x.shape[-2:])), at.shape[-2:], window, -math.inf)
-        taps = list(zip(elements, _pool_taps(flat, at.shape[-2:], window, -1), strict=True))
-        found: Stored | float = 0
-        for element, place in reversed(taps):
-            found = op("where", op("logical_and", op("equal", element, best), op("greater", place, -1)), place, found)
-        for element, place in taps:
-            found = op("where", op("not_equal", element, element), place, found)
-        assert isinstance(found, Stored)
-        return cast_to(found, "int32").reshape(at.shape)
-
-    return [lambda: largest, places]
-
-
-def _pool_taps(x: Stored, places: Sequence[int], window: dict[str, Any], outside: float) -> list[Stored]:
-    """For each tap of the window, the elements that it meets."""
-    pads = [(before, after + step - 1) for (before, after), step in zip(window["pads"], window["strides"], strict=True)]
-    framed = op("pad", x, pads=[(0, 0), (0, 0), *pads], value=outside)
-    met = []
-    for tap in itertools.product(*map(range, window["window"])):
-        starts = [index * gap for index, gap in zip(tap, window["dilations"], strict=True)]
-        ends = [start + (n - 1) * step + 1 for start, n, step in zip(starts, places, window["strides"], strict=True)]
-        met.append(op("slice", framed, starts=starts, ends=ends, axes=[2, 3], steps=window["strides"]))
-    return met
-
-
-def _spread_back(parts: Sequence[Stored], shape: Sequence[int], window: dict[str, Any]) -> Stored:
-    """The sum of each tap's part, put where that tap met the input."""
-    leading = len(shape) - 2
-    terms = []
-    for part, tap in zip(parts, itertools.product(*map(range, window["window"])), strict=True):
-        pads = [(0, 0)] * leading
-        for axis in (0, 1):
-            before = tap[axis] * window["dilations"][axis] - window["pads"][axis][0]
-            spread = (part.shape[leading + axis] - 1) * window["strides"][axis] + 1
-            pads.append((before, shape[leading + axis] - before - spread))
-        terms.append(op("pad", part, pads=pads, interior=[0] * leading + [step - 1 for step in window["strides"]]))
-    return reduce(Stored.__add__, terms)
-
-
-@translates("max_pool2d_with_indices_backward")
-def _max_pool_backward(at: Site, gradient: Stored, x: Stored, *settings: Any) -> Stored:
-    size, stride, padding, dilation, _, indices = settings
-    window = _pool_window(size, stride, padding, dilation)
-    flat = at.counting(math.prod(x.shape[-2:]), "fp32").reshape((1, 1, *x.shape[-2:]))
-    chosen = cast_to(indices, "fp32")
-    places = [each.reshape(gradient.shape[-2:]) for each in _pool_taps(flat, gradient.shape[-2:], window, -1)]
-    return _spread_back([op("where", op("equal", chosen, place), gradient, 0) for place in places], x.shape, window)
-
-
-@translates("avg_pool2d")
-def _avg_pool(
-    at: Site,
-    x: Stored,
-    size: list[int],
-    stride: Any = (),
-    padding: Any = 0,
-    ceil_mode: bool = False,
-    count_include_pad: bool = True,
-    divisor_override: int | None = None,
-) -> Stored:
-    if divisor_override:
-        raise Error("avg_pool takes no divisor")
-    window = _pool_window(size, stride, padding, 1)
-    return in_rows("avg_pool", x, ceil_mode=ceil_mode, count_pads=count_include_pad, **window)
-
-
-@translates("avg_pool2d_backward")
-def _avg_pool_backward(at: Site, gradient: Stored, x: Stored, size: list[int], *settings: Any) -> Stored:
-    stride, padding, _, count_include_pad, divisor_override = settings
-    window = _pool_window(size, stride, padding, 1)
-    ones, counted = at.filled((1, 1, *x.shape[-2:]), 1, at.dtype), window
-    if count_include_pad:
-        ones, counted = (
-            op("pad", ones, pads=[(0, 0), (0, 0), *window["pads"]], value=1),
-            {**window, "pads": [(0, 0)] * 2},
-        )
-    counts = reduce(Stored.__add__, _pool_taps(ones, gradient.shape[-2:], counted, 0)).reshape(gradient.shape[-2:])
-    return _spread_back([gradient / (divisor_override or counts)] * math.prod(window["window"]), x.shape, window)

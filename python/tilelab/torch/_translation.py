@@ -12,7 +12,7 @@ from torch.fx.node import map_arg
 from .._arrays import dtype_name
 from .._core import Error
 from .._graph import Function, call
-from . import _indexing, _products  # noqa: F401  # they add to TRANSLATIONS
+from . import _indexing, _pools, _products  # noqa: F401  # they add to TRANSLATIONS
 from ._aten import TRANSLATIONS, Site
 from ._stored import Stored, op, order_of, permuted
 

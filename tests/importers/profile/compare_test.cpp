@@ -84,6 +84,8 @@ const std::vector<ProfileLine>& expressible_lines() {
        "1,4,64,32", "DT_BF16"},
       {"TransData", "2,20,9,9", "FLOAT16", "2,2,9,9,16", "FLOAT16", "9", "4", "NCHW", "NC1HWC0"},
       {"MaxPoolV3", "2,4,9,9", "FLOAT", "2,4,4,4"},
+      {"GatherV2", "64,32;64;1", "FLOAT;INT64;INT64", "64,32"},
+      {"Conv2D", "2,9,9,16;8,3,3,16", "FLOAT16;FLOAT16", "2,9,9,8", "FLOAT16", "9", "4", "NHWC;NHWC", "NHWC"},
       {"GatherV2", "100,64;2,8;1", "FLOAT;INT64;INT64", "2,8,64"},
       {"ApplyAdamWV2", "64;64;64;64;", "FLOAT;FLOAT;FLOAT;FLOAT;FLOAT", "64;64;64", "FLOAT;FLOAT;FLOAT"},
       {"ForeachAddList", "64;8;64;8", "FLOAT;FLOAT;FLOAT;FLOAT", "64;8", "FLOAT;FLOAT"},
@@ -187,7 +189,9 @@ TEST(CompareProfile, MarksAPredictionThatTheChipCouldNotRun) {
 TEST(CompareProfile, SaysWhyARowIsLeftOut) {
   const auto reason = [](const ProfileLine& line) { return compare_lines({line}).left_out.at(0).reason; };
   EXPECT_THAT(reason({"Abs", "8", "DOUBLE", "8", "DOUBLE"}), HasSubstr("DOUBLE"));
-  EXPECT_THAT(reason({"Conv3DBackpropInput", "8", "FLOAT", "8"}), HasSubstr("product"));
+  EXPECT_THAT(reason({"UpgradeKernel", "8", "FLOAT", "8"}), HasSubstr("no graph"));
+  EXPECT_THAT(reason({"MatMul", "512,512;512,512", "FLOAT;FLOAT", "7,9"}), HasSubstr("don't suit"));
+  EXPECT_THAT(reason({"ConvolutionBackward", "8", "FLOAT", "8"}), HasSubstr("product"));
   EXPECT_THAT(reason({"Abs", "8", "FLOAT", "9"}), HasSubstr("result's shape"));
   EXPECT_THAT(reason({"Abs", "8", "FLOAT", "8", "FLOAT", "N/A"}), HasSubstr("duration"));
 }
@@ -200,6 +204,14 @@ TEST(CompareProfile, WarnsOfAnotherChipsCoreCount) {
   EXPECT_THAT(warnings("1024,1024", "40.0"), ElementsAre(HasSubstr("ascend910b3")));
   EXPECT_THAT(warnings("1024,1024", "48"), IsEmpty());
   EXPECT_THAT(warnings("64", "1"), IsEmpty());
+}
+
+TEST(CompareProfile, OneRowOnOtherCoresDoesNotSetThePrediction) {
+  const auto on = [](const char* cores) {
+    return ProfileLine{"Abs", "4000000", "FLOAT", "4000000", "FLOAT", "9", cores};
+  };
+  EXPECT_EQ(compare_lines({on("1"), on("48"), on("48")}).kernels.at(0).predicted_us,
+            compare_lines({on("48"), on("48"), on("48")}).kernels.at(0).predicted_us);
 }
 
 TEST(CompareProfile, ReadsTheMachineFromCoresAndClock) {

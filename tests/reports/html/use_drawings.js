@@ -41,5 +41,5 @@ act(async () => {
   await navigate(() => history.back());
   same(kernel(), "#case-2/kernel-1,1,Kernel 1: z. ");
   await navigate(() => history.back());
-  same(kernel(), "#case-2,0,Kernel 0: y. ");
+  same(kernel(), "#case-2,0,Kernel 0: y, the slowest. ");
 });
