@@ -30,7 +30,7 @@ bool is_worth_threads(const KernelTotals& totals) {
   return bytes >= least_bytes;
 }
 
-/// The timer has a walk of its own, in which it skips the rounds that repeat.
+/// The timer has a walk of its own, in which it skips the loops that repeat.
 KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory& memory,
                         const SimulateOptions& options) {
   const KernelLoops& loops = *checked.program.kernels[kernel].loops;

@@ -22,9 +22,9 @@ using NodeKind = LoopNode::Kind;
 template <typename Visit>
 class TreeWalker {
  public:
-  /// `round_reader`, if there is one, may skip whole rounds.
-  TreeWalker(TileRun& run, int slots, Visit visit, RunReader* round_reader = nullptr)
-      : run_(run), slots_(slots), visit_(visit), round_reader_(round_reader) {}
+  /// `loop_reader`, if there is one, may skip whole loops.
+  TreeWalker(TileRun& run, int slots, Visit visit, RunReader* loop_reader = nullptr)
+      : run_(run), slots_(slots), visit_(visit), loop_reader_(loop_reader) {}
 
   /// The loop's tiles from `from` up to `to`. `body` is the id of its first body.
   bool walk(const LoopNode& loop, int64_t body, int64_t from, int64_t to) {
@@ -38,11 +38,8 @@ class TreeWalker {
       const int64_t length = loop.tiles_a_round;
       for (int64_t round = from == 0 ? 0 : from / length; more && round * length < to; ++round) {
         offset = outer + round * loop.step;
-        const bool is_last = round + 1 == loop.count;
-        const bool is_whole = from <= round * length && (round + 1) * length <= to && !(is_last && loop.has_stop);
-        more = is_whole && round_reader_ != nullptr && length >= least_skipped_tiles
-                   ? offer_round(loop, body)
-                   : walk_round(loop, is_last, body, std::max<int64_t>(0, from - round * length), to - round * length);
+        more = walk_round(loop, round + 1 == loop.count, body, std::max<int64_t>(0, from - round * length),
+                          to - round * length);
       }
     }
     offset = outer;
@@ -50,14 +47,15 @@ class TreeWalker {
   }
 
  private:
-  static constexpr int64_t least_skipped_tiles = 16;
-
-  bool offer_round(const LoopNode& loop, int64_t body) {
-    const LoopRound round{
+  /// As `walk`, but a long loop that is walked whole may be skipped.
+  bool walk_or_skip(const LoopNode& loop, int64_t body, int64_t from, int64_t to) {
+    constexpr int64_t least_skipped_tiles = 16;
+    if (loop_reader_ == nullptr || to - from < std::max(loop.tiles, least_skipped_tiles))
+      return walk(loop, body, from, to);
+    const WholeLoop whole{
         static_cast<int>(body), static_cast<int>(body + loop.bodies), &loop, run_.core, next_slot_, run_.offset};
-    const bool more =
-        round_reader_->read_round(round, [&] { return walk_round(loop, false, body, 0, loop.tiles_a_round); });
-    last_slot_ = static_cast<int>((round.slot + loop.tiles_a_round - 1) % slots_);
+    const bool more = loop_reader_->read_loop(whole, [&] { return walk(loop, body, from, to); });
+    last_slot_ = static_cast<int>((whole.slot + loop.tiles - 1) % slots_);
     next_slot_ = (last_slot_ + 1) % slots_;
     return more;
   }
@@ -77,7 +75,7 @@ class TreeWalker {
         const int64_t id = body + copy * node.bodies;
         if (node.kind == NodeKind::tile
                 ? !run_tiles(id, 1, zero_entry, 0)
-                : !walk(node, id, std::max<int64_t>(0, from - first), std::min(node.tiles, to - first)))
+                : !walk_or_skip(node, id, std::max<int64_t>(0, from - first), std::min(node.tiles, to - first)))
           return false;
       }
       start += node.copies * node.tiles;
@@ -105,7 +103,7 @@ class TreeWalker {
   TileRun& run_;
   int slots_;
   Visit visit_;
-  RunReader* round_reader_;
+  RunReader* loop_reader_;
   int last_slot_ = 0;
   int next_slot_ = 0;
 };

@@ -97,8 +97,8 @@ struct TileClass : OpRange {
   int64_t id = 0;
 };
 
-/// One whole round of a loop on one core.
-struct LoopRound {
+/// All the rounds of a loop on one core.
+struct WholeLoop {
   /// The code ids of its bodies.
   int first_code = 0;
   int end_code = 0;
@@ -117,8 +117,8 @@ class RunReader {
   virtual ~RunReader() = default;
   /// Returns false to end the walk.
   virtual bool read(const TileRun& run) = 0;
-  /// `walk` reads the round's runs. A reader that knows what they would do needn't call it.
-  virtual bool read_round(const LoopRound& /*round*/, const std::function<bool()>& walk) { return walk(); }
+  /// `walk` reads the loop's runs. A reader that knows what they would do needn't call it.
+  virtual bool read_loop(const WholeLoop& /*whole*/, const std::function<bool()>& walk) { return walk(); }
 };
 
 /// Reads runs with a function.

@@ -58,7 +58,7 @@ void Timer::start_over(KernelTiming& timing, bool remembers) {
   timing_ = &timing;
   remembers_ = remembers;
   effort_ = pricing_effort_ = 0;
-  rounds_.clear();
+  known_loops_.clear();
   cache_.for_each([](Code& code) { code.is_stale = true; });
 }
 
@@ -246,61 +246,61 @@ void Timer::time_in_stretches(const TileRun& run, Code& code) {
   }
 }
 
-/// All that timing one round of a loop reads or changes, for `RunMemo`.
-struct Timer::RoundState {
+/// All that timing a whole loop reads or changes, for `RunMemo`.
+struct Timer::LoopState {
   CoreClock& clock;
   const std::vector<Pipe>& pipes;
-  const Rounds& rounds;
-  const LoopRound& round;
+  const KnownLoop& known;
+  const WholeLoop& whole;
 
   int64_t now() const { return clock.end(); }
 
   template <typename Visit>
   void for_each_input(const Visit& visit) const {
-    visit(round.slot + 1);
-    for (const PricedOp* priced : rounds.ops) {
-      if (priced->has_address) visit(priced->moving.at(round.offset) & priced->address_mask());
+    visit(whole.slot + 1);
+    for (const PricedOp* priced : known.ops) {
+      if (priced->has_address) visit(priced->moving.at(whole.offset) & priced->address_mask());
     }
   }
   template <typename Visit>
   void for_each_time(const Visit& visit) const {
-    clock.for_each_time(pipes, rounds.buffers, visit);
+    clock.for_each_time(pipes, known.buffers, visit);
   }
   template <typename Visit>
   void for_each_counter(const Visit& visit) const {
     clock.for_each_counter(visit);
-    for (PricedOp* priced : rounds.ops) {
+    for (PricedOp* priced : known.ops) {
       for (Price& price : priced->prices) visit(price.unbooked);
     }
   }
 };
 
-/// Returns whether the rounds can be remembered now. That takes one walk through each of their bodies first.
-bool Timer::prepare(const LoopRound& round, Rounds& rounds) {
+/// Returns whether the loop can be remembered now. That takes one walk through each of its bodies first.
+bool Timer::prepare(const WholeLoop& whole, KnownLoop& known) {
   constexpr std::size_t most_ops = 256;
-  if (!rounds.can_repeat || !rounds.ops.empty()) return rounds.can_repeat;
+  if (!known.can_repeat || !known.ops.empty()) return known.can_repeat;
   std::vector<PricedOp*> ops;
-  for (int id = round.first_code; id < round.end_code && ops.size() <= most_ops; ++id) {
+  for (int id = whole.first_code; id < whole.end_code && ops.size() <= most_ops; ++id) {
     Code* code = cache_.known(id);
     if (code == nullptr || code->is_stale) return false;
     for (PricedOp& priced : code->ops) ops.push_back(&priced);
   }
-  rounds.ops = std::move(ops);
-  rounds.buffers.resize(timing_->kernel.ub.size());
-  std::iota(rounds.buffers.begin(), rounds.buffers.end(), CoreClock::first_buffer);
-  return rounds.can_repeat = rounds.ops.size() <= most_ops && std::ranges::none_of(rounds.ops, &PricedOp::varies);
+  known.ops = std::move(ops);
+  known.buffers.resize(timing_->kernel.ub.size());
+  std::iota(known.buffers.begin(), known.buffers.end(), CoreClock::first_buffer);
+  return known.can_repeat = known.ops.size() <= most_ops && std::ranges::none_of(known.ops, &PricedOp::varies);
 }
 
-bool Timer::read_round(const LoopRound& round, const std::function<bool()>& walk) {
+bool Timer::read_loop(const WholeLoop& whole, const std::function<bool()>& walk) {
   if (observer_ || !remembers_) return walk();
-  Rounds& rounds = rounds_[{round.loop, round.first_code}];
-  if (!prepare(round, rounds)) return walk();
-  if (round.core != core_) book_work();
-  core_ = round.core;
-  CoreClock& clock = timing_->clocks[round.core];
+  KnownLoop& known = known_loops_[{whole.loop, whole.first_code}];
+  if (!prepare(whole, known)) return walk();
+  if (whole.core != core_) book_work();
+  core_ = whole.core;
+  CoreClock& clock = timing_->clocks[whole.core];
   clock.prepare(timing_->kernel.ub.size());
   clock.forget_the_past();
-  rounds.memo.repeat_or_run(RoundState{clock, timing_->pipes, rounds, round}, walk);
+  known.memo.repeat_or_run(LoopState{clock, timing_->pipes, known, whole}, walk);
   return true;
 }
 

@@ -76,7 +76,7 @@ class Timer final : public RunReader {
   int64_t effort() const { return effort_ + pricing_effort_; }
   int64_t walking_effort() const { return effort_; }
   bool read(const TileRun& run) override;
-  bool read_round(const LoopRound& round, const std::function<bool()>& walk) override;
+  bool read_loop(const WholeLoop& whole, const std::function<bool()>& walk) override;
   /// Must follow the last walk, for `KernelTiming::work` to be complete.
   void book_work();
 
@@ -125,19 +125,19 @@ class Timer final : public RunReader {
   };
 
   struct Stretch;
-  /// What the rounds of one loop use, and what they have done before.
-  struct Rounds {
+  /// What one loop uses, and what it has done before.
+  struct KnownLoop {
     std::vector<PricedOp*> ops;
     std::vector<int> buffers;
     RunMemo memo;
     bool can_repeat = true;
   };
-  struct RoundState;
+  struct LoopState;
 
   void derive(const TileCode& code, std::vector<PricedOp>& ops) const;
   bool can_repeat(const TileRun& run, Code& code) const;
   void time_in_stretches(const TileRun& run, Code& code);
-  bool prepare(const LoopRound& round, Rounds& rounds);
+  bool prepare(const WholeLoop& whole, KnownLoop& known);
   void price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) const;
   Cost cost_of(const Transfer& transfer) const;
   void share_memory(PricedOp& priced) const;
@@ -149,7 +149,7 @@ class Timer final : public RunReader {
   KernelTiming* timing_;
   CodeCache<Code> cache_;
   /// By the loop and its first code.
-  std::map<std::pair<const void*, int>, Rounds> rounds_;
+  std::map<std::pair<const void*, int>, KnownLoop> known_loops_;
   std::function<void(const TimedOp&)> observer_;
   bool remembers_ = true;
   int64_t pricing_effort_ = 0;

@@ -1,8 +1,12 @@
 // Cycle counts against formulas worked out in each test.
 #include <gmock/gmock.h>
 
+#include <tilelab/check_operator.hpp>
 #include <tilelab/lower.hpp>
+#include <tilelab/pad.hpp>
+#include <tilelab/reduce.hpp>
 #include <tilelab/simulate.hpp>
+#include <tilelab/trace.hpp>
 
 #include "helpers/graphs.hpp"
 #include "helpers/round_machine.hpp"
@@ -40,6 +44,30 @@ TEST_F(Cycles, OneTileRunsItsPipesInTurn) {
   const Breakdown& vector = report.kernels.at(0).breakdown[Pipe::V];
   EXPECT_EQ(vector.wait_data, load + load_latency);
   EXPECT_EQ(vector.idle, store + store_latency);
+}
+
+TEST(TimerProperty, SkippingLoopsChangesNoCycle) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Function function("nested");
+    Trial trial(function, seed);
+    const Value x = trial.input({trial.between(8, 20), trial.between(20, 40), trial.between(30, 70)}, DType::fp16);
+    const Value padded = pad(x, {trial.between(0, 2), 1, 0, trial.between(0, 2)});
+    function.output("y", seed % 2 == 0 ? padded : reduce_sum(padded, {DimList{1, 2}}));
+    const Program program = lower(function, {.tile = {trial.between(1, 4), trial.between(4, 16)},
+                                             .cores = static_cast<int>(trial.between(1, 3)),
+                                             .buffers = static_cast<int>(trial.between(1, 4))});
+    const Report report = time_program(program);
+    // Events come from a walk that skips nothing.
+    PerPipe<int64_t> busy;
+    int64_t last_end = 0;
+    for_each_event(program, [&](const Event& event) {
+      busy[event.pipe] += event.cycles;
+      last_end = std::max(last_end, event.start_cycle + event.cycles);
+    });
+    EXPECT_EQ(busy.values, report.busy_cycles.values) << seed;
+    const KernelReport& last = report.kernels.back();
+    EXPECT_EQ(last_end, report.cycles - last.breakdown[Pipe::MTE3].idle) << seed;
+  }
 }
 
 TEST_F(Cycles, WithOneBufferEachLoadWaitsForTheCopyBeforeIt) {
