@@ -3,6 +3,7 @@
 
 const launchColour = shades.neutral;
 const memoryWaitColour = themeColour("wait-memory");
+const slowestColour = "#7a1450";
 const waitColour = themeColour("wait-data");
 const eventColour = (opcode, pipe) => kindColours.get(opcode) ?? palette[pipe];
 
@@ -133,7 +134,7 @@ class Timeline {
     byId("timeline-note").textContent =
       `${detail} \u2605 marks the critical core of the slowest kernel.`;
     const opcodes = new Set(labels.map(([opcode]) => opcode).filter((opcode) => kindColours.has(opcode)));
-    showLegend(byId("timeline-legend"), [[launchColour, "launch"], ...(this.run.kernel_count > 1 ? [[palette[4], "the slowest kernel"]] : []),
+    showLegend(byId("timeline-legend"), [[launchColour, "launch"], ...(this.run.kernel_count > 1 ? [[slowestColour, "the slowest kernel"]] : []),
       ...pipes.map((name, pipe) => [palette[pipe], name]).filter(([, name]) => name !== "V"),
       ...[...opcodes].map((opcode) => [kindColours.get(opcode), `V: ${opcode}`]),
       ...(binned ? [[palette[1], "V: binned"]] : []), 
@@ -206,7 +207,7 @@ class Timeline {
     for (const span of this.spans) {
       const whole = this.pixels(span.start, span.cycles);
       if (!whole) continue;
-      box(span.isSlowest ? palette[4] : "#3d4b61", whole[0], 20, whole[1] > 3 ? whole[1] - 1 : whole[1], 18);
+      box(span.isSlowest ? slowestColour : "#3d4b61", whole[0], 20, whole[1] > 3 ? whole[1] - 1 : whole[1], 18);
       const launch = !span.merged && this.pixels(span.start, span.launch);
       if (launch) box(launchColour, launch[0], 20, launch[1], 18);
       if (launch && launch[1] > 50) write(shades.ink, "launch", launch[0] + 5, 29);
