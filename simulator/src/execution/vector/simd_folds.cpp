@@ -3,6 +3,9 @@
 // Those that simd_maps.cpp leaves out, and AVX-512, of which a pair of vectors is longer than `simd_run`.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+// This inline function of Highway's depends on those targets. An unoptimised build would link another file's in its
+// place, and then call a null routine.
+#define GetIndex GetIndexOfFolds
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "execution/vector/simd_folds.cpp"
