@@ -59,9 +59,10 @@ Machine machine_of(const std::vector<ProfileRow>& rows, const std::optional<Mach
                                    counted(shown.cores, "core"), printable(machine.name()), machine.cores(),
                                    option_name("machine"),
                                    distance(nearest).first ? "a machine file for your chip" : nearest.name()));
-  } else if (!given && shown.clock_mhz == 0) {
-    warnings.push_back(fmt::format("the profile shows no clock, so {} is a guess. Give {} if it is another chip.",
-                                   machine.name(), option_name("machine")));
+  } else if (!given && (shown.clock_mhz == 0 || shown.cores == 0)) {
+    warnings.push_back(
+        fmt::format("the profile hides the clock or the cores, so {} is a guess. Give {} if it is another chip.",
+                    machine.name(), option_name("machine")));
   }
   return machine;
 }
