@@ -39,7 +39,7 @@ class PlaceFinder {
   void take_tile(const View& terms) const {
     const int64_t length = terms.shape[axis_];
     const View places = counted_up(length).reshaped(Shape::filled(terms.rank(), 1).with(axis_, length));
-    take(converted(terms, kept_[best_value].dtype), places.broadcast_to(terms.shape));
+    take(in_dtype(tile_, terms, kept_[best_value].dtype), places.broadcast_to(terms.shape));
     tile_.compute_with_number(Opcode::ADD, kept_[seen_count], kept_[seen_count], length);
   }
 
@@ -70,7 +70,7 @@ class PlaceFinder {
     select(candidates, compared(Opcode::EQUAL, values, peak.broadcast_to(values.shape)), places, candidates);
     // With a NaN among the values the peak is NaN, and equals none of them.
     if (is_float(values.dtype)) select(candidates, compared(Opcode::NOT_EQUAL, values, values), places, candidates);
-    const View place = converted(reduced(candidates, extremes[1]), DType::int32);
+    const View place = in_dtype(tile_, reduced(candidates, extremes[1]), DType::int32);
     tile_.compute(Opcode::ADD, place, place, kept_[seen_count]);
 
     const View& best = kept_[best_value];
@@ -115,13 +115,6 @@ class PlaceFinder {
       select(terms, compared(extreme_.yields, high, low), low, high);
     }
     return terms;
-  }
-
-  View converted(const View& view, DType dtype) const {
-    if (view.dtype == dtype) return view;
-    const View result = tile_.allocate(view.shape, dtype);
-    tile_.convert(result, view);
-    return result;
   }
 
   View compared(Opcode opcode, const View& left, const View& right) const {

@@ -47,13 +47,8 @@ Operation bind_curve(const Call& call, std::string_view name, const Curve& curve
   const DType dtype = call.input().dtype();
   Operation operation = broadcasting_operation(call, dtype);
   operation.expand = [=](Tile& tile) {
-    const auto converted = [&](const View& view, DType to) {
-      if (view.dtype == to) return view;
-      const View result = tile.allocate(view.shape, to);
-      tile.convert(result, view);
-      return result;
-    };
-    return converted(curve.formula({&tile, converted(tile.load(0, tile.box()), DType::fp32)}).view, dtype);
+    const View x = in_dtype(tile, tile.load(0, tile.box()), DType::fp32);
+    return in_dtype(tile, curve.formula({&tile, x}).view, dtype);
   };
   operation.reference = [=](std::span<const Tensor> inputs, Tensor& result) {
     ElementReader<float> numbers(inputs[0]);

@@ -6,6 +6,7 @@
 #include <tilelab/indexing.hpp>
 #include <tilelab/operators.hpp>
 
+#include "common.hpp"
 #include "indexing/slices.hpp"
 
 namespace tilelab {
@@ -25,13 +26,8 @@ View scaled_indices(Tile& tile, View indices, int64_t length, int64_t stride) {
   using enum Opcode;
   const Shape shape = indices.shape;
   for (int axis = 0; axis < shape.rank(); ++axis) indices.shape[axis] = indices.strides[axis] == 0 ? 1 : shape[axis];
-  const auto converted = [&](const View& view, DType dtype) {
-    const View result = tile.allocate(view.shape, dtype);
-    tile.convert(result, view);
-    return result;
-  };
   // The chip casts int64 only to fp32, which holds any index of a short axis.
-  if (indices.dtype == DType::int64) indices = converted(converted(indices, DType::fp32), DType::int32);
+  if (indices.dtype == DType::int64) indices = in_dtype(tile, in_dtype(tile, indices, DType::fp32), DType::int32);
   const View places = tile.allocate(indices.shape, DType::int32);
   const auto number = [](int64_t value) { return Scalar(value).bits(DType::int32); };
   tile.compute_with_number(MINIMUM, places, indices, 0);

@@ -52,11 +52,7 @@ View fold_taps(Tile& tile, Opcode opcode, const View& first, int64_t taps, int64
 /// The order of the steps doesn't depend on the tile, so neither does a sum's rounding.
 View pool_axis(Tile& tile, Opcode opcode, const View& source, int axis, const Slide& slide) {
   constexpr int64_t most_single_taps = 64;
-  const auto tap = [&](int64_t number) {
-    View view = source.slice(axis, number * slide.dilation, tile.box().shape[axis]);
-    view.strides[axis] *= slide.stride;
-    return view;
-  };
+  const auto tap = [&](int64_t number) { return slide.under_tap(source, axis, number, tile.box().shape[axis]); };
   if (slide.taps == 1) return tap(0);
   if (slide.taps > most_single_taps && source.rank() < max_rank)
     return fold_taps(tile, opcode, tap(0), slide.taps, source.strides[axis] * slide.dilation);

@@ -6,13 +6,6 @@
 namespace tilelab {
 namespace {
 
-/// What one tap meets on an axis, at each of the tile's places.
-View under_tap(const View& source, int axis, const Slide& slide, int64_t tap, int64_t places) {
-  View view = source.slice(axis, tap * slide.dilation, places);
-  view.strides[axis] *= slide.stride;
-  return view;
-}
-
 /// Element `index` of each channel's row of `values`, repeated over the tile.
 View by_channel(const View& values, const Dims& index, const Shape& shape) {
   return {values.buffer, values.dtype, values.offset_of(index), shape,
@@ -27,7 +20,7 @@ View expand_depthwise(Tile& tile, const Convolution& conv, const Sliding& slidin
   const View weights = in_fp32(tile.load(1, tile.box_of(1)));
   const View sums = tile.allocate(shape, DType::fp32);
   for (int64_t across = 0; across < conv.width.taps; ++across) {
-    View columns = under_tap(image, last, conv.width, across, shape[last]);
+    View columns = conv.width.under_tap(image, last, across, shape[last]);
     // These columns are out of phase, so they are gathered once for all the taps down them.
     if (conv.height.taps > 1 && (across > 0 || conv.width.stride > 1)) {
       const View gathered = tile.allocate(columns.shape, DType::fp32);
@@ -38,7 +31,7 @@ View expand_depthwise(Tile& tile, const Convolution& conv, const Sliding& slidin
       const View terms = across + down == 0 ? sums : tile.allocate(shape, DType::fp32);
       const View weight =
           by_channel(weights, Dims::filled(shape.rank(), 0).with(last - 1, down).with(last, across), shape);
-      tile.compute(Opcode::MUL, terms, under_tap(columns, last - 1, conv.height, down, shape[last - 1]), weight);
+      tile.compute(Opcode::MUL, terms, conv.height.under_tap(columns, last - 1, down, shape[last - 1]), weight);
       if (terms != sums) tile.compute(Opcode::ADD, sums, sums, terms);
     }
   }

@@ -23,6 +23,12 @@ struct Slide {
   int64_t span() const { return (taps - 1) * dilation + 1; }
   /// The input's index under the first tap. It is negative in the pad.
   int64_t start(int64_t place) const { return place * stride - before; }
+  /// What one tap meets of `source` on its `axis`, at the first `count` places.
+  View under_tap(const View& source, int axis, int64_t tap, int64_t count) const {
+    View view = source.slice(axis, tap * dilation, count);
+    view.strides[axis] *= stride;
+    return view;
+  }
 };
 
 struct Sliding {
