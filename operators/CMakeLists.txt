@@ -1,4 +1,4 @@
-# One line an operator file. src/NAME.cpp defines `void register_NAME(Registry&)`, which the generated list calls.
+# One line for each operator file. src/NAME.cpp defines `void register_NAME(Registry&)`, which the generated list calls.
 set(operator_files
   arg_reduce
   attention

@@ -7,7 +7,7 @@
 
 namespace tilelab {
 
-/// Through fp32, to nearest even. What is too large becomes an infinity.
+/// Rounds to `dtype` through fp32, to nearest even. A number that is too large becomes an infinity.
 inline double rounded(double number, DType dtype) {
   const auto single = static_cast<float>(number);
   Bits bits = 0;
@@ -15,7 +15,7 @@ inline double rounded(double number, DType dtype) {
   return to_number(bits, dtype);
 }
 
-/// What a curve, a softmax or a norm may be off by before it is rounded.
+/// The error allowed in the result of a curve, a softmax or a norm, before the result is rounded.
 inline double usual_error(double truth) {
   return std::max(1e-5 * std::abs(truth), std::abs(truth) < 1e-37 ? 1e-37 : 0);
 }
@@ -26,7 +26,7 @@ inline double bound_after_rounding(double truth, double error, DType dtype) {
   const double low = rounded(truth - error, dtype);
   const double high = rounded(truth + error, dtype);
   if (low == high) return 0;
-  if (std::isinf(low) || std::isinf(high)) return INFINITY;  // it may overflow or not
+  if (std::isinf(low) || std::isinf(high)) return INFINITY;  // the result may or may not overflow
   return std::max(high - rounded(truth, dtype), rounded(truth, dtype) - low);
 }
 

@@ -15,7 +15,7 @@ struct Extreme {
   std::string_view name;
   std::string_view summary;
   Opcode row, column;
-  /// Holds if its first operand is no better than its second.
+  /// The comparison that holds if its first operand is no better than its second.
   Opcode yields;
 
   bool is_largest() const { return row == Opcode::ROW_MAX; }
@@ -28,7 +28,7 @@ constexpr std::array<Extreme, 2> extremes = {{
      Opcode::GREATER_EQUAL},
 }};
 
-/// The accumulators: the best value so far, its place among the elements seen, and their number.
+/// The accumulators: the best value so far, its index among the elements seen, and the count of elements seen.
 enum Kept : std::uint8_t { best_value, best_place, seen_count };
 
 class PlaceFinder {
@@ -43,7 +43,7 @@ class PlaceFinder {
     tile_.compute_with_number(Opcode::ADD, kept_[seen_count], kept_[seen_count], length);
   }
 
-  /// Each core has counted from the start of its own part, which lies after the parts before it.
+  /// Merges the cores' results. Each core counted from the start of its own part, so the earlier counts are added.
   void take_partials(const Views& partials) const {
     const int64_t parts = partials[seen_count].shape[axis_];
     View ends = partials[seen_count];
@@ -62,7 +62,7 @@ class PlaceFinder {
   }
 
  private:
-  /// `places` count from the end of what has been seen.
+  /// Merges `values` into the accumulators. `places` are their indices, relative to the count of elements seen.
   void take(const View& values, const View& places) const {
     const View peak = values.dtype == DType::int64 ? selected_peak(values) : reduced(values, extreme_);
     const View candidates = tile_.allocate(values.shape, places.dtype);
@@ -84,7 +84,7 @@ class PlaceFinder {
     select(best, stays, best, peak);
   }
 
-  /// In fp32, which is exact for any tile, and in which the chip finds a row's minimum.
+  /// 0, 1, 2 and so on, in fp32: it holds any index in a tile exactly, and the chip can find a row's minimum in it.
   View counted_up(int64_t length) const {
     constexpr int64_t repeat = 64;
     const View first = tile_.allocate({std::min(length, repeat)}, DType::int32);
@@ -105,7 +105,8 @@ class PlaceFinder {
     return result;
   }
 
-  /// No instruction reduces int64, so its halves are compared. They share the middle element of an odd length.
+  /// No instruction reduces int64, so the two halves of the axis are compared until one element is left. The halves of
+  /// an odd length share the middle element.
   View selected_peak(View terms) const {
     while (terms.shape[axis_] > 1) {
       const int64_t half = (terms.shape[axis_] + 1) / 2;

@@ -44,8 +44,8 @@ Value grouped_attention(Attention attention, std::span<const Value> given) {
   Shape mask = Shape::filled(4, 1);
   const Shape given_mask = given.size() > mask_input ? given[mask_input].type().shape() : Shape();
   for (int axis = 0; axis < given_mask.rank(); ++axis) mask[axis + 4 - given_mask.rank()] = given_mask[axis];
-  // The heads that share their keys are rows of one matrix, if all are masked alike. One token then fills more of a
-  // fractal.
+  // Heads that share their keys become rows of one matrix, if all are masked alike. A single token's queries then fill
+  // more of a fractal.
   const int64_t merged = !attention.causal && mask[1] * mask[2] == 1 ? q[1] / groups : 1;
   attention.queries = {q[0], groups, q[1] / groups / merged, merged * q[2], q[3]};
   std::vector<Value> inputs = {in_shape(in_rows(given[0], "q"), attention.queries, "q"), in_rows(given[1], "k"),

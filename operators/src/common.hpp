@@ -14,7 +14,7 @@ inline Dims picked(const Dims& dims, const Dims& axes) {
   return result;
 }
 
-/// The view itself, or a new one that it is cast to.
+/// `view` itself if it has `dtype`, and otherwise a cast of it in a new buffer.
 inline View in_dtype(Tile& tile, const View& view, DType dtype) {
   if (view.dtype == dtype) return view;
   const View converted = tile.allocate(view.shape, dtype);

@@ -1,4 +1,4 @@
-// The elementwise ops that are one or two others. Every front end reaches them here, so none spells them out.
+// The elementwise ops that decompose into one or two other ops. They are defined here once, for every front end.
 #include <tilelab/operators.hpp>
 #include <tilelab/selection.hpp>
 
@@ -9,7 +9,7 @@ namespace {
 
 using Operands = std::span<const Value>;
 
-/// Builds the parts once, for the result's type and for their own checks of the call.
+/// Builds the parts once on trial inputs, to find the result's type and to let the parts check the call.
 Operation composed_of(const Call& call, const std::function<Value(Operands)>& parts) {
   Function trial("trial");
   std::vector<Value> inputs;

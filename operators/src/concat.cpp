@@ -12,8 +12,7 @@ namespace {
 
 constexpr int most_concat_inputs = 1024;
 
-/// Room in which each column lies in one piece. Inputs of one column each then land in phase, and one gather
-/// interleaves them all.
+/// Allocates a column-major buffer. Inputs of one column each then land in phase, and one gather interleaves them all.
 View allocate_by_columns(Tile& tile, const Shape& shape, DType dtype) {
   const int last = shape.rank() - 1;
   Shape turned = {shape[last]};
@@ -26,7 +25,7 @@ View allocate_by_columns(Tile& tile, const Shape& shape, DType dtype) {
   return tile.allocate(turned, dtype).permuted(back);
 }
 
-/// `starts` has each input's place on `axis`, and then the result's extent.
+/// `starts` has each input's offset on `axis`, and then the result's extent.
 View expand_concat(Tile& tile, int axis, const std::vector<int64_t>& starts, DType dtype) {
   const Box box = tile.box();
   const bool interleaves = axis == box.rank() - 1 && starts.back() == std::ssize(starts) - 1;

@@ -13,7 +13,7 @@
 namespace tilelab {
 namespace {
 
-/// A call, with the shapes that its input and result have outside NC1HWC0.
+/// A call of `conv`, with the logical shapes of its input and result even if they are stored as NC1HWC0.
 struct ConvCall {
   Convolution conv;
   Sliding sliding;
@@ -24,7 +24,7 @@ struct ConvCall {
   bool is_depthwise() const {
     return conv.groups > 1 && conv.channels == 1 && conv.filters == 1 && is_float(conv.summing.operands);
   }
-  /// Whether its input, or its result, could be NC1HWC0 with no padding in it.
+  /// Whether an input or a result with these channels and this dtype could be NC1HWC0 with no padded channels.
   bool has_whole_blocks(int64_t channels, DType dtype) const {
     return result.rank() == 4 && conv.groups == 1 && size_of(dtype) == 2 && channels > 0 &&
            channels % fractal_rows == 0;
@@ -77,7 +77,7 @@ ConvCall read_conv(const Call& call) {
   return read;
 }
 
-/// From [..., C, P] to [..., C1, P, C0], with zeros in the last block's further channels.
+/// From [..., C, P] to [..., C1, P, C0], with zeros in the last block's spare channels.
 Value in_blocks(const Value& value, const Convolution& conv, const std::string& name) {
   const Shape shape = value.type().shape();
   const int64_t missing = conv.channel_blocks() * conv.lanes() - conv.channels;
@@ -97,7 +97,7 @@ Value blocked_image(const ConvCall& call, Convolution& conv, Value image) {
   image = in_shape(
       image, {conv.batch, conv.groups, conv.channel_blocks(), conv.height.length, conv.width.length, conv.lanes()},
       "x");
-  // IMG2COL needs some of the image under each place of the window.
+  // IMG2COL needs every window to overlap the image, so a pad as wide as the window becomes an op of its own.
   const auto is_wide = [](const Slide& slide) { return std::max(slide.before, slide.after) >= slide.span(); };
   if (!is_wide(conv.height) && !is_wide(conv.width)) return image;
   image =
@@ -136,8 +136,8 @@ Value conv_on_cube(const ConvCall& call, std::span<const Value> given) {
                    given[0].type().layout());
 }
 
-/// The weights of a window of 32 by 32 don't fit L1. Windows that only touch are a 1 by 1 convolution of their
-/// elements.
+/// The weights of a large window, such as 32 by 32, don't fit L1. If the windows tile the image, each window's elements
+/// can be the channels of a 1 by 1 convolution instead.
 bool takes_windows_as_channels(const ConvCall& call) {
   constexpr int64_t most_taps = 256;
   const auto tiles_the_image = [](const Slide& slide) {
@@ -173,7 +173,7 @@ Operation bind_conv(const Call& call) {
           }};
 }
 
-/// The pads of a convolution that also stands for a pad of zeros around its images.
+/// Folds a pad of zeros around the images into the convolution's own pads, if that is possible.
 std::optional<Fold> fold_pad(const Call& pad_call, const ConvCall& reader) {
   const Padding padding = read_padding(pad_call);
   const Shape& image = pad_call.input().shape();
@@ -194,7 +194,7 @@ std::optional<Fold> fold_pad(const Call& pad_call, const ConvCall& reader) {
 
 std::optional<Fold> fold_conv(const Call& producer, const Call& reader, int input) {
   if (reader.op().name != "conv") {
-    // On the vector cores its readers fuse with it, as with any other op.
+    // A depthwise convolution runs on the vector cores, where its readers fuse with it as with any other op.
     return read_conv(producer).is_depthwise() ? std::nullopt : fold_into_store(producer, reader);
   }
   if (input != 0) return std::nullopt;

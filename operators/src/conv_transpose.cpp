@@ -15,7 +15,7 @@ struct TransposedConv {
   int64_t groups = 1;
   std::vector<int64_t> gaps;
   std::vector<int64_t> dilations;
-  /// Around the spread input, as pairs. A negative one crops it.
+  /// The (before, after) pads around the spread input. A negative margin crops.
   std::vector<int64_t> margins;
   Shape result;
 };
@@ -77,7 +77,7 @@ Value spread_and_convolve(const TransposedConv& read, std::span<const Value> inp
     pairs.paired = true;
     return pairs;
   };
-  // A crop may reach into the zeros on the other side, so with a crop all margins belong to the pad.
+  // A crop may reach into the zeros on the other side, so if any margin crops, the `pad` op applies all the margins.
   const bool crops = std::ranges::min(read.margins) < 0;
   Value image = inputs[0];
   if (crops || std::ranges::max(read.gaps) > 0)

@@ -1,5 +1,5 @@
-// `cumsum`. A tile holds a short axis whole. Along a longer one, a core carries the sum from tile to tile. A few long
-// rows would leave most cores idle, so they are cut into pieces, and each piece starts from the sum of those before it.
+// `cumsum`. A tile holds a short axis whole. Along a longer axis, a core carries the sum from tile to tile. A few long
+// rows would leave most cores idle, so they are cut into pieces, and each piece starts from the earlier pieces' sum.
 #include <tilelab/indexing.hpp>
 #include <tilelab/operators.hpp>
 #include <tilelab/pad.hpp>
@@ -15,7 +15,7 @@ namespace {
 
 constexpr int64_t longest_whole_axis = 512;
 
-/// Each step adds the sums that lie twice as far back as in the step before.
+/// A scan in log2(length) steps. Each step adds the sums that lie twice as far back as in the step before.
 View running_sums(Tile& tile, const View& terms, int axis) {
   const View sums = tile.allocate(terms.shape, arithmetic_dtype(terms.dtype));
   tile.convert(sums, terms);

@@ -14,13 +14,13 @@ namespace {
 
 double no_more_error(double /*x*/) { return 0; }
 double gelu_tail_error(double x) { return x < -1 ? 1e-6 : 0; }
-/// Far out, the count of turns is no longer exact, and the angle is only as good as the last bits of x.
+/// For a large x the count of turns is inexact, and the angle is only as good as the last bits of x.
 double wave_error(double x) { return std::abs(x) <= 1e5 ? 1e-6 : std::min(2.0, std::abs(x) * 0x1p-22); }
 
 struct Curve {
   std::function<Lanes(const Lanes&)> formula;
   std::function<double(double)> truth;
-  /// What it may be off by at x, beside the relative error. Null if the formula is exact.
+  /// The absolute error allowed at x, on top of the relative error. Null if the formula is exact.
   double (*more_error)(double x) = no_more_error;
 };
 

@@ -1,4 +1,4 @@
-// The arithmetic operators and the comparisons, which are one micro-op an element.
+// The arithmetic operators and the comparisons, each of which maps to one opcode.
 #include <cmath>
 #include <tilelab/operators.hpp>
 #include <tilelab/selection.hpp>

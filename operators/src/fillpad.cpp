@@ -60,7 +60,7 @@ View expand_ragged(Tile& tile, const Ragged& ragged, const ConstantFill& whole) 
   if (only_fill) return only_fill->expand(tile);
   const View loaded = tile.allocate({elements}, whole.dtype);
   const View result = tile.allocate(box.shape, whole.dtype);
-  // The slabs share a buffer, so all loads go first: each would otherwise wait for the slab before it.
+  // The slabs share a buffer, so all loads go first: each load would otherwise wait for the previous slab's fill.
   for (const bool loading : {true, false}) {
     int64_t offset = 0;
     for_each_slab(box, ragged, whole, [&](const Box& slab, const Box& source, const ConstantFill& fill) {
@@ -73,7 +73,7 @@ View expand_ragged(Tile& tile, const Ragged& ragged, const ConstantFill& whole) 
   return result;
 }
 
-/// Those that the batch entries from `from` up to `to` need.
+/// The cuts on `axis` that the batch entries from `from` up to `to` need.
 Cuts ragged_cuts(const Ragged& ragged, int64_t from, int64_t to, int axis) {
   Cuts cuts;
   for (int64_t entry = from; entry < to; ++entry) {
@@ -94,7 +94,7 @@ void make_ragged(const Ragged& ragged, const ConstantFill& whole, Operation& ope
 
 void fillpad_reference(const Tensor& input, const Ragged& ragged, Bits value, Tensor& result) {
   const Dims strides = dense_strides(input.shape());
-  int64_t batch = 0;  // offsets are asked for axis by axis, so this is known before the ragged axis
+  int64_t batch = 0;  // offsets are asked for axis by axis, so the batch index is set before the ragged axis
   const auto offset_on = [&](int axis, int64_t index) {
     if (axis == 0) batch = index;
     const bool is_ragged = !ragged.lengths.empty() && axis == ragged.axis;

@@ -1,5 +1,5 @@
-// `gather` and `gather_elements`. The scalar unit reads each index, and starts a transfer of its slice. Single elements
-// are too short for that, so a short axis is loaded whole and the vector unit picks from it.
+// `gather` and `gather_elements`. The scalar unit reads each index, and starts a transfer of its slice. A transfer for
+// each single element is slow, so a short axis is loaded whole and the vector unit picks from it.
 #include <fmt/core.h>
 
 #include <cstring>
@@ -14,14 +14,14 @@ namespace {
 
 bool suits_the_vector_unit(const TensorType& input, int axis, const Shape& result) {
   constexpr int64_t longest_axis_bytes = 4096;
-  // A transfer of one element takes as long as loading so many.
+  // A transfer of one element takes as long as loading this many contiguous elements.
   constexpr int64_t elements_a_transfer = 256;
   const int size = size_of(input.dtype());
   return (size == 2 || size == 4) && input.shape()[axis] * size <= longest_axis_bytes &&
          volume(input.shape()) / elements_a_transfer <= volume(result);
 }
 
-/// Each distinct index once, in int32 and counted from the start, times `stride`.
+/// The indices in int32, with negative ones wrapped, times `stride`. A broadcast index is computed only once.
 View scaled_indices(Tile& tile, View indices, int64_t length, int64_t stride) {
   using enum Opcode;
   const Shape shape = indices.shape;
@@ -58,7 +58,7 @@ View pick_in_ub(Tile& tile, const Access& access, int axis, const View& indices)
   return picked;
 }
 
-/// `indices_of` gives a tile's indices in its shape.
+/// `indices_of` gives a tile's indices, in the tile's shape.
 Operation gathering(const Call& call, const Shape& shape, Access of_input, const Access& of_indices,
                     bool takes_elements, const std::function<View(Tile&)>& indices_of) {
   const int axis = call.axis("axis");

@@ -18,7 +18,7 @@ Shape followed_by(Shape shape, const Shape& more) {
 }
 
 struct Matmul {
-  /// Of the result.
+  /// The result's batch axes.
   Shape batch;
   int64_t m = 0;
   int64_t n = 0;
@@ -28,7 +28,7 @@ struct Matmul {
 
   int k_axis() const { return batch.rank(); }
   Shape result() const { return followed_by(batch, {m, n}); }
-  /// Whether K is the last axis of that operand.
+  /// Whether K is the last axis of operand `input`.
   bool ends_in_k(int input) const { return is_transposed[input] == (input == 1); }
 };
 
@@ -109,7 +109,7 @@ Product product_of(const Matmul& product) {
                         const Product::Sums& sums) { return summing.store(sums[0], sums_in(cube.box()).size()); }};
 }
 
-/// Each part of a split would add the bias again, so only a product without one is split.
+/// Each part of a split K would add the bias again, so only a product without a bias is split.
 Reduction sum_over_k(const Matmul& product) {
   Reduction reduction{.axes = AxisSet().set(product.k_axis()), .accumulator = product.summing.accumulator()};
   if (product.summing.bias) return reduction;
@@ -155,7 +155,7 @@ bool merges_batch(const Matmul& product, const Call& call) {
          !call.input(0).has_slack();
 }
 
-/// The same product, of operands that a cube core can take as they are.
+/// The same product, with its operands converted to a form that a cube core can take.
 Value prepared_matmul(const Matmul& product, bool merges, std::span<const Value> given) {
   std::vector<Value> inputs = {in_rows(given[0], "a"), in_rows(given[1], "b")};
   if (product.summing.bias) inputs.push_back(usable_bias(given[bias_input]));

@@ -1,4 +1,4 @@
-// Softmax and the norms. They have no tile code of their own: each is a few plain ops in fp32, which fuse as any do.
+// Softmax and the norms. They have no tile code of their own: each is a few plain fp32 ops, which fuse as usual.
 #include <fmt/core.h>
 
 #include <tilelab/elementwise.hpp>
@@ -72,7 +72,7 @@ Operation bind_norm(const Call& call, std::string_view name, bool centers) {
   const auto parts = [=](std::span<const Value> inputs) {
     Value x = in_dtype(inputs[0], DType::fp32, "wide");
     if (centers) {
-      // The mean is rounded at the size of x, which can dwarf the row's spread. A second mean removes what that leaves.
+      // The mean's rounding error scales with x, and can dwarf the row's spread. A second mean removes that error.
       x = (x - reduce_mean(x, rows).named("mean")).named("shifted");
       x = (x - reduce_mean(x, rows).named("residue")).named("centered");
     }

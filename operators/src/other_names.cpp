@@ -8,8 +8,8 @@ namespace {
 
 struct OtherNames {
   const char* name;
-  /// Separated by spaces. The operator's own name needs no entry, in any spelling. A name with its tool in front wins
-  /// over the bare one.
+  /// The other names, separated by spaces. The operator's own name needs no entry, in any spelling. A name with its
+  /// framework as a prefix wins over the bare name.
   const char* others;
 };
 

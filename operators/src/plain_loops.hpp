@@ -9,7 +9,7 @@
 namespace tilelab {
 
 /// Visits each index of `shape` in row-major order, with the sum over its axes of `offset_on(axis, index[axis])`.
-/// The sum is nothing if any of its terms is.
+/// The sum is `nullopt` if any of its terms is.
 template <typename OffsetOn, typename Visit>
 void for_each_offset(const Shape& shape, const OffsetOn& offset_on, const Visit& visit) {
   using Offset = std::optional<int64_t>;
@@ -35,7 +35,7 @@ void gather(const Tensor& input, const OffsetOn& offset_on, Bits fill, Tensor& r
   });
 }
 
-/// The offsets at which the indices of `shape` find a row-major `input`, by NumPy's broadcasting.
+/// An `offset_on` that maps the indices of `shape` into a row-major `input`, by NumPy's broadcasting.
 inline auto broadcast_offsets(const Shape& input, const Shape& shape) {
   return [input, strides = dense_strides(input), missing = shape.rank() - input.rank()](int axis, int64_t index) {
     return axis < missing || input[axis - missing] == 1 ? 0 : index * strides[axis - missing];

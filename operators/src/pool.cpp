@@ -49,7 +49,7 @@ View fold_taps(Tile& tile, Opcode opcode, const View& first, int64_t taps, int64
   return terms.reshaped(first.shape);
 }
 
-/// The order of the steps doesn't depend on the tile, so neither does a sum's rounding.
+/// Pools one axis. The order of the steps doesn't depend on the tile, so neither does a sum's rounding.
 View pool_axis(Tile& tile, Opcode opcode, const View& source, int axis, const Slide& slide) {
   constexpr int64_t most_single_taps = 64;
   const auto tap = [&](int64_t number) { return slide.under_tap(source, axis, number, tile.box().shape[axis]); };
@@ -69,7 +69,7 @@ int64_t counted_taps(const Pool& pool, const Slide& slide, int64_t place) {
   return taps_before(pool.counted(slide).to) - taps_before(pool.counted(slide).from);
 }
 
-/// A window's count is the product of its counts on each axis, which are less only near the ends.
+/// A window's count is the product of its counted taps on each axis, which fall short only near the axis's ends.
 void divide_by_counts(Tile& tile, const Pool& pool, const View& sums) {
   const Box box = tile.box();
   const auto number = [](int64_t count) { return Scalar(static_cast<double>(count)).bits(DType::fp32); };
@@ -100,7 +100,7 @@ void divide_by_counts(Tile& tile, const Pool& pool, const View& sums) {
   tile.compute(Opcode::DIV, sums, sums, divisors.broadcast_to(box.shape));
 }
 
-/// The last axis comes last: its taps are out of phase, and by then the fewest rows are left.
+/// The last axis is pooled last: its taps are out of phase, and by then the fewest rows are left.
 View expand_pool(Tile& tile, const Pool& pool) {
   const Bits neutral = (pool.averages ? Scalar(0) : Scalar::min()).bits(pool.dtype);
   View pooled = in_dtype(tile, pool.sliding.load(tile, pool.dtype, neutral), pool.working_dtype());
@@ -120,7 +120,7 @@ View expand_pool(Tile& tile, const Pool& pool) {
   return in_dtype(tile, pooled, pool.dtype);
 }
 
-/// The places whose windows stick out of what an average counts.
+/// The result's indices whose windows stick out of the range that an average counts.
 Cuts partly_counted(const Pool& pool, const Slide& slide) {
   const auto [from, to] = pool.counted(slide);
   const int64_t last_start = to + slide.before - slide.span();
@@ -175,7 +175,7 @@ void pool_reference(const Pool& pool, const Tensor& input, Tensor& result) {
   narrow(pool.dtype, results, result.mutable_bytes().data());
 }
 
-/// What fp32 can lose in the additions that one element passes through and in the division, and one rounding.
+/// Bounds the fp32 error of the additions that one element passes through and of the division, plus one rounding.
 std::vector<double> average_error_bound(const Pool& pool, const Tensor& input) {
   double steps = 2;
   for (const Slide& slide : pool.sliding.axes) steps += static_cast<double>(slide.taps - 1);
@@ -189,7 +189,7 @@ std::vector<double> average_error_bound(const Pool& pool, const Tensor& input) {
   return bounds;
 }
 
-/// The pooled axes, if one window covers them exactly. That is a reduction, whose input need not fit the UB.
+/// The pooled axes, if one window covers them exactly. Such a pool is a reduction, whose input need not fit the UB.
 std::optional<Dims> wholly_pooled_axes(const Sliding& sliding) {
   Dims axes;
   for (int axis = 0; axis < std::ssize(sliding.axes); ++axis) {

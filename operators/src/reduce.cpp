@@ -29,7 +29,7 @@ constexpr std::array<Reducer, 4> reducers = {{
     {"reduce_min", "The minimum over axes. NaN propagates.", Opcode::ROW_MIN, Opcode::COL_MIN, Opcode::MINIMUM},
 }};
 
-/// Neighbouring axes that are both kept or both reduced become one, for rows as long as can be.
+/// Merges neighbouring axes that are both kept or both reduced, to make the rows as long as possible.
 void merge_axes(View& accumulator, View& input) {
   Shape merged;
   Shape kept;
@@ -125,7 +125,7 @@ void reduce_reference(const Reducer& reducer, const Tensor& input, const Shape& 
   generate<Number>(result, [&] { return *total++ / static_cast<Total>(reducer.divides ? terms : 1); });
 }
 
-/// What fp32 can lose in `depth` additions, and one rounding to the dtype.
+/// Bounds the fp32 error of `depth` additions, plus one rounding to the dtype.
 std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int64_t terms, int64_t depth,
                                     bool divides) {
   struct Sums {
@@ -137,11 +137,11 @@ std::vector<double> sum_error_bound(const Tensor& input, const Shape& kept, int6
   for (const Sums& sums : fold_input<float>(input, kept, Sums(), [](Sums total, float x) {
          return Sums{total.signed_sum + x, total.magnitude + std::abs(x)};
        })) {
-    // No partial sum passes the sum of all terms of one sign.
+    // No partial sum exceeds the sum of all terms of one sign.
     const double peak = (sums.magnitude + std::abs(sums.signed_sum)) / 2;
     const double drift = static_cast<double>(std::min(terms, depth)) * 0x1p-24 * sums.magnitude / divisor;
     const bool may_overflow = std::isfinite(peak) && peak > std::numeric_limits<float>::max();
-    // A mean rounds twice more, and may do so below the normal numbers.
+    // A mean rounds twice more, perhaps among the subnormals.
     const double error = drift + (divides ? 0x1p-23 * sums.magnitude / divisor + 0x1p-149 : 0);
     bounds.push_back(may_overflow ? INFINITY : bound_after_rounding(sums.signed_sum / divisor, error, input.dtype()));
   }

@@ -68,7 +68,7 @@ class Gather {
   Gather(Tile& tile, const std::vector<Block>& blocks, const Shape& input, const Shape& result, const View& gathered)
       : tile_(tile), blocks_(blocks), input_(input), result_(result), gathered_(gathered) {}
 
-  /// `source` and `dst` are settled on the axes of the blocks before this one.
+  /// `source` and `dst` are already settled on the axes of the blocks before `index`.
   void from_block(std::size_t index, const Box& source, const View& dst) const {
     if (index == blocks_.size()) return tile_.load_into(dst, 0, source);
     const Dims& axes = blocks_[index].result_axes;
@@ -121,11 +121,11 @@ class Gather {
   const View& gathered_;
 };
 
-/// The elements of a block that one step on its axis number `level` passes.
+/// How many elements one step along a block's axis number `level` skips.
 int64_t slice_of(const Shape& shape, const Dims& axes, int level) { return dense_strides(picked(shape, axes))[level]; }
 
-/// In each block, the input's first `levels` axes follow the result's. Tiles that lie whole slices of both apart are
-/// alike, unless the input's axis wraps between them.
+/// In each block, the input's first `levels` axes follow the result's. Two tiles are alike if their distance is whole
+/// slices of both the input and the result, unless the input's axis wraps between them.
 Access following(const std::vector<Block>& blocks, const Shape& input, const Shape& result, int levels) {
   const Dims ones = Dims::filled(input.rank(), 1);
   Access access{.axes = Dims::filled(input.rank(), Access::fixed), .scale = ones, .divisor = ones};
@@ -140,7 +140,7 @@ Access following(const std::vector<Block>& blocks, const Shape& input, const Sha
   return access;
 }
 
-/// Where the input's axis number `level` of a block wraps, on the result's axis of that number and within `part`.
+/// The cuts within `part`, on a block's result axis number `level`, at which the input's axis of that number wraps.
 Cuts wraps_within(const Block& block, const Shape& input, const Shape& result, const Box& part, int level) {
   constexpr int64_t most_wraps = 256;
   const Shape whole = picked(result, block.result_axes);

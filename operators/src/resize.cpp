@@ -1,4 +1,4 @@
-// The `resize` operator. It computes each element's place in the input on the vector unit, and gathers from there.
+// The `resize` operator. The vector unit computes each element's coordinate in the input, and a gather reads it there.
 #include <cmath>
 #include <numeric>
 #include <tilelab/elementwise.hpp>
@@ -15,7 +15,7 @@ namespace {
 enum class Coordinates : std::uint8_t { half_pixel, asymmetric, align_corners, pytorch_half_pixel };
 enum class NearestRule : std::uint8_t { half_down, half_up, down, up };
 
-/// Element i of the result lies at (first + i × step) / divisor. With one division, a whole place comes out exact.
+/// Element i of the result lies at (first + i × step) / divisor. A single division keeps whole coordinates exact.
 struct Resampling {
   int axis = 0;
   int64_t from = 0;
@@ -23,7 +23,7 @@ struct Resampling {
   double first = 0;
   double step = 0;
   double divisor = 1;
-  /// `step` and `divisor` are whole numbers, as they are without a scale.
+  /// Whether `step` and `divisor` are whole numbers, as they are when the call has no `scale`.
   bool is_rational = true;
   bool is_linear = false;
   bool rounds_up = false;
@@ -55,7 +55,7 @@ Resampling read_resampling(const Call& call) {
   if (!(read.divisor > 0 && std::isfinite(read.divisor))) throw Error("scale", "must be a finite number above 0.");
   const auto coordinates = call.choice<Coordinates>("coordinates");
   if (coordinates == Coordinates::align_corners) {
-    // Under a scale, ONNX aligns with the length before it is rounded down.
+    // Given a scale, ONNX aligns the corners with the scaled length before that length is rounded down.
     const double length = has_scale ? read.divisor * static_cast<double>(read.from) : static_cast<double>(read.to);
     read.step = static_cast<double>(read.from - 1);
     read.divisor = std::max(length - 1, 1.0);
@@ -80,14 +80,14 @@ Value repeated_elements(const Value& input, const Resampling& read) {
                  shape.with(read.axis, read.to));
 }
 
-/// 1, 2, 3 and so on. A graph has no constants, so they start as the pad of an empty slice.
+/// 1, 2, 3 and so on. A graph has no constants, so the numbers are the cumsum of an empty slice padded with ones.
 Value counting(const Value& input, int64_t length) {
   const Dims zeros = Dims::filled(input.type().rank(), 0);
   const Value nothing = reshape(slice(input, zeros, zeros).named("empty"), {0}).named("nothing");
   return cumsum(cast(pad(nothing, {0, length}, {.value = 1}).named("ones"), DType::fp32).named("steps")).named("count");
 }
 
-/// Each element's place, as a whole number and what is still to be added to that.
+/// Each element's coordinate in the input, as a whole number and a remainder to add to it.
 std::pair<ValueOrNumber, Value> places_of(const Value& count, const Resampling& read) {
   const double before_first = read.first - read.step;
   const Value place = (count * read.step + before_first) / read.divisor;

@@ -57,7 +57,7 @@ Slicing read_slicing(const Call& call) {
   return slicing;
 }
 
-/// A transfer has no step within its box, so the tile loads all that lies between its elements, and a view picks them.
+/// A transfer has no step within its box, so the tile loads the gaps too, and a strided view picks the elements.
 View expand_slice(Tile& tile, const Slicing& slicing, AxisSet loaded_whole) {
   View view = tile.load(0, tile.box_of(0));
   for (int axis = 0; axis < view.rank(); ++axis) {
@@ -69,8 +69,8 @@ View expand_slice(Tile& tile, const Slicing& slicing, AxisSet loaded_whole) {
   return view;
 }
 
-/// One index of a short inner axis, as in pairs[..., 0], is a step along the axes before it. So the tile loads what
-/// lies between its elements there too, and needs no burst for each of them.
+/// Taking one index of a short inner axis, as in pairs[..., 0], is a strided read. The tile loads such an axis whole,
+/// so that it needs no burst for each element.
 AxisSet stepped_over_axes(const TensorType& input, const Shape& result) {
   constexpr int64_t shortest_burst_bytes = 32;
   AxisSet axes;
@@ -94,7 +94,7 @@ Operation bind_slice(const Call& call) {
       continue;
     }
     const int64_t step = slicing.steps[axis];
-    // Each element is a window of one. Backwards, a tile starts at the far edge.
+    // Each element is a window of length 1. With a negative step, a tile starts at the far edge of its input box.
     access.push_back({.follows = axis,
                       .shift = slicing.first[axis] - std::min<int64_t>(step, 0),
                       .scale = step,

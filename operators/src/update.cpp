@@ -1,5 +1,5 @@
-// `scatter` and `update_slice`. Their tiles cover the update, and store it into the result, which the framework starts
-// as the first input.
+// `scatter` and `update_slice`. Their tiles cover the update, and store it into the result, which the framework first
+// fills with the first input.
 #include <fmt/core.h>
 
 #include <cstring>
@@ -72,7 +72,7 @@ Operation bind_scatter(const Call& call) {
   return operation;
 }
 
-/// Element i of the update replaces element `first` + i * `steps`.
+/// Element i of the update replaces element `first` + i * `steps` of the input.
 struct Placing {
   Dims first;
   Dims steps;

@@ -1,4 +1,4 @@
-// Builders of the reductions that give a place.
+// Builders of the reductions that give an index.
 #pragma once
 
 #include <tilelab/function.hpp>
@@ -10,7 +10,7 @@ struct ArgReduceOptions {
   bool keepdims = false;
 };
 
-/// The place of the largest or the least element, as int64: the first of equals, and the first NaN if there is one.
+/// The index of the largest or smallest element, as int64. The first of equals wins, and the first NaN beats all.
 Value argmax(const Value& input, const ArgReduceOptions& options = {});
 Value argmin(const Value& input, const ArgReduceOptions& options = {});
 

@@ -6,10 +6,10 @@
 
 namespace tilelab {
 
-/// A tensor of the first input's dtype, which broadcasts as in NumPy, or a number.
+/// A number, or a tensor that has the first input's dtype and broadcasts as in NumPy.
 using ValueOrNumber = std::variant<Value, Scalar>;
 
-/// As `call`, with the number, if there is one, in its place among the tensors.
+/// Like `call`, but one of the operands may be a number.
 Value call_with(const std::shared_ptr<const Operator>& op, const std::vector<ValueOrNumber>& operands,
                 Attributes attributes = {});
 
@@ -27,7 +27,7 @@ Value relu(const Value& input);
 Value exp(const Value& input);
 Value sqrt(const Value& input);
 Value cast(const Value& input, DType dtype);
-/// Between integer dtypes it clamps, where `cast` wraps.
+/// Like `cast`, but clamps between integer dtypes instead of wrapping.
 Value saturating_cast(const Value& input, DType dtype);
 
 /// Either side may be a number, as in `1 - x`.
@@ -39,7 +39,7 @@ Value operator-(const Value& input);
 
 enum class GeluApproximation : std::uint8_t { none, tanh };
 
-/// These take floats, work in fp32 and round once.
+/// These functions take floats, work in fp32 and round once.
 Value log(const Value& input);
 Value rsqrt(const Value& input);
 Value reciprocal(const Value& input);
@@ -52,11 +52,11 @@ Value log1p(const Value& input);
 Value softplus(const Value& input);
 Value gelu(const Value& input, GeluApproximation approximate = GeluApproximation::none);
 Value pow(const Value& input, Scalar exponent);
-/// Accurate up to ±100,000.
+/// Accurate for inputs within ±100,000.
 Value sin(const Value& input);
 Value cos(const Value& input);
 
-/// These take floats, and are exact. `round` takes a half to the even side.
+/// These functions take floats, and are exact. `round` rounds ties to even.
 Value floor(const Value& input);
 Value ceil(const Value& input);
 Value round(const Value& input);

@@ -9,10 +9,10 @@ namespace tilelab {
 Value softmax(const Value& input, int axis);
 
 struct NormOptions {
-  /// The last by default.
+  /// The axes to normalize over. The default is the last axis.
   std::optional<DimList> axes{};
   double epsilon = 1e-5;
-  /// Each broadcasts to the input. Only `layer_norm` takes a bias, and only with a weight.
+  /// The weight and the bias broadcast to the input. Only `layer_norm` takes a bias, and only with a weight.
   std::optional<Value> weight{};
   std::optional<Value> bias{};
 };

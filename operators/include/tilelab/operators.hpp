@@ -6,7 +6,7 @@
 
 namespace tilelab {
 
-/// The built-in operators. Copy it to add your own.
+/// The built-in operators. Copy the registry to add your own.
 const Registry& builtin_operators();
 
 }  // namespace tilelab

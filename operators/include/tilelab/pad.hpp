@@ -8,10 +8,10 @@ namespace tilelab {
 
 enum class PadMode : std::uint8_t { constant, reflect, symmetric, replicate, circular };
 
-/// The order of a flat list of amounts. Pairs mean the same under each: (before, after) for the trailing axes.
+/// The order of a flat list of amounts. In every convention, pairs are (before, after) for the trailing axes.
 enum class PadConvention : std::uint8_t {
   torch,  ///< (before, after) from the last axis backwards
-  onnx,   ///< every before, then every after; all modes read what a crop left
+  onnx,   ///< every before, then every after; every mode crops first, then pads
   tosa,   ///< (before, after) for every axis, first axis first; no amount may be negative
   pairs,  ///< refuses a flat list
 };
@@ -36,13 +36,13 @@ Value pad_to(const Value& input, DimList shape, const PadOptions& options = {});
 
 struct FillPadOptions {
   Scalar value{};
-  /// All by default.
+  /// The axes whose slack is filled. The default is every axis.
   std::optional<DimList> axes{};
   /// With one entry in `axes`, the valid length of that axis for each index of axis 0.
   std::optional<DimList> lengths{};
 };
 
-/// Makes the slack part of the tensor, holding `value`.
+/// Fills the slack with `value`, and makes the slack part of the tensor.
 Value fillpad(const Value& input, const FillPadOptions& options = {});
 
 }  // namespace tilelab

@@ -6,9 +6,9 @@
 
 namespace tilelab {
 
-/// Each list has an entry for each axis of the window, and `pads` a pair.
+/// Each list has one entry for each axis of the window. An entry of `pads` is a (before, after) pair.
 struct PoolOptions {
-  /// The window by default.
+  /// The default is the window's shape.
   std::optional<DimList> strides{};
   std::optional<DimList> pads{};
   std::optional<DimList> dilations{};

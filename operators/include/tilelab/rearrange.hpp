@@ -10,7 +10,7 @@ Value transpose(const Value& input, int first_axis, int second_axis, Scalar pad_
 /// Axis `i` of the result is axis `axes[i]` of the input.
 Value permute(const Value& input, DimList axes, Scalar pad_value = {});
 Value to_layout(const Value& input, Layout layout, Scalar pad_value = {});
-/// One entry of `shape` may be -1. It runs no kernel if the elements are already where they belong.
+/// One entry of `shape` may be -1. No kernel runs if the elements are already where they belong.
 Value reshape(const Value& input, DimList shape);
 
 Value broadcast_to(const Value& input, DimList shape);

@@ -7,7 +7,7 @@
 namespace tilelab {
 
 struct ReduceOptions {
-  /// All by default.
+  /// The axes to reduce. The default is every axis.
   std::optional<DimList> axes{};
   bool keepdims = false;
 };

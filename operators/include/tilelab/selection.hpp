@@ -14,13 +14,13 @@ Value greater(const ValueOrNumber& left, const ValueOrNumber& right);
 Value greater_equal(const ValueOrNumber& left, const ValueOrNumber& right);
 /// One of the two choices may be a number.
 Value where(const Value& condition, const ValueOrNumber& if_true, const ValueOrNumber& if_false);
-/// These take bools.
+/// The logical ops take bool tensors.
 Value logical_and(const Value& left, const Value& right);
 Value logical_or(const Value& left, const Value& right);
 Value logical_not(const Value& input);
 
 struct SliceOptions {
-  /// The first ones by default.
+  /// The axes that `starts` and `ends` apply to. The default is the leading axes.
   std::optional<DimList> axes{};
   /// 1 by default. A negative step goes backwards.
   std::optional<DimList> steps{};

@@ -6,19 +6,19 @@
 
 namespace tilelab {
 
-/// Sets the result, in `dtype`, and the access. Throws `Error` if the tensor inputs don't broadcast.
+/// An operation with only its result, of `dtype`, and its access set. Throws `Error` if the inputs don't broadcast.
 Operation broadcasting_operation(const Call& call, DType dtype);
 
-/// Throws `Error` unless the tensor inputs from `first` on have one dtype, which it returns.
+/// The dtype that the tensor inputs from `first` on share. Throws `Error` if their dtypes differ.
 DType shared_dtype(const Call& call, std::size_t first = 0);
 
-/// The call's number as an element of `dtype`, if it has one.
+/// The call's number operand as an element of `dtype`, if the call has a number.
 std::optional<Bits> number_operand(const Call& call, DType dtype);
 
-/// An input under the tile, repeated to the tile's shape.
+/// Loads the part of an input under the tile, and broadcasts it to the tile's shape.
 View load_broadcast(Tile& tile, int input);
 
-/// A number as an operand of the tile's shape, for a place where the instruction takes none.
+/// A number broadcast to the tile's shape, for an operand where the instruction takes no scalar.
 View repeated_number(Tile& tile, Bits number, DType dtype);
 
 /// Calls the built-in operator `name`. At most one operand may be a number.

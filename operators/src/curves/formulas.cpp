@@ -20,7 +20,7 @@ Lanes where(const Lanes& condition, const Lanes& if_true, const Lanes& if_false)
   return result;
 }
 
-/// The highest power comes first.
+/// Horner's rule. The coefficient of the highest power comes first.
 Lanes polynomial_of(const Lanes& x, std::initializer_list<double> coefficients) {
   const double* next = coefficients.begin();
   Lanes sum = x * *next++;
@@ -39,7 +39,7 @@ Lanes with_sign_of(const Lanes& x, const Lanes& size) {
 }
 
 Lanes fractional_power_of(const Lanes& x, double exponent) {
-  // C raises -inf as if it were inf, and -0 as if it were 0.
+  // C's `pow` treats a base of -inf as inf, and -0 as 0.
   const Lanes size = x.apply(ABS);
   const Lanes base = where(x.apply(EQUAL, -infinity), size, x);
   if (std::abs(exponent) == 0.5) return (base + 0).apply(exponent > 0 ? SQRT : RSQRT);
@@ -48,7 +48,7 @@ Lanes fractional_power_of(const Lanes& x, double exponent) {
 
 /// x less the nearest whole number of turns, by Cody and Waite's method.
 Lanes angle_of(const Lanes& x) {
-  // Adding this leaves no bit for a fraction.
+  // Adding 1.5 * 2^23 leaves fp32 no bit for a fraction, and so rounds to a whole number.
   constexpr double shifter = 0x1.8p23;
   const Lanes turns = x * (std::numbers::inv_pi / 2) + shifter + -shifter;
   // 2 pi in three parts. The first two have 8 bits, so their products with up to 2^16 turns are exact.
@@ -61,7 +61,7 @@ Lanes angle_of(const Lanes& x) {
 
 Lanes within_one(const Lanes& x) { return x.apply(MINIMUM, 1).apply(MAXIMUM, -1); }
 
-/// The sine within pi / 2 of zero. It is the Taylor series, with the last term adjusted so that it reaches 1.
+/// The sine for |x| <= pi / 2: the Taylor series, with the last term adjusted so that the sum reaches 1.
 Lanes quarter_wave_of(const Lanes& x) {
   return within_one(polynomial_of(x * x, {-2.45e-8, 1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6, 1}) * x);
 }
@@ -82,7 +82,7 @@ Lanes Lanes::apply(Opcode opcode, double number) const {
 
 Lanes sigmoid_of(const Lanes& x) { return ((x * -1).apply(EXP) + 1).apply(RECIPROCAL); }
 
-/// x / (1 + exp(-x)), with both parts over e^2: exp(-x) alone overflows while the result is still above 1e-37.
+/// x / (1 + exp(-x)), with both sides divided by e^2: exp(-x) alone overflows while the result is still above 1e-37.
 Lanes silu_of(const Lanes& x) {
   const Lanes denominator = (x * -1 + -2).apply(EXP) + std::exp(-2);
   return x * std::exp(-2) / denominator;
@@ -122,7 +122,7 @@ Lanes softplus_of(const Lanes& x) {
 }
 
 /// relu(x) - |x| Q(|x|), where Q is the normal distribution's tail. Unlike 1 + erf, it cancels nothing for a negative
-/// x. log Q is a minimax fit, weighted by the error that gelu is allowed, and uses 56% of that.
+/// x. log Q is a minimax fit, weighted by the error that gelu is allowed, and uses 56% of that allowance.
 Lanes gelu_of(const Lanes& x) {
   // The tail is 0 from 20 on, and infinity times 0 would be NaN.
   const Lanes size = x.apply(ABS).apply(MINIMUM, 20);
@@ -146,11 +146,11 @@ Lanes sin_of(const Lanes& x) {
 
 Lanes cos_of(const Lanes& x) { return quarter_wave_of(angle_of(x).apply(ABS) * -1 + std::numbers::pi / 2); }
 
-/// The two factors take even the least subnormal past 1.
+/// The two factors scale even the smallest subnormal past 1.
 Lanes sign_of(const Lanes& x) { return within_one(x * 0x1p100 * 0x1p100); }
 
 Lanes power_of(const Lanes& x, double exponent) {
-  // Each product adds half an ulp, and squaring doubles what there is.
+  // Each multiplication adds half an ulp of error, and each squaring doubles the error so far.
   constexpr double most_multiplied = 64;
   if (exponent != std::trunc(exponent)) return fractional_power_of(x, exponent);
   const bool is_even = std::fmod(exponent, 2) == 0;

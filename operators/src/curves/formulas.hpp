@@ -1,5 +1,5 @@
-// The chip has no instruction for the activations or `pow`, so each is a short formula over those that it has, in fp32.
-// Each stays within 1e-5 of the true value, relatively, down to results of 1e-37.
+// The chip has no instruction for the activations or `pow`, so each is a short fp32 formula of other instructions. Each
+// formula has a relative error of at most 1e-5, down to results of 1e-37.
 #pragma once
 
 #include <numbers>
@@ -33,10 +33,10 @@ Lanes erf_of(const Lanes& x);
 Lanes expm1_of(const Lanes& x);
 Lanes log1p_of(const Lanes& x);
 Lanes softplus_of(const Lanes& x);
-/// Below -1, these two may be off by 1e-6 more.
+/// For x below -1, both forms of gelu may be off by a further 1e-6.
 Lanes gelu_of(const Lanes& x);
 Lanes tanh_gelu_of(const Lanes& x);
-/// Up to 100,000, these two may be off by 1e-6 more. Beyond, they lose accuracy but stay within [-1, 1].
+/// For |x| up to 100,000, sin and cos may be off by a further 1e-6. Beyond, they lose accuracy but stay within [-1, 1].
 Lanes sin_of(const Lanes& x);
 Lanes cos_of(const Lanes& x);
 Lanes sign_of(const Lanes& x);

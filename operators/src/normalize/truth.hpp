@@ -8,7 +8,7 @@ namespace tilelab {
 
 struct TrueElement {
   double value;
-  /// What a result may be off by before it is rounded. It is infinite where a sum may overflow fp32.
+  /// The error allowed in a result before it is rounded. Infinite where a sum may overflow fp32.
   double error;
 };
 

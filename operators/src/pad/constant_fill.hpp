@@ -5,13 +5,13 @@
 
 namespace tilelab {
 
-/// An input that lies in its result, with a constant all around. `pad` and `fillpad` both come down to it.
+/// An input placed in its result, with a constant all around. `pad` and `fillpad` are both built on this fill.
 struct ConstantFill {
   /// Where the input lies, in the result's coordinates. A crop makes it stick out.
   Box placed;
   DType dtype;
   Bits value;
-  /// For a tile across the input's edge.
+  /// The opcode for a tile that straddles the input's edge.
   Opcode edge;
 
   Access access() const;

@@ -1,4 +1,4 @@
-// What a call of `pad` means, and the parts of the operator that work from that.
+// What a call of `pad` means, and the parts of the operator that work from that meaning.
 #pragma once
 
 #include <tilelab/operator.hpp>
@@ -14,7 +14,7 @@ struct Padding {
   /// The mode reads only what a crop left of an axis.
   bool crops_first = false;
   Bits value = 0;
-  /// From one input element to the next in the result: 1 more than `interior`.
+  /// The distance between neighbouring input elements in the result: 1 more than `interior`.
   Dims spacing{};
   /// The input's shape with its gaps, to which the amounts apply.
   Shape spread{};

@@ -21,7 +21,7 @@ struct AxisReading {
   std::array<Stretch, 3> stretches;
   int stretch_count = 0;
   int64_t covered = 0;
-  /// Each `at` is where the range lands in the loaded buffer. Only a wrap needs two.
+  /// The ranges to load. Each `at` is where a range lands in the loaded buffer. Only a circular pad needs two ranges.
   std::array<Stretch, 2> loads;
   int load_count = 1;
   int64_t loaded = 0;
@@ -39,7 +39,7 @@ class AxisPattern {
     if (size_ == 1) mode_ = PadMode::replicate;
   }
 
-  /// Each stretch of the margins is a stepped range, unless there are very many.
+  /// Each stretch of a margin is a stepped range. A margin with very many stretches is one irregular range instead.
   Cuts cuts(int64_t extent) const {
     constexpr int64_t most_stretches = 64;
     Cuts cuts;

@@ -31,7 +31,7 @@ void describe_spaced_fill(const Call& call, const Padding& padding, Operation& o
   Access access{.one_box = true};
   for (int axis = 0; axis < call.input().rank(); ++axis) {
     const int64_t gap = padding.spacing[axis] - 1;
-    // A tile that starts in a gap starts with the element after it.
+    // If a tile starts in a gap, its input box starts at the element after the gap.
     access.push_back({.follows = axis, .shift = gap - padding.before[axis], .divisor = gap + 1, .overlap = -gap});
   }
   operation.access = {access};

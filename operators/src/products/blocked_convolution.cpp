@@ -1,5 +1,4 @@
-// A convolution as a product. Its rows are a tile's pixels, its columns the filters, and IMG2COL makes each pixel's
-// patch.
+// A convolution as a matrix product: rows are a tile's pixels, columns are filters, and IMG2COL makes the patches.
 #include <limits>
 
 #include "products/convolution.hpp"
@@ -8,7 +7,7 @@
 namespace tilelab {
 namespace {
 
-/// The axes of its space: those of the result, and last the blocks of channels that are summed over.
+/// The axes of the iteration space: the result's axes, and last the blocks of channels that are summed over.
 enum ConvAxis : std::uint8_t { batch_axis, group_axis, filter_axis, height_axis, width_axis, lane_axis, channel_axis };
 
 /// A tile is whole rows of the result, or a part of one row, and whole blocks of filters and of channels.
@@ -63,7 +62,7 @@ View as_blocks(const View& sums, const Box& tile) {
       sums.buffer, sums.dtype, 0, shape, {0, 0, sums.strides[2], shape[width_axis] * fractal_rows, fractal_rows, 1}};
 }
 
-/// For the reference: what the window covers at each place of one row of the result. `image` is one group's.
+/// For the reference: the patch under the window at each pixel of one result row. `image` holds one group's channels.
 std::vector<double> patches_of_row(const Convolution& conv, const double* image, int64_t row) {
   std::vector<double> patches;
   for_each_index({conv.width.places, conv.channel_blocks(), conv.height.taps, conv.width.taps}, [&](const Dims& at) {
@@ -85,7 +84,7 @@ std::vector<double> blocked_sums(const Convolution& conv, std::span<const Tensor
   const int64_t patch = inputs[1].shape()[2];
   const int64_t image_size = dense_strides(inputs[0].shape())[group_axis];
   const int64_t pixels = conv.height.places * conv.width.places;
-  // The lanes past the last filter may hold anything, which a magnitude beyond fp32 allows.
+  // The lanes past the last filter may hold anything. A magnitude beyond fp32's range leaves their error unbounded.
   std::vector<double> sums(volume(conv.blocked_result()), magnitudes ? std::numeric_limits<double>::max() : 0);
   std::vector<double> products(pixels * conv.filters);
   for (int64_t image = 0; image < conv.batch * conv.groups; ++image) {

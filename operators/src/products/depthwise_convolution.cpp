@@ -21,7 +21,7 @@ View expand_depthwise(Tile& tile, const Convolution& conv, const Sliding& slidin
   const View sums = tile.allocate(shape, DType::fp32);
   for (int64_t across = 0; across < conv.width.taps; ++across) {
     View columns = conv.width.under_tap(image, last, across, shape[last]);
-    // These columns are out of phase, so they are gathered once for all the taps down them.
+    // These columns are out of phase, so they are gathered once for all the taps in this column of the window.
     if (conv.height.taps > 1 && (across > 0 || conv.width.stride > 1)) {
       const View gathered = tile.allocate(columns.shape, DType::fp32);
       tile.copy(gathered, columns);

@@ -8,7 +8,7 @@ Matrix Matrix::rows_from(int64_t first, int64_t count) const {
   return {view.slice(0, first / view.shape[1], steps_over(count, view.shape[1])), count, columns};
 }
 
-/// The chip turns whole squares, so a matrix in L1 has room for them.
+/// The chip transposes whole squares, so a matrix in L1 is rounded up to whole squares.
 int64_t elements_in_l1(int64_t rows, int64_t columns, DType dtype) {
   return whole_steps(rows, fractal_side(dtype)) * whole_steps(columns, fractal_side(dtype));
 }
@@ -23,7 +23,7 @@ Matrix matrix_in_l1(const View& buffer, int64_t rows, int64_t columns) {
 
 Matrix new_matrix(CubeTile& tile, CoreMemory memory, int64_t rows, int64_t columns, DType dtype) {
   const int64_t across = memory == CoreMemory::l0c ? fractal_rows : fractal_columns(dtype);
-  // `stored` has the axes in the order of their strides, and `axes` brings those of the rows to the front.
+  // `stored` has the axes in the order of their strides, and `axes` brings the two row axes to the front.
   const auto laid_out = [&](const Shape& stored, const Dims& axes) {
     return Matrix{tile.allocate_in(memory, stored, dtype).permuted(axes), rows, columns};
   };

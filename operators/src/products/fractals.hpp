@@ -5,11 +5,11 @@
 
 namespace tilelab {
 
-/// So many `steps` cover `length`.
+/// How many steps of size `step` cover `length`.
 constexpr int64_t steps_over(int64_t length, int64_t step) { return (length + step - 1) / step; }
 constexpr int64_t whole_steps(int64_t length, int64_t step) { return steps_over(length, step) * step; }
 
-/// A part of a matrix in L1 can start at multiples of this on either axis.
+/// The alignment, on either axis, of the start of a part of a matrix in L1.
 constexpr int64_t fractal_side(DType dtype) { return std::max(fractal_rows, fractal_columns(dtype)); }
 
 /// The first `rows` and `columns` of a view: see `MatrixSize`.
@@ -19,20 +19,20 @@ struct Matrix {
   int64_t columns = 0;
 
   MatrixSize size() const { return {static_cast<int>(rows), static_cast<int>(columns)}; }
-  /// These three are for fractals. A part starts on a fractal, and is cut off at the matrix's end.
+  /// These three methods need a fractal layout. A part starts on a fractal, and is cut off at the matrix's end.
   Matrix transposed() const { return {view.permuted({2, 3, 0, 1}), columns, rows}; }
   Matrix rows_from(int64_t first, int64_t count) const;
   Matrix columns_from(int64_t first, int64_t count) const { return transposed().rows_from(first, count).transposed(); }
 };
 
-/// A new matrix in the layout that its memory has: fractals, or in the workspace and the UB plain rows.
+/// A new matrix in its memory's layout: plain rows in the workspace and the UB, and fractals elsewhere.
 Matrix new_matrix(CubeTile& tile, CoreMemory memory, int64_t rows, int64_t columns, DType dtype);
 
-/// The same in L1, at the start of a buffer that is already there. `elements_in_l1` is how much of it that takes.
+/// A matrix at the start of an existing L1 buffer, of which it takes `elements_in_l1` elements.
 Matrix matrix_in_l1(const View& buffer, int64_t rows, int64_t columns);
 int64_t elements_in_l1(int64_t rows, int64_t columns, DType dtype);
 
-/// Loads a box into L1. Its last axis gives the columns.
+/// Loads a box into L1. The box's last axis gives the columns.
 Matrix load_matrix(CubeTile& tile, int input, const Box& box, DType dtype);
 
 void copy_matrix(CubeTile& tile, const Matrix& dst, const Matrix& source);

@@ -73,7 +73,7 @@ Summing read_summing(const Call& call, int64_t outputs) {
 std::optional<Fold> fold_into_store(const Call& product, const Call& reader) {
   if (!product.has("relu")) return std::nullopt;
   if (reader.op().name == "relu") return Fold{Fold::Keeps::producer, {{"relu", true}}};
-  // From a narrower dtype, a cast would round a second time.
+  // Only a cast from fp32 folds: after a narrower result, the cast is a second rounding that the store wouldn't do.
   if (reader.op().name == "cast" && reader.input().dtype() == DType::fp32 && is_float(reader.dtype("dtype")))
     return Fold{Fold::Keeps::producer, {{"dtype", reader.dtype("dtype")}}};
   return std::nullopt;

@@ -17,14 +17,14 @@ struct Summing {
   bool relu = false;
 
   DType accumulator() const { return is_float(operands) ? DType::fp32 : DType::int32; }
-  /// The attributes that give a further call the same.
+  /// The attributes that make another call sum in the same way.
   Attributes attributes() const { return {{"dtype", result}, {"hf32", hf32}, {"relu", relu}}; }
 
   /// New sums in L0C. With a bias, each row starts as the `columns` elements that `Tile::box_of` gives.
   Matrix begin(CubeTile& tile, int64_t rows, int64_t columns) const;
-  /// The store that rounds them, and applies the ReLU.
+  /// The store that rounds the sums, and applies the ReLU.
   MicroOp store(const View& sums, MatrixSize size) const;
-  /// The same for sums in the UB, which it may overwrite.
+  /// Rounds sums that lie in the UB, and applies the ReLU. May overwrite `sums`.
   View finish(Tile& tile, const View& sums) const;
 };
 
@@ -34,7 +34,7 @@ std::vector<AttributeSchema> summing_schemas();
 /// Checks the dtypes of the inputs, and that a bias has `outputs` elements.
 Summing read_summing(const Call& call, int64_t outputs);
 
-/// A ReLU, or a cast that narrows fp32, rides on the product's store.
+/// Folds a ReLU, or a cast that narrows fp32, into the product's store.
 std::optional<Fold> fold_into_store(const Call& product, const Call& reader);
 
 // A cube core loads and stores only row-major matrices, and takes no bias in bf16.

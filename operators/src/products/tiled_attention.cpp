@@ -34,7 +34,7 @@ class AttentionTile {
         total_(sums[2]),
         output_(sums[3]) {}
 
-  /// The queries in L1, and for each its largest score, the sum of its powers, and its output so far.
+  /// Loads the queries into L1, and starts each query's largest score, sum of exponentials and output.
   static Product::Sums begin(const Attention& attention, CubeTile& tile) {
     const int64_t rows = tile.box().shape[query_axis];
     const auto filled = [&](int64_t columns, double number) {
@@ -42,7 +42,7 @@ class AttentionTile {
       tile.fill(view, fp32_bits(number));
       return view;
     };
-    // From a finite start, a row whose keys are all masked gives zeros and no NaN.
+    // The largest score starts finite, so that a row whose keys are all masked gives zeros and no NaN.
     return {load_matrix(tile, 0, tile.box_of(0), attention.dtype).view, filled(1, std::numeric_limits<float>::lowest()),
             filled(1, 0), filled(attention.value_size, 0)};
   }
@@ -67,7 +67,7 @@ class AttentionTile {
   }
 
   MicroOp finish() const {
-    // The largest score gives a power of 1, so only a row without keys sums to less.
+    // The largest score's exponential is 1, so only a row without keys sums to less than 1.
     tile_.compute_with_number(Opcode::MAXIMUM, total_, total_, fp32_bits(1));
     const View means = tile_.allocate(output_.shape, DType::fp32);
     tile_.compute(Opcode::DIV, means, output_, total_.broadcast_to(output_.shape));
@@ -78,9 +78,9 @@ class AttentionTile {
   struct Half {
     int64_t first;
     int64_t count;
-    /// What the last stage left in the workspace.
+    /// The matrix that the previous stage left in the workspace.
     Matrix passed{};
-    /// By how much the earlier keys' part shrinks, if this half has a larger score.
+    /// The factor that scales down the earlier keys' sums, if this half has a larger score.
     View correction{};
   };
 
@@ -93,7 +93,7 @@ class AttentionTile {
     return {matrix.view.slice(1, first, count), matrix.rows, count};
   }
 
-  /// The vector cores take so many rows at a time that a band fills a sixth of their UBs. Bands start on blocks.
+  /// Splits the rows into bands that each fill a sixth of the vector cores' UBs. Bands start on blocks.
   template <typename Visit>
   void for_each_band(int64_t columns, const Visit& visit) const {
     constexpr int64_t band_elements = 16384;
@@ -102,7 +102,7 @@ class AttentionTile {
     for (int64_t first = 0; first < rows_; first += height) visit(first, std::min(height, rows_ - first));
   }
 
-  /// Keys, values and powers take turns on four buffers, so that two of each pair can be on their way.
+  /// Keys, values and powers take turns on four L1 buffers, so that two pairs of operands can be in flight.
   Matrix next_in_l1(int64_t rows, int64_t columns) {
     constexpr std::size_t ways = 4;
     const int64_t widest = std::max({rows_, attention_.key_size(), attention_.value_size});
@@ -143,7 +143,7 @@ class AttentionTile {
                 .c = kept.broadcast_to(scores.shape)});
   }
 
-  /// `scores` start at that query and that key.
+  /// `query` and `key` are the indices of the first row and the first column of `scores`.
   void apply_mask(const View& scores, int64_t query, int64_t key) const {
     Box box = tile_.box_of(mask_input);
     const Shape& shape = attention_.mask.value().shape();
@@ -155,7 +155,7 @@ class AttentionTile {
   }
 
   void hide_later_keys(View scores, int64_t query, int64_t key) const {
-    // Every query of the band sees the keys up to the first one's.
+    // Every query of the band sees all the keys that the band's first query sees.
     const int64_t seen = std::max<int64_t>(0, query - key) / fractal_row_bytes * fractal_row_bytes;
     if (key + scores.shape[1] - 1 <= query) return;
     scores = scores.slice(1, seen, scores.shape[1] - seen);
@@ -170,7 +170,7 @@ class AttentionTile {
     keep_only(scores, is_seen);
   }
 
-  /// Turns a half's scores into powers, below the largest score so far.
+  /// Turns a half's scores into powers: exp(score - the largest score so far).
   void weigh(Half& half) const {
     using enum Opcode;
     const Matrix powers = new_matrix(tile_, CoreMemory::workspace, rows_, half.count, attention_.dtype);
@@ -225,7 +225,7 @@ class AttentionTile {
   std::size_t turns_ = 0;
 };
 
-/// Each row of tiles has its own diagonal. The tiles before it are alike, and so are the empty ones after it.
+/// Each row of tiles has its own diagonal. The tiles before the diagonal are alike, as are the empty tiles after it.
 Cuts causal_cuts(const Attention& attention, const Box& part, int axis) {
   if (axis == query_axis) return {.irregular = {{0, attention.keys}}};
   return axis == key_axis ? Cuts{.irregular = {{part.origin[query_axis], part.end(query_axis)}}} : Cuts();

@@ -9,7 +9,7 @@
 namespace tilelab {
 namespace {
 
-/// Some queries of one head at a time, so that the host holds no whole matrix of scores either.
+/// Works on a few queries of one head at a time, so that the host never holds a whole matrix of scores.
 class AttentionTruth {
  public:
   AttentionTruth(const Attention& attention, std::span<const Tensor> inputs, int64_t depth)
@@ -45,7 +45,7 @@ class AttentionTruth {
     plain_product({errors.data(), rows, keys_}, {magnitudes_[2].data() + head * keys_ * width, keys_, width},
                   &truth.errors[query * width]);
     for (int64_t row = 0; row < rows; ++row) {
-      // The same errors are in the sum that divides the row.
+      // The weights' errors also enter the sum that divides the row.
       const double of_sum = std::accumulate(errors.begin() + row * keys_, errors.begin() + (row + 1) * keys_, 0.0);
       for (int64_t at = (query + row) * width; at < (query + row + 1) * width; ++at)
         truth.errors[at] += of_sum * std::abs(truth.values[at]);
@@ -55,7 +55,8 @@ class AttentionTruth {
  private:
   using Operands = std::array<std::vector<double>, mask_input>;
 
-  /// Turns one query's products into weights that sum to 1, and the sums of their terms' magnitudes into their errors.
+  /// One query's softmax, in place. `weights` comes in as the dot products, and leaves summing to 1. `errors` comes in
+  /// as the summed magnitudes of each product's terms, and leaves as each weight's error bound.
   void soften(const Dims& index, std::span<double> weights, std::span<double> errors) const {
     const double* mask = mask_.data();
     const Shape shape = attention_.mask ? attention_.mask->shape() : Shape::filled(5, 1);
@@ -92,7 +93,7 @@ class AttentionTruth {
   Operands numbers_;
   Operands magnitudes_;
   std::vector<double> mask_;
-  /// The share of each weight that rounding it, and adding it to others, may lose.
+  /// The relative error of a weight from being rounded and summed.
   double lost_ = 0;
 };
 

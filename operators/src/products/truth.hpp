@@ -12,7 +12,7 @@ namespace tilelab {
 /// The elements of a row-major tensor, or their magnitudes.
 std::vector<double> doubles_of(const Tensor& tensor, bool magnitudes = false);
 
-/// A matrix of doubles whose elements lie `down` and `across` apart.
+/// A matrix of doubles. `down` is the stride between rows, and `across` the stride between columns.
 struct PlainMatrix {
   const double* first;
   int64_t rows;
@@ -29,7 +29,7 @@ void plain_product(const PlainMatrix& left, const PlainMatrix& right, double* re
 /// The exact sums in the result's order or, for the bound on their error, the sums of the terms' magnitudes.
 using TrueSums = std::function<std::vector<double>(std::span<const Tensor> inputs, bool magnitudes)>;
 
-/// Sets the reference and the error bound. `least_depth` is for an op that is no reduction, and so isn't told its own.
+/// Sets the reference and the error bound. `least_depth` serves an op that is no reduction, and so is given no depth.
 void describe_sums(Operation& operation, const Summing& summing, const TrueSums& sums, int64_t least_depth = 1);
 
 }  // namespace tilelab

@@ -10,7 +10,7 @@
 namespace tilelab {
 namespace {
 
-/// With entries up to this, no index leaves 64 bits.
+/// With entries up to this limit, no index overflows 64 bits.
 constexpr int64_t largest_window_entry = INT32_MAX;
 
 void check_entries(std::string_view key, const std::vector<int64_t>& entries, int64_t least) {
@@ -30,7 +30,7 @@ std::vector<int64_t> read_steps(const Call& call, const std::string& key, const 
   return steps;
 }
 
-/// Frameworks disagree on the order of a flat list, so only that of one axis is taken.
+/// Frameworks disagree on the order of a flat list, so a flat list is accepted only for a window of one axis.
 std::vector<int64_t> read_window_pads(const Call& call, std::size_t axes) {
   if (!call.has("pads") || call.integers("pads").empty()) return std::vector<int64_t>(2 * axes);
   std::vector<int64_t> pads = call.integers("pads");
@@ -117,7 +117,7 @@ Sliding read_sliding(const Call& call, const Shape& input, const std::vector<int
     }
     slide.places = room / slide.stride + 1;
     if (ceil_mode && slide.start(slide.places - 1) >= slide.length) --slide.places;
-    // A step that is never taken must not make a stride in the UB.
+    // A stride or dilation that is never used must not become a view's stride in the UB.
     if (slide.places == 1) slide.stride = 1;
     if (slide.taps == 1) slide.dilation = 1;
   }

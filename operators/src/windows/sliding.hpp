@@ -7,7 +7,7 @@
 
 namespace tilelab {
 
-/// How a window slides along one axis. The defaults describe an axis that it leaves alone.
+/// How a window slides along one axis. The defaults describe an axis that the window leaves alone.
 struct Slide {
   /// The input's extent.
   int64_t length = 1;
@@ -19,11 +19,11 @@ struct Slide {
   /// The result's extent.
   int64_t places = length;
 
-  /// From the first tap to the last.
+  /// The extent from the first tap to the last, inclusive.
   int64_t span() const { return (taps - 1) * dilation + 1; }
   /// The input's index under the first tap. It is negative in the pad.
   int64_t start(int64_t place) const { return place * stride - before; }
-  /// What one tap meets of `source` on its `axis`, at the first `count` places.
+  /// The elements of `source` under one tap, at the window's first `count` places along `axis`.
   View under_tap(const View& source, int axis, int64_t tap, int64_t count) const {
     View view = source.slice(axis, tap * dilation, count);
     view.strides[axis] *= stride;
@@ -38,17 +38,17 @@ struct Sliding {
   Shape result_shape() const;
   /// How the input follows a tile of the result.
   Access access() const;
-  /// All that the windows of `tile` lie over, in the input's coordinates. It sticks out into the pads.
+  /// The box that the windows of `tile` cover, in input coordinates. It may stick out into the pads.
   Box reach(const Box& tile) const;
-  /// Loads that from the first input, with `pad` in the pads.
+  /// Loads the tile's `reach` from the first input, with `pad` in the pads.
   View load(Tile& tile, DType dtype, Bits pad) const;
 };
 
 /// The attributes `strides`, `pads` and `dilations`. `usual_strides` says in words what the strides are by default.
 std::vector<AttributeSchema> sliding_schemas(std::string_view usual_strides);
 
-/// Reads those attributes for a window over an `input` of that shape. An error in the window itself is keyed by
-/// `window_key`. With `ceil_mode`, a last window may run over the end if it starts before the pad there.
+/// Reads the attributes of `sliding_schemas` for a window over the shape `input`. An error in the window itself is
+/// keyed by `window_key`. With `ceil_mode`, a last window may run over the end if it starts before the trailing pad.
 Sliding read_sliding(const Call& call, const Shape& input, const std::vector<int64_t>& window,
                      std::string_view window_key, const std::vector<int64_t>& usual_strides, bool ceil_mode);
 
