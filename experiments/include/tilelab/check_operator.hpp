@@ -13,7 +13,7 @@ class Trial {
  public:
   Trial(Function function, std::uint64_t seed) : function_(std::move(function)), state_(seed) {}
 
-  /// Both ends included.
+  /// A random integer from `low` to `high`, both included.
   int64_t between(int64_t low, int64_t high);
   /// A small shape with awkward sizes, of rank 1 to 5.
   Shape shape();
@@ -37,7 +37,7 @@ struct CheckOptions {
 };
 
 /// Builds a graph with `make` for each trial, runs it under a random schedule and compares it with the references.
-/// Returns what went wrong in the first trial that failed, with all that is needed to repeat it; or nothing.
+/// Returns what went wrong in the first trial that failed, and how to repeat that trial. Returns nothing if all pass.
 [[nodiscard]] std::optional<std::string> check_operator(const std::function<Value(Trial&)>& make,
                                                         const CheckOptions& options = {});
 

@@ -6,9 +6,9 @@
 namespace tilelab {
 
 struct ListingOptions {
-  /// Every op and micro-op, instead of the loops.
+  /// Lists every op and micro-op, instead of the loops.
   bool all = false;
-  /// A program file. With several cases, each case's name goes before the extension.
+  /// The program file to write. With several cases, each case's name goes before the extension.
   std::filesystem::path save{};
   /// Saves a line for each micro-op that runs, instead of the loops.
   bool unroll = false;

@@ -20,12 +20,12 @@ class Suite {
   /// Throws `Error` for a fault in the file as a whole. A fault in one case shows only when that case is used.
   static Suite load(const std::filesystem::path& path, const Registry& operators = builtin_operators());
 
-  /// The same from the text of such a file. Its paths start from the working folder.
+  /// Like `load`, from the text of an experiment file. Relative paths start from the working folder.
   static Suite parse(std::string_view json, const Registry& operators = builtin_operators());
 
   /// In the file's order.
   std::vector<std::string> case_names() const;
-  /// The first case's graph. Throws `Error` if it is broken.
+  /// The first case's graph. Throws `Error` if that case is invalid.
   Function function() const;
 
   /// For tilelab's own libraries: not part of the interface.

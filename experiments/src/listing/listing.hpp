@@ -11,7 +11,7 @@ namespace tilelab::internal {
 /// Takes a long text piece by piece.
 using Sink = std::function<void(std::string_view)>;
 
-/// A form without a sink is not written.
+/// A format whose sink is empty is not written.
 struct ListingSinks {
   Sink text{};
   Sink json{};

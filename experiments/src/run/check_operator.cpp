@@ -34,8 +34,8 @@ std::string setting_text(const Program& program) {
   return internal::joined(parts, "; ");
 }
 
-/// Random elements tie at the top, so that a maximum can skip most of them and still be right. Here they keep to the
-/// middle of their range, and one element lies at each end of it.
+/// Random elements tie for the maximum, so a kernel could skip most of them and still be right. This tensor's elements
+/// keep to the middle of their range, except for one element at each end of the range.
 Tensor with_lone_extremes(const TensorType& type, Trial& trial) {
   const DType dtype = type.dtype();
   if (dtype == DType::boolean) return Tensor::random(type, trial.between(0, 1 << 30));

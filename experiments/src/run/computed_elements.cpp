@@ -1,5 +1,5 @@
 // Runs the ops' references, and then again with one bit of each computed float flipped. The other ops keep every bit,
-// so an element of an output differs between the two just if it was computed.
+// so an output's element differs between the two runs exactly if it was computed.
 #include "run/computed_elements.hpp"
 
 #include <tilelab/interruption.hpp>

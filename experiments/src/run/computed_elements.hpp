@@ -10,7 +10,7 @@ namespace tilelab::internal {
 /// By output, a flag for each element in row-major order.
 using ElementMasks = std::map<std::string, std::vector<bool>>;
 
-/// Of these float outputs, the elements that hold a result of arithmetic.
+/// For each float output in `outputs`, the elements that hold a result of arithmetic.
 ElementMasks computed_elements(const Function& function, const Bindings& symbols, const Tensors& inputs,
                                const std::set<std::string>& outputs);
 

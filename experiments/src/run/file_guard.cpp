@@ -1,4 +1,4 @@
-// Tells files apart through their links, and tries each output's place.
+// Identifies files through their links, and checks that each output can be written.
 #include "run/file_guard.hpp"
 
 #include <fmt/core.h>
@@ -54,7 +54,7 @@ void FileGuard::will_write(std::string_view option, const std::filesystem::path&
   if (folders_.contains(identity))
     throw refusal(fmt::format("it is the folder of {}. Give another path.", folders_.at(identity)));
 
-  // A file in place of the first missing folder shows that the folder can be made.
+  // A trial file in place of the first missing folder shows whether the folder can be made.
   std::filesystem::path trial = path;
   while (is_absent(trial.parent_path())) {
     trial = trial.parent_path();

@@ -15,12 +15,12 @@ class FileGuard {
   void will_read(const std::string& role, const std::filesystem::path& path);
   /// Lets the next output replace this input.
   void will_update(const std::filesystem::path& path);
-  /// Throws `Error`, under that option, if the file is an input or another output, or can't be written.
-  /// It leaves nothing behind. A device or a pipe loses nothing, so any number of outputs may share one.
+  /// Throws `Error`, keyed by `option`, if the file is an input or another output, or can't be written. The check
+  /// leaves no file behind. Any number of outputs may share a device or a pipe, where nothing is overwritten.
   void will_write(std::string_view option, const std::filesystem::path& path);
 
  private:
-  /// What each file is used for, and each folder that an output needs made.
+  /// The use of each file, and of each folder that must be made for an output.
   std::map<std::string, std::string> files_;
   std::map<std::string, std::string> folders_;
 };

@@ -11,19 +11,19 @@
 
 namespace tilelab::internal {
 
-/// Throws `Error` if the name can't safely be a file's.
+/// Throws `Error` if `output` isn't safe as a file name.
 std::filesystem::path output_path(const std::filesystem::path& folder, const std::string& output);
 
 /// `path` for one of `case_count` cases: with several, the case's name goes before the extension.
 std::filesystem::path path_for_case(const std::filesystem::path& path, const Case& source, std::size_t case_count,
                                     std::string_view option);
 
-/// The options for one of `case_count` cases, with `out` and `trace` made its own.
+/// The options for one of `case_count` cases, with that case's own `out` and `trace` paths.
 RunOptions options_for_case(const RunOptions& options, const Case& source, std::size_t case_count);
 
 void guard_data(FileGuard& files, const std::string& input, const DataSource& data);
 
-/// Knows the files that the cases and the overrides name, and the dumps that `options` expects.
+/// A guard that knows the input files of the cases and the overrides, and the dumps that `options` expects.
 FileGuard guard_inputs(const std::vector<const Case*>& cases, const Overrides& overrides,
                        const RunOptions& options = {});
 

@@ -1,4 +1,4 @@
-// Lowers and runs a suite's cases one by one, so that one's failure doesn't stop the rest.
+// Lowers and runs a suite's cases one by one, so that a failing case doesn't stop the rest.
 #include "html/run_page.hpp"
 #include "report/log.hpp"
 #include "run/output_paths.hpp"

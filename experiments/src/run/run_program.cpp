@@ -29,7 +29,7 @@ Result timed(const Program& program, int threads) {
   return result;
 }
 
-/// What can be refused is read before the simulation, which may take long.
+/// Reads every file that could be refused before the simulation starts, since the simulation may take long.
 Result simulated(const Program& program, const DataSources& data, const RunOptions& options,
                  const Experiment* experiment, CaseReport& report) {
   const SimulateOptions simulation{.verify = options.verify, .threads = options.threads};

@@ -31,7 +31,7 @@ auto& slowest_kernel(Run& report) {
   return *std::ranges::max_element(report.kernels, {}, &KernelReport::cycles);
 }
 
-/// The simplest first. Each takes something from the schedule that the tool would choose by itself.
+/// The changes to try, simplest first. Each borrows from the schedule that tilelab would choose by itself.
 std::vector<Schedule> changes_to(const Experiment& experiment, const Report& report) {
   LowerOptions unforced = experiment.options;
   unforced.forced = {.fuse = unforced.forced.fuse};
@@ -41,7 +41,7 @@ std::vector<Schedule> changes_to(const Experiment& experiment, const Report& rep
   const KernelReport& own = slowest_kernel(report);
   const KernelReport& chosen = slowest_kernel(usual);
   std::vector<Schedule> changes;
-  // These keep the given tile, and would take as long to time as the run did.
+  // The first two changes keep the given tile, so with very many tiles they would take as long to time as the run did.
   constexpr int64_t most_tiles = 1 << 22;
   if (own.tiles <= most_tiles && own.buffers == 1) changes.push_back({.buffers = 2});
   if (own.tiles <= most_tiles && own.cores != chosen.cores) changes.push_back({.cores = chosen.cores});
@@ -69,7 +69,7 @@ std::vector<Suggestion> suggestions_for(const Experiment& experiment, const Repo
       suggestions.push_back({change, timed.cycles});
       std::ranges::stable_sort(suggestions, {}, &Suggestion::cycles);
     } catch (const Error&) {
-      continue;  // it doesn't fit
+      continue;  // the changed schedule doesn't fit
     }
   }
   return suggestions;

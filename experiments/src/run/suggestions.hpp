@@ -7,10 +7,10 @@
 
 namespace tilelab::internal {
 
-/// Those that beat `report`, which is the experiment's own.
+/// The changes of schedule that beat `report`, which is the report of the experiment as given.
 std::vector<Suggestion> suggestions_for(const Experiment& experiment, const Report& report);
 
-/// Adds the report's suggestions, or what its tuning found, to its advice and to that of its slowest kernel.
+/// Adds the report's suggestions, or what its tuning found, to the advice of the run and of its slowest kernel.
 void complete_advice(CaseReport& report);
 
 }  // namespace tilelab::internal

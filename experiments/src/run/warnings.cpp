@@ -28,7 +28,7 @@ std::vector<std::string> unused_ops(const Graph& graph) {
   return unused;
 }
 
-/// Among the elements that `mask` sets, or among all if it is empty.
+/// Counts the NaNs among the elements that `mask` sets, or among all elements if `mask` is empty.
 int64_t count_nans(const Tensor& tensor, const std::vector<bool>& mask = {}) {
   if (!is_float(tensor.dtype())) return 0;
   constexpr int64_t chunk = 4096;

@@ -16,9 +16,9 @@ inline constexpr std::size_t max_ops = 100'000;
 void require_few_ops(std::size_t count);
 
 struct WrittenGraph {
-  /// Its nodes are the file's inputs and then its ops, under the same names.
+  /// The function's nodes are the file's inputs and then its ops, under the same names.
   Function function;
-  /// One for each input.
+  /// The data source of each input.
   DataSources data{};
 };
 
@@ -38,7 +38,7 @@ struct Experiment {
   Program lowered() const { return lower(graph.function, schedule, machine, options); }
 };
 
-/// Overrides for symbols and inputs that the case doesn't have are passed over. Errors still need `Case::located`.
+/// Ignores overrides of symbols and inputs that the case lacks. The caller must pass errors to `Case::located`.
 Experiment read_experiment(const Case& source, const Overrides& overrides);
 
 /// The symbols that a case uses or gives a value.

@@ -149,7 +149,7 @@ class GraphReader {
     if (listed.empty()) field.fail("the list is empty. Name a tensor, or leave the key out for the last op's result.");
   }
 
-  /// A tensor's name wins over a number's. Text that is neither is more likely a misspelt tensor.
+  /// A tensor's name wins over a number's name, such as "inf". Text that is neither is taken for a misspelt tensor.
   std::optional<Scalar> as_number(const Field& operand) const {
     if (!operand.is_string()) return operand.scalar();
     if (places_.contains(operand.string())) return std::nullopt;

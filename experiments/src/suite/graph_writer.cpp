@@ -24,7 +24,7 @@ Json dim_list_json(const DimList& list) {
 
 Json scalar_json(const Scalar& number) {
   const std::string text = number.to_string();
-  if (text == "-0") return -0.0;  // it would parse as an integer, without its sign
+  if (text == "-0") return -0.0;  // "-0" would parse as an integer, and lose its sign
   return std::isdigit(static_cast<unsigned char>(text.back())) != 0 ? Json::parse(text) : Json(text);
 }
 
@@ -91,7 +91,7 @@ Json schedule_json(const Schedule& schedule) {
 }
 
 Json function_json(const Function& function) {
-  // In a file a tensor has one name, which no other has. Inputs and outputs keep theirs, so the other ops give way.
+  // In a file each tensor has one unique name. Inputs and outputs keep their names, so other ops are renamed.
   const Graph& graph = function.graph();
   std::map<int, std::string> names;
   std::set<std::string> taken = graph.input_names;

@@ -7,11 +7,11 @@
 
 namespace tilelab::internal {
 
-/// `read_graph` reads it back. Throws `Error` if an output has the name of an input that it isn't.
+/// The JSON that `read_graph` reads back. Throws `Error` if an output has an input's name but is not that input.
 Json function_json(const Function& function);
 Json schedule_json(const Schedule& schedule);
 
-/// The same text for functions that differ only in names.
+/// A text that is equal for functions that differ only in names.
 std::string fingerprint(const Function& function);
 
 std::vector<std::string> output_names(const Function& function);

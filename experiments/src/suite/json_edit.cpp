@@ -38,7 +38,7 @@ class JsonEditor {
     std::string text{};
   };
 
-  /// Places in the text. `comma` is the one after the value, or `npos`.
+  /// Offsets into the text. `comma` is the offset of the comma after the value, or `npos`.
   struct Member {
     std::size_t key = 0;
     std::size_t value = 0;
@@ -46,7 +46,7 @@ class JsonEditor {
     std::size_t comma = 0;
   };
 
-  /// The next key, value or closing bracket.
+  /// The offset of the next key, value or closing bracket.
   std::size_t token_from(std::size_t at) const { return strict_.find_first_not_of(" \t\r\n,:", at); }
 
   std::size_t end_of(std::size_t at) const {
@@ -70,7 +70,7 @@ class JsonEditor {
     Member member{.key = token_from(at)};
     member.value = token_from(end_of(member.key));
     member.end = end_of(member.value);
-    // `strict_` has lost trailing commas, but the gap on its own keeps them.
+    // `strict_` has lost its trailing commas, but converting the gap alone keeps them.
     const std::string gap = to_strict_json(text_.substr(member.end, token_from(member.end) - member.end)).text;
     member.comma = gap.find(',') == std::string::npos ? std::string::npos : member.end + gap.find(',');
     return member;
@@ -133,7 +133,7 @@ class JsonEditor {
   }
 
   void remove(const Member& member) {
-    // The blanks before it go too, unless they start a line that goes on after it.
+    // The blanks before the member go too, unless they indent a line that continues after the member.
     const std::size_t blanks = text_.find_last_not_of(json_blanks, member.key - 1) + 1;
     const bool starts_line = text_.find_first_of("\r\n", blanks) < member.key;
     const char next = text_[text_.find_first_not_of(" \t,", member.end)];
@@ -141,7 +141,7 @@ class JsonEditor {
     set_comma(member, false);
   }
 
-  /// On lines of their own if the closing brace has one.
+  /// Appends `members` to an object. Each gets its own line if the closing brace is on its own line.
   void append(const Member& last, const std::vector<std::string>& members, bool ends_in_comma, bool are_first) {
     const std::size_t close = token_from(last.end);
     const std::size_t blanks = text_.find_last_not_of(json_blanks, close - 1) + 1;
@@ -157,7 +157,7 @@ class JsonEditor {
   }
 
   const std::string& text_;
-  /// The same with its comments blanked.
+  /// `text_` with its comments and trailing commas blanked.
   std::string strict_;
   std::vector<Edit> edits_;
 };

@@ -29,7 +29,7 @@ PastedType mlir_type(std::string_view body, const std::string& input) {
   if (body.find(',') != std::string_view::npos)
     refuse_type("the encoding after the comma can't be read. Leave it out.");
   PastedType type;
-  // Only a size starts with no letter, so the "x" of "index" or "complex" cuts nothing.
+  // A dtype starts with a letter and a size doesn't, so the "x" in "index" or "complex" is never a separator.
   for (body = trimmed(body); !is_identifier(body.substr(0, 1)); body = trimmed(body.substr(body.find('x') + 1))) {
     if (body.find('x') == std::string_view::npos) refuse_type("the type ends without a dtype.");
     type.shape.entries.push_back(pasted_extent(body.substr(0, body.find('x')), input, type.shape.entries.size()));

@@ -12,7 +12,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// All that doesn't depend on the operators, the dtypes or the machines.
+/// The part of the schema that doesn't depend on the operators, the dtypes or the machines.
 constexpr std::string_view fixed_schema = R"({
   "$schema": "http://json-schema.org/draft-07/schema#",
   "title": "A tilelab experiment or suite",

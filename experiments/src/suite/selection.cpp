@@ -33,7 +33,7 @@ void check_symbols_and_inputs(const std::vector<const Case*>& cases, const Overr
   NameSet inputs;
   bool any_readable = false;
   for (const Case* source : cases) {
-    // What a broken case declares counts too: its own error says more than a complaint about the option would.
+    // A broken case's declarations count too: the case's own error says more than a complaint about the option would.
     add_member_names(*source, "symbols", symbols);
     for (const auto& [name, value] : source->file().bound) symbols.insert(name);
     add_member_names(*source, "inputs", inputs);

@@ -81,7 +81,7 @@ int64_t Case::count() const {
     const auto count = find("count");
     return count ? count->integer(1, INT32_MAX) : 1;
   } catch (const Error&) {
-    return 1;  // `check_keys` reports it
+    return 1;  // `check_keys` reports the bad count
   }
 }
 
@@ -124,7 +124,7 @@ Error Case::located(const Error& error) const {
   const std::string file = file_->path.string();
   if (place_.empty() || !error.file().empty()) return error.in_file(file);
 
-  // An option or a default isn't written under this case, so its key must not say that it is.
+  // An option or a default isn't written under this case, so the error's key must not point into the case.
   const std::string root = error.key().substr(0, error.key().find_first_of(".["));
   const bool is_default = find_member(*own_, root) == nullptr && find_member(file_->document, root) != nullptr;
   if (is_default || root.starts_with(option_name("")))

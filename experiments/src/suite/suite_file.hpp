@@ -16,32 +16,32 @@ namespace tilelab::internal {
 struct SuiteFile;
 
 struct NamedFile {
-  /// Where it stands in `Case::merged`.
+  /// Where the path stands in `Case::merged`.
   Json::json_pointer place;
   std::filesystem::path path;
-  /// For a message, such as "a machine file".
+  /// What a message calls the file, such as "a machine file".
   std::string role;
 };
 
-/// One experiment as it is written: its own keys over the file's defaults. It copies neither.
+/// One experiment as it is written: its own keys over the file's defaults. It refers to both, and copies neither.
 class Case {
  public:
-  /// `index` is its place in `cases`, if the file has that key. `file` must outlive it.
+  /// `index` is the case's position in `cases`, if the file has that key. `file` must outlive the case.
   Case(const SuiteFile& file, const Json& own, std::optional<std::size_t> index);
 
   const std::string& name() const { return name_; }
   const SuiteFile& file() const { return *file_; }
-  /// How many nodes of a model it stands for. 1 if its `count` is absent or broken.
+  /// How many nodes of a model the case stands for. 1 if its `count` is absent or invalid.
   int64_t count() const;
 
-  /// Throws `Error` unless it is an object with known keys, a version that we read and a name that is text.
+  /// Throws `Error` unless the case is an object with known keys, a supported version and a name that is text.
   void check_keys() const;
   /// The field's path starts at `key`: `located` adds the rest.
   std::optional<Field> find(std::string_view key) const;
   Field operator[](std::string_view key) const;
-  /// An experiment that needs no defaults. Its paths stay relative to the file's folder.
+  /// The case with the file's defaults merged in. Its paths stay relative to the file's folder.
   Json merged() const;
-  /// Its machine and data files, as far as a broken case shows them.
+  /// The case's machine and data files. A broken case gives the files that can still be made out.
   std::vector<NamedFile> named_files() const;
 
   /// The error with this case's file and place.
@@ -54,10 +54,10 @@ class Case {
   std::string name_;
 };
 
-/// Whether the name is that of a model to import, not of an experiment.
+/// Whether the path names an ONNX model to import, rather than an experiment.
 bool is_onnx_file(const std::filesystem::path& path);
 
-/// Its cases point into it, so it is never copied.
+/// The cases point into the `SuiteFile`, so it is never copied.
 struct SuiteFile {
   SuiteFile(std::filesystem::path file_path, Json content, Registry registry);
   SuiteFile(const SuiteFile&) = delete;
