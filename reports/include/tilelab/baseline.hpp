@@ -12,9 +12,9 @@ namespace tilelab {
 
 struct CycleChange {
   std::string name;
-  /// Absent for a case that is new, or didn't run then.
+  /// The baseline's cycles. Absent for a case that is new, or didn't run then.
   std::optional<int64_t> before;
-  /// Absent for a case that is missing, or didn't run now.
+  /// This run's cycles. Absent for a case that is missing, or didn't run now.
   std::optional<int64_t> after;
   bool regressed = false;
 };
@@ -24,10 +24,10 @@ struct BaselineComparison {
   std::vector<CycleChange> changes;
   /// Differences in the tool's version, the machine or the cache, which change cycles by themselves.
   std::vector<std::string> notes;
-  /// Set it to fail too for a case that only one side has.
+  /// If set, a case that only one side has also fails the comparison.
   bool strict = false;
 
-  /// A case regressed, or none ran both then and now.
+  /// Whether a case regressed, no case ran both then and now, or `strict` is set and only one side has a case.
   bool failed() const;
 };
 
@@ -36,7 +36,7 @@ class Baseline {
  public:
   static Baseline load(const std::filesystem::path& path);
 
-  /// A case regresses if it is more than `max_regress_percent` slower. With `only`, other cases aren't missed.
+  /// A case regresses if it is over `max_regress_percent` slower. Cases outside a given `only` don't count as missing.
   BaselineComparison compare(std::span<const CaseReport> reports, double max_regress_percent = 0,
                              const std::vector<std::string>& only = {}) const;
 
@@ -55,7 +55,7 @@ class Baseline {
 };
 
 std::string to_text(const BaselineComparison& comparison);
-/// The same without the cases that stayed the same, or nothing if it passes. It suits `RunOptions::html_failure`.
+/// `to_text` without the unchanged cases, or empty if the comparison passes. It suits `RunOptions::html_failure`.
 std::string failure_text(const BaselineComparison& comparison);
 /// The document of `to_json(reports)`, with the comparison under `baseline`.
 std::string to_json(std::span<const CaseReport> reports, const BaselineComparison& comparison);

@@ -20,23 +20,23 @@ enum class Status : std::uint8_t { ok, mismatch, fault, error };
 struct OutputReport {
   std::string name{};
   TensorType type{};
-  /// It was compared with `expected` or, like all that it is made from, with the reference, and nothing differed.
+  /// Whether the output matched `expected`, or it and every tensor that it is made from matched the reference.
   bool verified = false;
-  /// The earliest wrong tensor that it is, or is made from.
+  /// The earliest wrong tensor among the output and the tensors that it is made from.
   std::optional<Mismatch> mismatch{};
-  /// The tensor file that it was compared with, if any.
+  /// The tensor file that the output was compared with, if any.
   std::string expected{};
-  /// With `RunOptions::keeps_outputs`.
+  /// The output's elements, if `RunOptions::keeps_outputs` is set.
   std::optional<Tensor> tensor{};
 };
 
 /// What a search for the fastest schedule did.
 struct Tuning {
-  /// By the name of each kernel's last op.
+  /// Each kernel's schedule, by the name of the kernel's last op.
   std::vector<std::pair<std::string, Schedule>> schedules{};
   int64_t cycles = 0;
   int64_t default_cycles = 0;
-  /// The schedules that were given a lower bound, and those that it left worth timing.
+  /// How many schedules got a lower bound, and how many of them that bound left worth timing.
   int64_t candidates = 0;
   int64_t timed = 0;
   /// Why the result stays above `bound_cycles`.
@@ -48,7 +48,7 @@ struct Tuning {
 
 /// A change of schedule that was timed, and is faster.
 struct Suggestion {
-  /// It overrides the experiment's schedules, as the command's flags do.
+  /// The schedule overrides the experiment's schedules, as the command's flags do.
   Schedule schedule{};
   int64_t cycles = 0;
 
@@ -79,7 +79,7 @@ struct CaseReport {
   bool ran() const { return status == Status::ok || status == Status::mismatch; }
 };
 
-/// The time of the cases that ran, each weighed by its `count`.
+/// The total time of the cases that ran, each weighted by its `count`.
 double total_us(std::span<const CaseReport> reports);
 
 /// The document that `tilelab run --json` prints.

@@ -28,7 +28,7 @@ std::string first_lines(const std::string& text, std::size_t bytes,
   return text.substr(0, text.rfind('\n', bytes) + 1) + rest;
 }
 
-/// The figures of `--json`, without the lists that have no bound.
+/// The figures of `--json`, without the lists that can grow without limit.
 Json page_summary(CaseReport report) {
   constexpr std::size_t most_name_bytes = 200;
   constexpr std::size_t most_sentences = 3;

@@ -10,7 +10,7 @@
 
 namespace tilelab::internal {
 
-/// The page of `--html`. Its cases share one budget of bytes. With an empty path it does nothing.
+/// The page of `--html`. The cases share one budget of bytes. With an empty path, the methods do nothing.
 class RunPage {
  public:
   /// `title` and `findings` head the overview of several cases.
@@ -19,8 +19,8 @@ class RunPage {
 
   /// `ops` says what a model's region does. A case that didn't run needs no program.
   void add(const Program& program, const CaseReport& report, const std::string& ops = {});
-  /// `total_us` is that of all the cases, shown or not. `failure` heads every view. `omission` is what the total
-  /// leaves out of a model, and `step` what step.js draws of it.
+  /// `total_us` is the time of all the cases, shown or not. `failure` heads every view. For a model, `omission` says
+  /// what the total leaves out, and `step` is the data that step.js draws.
   void save(double total_us, const std::string& failure = {}, const std::string& omission = {}, Json step = {});
 
  private:

@@ -9,9 +9,8 @@
 
 namespace tilelab::internal {
 
-/// A kernel's tiles by kind, which is the set of vector opcodes that a tile uses. If the tiles outnumber the cells,
-/// a cell stands for a block of them, and shows the kind among them that is rarest in the kernel, so that edges stay
-/// visible.
+/// A kernel's tiles by kind, which is the set of vector opcodes that a tile uses. If the tiles outnumber the cells, a
+/// cell stands for a block of tiles, and shows the block's rarest kind in the kernel, so that edges stay visible.
 class TileMap {
  public:
   TileMap(const Shape& space, const Shape& tile, int64_t most_cells);
@@ -26,7 +25,7 @@ class TileMap {
     Kind kind{};
     int core = 0;
   };
-  using Cell = std::map<Kind, int>;  // each kind in it, and a core that had it
+  using Cell = std::map<Kind, int>;  // each kind in the cell, and a core that ran it
 
   void place(const Visit& visit);
 

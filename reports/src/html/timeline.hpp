@@ -10,11 +10,11 @@
 
 namespace tilelab::internal {
 
-/// A run's events in about `bytes` of JSON. Those of each kernel's critical core are kept first, then the other
-/// cores' one by one. A core that loses some gets its pipes' occupancy in bins of time, which counts every event.
+/// A run's events in about `bytes` of JSON. Each kernel's critical core has its events kept first, then the other cores
+/// in turn. A core that loses events gets its pipes' occupancy in bins of time, which count every event.
 class Timeline {
  public:
-  /// `lead` is the core whose bins are never averaged with another's.
+  /// `lead` is the core whose bins are never averaged with another core's bins.
   Timeline(const Program& program, const Report& report, int lead, int64_t bytes);
 
   void add(const Event& event);
@@ -44,7 +44,7 @@ class Timeline {
 
   const Program& program_;
   const Report& report_;
-  /// Those that some kernel has, a row for each.
+  /// The pipes that some kernel has. Each gets a row.
   std::vector<Pipe> pipes_;
   int lead_;
   int64_t event_bytes_;
@@ -54,7 +54,7 @@ class Timeline {
   int64_t bins_ = 1;
   int64_t dropped_ = 0;
   std::set<int> inexact_cores_;
-  std::priority_queue<Kept> kept_;  // the first to give way is on top
+  std::priority_queue<Kept> kept_;  // the event to drop first is on top
   std::map<int, PerPipe<std::vector<int64_t>>> busy_;
 };
 

@@ -32,7 +32,7 @@ void list_every_run(const Kernel& kernel, const Program& program, const Waits& w
   loops.walk_all(reader);
 }
 
-/// A loop of one round matters only as the scope of its `ops`.
+/// A loop of one iteration is listed only if it is the scope of some `ops`.
 bool is_worth_a_line(const LoopNode& loop) {
   return loop.count > 1 || std::ranges::count(loop.inner, LoopNode::Kind::ops, &LoopNode::kind) > 0;
 }

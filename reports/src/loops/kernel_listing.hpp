@@ -9,11 +9,11 @@ namespace tilelab::internal {
 /// A kind of tile, or micro-ops outside the tiles.
 struct ListedBody {
   bool is_tile = true;
-  /// Where it first runs.
+  /// The core and the origin at which the body first runs.
   int core = 0;
   std::optional<Dims> origin{};
   int64_t count = 1;
-  /// One line each.
+  /// One line for each micro-op.
   std::vector<std::string> micro_ops{};
   /// The name of each buffer that `rows` and `waits` may refer to.
   std::vector<std::string> buffers{};
@@ -23,13 +23,13 @@ struct ListedBody {
 };
 
 struct KernelVisitor {
-  /// Takes the start of a loop, its stop and its end.
+  /// Called at a loop's start, at its `stop` and at its end.
   std::function<void(const TreeLine&)> loop;
   std::function<void(const ListedBody&)> body;
 };
 
-/// Visits the loops up to their first few dozen bodies, and returns how many it left out. With `all`, it visits each
-/// body each time that it runs, and no loop.
+/// Visits the loops up to their first few dozen bodies, and returns how many bodies were left out. With `all`, it
+/// visits a body each time that the body runs, and visits no loop.
 int64_t list_kernel(const Kernel& kernel, const Program& program, bool all, const KernelVisitor& visit);
 
 }  // namespace tilelab::internal

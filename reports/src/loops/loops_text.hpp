@@ -6,7 +6,7 @@
 
 namespace tilelab::internal {
 
-/// Passes the text to `sink` piece by piece. With `all`, it has each tile that runs in place of the loops.
+/// Passes the text to `sink` piece by piece. With `all`, the text lists each tile that runs instead of the loops.
 void write_loops(const Kernel& kernel, const Program& program, bool all,
                  const std::function<void(std::string_view)>& sink);
 

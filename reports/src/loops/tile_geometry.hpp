@@ -10,9 +10,9 @@ namespace tilelab::internal {
 struct BufferRows {
   int buffer = 0;
   int64_t length = 0;
-  /// From the start of one row to that of the next, or 0 if there is only one.
+  /// The distance between the starts of two rows, or 0 if there is only one row.
   int64_t pitch = 0;
-  /// All rows together.
+  /// The size of all rows together.
   int64_t bytes = 0;
 };
 
@@ -22,7 +22,7 @@ struct BurstGroup {
   std::size_t micro_op = 0;
   int64_t count = 0;
   int64_t length = 0;
-  /// The most that one instruction takes. If it is 1, there are no gaps.
+  /// The most bursts that one instruction takes. If it is 1, both gaps are 0.
   int64_t per_instruction = 1;
   int64_t instructions = 0;
   /// From the end of one burst to the start of the next.

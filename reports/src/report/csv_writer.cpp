@@ -1,4 +1,4 @@
-// Writes rows of CSV that a spreadsheet shows as they are.
+// Writes rows of CSV whose text a spreadsheet won't take for formulas.
 #include "report/csv_writer.hpp"
 
 #include "support/csv.hpp"

@@ -6,7 +6,7 @@
 
 namespace tilelab::internal {
 
-/// What the kernel that is furthest from its roofline spends beyond the ideal that the roofline assumes.
+/// Says where the excess cycles go in the kernel that is furthest from its roofline.
 std::string gap_reason(const Report& report);
 
 }  // namespace tilelab::internal

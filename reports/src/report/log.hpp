@@ -5,7 +5,7 @@
 
 namespace tilelab::internal {
 
-/// From now on, `log_step` writes to standard error. Until then it is silent.
+/// Makes `log_step` write to standard error. Until this call, `log_step` is silent.
 void enable_logging();
 void log_step(std::string_view subject, std::string_view step);
 

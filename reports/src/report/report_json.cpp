@@ -16,7 +16,7 @@ std::string_view status_name(const CaseReport& report) {
   return report.status == Status::ok ? "ok" : "mismatch";
 }
 
-/// JSON has no NaN or infinity, so those are text.
+/// JSON has no NaN or infinity, so they are written as strings.
 Json number_json(double value) {
   if (std::isnan(value)) return "nan";
   return std::isinf(value) ? Json(value < 0 ? "-inf" : "inf") : Json(value);
@@ -99,7 +99,7 @@ void add_figures(Json& json, const Figures& figures) {
   json["ub_peak_bytes"] = figures.ub_peak_bytes;
   if (figures.macs > 0) json["macs"] = figures.macs;
   for (const Pipe pipe : figures.pipes) {
-    // The MTE2 of the vector cores and that of the cube cores count as one.
+    // The vector cores' MTE2 and the cube cores' MTE2 count as one pipe.
     Json& busy = json["pipes"][to_string(pipe)]["busy_cycles"];
     busy = figures.busy_cycles[pipe] + (busy.is_null() ? 0 : busy.get<int64_t>());
   }

@@ -8,7 +8,7 @@
 namespace tilelab::internal {
 
 inline constexpr int report_version = 1;
-/// Reports may be far longer than the experiments that they are of.
+/// The size limit for reading a report, which may be far longer than its experiment.
 inline constexpr int64_t max_report_bytes = int64_t{4} << 30;
 
 /// What every command's JSON document starts with: `version` and `tool_version`.

@@ -37,7 +37,7 @@ std::string roofline_share(int64_t bound_cycles, int64_t cycles) {
   return bound_cycles == 0 ? "-" : percent_of(real(bound_cycles), real(cycles));
 }
 
-/// The bound of the graph comes first, since that of its kernels hides the cost of what passes between them.
+/// The graph's bound comes first, since the kernels' bound hides the cost of the tensors that pass between kernels.
 std::string roofline_text(const Report& run) {
   const std::string share = roofline_share(run.graph_bound_cycles, run.cycles);
   if (run.graph_bound_cycles == run.bound_cycles)
@@ -64,7 +64,7 @@ std::string_view verdict(const CaseReport& report) {
   return all_verified(report) ? "verified" : "not checked";
 }
 
-/// The slowest `count`, in the order that they run.
+/// The `count` slowest kernels, in the order that they run.
 std::vector<const KernelReport*> shown_kernels(const Report& report, int64_t count) {
   std::vector<const KernelReport*> kernels;
   for (const int index : slowest_kernels(report, count)) kernels.push_back(&report.kernels[index]);
@@ -113,7 +113,7 @@ std::string kernels_text(const Report& report) {
   return text;
 }
 
-/// Every cycle of each kernel's critical core: all the pipes of a lone kernel, or else the busiest of each.
+/// How each kernel's critical core spends its cycles: on every pipe for a lone kernel, or else on the busiest pipe.
 std::string breakdown_text(const Report& report) {
   if (report.kernels.empty()) return {};
   Table table({{"kernel"},

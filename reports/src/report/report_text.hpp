@@ -6,7 +6,7 @@
 
 namespace tilelab::internal {
 
-/// Its last op's name, and how many ops it has.
+/// The name of the kernel's last op, and how many ops the kernel has.
 std::string kernel_label(const KernelReport& kernel);
 
 /// Indices into `Report::kernels`, the slowest first.

@@ -10,7 +10,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// In a terminal's columns, as fmt counts them when it pads: two for CJK and emoji. No text is wider than its bytes.
+/// The width in terminal columns, as fmt pads: two for CJK and emoji. No text has more columns than bytes.
 std::size_t display_width(std::string_view text) {
   return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
 }

@@ -18,7 +18,7 @@ class Table {
 
   /// If no column has a heading, there is no row of headings.
   explicit Table(const std::vector<Column>& columns);
-  /// Of `count` columns without headings.
+  /// A table of `count` columns without headings.
   static Table plain(std::size_t count) { return Table(std::vector<Column>(count)); }
 
   /// Cells left out at the end are empty.

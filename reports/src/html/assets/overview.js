@@ -20,7 +20,7 @@ function shareBar(share) {
   return bar;
 }
 
-/** `key` is what a case sorts by, or null if it has none. `show` makes the cell's content of that. */
+/** In each column, `key` gives the value that a case sorts by, or null. `show` turns that value into a cell. */
 function overviewColumns(cases, total) {
   const timed = (key) => (run) => (hasRun(run) ? key(run) : null);
   const text = (heading, key, show = String) => ({ heading, key, show, kind: "text" });
@@ -55,7 +55,7 @@ function fillOverview({ cases, findings, total_us: total }) {
   const rows = cases.map((run, index) => overviewRow(run, index, columns));
   const collator = new Intl.Collator("en", { numeric: true });
 
-  // Numbers start with the largest. Cases without a value stay last in both directions.
+  // A numeric column sorts descending first. Cases without a value stay last in both directions.
   const sortBy = ({ key, kind }, heading) => {
     const before = heading.getAttribute("aria-sort");
     const descends = before ? before === "ascending" : kind === "number";

@@ -20,7 +20,7 @@ function element(tag, className = "", text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
-/** Number `index` of a text that `pack` wrote. */
+/** The number at `index` in a text that `pack` wrote. */
 function unpack(text, index, width = 1) {
   const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
   let value = 0;
@@ -100,7 +100,7 @@ function offer(select, labels) {
   select.hidden = labels.length < 2;
 }
 
-/** Shows a text in its card, or hides the card if there is none. */
+/** Shows a text in its card, or hides the card if the text is empty. */
 function showText(id, text) {
   Object.assign(byId(id), { textContent: text, hidden: !text });
 }

@@ -72,7 +72,7 @@ function showKernel(run, position) {
   tileMap = showTileMap(kernel);
 }
 
-/** Shows all but the chosen kernel, and returns the timeline if the case ran. */
+/** Shows every part of a case except its chosen kernel, and returns the timeline if the case ran. */
 function showCase(run, footnote) {
   pipes = run.timeline?.pipes ?? [];
   const failed = run.status === "error";
@@ -119,7 +119,7 @@ showPage((data) => {
   assignKindColours(cases);
   showText("failure", data.failure);
 
-  // The fragment alone says what is shown, so links, the selector, Back and a reload agree. The overview is -1.
+  // The URL's fragment alone says what is shown, so links, the selector, Back and a reload agree. The overview is -1.
   const chosen = () => (hasOverview ? cases.findIndex((_, index) => caseFragment(index) === location.hash.split("/")[0]) : 0);
   const kernelFragment = (index, kernel) => `${caseFragment(index)}/kernel-${kernel.index}`;
   const selector = byId("case");

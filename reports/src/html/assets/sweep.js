@@ -21,14 +21,14 @@ function showSweepFigures(swept, { points, best }) {
   showText("advice", leads ? swept.advice : "");
 }
 
-/** One case: which axes the map shows, what the others are held at, and the chosen point. */
+/** The view of one case: which axes the map shows, the values of the other axes, and the chosen point. */
 class SweepView {
   constructor(swept) {
     const points = readPoints(swept);
     const best = points[swept.best];
     const axes = findAxes(points);
     Object.assign(this, { swept, points, axes });
-    // Another machine or size is another problem, so the map starts at the best point's.
+    // Another machine or size is another problem, so the map starts at the best point's problem.
     for (const axis of axes) axis.only = axis.setsProblem ? axis.places[best?.index ?? 0] : null;
     const richest = [...axes].sort((left, right) => right.labels.length - left.labels.length).slice(0, 2);
     const shown = axes.filter((axis) => richest.includes(axis));
@@ -102,7 +102,7 @@ class SweepView {
         [outcomeText(point), scheduleText(point), problemText(point, this.swept), point.reason || point.outcome] });
   }
 
-  /** The figures are of the chosen point's problem, and the selectors move to it. */
+  /** Chooses a point. The figures and the selectors move to that point's problem. */
   choose(point) {
     if (point.problem !== this.chosen?.problem) showSweepFigures(this.swept, point.problem);
     this.chosen = point;

@@ -31,7 +31,7 @@ function withDefaultRow(down, points) {
   return { ...down, labels: [...down.labels, ""], place: (point) => (point.isDefault ? down.labels.length : down.place(point)) };
 }
 
-/** A cell has its best point and the count of all. The array has holes where no point was swept. */
+/** Each cell has its best point and its count of points. The array has holes where no point was swept. */
 function fillCells(points, across, down) {
   const cells = [];
   for (const point of points) {
@@ -73,7 +73,7 @@ function drawSides({ pen, write }, { left, top, cellWidth, cellHeight }, across,
   });
 }
 
-/** The nearest cell to `from`, a column and a row, in the direction of an arrow key. */
+/** The nearest cell in the direction of an arrow key. `from` is a column and a row. */
 function cellToward(key, from, cells, columns) {
   const [right, below] = arrows[key] ?? [0, 0];
   let nearest;
@@ -92,7 +92,7 @@ function drawHeatMap({ points, axes, chosen, choose, describe }) {
   const [columns, rows] = [across.labels.length, down.labels.length];
   const cells = fillCells(points, across, down);
   const times = cells.map((cell) => cell.point.cycles).filter((cycles) => cycles !== null);
-  // Where nothing is legal, the what-if cycles keep their colours.
+  // If no point of a problem is legal, its what-if cycles keep their heat colours.
   const flagged = (point) => point.illegal && !point.problem.best.illegal;
   const low = times.reduce((least, cycles) => Math.min(least, cycles), Infinity);
   const high = times.reduce((most, cycles) => Math.max(most, cycles), 0);

@@ -30,7 +30,7 @@ function readPoints(swept) {
   return points;
 }
 
-/** Another machine or size is another problem. Each point gets its `problem`: the points, and their best if any fits. */
+/** Gives each point its `problem`: the points of the same machine and symbols, and their best if any fits. */
 function groupByProblem(points) {
   const problems = new Map();
   for (const point of points) {
@@ -66,7 +66,7 @@ function scheduleText(point) {
     `cores ${settingText(point.cores)}, buffers ${settingText(point.buffers)}`;
 }
 
-/** What varies between the points. An axis has sorted `labels`, and each point's place. The default has no place. */
+/** The settings that vary. An axis has sorted `labels` and each point's place. The default point has no place. */
 function findAxes(points) {
   const rank = points.reduce((most, point) => Math.max(most, fixedValue(point.tile)?.length ?? 0), 0);
   const tileAxis = (_, axis) =>
@@ -93,7 +93,7 @@ function problemText(point, swept) {
   return [...(swept.sweeps_machine ? [point.machine] : []), ...bindings(point)].join(", ");
 }
 
-/** The same text as `command_for` gives. */
+/** The same text as `command_for` in rerun_command.cpp gives. */
 function commandFor(swept, point) {
   const shellWord = (word) => (/^[\w+=.,/:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const flags = [...bindings(point).map((binding) => ["--set", binding]),

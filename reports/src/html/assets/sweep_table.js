@@ -50,12 +50,12 @@ class PointTable {
     this.chosen = point;
     const rows = [...byId("rows").children];
     rows.forEach((row, place) => row.classList.toggle("chosen", this.points[this.first + place] === point));
-    // Tab stops at one row, and the arrows reach the others.
+    // The Tab key stops at only one row, and the arrow keys reach the other rows.
     const stop = byId("rows").querySelector(".chosen") ?? rows[0];
     for (const row of rows) row.tabIndex = row === stop ? 0 : -1;
   }
 
-  /** Enter and Space choose the row at `place`, and the arrows its neighbours, on whichever page. */
+  /** Enter and Space choose the row at `place`. The arrow keys choose its neighbours, and turn the page if needed. */
   press(event, place) {
     const target = place + { Enter: 0, " ": 0, ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (!this.points[target] || event.altKey) return;

@@ -53,7 +53,7 @@ class MapAxis {
   get whole() { return this.panels * this.panelSize - this.gap; }
   pan(pixels) { this.offset = clamp(this.offset + pixels, 0, Math.max(0, this.whole - this.extent)); }
 
-  /** Places count the cells of all the panels in turn. */
+  /** The pixel at which a cell starts. `place` counts the cells of all the panels in turn. */
   startOf(place) { return Math.floor(place / this.cells) * this.panelSize + (place % this.cells) * this.size - this.offset; }
 
   placeAt(pixel) {
@@ -70,7 +70,7 @@ class MapAxis {
 
   reveal(place) { this.pan(clamp(0, this.startOf(place) + this.size - this.extent, this.startOf(place))); }
 
-  /** [start, size] in whole pixels, so that small cells leave no seams. One thinner than a pixel gets two. */
+  /** A cell's [start, size] in whole pixels, so that small cells leave no seams. A sub-pixel cell gets two pixels. */
   pixels(place) {
     const start = this.startOf(place);
     if (start + this.size <= 0 || start >= this.extent) return null;
@@ -84,7 +84,7 @@ class TileMap {
     this.kernel = kernel;
     this.layout = mapLayout(kernel.map.grid, byId("map").clientWidth);
     this.colours = kernel.map.kinds.map((kind) => kindColours.get(kindName(kind)));
-    this.cursor = null; // the keyboard's place across and down
+    this.cursor = null; // the keyboard cursor's place, across and down
     showLegend(byId("map-legend"),
       kernel.map.kinds.map((kind, index) => [this.colours[index], `${kindName(kind)}: ${grouped(kind.count)}`]));
     byId("map-note").textContent = mapNote(kernel, this.layout);
@@ -102,7 +102,7 @@ class TileMap {
     this.draw();
   }
 
-  /** A map that was zoomed or has a cursor keeps them, and any other is laid out anew. */
+  /** A map that is zoomed or has a cursor keeps its layout. Any other map is laid out anew. */
   resize() {
     if (!this.cursor && [this.x, this.y].every((axis) => axis.size === axis.least)) {
       this.layout = mapLayout(this.kernel.map.grid, byId("map").clientWidth);
@@ -112,7 +112,7 @@ class TileMap {
     this.pan(0, 0);
   }
 
-  /** Without a pixel to hold still, it closes in on the cursor, or else on the middle. */
+  /** Zooms about `pixel` if it is given, or else about the cursor, or else about the middle. */
   zoom(factor, ...pixel) {
     [this.x, this.y].forEach((axis, index) => {
       const about = this.cursor ? clamp(axis.startOf(this.cursor[index]), 0, axis.extent) : axis.extent / 2;
@@ -145,7 +145,7 @@ class TileMap {
     return index < cells ? describeCell(this.kernel, index) : null;
   }
 
-  /** The rarest kind goes last, so that it shows where cells share a pixel. */
+  /** The rarest kind is drawn last, so that it shows where cells share a pixel. */
   draw() {
     const { map } = this.kernel;
     const { across, columns, rows, cells } = this.layout;

@@ -33,13 +33,13 @@ class Timeline {
         start, cycles, launch, core, merged: count > 1,
         isSlowest: run.kernel_count > 1 && run.kernels[0].index >= first && run.kernels[0].index < first + count }));
     for (const row of this.rows.flat()) this.findWaits(row);
-    this.cursor = null; // the keyboard's: a row, counted from the top, and one of its stops
+    this.cursor = null; // the keyboard cursor: a row, counted from the top, and one of that row's stops
     this.listen();
     this.explain();
     this.reset();
   }
 
-  /** A micro-op waited from the end of the one before it on its pipe, or of its kernel's launch. */
+  /** A micro-op's wait starts when the previous micro-op on its pipe ends, or when its kernel's launch ends. */
   findWaits({ events }) {
     events.forEach((event, index) => {
       const span = this.spans.findLast(({ start }) => start <= event.start);
@@ -66,7 +66,7 @@ class Timeline {
     this.show(this.from + dx / this.scale, this.length);
   }
 
-  /** Without a pixel to hold still, it closes in on work, and not on a launch or a gap. */
+  /** Zooms about pixel `x`. Without `x`, it zooms about some work, and not about a launch or a gap. */
   zoom(factor, x) {
     const length = Math.max(20, this.length / factor);
     if (x === undefined) return this.show((this.focus()?.start ?? this.from + this.length / 2) - length / 2, length);
@@ -78,7 +78,7 @@ class Timeline {
   topOf(row) { return Math.floor(row / pipes.length) * Timeline.coreHeight + (row % pipes.length) * Timeline.rowHeight; }
   isInView({ start, cycles }) { return start + cycles > this.from && start < this.from + this.length; }
 
-  /** What the cursor can rest on in a row: its micro-ops, and the busy bins in which none starts. */
+  /** What the cursor can rest on in a row: its micro-ops, and the busy bins in which no micro-op starts. */
   stops(row) {
     const [core, pipe] = this.placeOf(row);
     const { events, levels } = this.rows[core][pipe];
@@ -233,7 +233,7 @@ class Timeline {
       box(`${palette[pipe]}77`, left, top + height - filled, Math.round(at[0] + at[1]) - left, filled);
       ++drawn;
     }
-    // Micro-ops thinner than a pixel add to its height, so that a mostly idle pipe doesn't look full.
+    // Micro-ops thinner than a pixel add to that pixel's bar height, so that a mostly idle pipe doesn't look full.
     const covered = new Map();
     for (const event of events) {
       const waiting = this.pixels(event.start - event.waited, event.waited);
