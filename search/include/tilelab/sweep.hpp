@@ -21,7 +21,7 @@ struct Shard {
 struct SweepOptions {
   /// Also runs each point on data, and compares it with the reference.
   bool verify = false;
-  /// Host threads; 0 takes them all.
+  /// The number of host threads. 0 uses every host core.
   int threads = 0;
   Shard shard{};
   /// Words that `command_for` can't know, such as `--plugin LIB` or `--machine FILE`.
@@ -32,30 +32,30 @@ struct SweepOptions {
 
 /// One schedule of one problem.
 struct SweepPoint {
-  /// Its place in its case's whole sweep; -1 for the default schedule.
+  /// The point's position in its case's whole sweep, or -1 for the default schedule.
   int64_t index = -1;
-  /// The schedule as given where `fixes_*` is set; otherwise as chosen for the slowest kernel (empty or 0 if it didn't
-  /// run).
+  /// Each setting is as given if its `fixes_*` is set. Otherwise it is as chosen for the slowest kernel, and is empty
+  /// or 0 if the point didn't run.
   std::vector<int64_t> tile{};
   int cores = 0;
   int buffers = 0;
   bool fixes_tile = false;
   bool fixes_cores = false;
   bool fixes_buffers = false;
-  /// `error` is a point that doesn't fit.
+  /// `error` means that the point doesn't fit.
   Status status = Status::ok;
   Limit limit = Limit::launch;
   /// An entry of `sweep.machine` as a flag would give it, or else the machine's name.
   std::string machine{};
-  /// Those that the sweep or `--set` gives a value.
+  /// The symbols that the sweep or `--set` gives a value.
   Bindings symbols{};
   int64_t cycles = 0;
   int64_t bound_cycles = 0;
-  /// The same for points whose kernels clamp to the same tiles, cores and buffers.
+  /// Equal for points whose kernels clamp to the same tiles, cores and buffers.
   std::uint32_t schedule_id = 0;
-  /// Why its status isn't `ok`.
+  /// Why the status isn't `ok`.
   std::string error{};
-  /// A sentence for each rule of the chip that it breaks.
+  /// A sentence for each rule of the chip that the point breaks.
   std::vector<std::string> violations{};
 
   bool ok() const { return status == Status::ok; }
@@ -71,21 +71,21 @@ struct SweepCase {
   Cache cache = Cache::cold;
   /// Whether the points' machines come from `sweep.machine`.
   bool sweeps_machine = false;
-  /// In the whole sweep, of which `points` may be a shard.
+  /// The count of points in the whole sweep, of which `points` may be a shard.
   int64_t total_points = 0;
   /// In the order of their `index`.
   std::vector<SweepPoint> points{};
-  /// The place in `points` of the fastest legal point, or the fastest of all if none is legal, and of the earliest on
-  /// a tie. None if no point fits.
+  /// The index in `points` of the fastest legal point, or of the fastest point if none is legal. The earliest point
+  /// wins a tie. Absent if no point fits.
   std::optional<std::size_t> best{};
   /// What `run` says of the best point.
   std::string advice{};
   /// What `run` does without the swept schedule, for the best point's machine and symbols.
   std::optional<SweepPoint> default_point{};
-  /// One more than the number of distinct schedules of that problem that beat `default_point`. Any legal
-  /// schedule beats an illegal one.
+  /// One more than the number of distinct schedules that beat `default_point` on its own problem. Any legal schedule
+  /// beats any illegal schedule.
   int64_t default_rank = 0;
-  /// What `run` warns of at the best point. Those about data need `SweepOptions::verify`.
+  /// The warnings that `run` gives at the best point. Warnings about data need `SweepOptions::verify`.
   std::vector<std::string> warnings{};
 };
 
@@ -94,7 +94,7 @@ struct SweepReport {
   std::filesystem::path file{};
   /// Whether that file has `cases`.
   bool is_suite = false;
-  /// The words that `tilelab run` needs beside a point's own.
+  /// The flags that `tilelab run` needs in addition to a point's own flags.
   std::vector<std::string> flags{};
   Shard shard{};
   /// A hash of the experiment, the overrides, the machines and tilelab's version: shards of one sweep share it.
@@ -106,7 +106,7 @@ struct SweepReport {
 /// Throws `Error`, before anything runs, for overrides or options that don't suit the suite.
 SweepReport sweep(const Suite& suite, const Overrides& overrides = {}, const SweepOptions& options = {});
 
-/// Joins the JSON reports of a sweep's shards. Throws `Error` if one is missing, repeated or of another sweep.
+/// Joins the JSON reports of a sweep's shards. Throws `Error` if a shard is missing, repeated or of another sweep.
 SweepReport merge(std::span<const std::filesystem::path> reports);
 
 /// The document that `tilelab sweep --json` prints, whole or piece by piece.

@@ -13,7 +13,7 @@ struct Tuned {
 };
 
 /// Searches tile, cores and buffers for each kernel. The result is never slower than the default schedule, or than
-/// any tile of powers of two. `options.forced` fixes what it gives; of the ops' own schedules only `fuse` counts.
+/// any tile of powers of two. Settings in `options.forced` stay fixed. Of the ops' own schedules, only `fuse` counts.
 Tuned tune(const Function& function, const Machine& machine = {}, const LowerOptions& options = {});
 
 /// Tunes each case, then runs it as `run` does. `save`, if given, gets an experiment file that reproduces the cycles.

@@ -10,9 +10,9 @@
 namespace tilelab::internal {
 namespace {
 
-/// The default schedule makes it 1,500.
+/// With the default schedule, the grid has at most 1,500 points.
 constexpr std::size_t automatic_points = 1499;
-/// Timing takes longer the more tiles there are.
+/// Small tiles that would outnumber this count are mostly skipped, since more tiles take longer to time.
 constexpr int64_t automatic_tile_count = 4096;
 
 /// Every tile of powers of two and whole axes that holds at most `most_elements`.
@@ -41,7 +41,7 @@ int64_t runs_in_tile(const Shape& tile, const Shape& space) {
   return runs;
 }
 
-/// Where there are more than `wanted`, it keeps those in the fewest runs, and then the largest.
+/// At most `wanted` tiles. Tiles with the fewest runs of memory are preferred, and then the largest tiles.
 std::vector<std::vector<int64_t>> promising_tiles(const Shape& space, int64_t most_elements, std::size_t wanted) {
   if (space.rank() == 0) return {};
   std::vector<Shape> tiles = doubling_tiles(space, most_elements);
@@ -62,7 +62,7 @@ std::vector<int64_t> promising_cores(int64_t cores) {
   return {counts.begin(), counts.end()};
 }
 
-/// Powers of two of whole fractals, as far as L0 could hold them in 16 bits. Each point takes its best depth in L1.
+/// Tiles of power-of-two counts of fractals that L0 can hold in a 16-bit dtype. Each point takes its best L1 depth.
 SweepGrid product_grid(const Shape& extents, const MachineModel& machine) {
   const int64_t cores = machine.cores_of(Unit::cube);
   const std::set<int64_t> counts = {ceil_div(cores, 3), ceil_div(2 * cores, 3), cores};

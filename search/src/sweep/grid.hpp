@@ -21,7 +21,7 @@ struct SweepSetting {
   Schedule schedule{};
 };
 
-/// The lists whose product is a sweep. An empty one isn't swept.
+/// The lists whose Cartesian product is a sweep. An empty list isn't swept.
 struct SweepGrid {
   /// Never empty.
   std::vector<SweptMachine> machines{};
@@ -32,8 +32,8 @@ struct SweepGrid {
   std::vector<std::vector<int64_t>> tile_axes{};
   std::vector<int64_t> cores{};
   std::vector<int64_t> buffers{};
-  /// One more point, after the product: the experiment's own schedule, with only this forced on it. Tiles and cores
-  /// alone can't express it, as each kernel has its own. Only for a grid of one machine and one set of symbols.
+  /// One more point after the product: the experiment's own schedule, with only these settings forced. The lists can't
+  /// express it, as each kernel has its own tile and cores. Only for a grid of one machine and one set of symbols.
   std::optional<Schedule> default_schedule{};
 
   /// Throws `Error` past `max_sweep_points`.
@@ -42,7 +42,7 @@ struct SweepGrid {
   SweepSetting at(int64_t index) const;
 };
 
-/// Reads the `sweep` key, or chooses a grid that ends with the default schedule. An override replaces its list.
+/// Reads the `sweep` key, or chooses a grid that ends with the default schedule. An overridden setting isn't swept.
 SweepGrid read_sweep_grid(const Case& source, const Experiment& experiment, const Overrides& overrides);
 
 /// Whole-rank tiles and core counts for the experiment's slowest kernel.

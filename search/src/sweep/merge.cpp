@@ -62,7 +62,7 @@ SweepPoint read_point(const Field& field) {
   point.bound_cycles = field["bound_cycles"].integer(0, INT64_MAX);
   point.limit = read_limit(field["limit"]);
   point.schedule_id = static_cast<std::uint32_t>(field["schedule_id"].integer(0, UINT32_MAX));
-  // Release 0.1 didn't check the chip's rules, so its points can't be called legal.
+  // A report without `violations` was never checked against the chip's rules, so its points can't be called legal.
   point.violations = texts_in(field, "violations", {"The release that timed it didn't check the rules. Sweep again."});
   return point;
 }
@@ -113,7 +113,7 @@ struct ShardFile {
   [[noreturn]] void refuse(const std::string& why) const { throw Error("", title() + " " + why, path); }
 };
 
-/// By their numbers.
+/// The shards' files, by shard number.
 using ShardFiles = std::map<int, ShardFile>;
 
 void add_shard(ShardFiles& shards, ShardFile shard) {

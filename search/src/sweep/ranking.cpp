@@ -10,7 +10,7 @@ bool same_problem(const SweepPoint& left, const SweepPoint& right) {
   return left.machine == right.machine && left.symbols == right.symbols;
 }
 
-/// The less, the better.
+/// The key that ranks points. Lower is better.
 std::pair<bool, int64_t> standing(const SweepPoint& point) { return {point.illegal(), point.cycles}; }
 
 }  // namespace

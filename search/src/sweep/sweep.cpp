@@ -43,7 +43,7 @@ SweepCase sweep_case(const Case& source, const PlannedSweep& plan, const SweepOp
                   .sweeps_machine = plan.grid.sweeps_machine,
                   .total_points = plan.total_points};
   swept.points.resize(points_in_shard(plan.total_points, options.shard));
-  // A verified point holds its tensors, so those run one at a time, each on all the threads.
+  // A verified point holds its tensors, so verified points run one at a time, each on all the threads.
   for_each_range(std::ssize(swept.points), options.verify ? 1 : options.threads, [&](int64_t begin, int64_t end) {
     for (int64_t place = begin; place < end; ++place) {
       const int64_t index = place * options.shard.count + options.shard.index - 1;
@@ -78,7 +78,7 @@ std::vector<std::string> reproducing_flags(const SuiteFile& file, const Override
   return flags;
 }
 
-/// All that the points depend on, beside the file.
+/// Everything that the points depend on, apart from the experiment file.
 Json sweep_identity(const PlannedSweep& plan) {
   const LowerOptions& options = plan.experiment.options;
   const Schedule& forced = options.forced;

@@ -10,7 +10,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// Each distinct value of `value_of` once, and for each point a packed code that says which it has.
+/// The distinct values of `value_of`, and for each point a packed index into those values.
 Json point_column(const SweepCase& swept, const std::function<Json(const SweepPoint&)>& value_of) {
   std::unordered_map<std::string, int64_t> known;
   Json::array_t values;
@@ -30,7 +30,7 @@ Json point_column(const SweepCase& swept, const std::function<Json(const SweepPo
   return column;
 }
 
-/// Reasons differ mostly in their numbers. `pattern` has a 0 for each run of digits, so that few patterns serve all.
+/// Reasons differ mostly in their numbers. `pattern` has a 0 for each run of digits, so many reasons share a pattern.
 struct SplitReason {
   std::string pattern;
   std::string numbers;

@@ -13,16 +13,16 @@ class Allowance {
   /// Throws `Error` for a time that is negative.
   explicit Allowance(const SearchLimits& limits = {}, int threads = 0);
 
-  /// For one of `parts`, of which `left` are not yet begun. It gets its share of the time that remains.
+  /// The allowance of one of `parts` parts, of which `left` haven't begun: an equal share of the time that remains.
   Allowance part(int64_t left, int64_t parts) const;
-  /// The same for parts that run at once, one on each thread.
+  /// Like `part`, for parts that run at once, one on each thread.
   Allowance parallel_part(int64_t left, int64_t parts) const;
-  /// From 0 to 1, where it is used up. `effort` counts unless there is a time.
+  /// The share that is used up, from 0 to 1: of the time limit if there is one, and otherwise of a fixed effort.
   double used(int64_t effort) const;
-  /// How much may follow `effort`. With a time, it is about as much as the rest of that allows.
+  /// How much more effort may follow `effort`. With a time limit, it is estimated from the time that remains.
   int64_t effort_left(int64_t effort) const;
   int threads() const { return threads_; }
-  /// Tells the caller that this much of the part is done.
+  /// Reports to the progress callback that `share` of this part is done.
   void reach(double share);
 
  private:

@@ -46,7 +46,7 @@ Tuned tune_graph(const Function& function, const Schedule& schedule, const Machi
   ScheduledPlan usual = schedule_graph(graph, unfixed, machine, options);
   Tuned tuned;
   pin_fastest_schedules(usual, allowance, graph, tuned.tuning);
-  // Lowering the pinned graph anew makes the result just what its saved file gives.
+  // The pinned graph is lowered anew, so that the result is exactly what its saved file gives.
   tuned.program = finish_program(schedule_graph(graph, unfixed, machine, options));
   Report report = time_program(tuned.program, 1);
   Report usual_report = time_program(usual.plan.program, 1);

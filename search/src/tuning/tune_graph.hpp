@@ -7,7 +7,7 @@
 
 namespace tilelab::internal {
 
-/// As `tune`, for a graph that comes with a schedule. Only its `fuse` counts.
+/// As `tune`, for a graph that comes with a schedule. Only the schedule's `fuse` counts.
 Tuned tune_graph(const Function& function, const Schedule& schedule, const Machine& machine,
                  const LowerOptions& options, const Allowance& allowance = Allowance());
 

@@ -31,7 +31,7 @@ TunedCase tune_case(const internal::Case& source, const Overrides& overrides, co
                                         experiment.options, allowance);
     result.tuned.tuning.search_seconds = stopwatch.seconds();
   } catch (...) {
-    result.failure = std::current_exception();  // it is the case's own, when its turn comes
+    result.failure = std::current_exception();  // rethrown when the case's turn to run comes
   }
   return result;
 }

@@ -12,7 +12,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// Replaces all but `fuse`.
+/// Replaces every key of the owner's schedule except `fuse`.
 void set_schedule(Json& owner, const Schedule* tuned) {
   Json schedule;
   if (tuned != nullptr) schedule = schedule_json(*tuned);
@@ -22,7 +22,8 @@ void set_schedule(Json& owner, const Schedule* tuned) {
   if (!schedule.is_null()) owner["schedule"] = std::move(schedule);
 }
 
-/// The graph's schedule is each op's own as well, so its tile may cut the rows of a reduction inside the kernel.
+/// Whether the kernel's schedule gives the same cycles as the whole graph's schedule. It may not: each op then takes
+/// the tile too, which may cut the rows of a reduction inside the kernel.
 bool suits_the_whole_graph(Experiment experiment, const Tuning& tuning) try {
   experiment.options.forced = tuning.schedules[0].second.over(experiment.options.forced);
   return time_program(experiment.lowered()).cycles == tuning.cycles;
@@ -40,7 +41,7 @@ void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning
   // Fused ops take the schedule of their kernel's last op.
   const std::map<std::string, Schedule> schedules(tuning.schedules.begin(), tuning.schedules.end());
   const bool one_kernel = schedules.size() == 1 && suits_the_whole_graph(experiment, tuning);
-  // Without tuned schedules the default stands, under what the flags fixed.
+  // Without tuned schedules, the default schedule stands, with the settings that the flags fixed.
   const Schedule& forced = experiment.options.forced;
   const bool keeps_flags = schedules.empty() && !schedule_json(forced).empty();
   set_schedule(json, one_kernel ? &schedules.begin()->second : keeps_flags ? &forced : nullptr);
@@ -51,7 +52,7 @@ void write_tuning(Json& json, const Experiment& experiment, const Tuning& tuning
     const auto own = schedules.find(op["out"].get<std::string>());
     if (experiment.options.forced.fuse) op.erase("schedule");
     set_schedule(op, one_kernel || own == schedules.end() ? nullptr : &own->second);
-    // An op that is made of others may run in several kernels, whose last ops are named after it.
+    // A decomposed op may run in several kernels, whose last ops are named "OP.PART".
     const std::string prefix = op["out"].get<std::string>() + ".";
     for (auto part = schedules.lower_bound(prefix);
          !one_kernel && part != schedules.end() && part->first.starts_with(prefix); ++part) {

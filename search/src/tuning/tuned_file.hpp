@@ -5,7 +5,7 @@
 
 namespace tilelab::internal {
 
-/// The case as an experiment in `folder`, with its paths made to start from there. It may be broken.
+/// The case as an experiment in `folder`, with its paths made relative to `folder`. The case may be a broken one.
 Json moved_experiment(const Case& source, const std::filesystem::path& folder);
 
 /// `Case::merged`, with the tuned schedules and no other override.
@@ -21,8 +21,8 @@ Json standalone_experiment(const Case& source, const Experiment& experiment, con
 /// Throws `Error` unless `update_schedules` can edit the file: it is UTF-8, and still holds what was loaded.
 std::string editable_text(const SuiteFile& file);
 
-/// `cases` has each of the file's cases as `Case::merged` gives it, but for its schedules. Only those change in the
-/// file. Throws `Error`, and writes nothing, if anything else would have to.
+/// `cases` has each of the file's cases as `Case::merged` gives it, with new schedules. Only the schedules change in
+/// the file. Throws `Error`, and writes nothing, if anything else would have to change.
 void update_schedules(const SuiteFile& file, const std::vector<Json>& cases);
 
 }  // namespace tilelab::internal
