@@ -64,7 +64,7 @@ bool was_emitted(const std::filesystem::path& folder) try {
   return false;
 }
 
-/// An earlier `emit`'s files are replaced, and no others.
+/// Only the files of an earlier `emit` may be replaced.
 void claim_files(const Project& project, const std::filesystem::path& folder, FileGuard& guard) {
   std::vector<std::string> names = {std::string(data_file)};
   for (const auto& file : project.files) names.push_back(file.first);

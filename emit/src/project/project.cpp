@@ -193,7 +193,7 @@ class ProjectWriter {
   const Program& program_;
   const Report& report_;
   std::map<int, NamedStorage> storages_;
-  /// By tensor, and by kernel.
+  /// The parameter name of each tensor, and the tensors that each kernel is passed.
   std::vector<std::string> parameters_;
   std::vector<std::vector<int>> arguments_;
 };

@@ -16,16 +16,16 @@ struct NamedStorage {
   /// A donated input that becomes an output is `updated`.
   enum class Role : std::uint8_t { input, output, temporary, updated };
 
-  /// The tensor that it is named after: an output where one shares it.
+  /// The tensor that the storage is named after: an output, if an output shares the storage.
   int tensor = 0;
   std::string name{};
   Role role = Role::temporary;
 };
 
 struct Project {
-  /// By the index of the tensor that owns it.
+  /// The storages, by the index of the tensor that owns each.
   std::map<int, NamedStorage> storages;
-  /// By file name, all but the data.
+  /// The text of every file except the data file, by file name.
   std::map<std::string, std::string> files;
 };
 

@@ -47,7 +47,7 @@ class CubePrinter {
 
   Storage storage() const { return Storage(scope_.program.tensors[op_.tensor].type); }
 
-  /// Of the box's first element, in elements.
+  /// The offset of the box's first element in its tensor, in elements.
   Sum global_offset() const {
     Sum offset;
     for (int axis = 0; axis < op_.box.rank(); ++axis) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int flags_of_two_pipes = 8;
 
-/// The scalar unit has read an index before it issues anything further, so nothing waits for it.
+/// The scalar unit has read an index before it issues anything further, so no pipe need wait for that read.
 bool is_read_by_scalar_unit(const MicroOp& op, const View& view) { return is_indexed(op) && &view == &op.b; }
 
 std::string flag_call(std::string_view verb, const Pipe& from, const Pipe& to, const std::string& flag) {
@@ -36,7 +36,7 @@ Flags::Flags(const Kernel& kernel, const Machine& machine) : kernel_(kernel), ma
   const auto ring_like = [&](const std::set<Pipe>& pipes) {
     return std::ranges::find(rings_.rbegin(), rings_.rend(), std::vector(pipes.begin(), pipes.end()), &Ring::pipes);
   };
-  // Each way round the pipes gets one token before any gets a second.
+  // Each distinct cycle of pipes gets one ring before any cycle gets a second.
   std::erase_if(users, [&](const auto& entry) {
     const auto& [buffer, pipes] = entry;
     return pipes.size() < 2 || (ring_like(pipes) == rings_.rend() && add_ring({pipes.begin(), pipes.end()}, buffer));
@@ -64,7 +64,7 @@ bool Flags::add_ring(const std::vector<Pipe>& pipes, int buffer) {
     return std::pair(ring[from], ring[(from + 1) % ring.size()]);
   };
   Ring added{pipes, {}, {buffer}, tokens_of(buffer)};
-  // The cube keeps its last flag for what it lends.
+  // The cube's pipe keeps its last flag for lending buffers: see `add_loans`.
   const int available = flags_of_two_pipes - (std::ranges::count(pipes, Pipe::M) > 0 ? 1 : 0);
   for (std::size_t from = 0; from < pipes.size(); ++from) {
     int taken = 0;
@@ -126,7 +126,7 @@ void Flags::add_loans(const TileCode& body, std::vector<std::vector<std::string>
 
 std::vector<std::vector<std::string>> Flags::around(const TileCode& body) const {
   const std::size_t end = body.ops.size();
-  // At each place, what ends the micro-op before it comes first.
+  // Between two micro-ops, the calls that end the first come before the waits of the second.
   std::vector<std::vector<std::string>> calls(end + 1);
   std::vector<std::vector<std::string>> waits(end + 1);
   for (const Ring& ring : rings_) {
@@ -141,7 +141,7 @@ std::vector<std::vector<std::string>> Flags::around(const TileCode& body) const 
     }
   }
   add_loans(body, calls);
-  // What stays for all tiles is loaded before them, and handed over once.
+  // Buffers that stay resident for all tiles are loaded before the tiles, and handed over once.
   const auto loads_resident = [&](const MicroOp& op) {
     return op.opcode == Opcode::COPY_IN && kernel_.loops->placements[op.dst.buffer].slot_stride == 0;
   };

@@ -4,9 +4,9 @@
 //   MTE2  wait(V, MTE2)  TLOAD in0  set(MTE2, V)
 //   V                               wait(MTE2, V)  TADD <- in0  set(V, MTE2)
 //
-// So a pipe waits only for the tile that last had the same slot. Two pipes have just 8 flags, so buffers that find
-// none left share a token. Sums in L0C that last from tile to tile, and the bias table, stay with the cube, which lends
-// them to another pipe for one instruction.
+// So a pipe waits only for the tile that last had the same slot. A pair of pipes has just 8 flags, so buffers that find
+// no flag left share a token. Sums in L0C that last from tile to tile, and the bias table, stay with the cube, which
+// lends them to another pipe for one instruction.
 #pragma once
 
 #include <map>
@@ -20,22 +20,22 @@ class Flags {
  public:
   Flags(const Kernel& kernel, const Machine& machine);
 
-  /// What stands before each of a body's micro-ops, and last what follows them all.
+  /// The flag calls before each of a body's micro-ops. One more entry has the calls after the last micro-op.
   std::vector<std::vector<std::string>> around(const TileCode& body) const;
-  /// Gives each token to its first pipe, or takes them all back, which leaves no flag set for the next kernel.
+  /// `print_start` gives each token to its first pipe. `print_end` takes all back, so no flag outlasts the kernel.
   void print_start(SourceText& source) const { print_every_slot(source, "set_flag"); }
   void print_end(SourceText& source) const { print_every_slot(source, "wait_flag"); }
 
  private:
   struct Ring {
     std::vector<Pipe> pipes;
-    /// For each pipe, the first of the flags to the next one.
+    /// For each pipe, the first of the flags by which it signals the next pipe.
     std::vector<int> flags{};
     std::vector<int> buffers{};
-    /// One for each slot, or one for a buffer that doesn't rotate.
+    /// One token for each slot, or a single token for a buffer that doesn't rotate.
     int tokens = 1;
   };
-  /// By pipe, the micro-ops from its first use of a ring's buffers to its last, until they come round again.
+  /// For each pipe, the range of micro-ops in which it uses a ring's buffers, during one trip round the ring.
   using Round = std::map<Pipe, std::pair<std::size_t, std::size_t>>;
 
   bool add_ring(const std::vector<Pipe>& pipes, int buffer);

@@ -18,22 +18,22 @@ struct Scope {
   /// The entries of `TileOffset` that have a variable here.
   std::bitset<zero_entry + 1> indices{};
 
-  /// The variable of such an entry.
+  /// The variable's name for an entry of `TileOffset`.
   static std::string index_name(int entry);
   /// Adds `factor` times how far a box has moved on one of its axes.
   void add_movement(Sum& sum, const AxisOffset& offset, int64_t factor) const;
-  /// The address in its memory of a view's first element, in the present slot.
+  /// The address of a view's first element within the view's memory, in the current slot.
   Sum address_of(const View& view) const;
 };
 
 /// The C++ type of an element.
 std::string_view element_type(DType dtype);
-/// A tile of the UB, as the prelude's `ub` makes it. A pitch of 0 is the least that there can be.
+/// A tile of the UB, as the prelude's `ub` makes it. A `pitch` of 0 asks for the smallest pitch.
 std::string ub_tile(DType dtype, int64_t rows, int64_t width, int64_t pitch, const Sum& address);
 
 void print_transfer(const Scope& scope, const MicroOp& op, const OffsetMap& offset_map);
 void print_vector_op(const Scope& scope, const MicroOp& op);
-/// Any micro-op of a cube core. Throws `Error` for one that passes a limit of PTO's.
+/// Prints any micro-op of a cube core. Throws `Error` if the micro-op exceeds a limit of PTO's.
 void print_cube_op(const Scope& scope, const MicroOp& op, const OffsetMap& offset_map);
 
 }  // namespace tilelab::internal

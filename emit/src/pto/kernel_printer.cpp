@@ -14,7 +14,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// The vector pipe may start an instruction before the last has ended, unless a barrier stands between them.
+/// The vector pipe may start an instruction before the previous one has ended, unless a barrier stands between them.
 class Barriers {
  public:
   /// The buffers that stay from tile to tile may still be in use.
@@ -118,7 +118,7 @@ class KernelPrinter {
     if (needs_slot) source_.close();
   }
 
-  /// `place` is the number of the present tile among those of the loop.
+  /// `place` is an expression for the current tile's number within the loop.
   void print_loop(const LoopNode& loop, std::string place, int depth) {
     const auto outer = scope_.indices;
     const int64_t length = loop.tiles_a_round;
@@ -176,7 +176,7 @@ class KernelPrinter {
     std::string stage;
     for (std::size_t index = 0; index < body.ops.size(); ++index) {
       const MicroOp& op = body.ops[index];
-      // A stage's comment stands after the flags that end the last stage.
+      // A stage's comment stands after the flags that end the previous stage.
       const auto waits = std::ranges::find_if(flags[index].rbegin(), flags[index].rend(), [](const std::string& call) {
                            return call.starts_with("set");
                          }).base();

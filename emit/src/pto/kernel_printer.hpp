@@ -13,7 +13,7 @@ int first_owner_of(const Program& program, int tensor);
 /// The storages that the kernel loads or stores, in order.
 std::vector<int> arguments_of(const Program& program, const Kernel& kernel);
 
-/// The function's statements. `parameters` names, by tensor, the pointer to its storage.
+/// Prints the function's statements. `parameters` has, for each tensor, the name of the pointer to its storage.
 void print_kernel_body(SourceText& source, const Program& program, const Kernel& kernel,
                        const std::vector<std::string>& parameters);
 

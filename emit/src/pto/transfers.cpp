@@ -33,7 +33,7 @@ class TransferPrinter {
   }
 
  private:
-  /// Leaves a plain transfer of one index's box.
+  /// Opens loops over an indexed transfer's indices. Inside them, a plain transfer moves one index's box.
   void open_loops_over_indices() {
     const IndexedPart part(op_);
     Sum address = scope_.address_of(op_.b);
@@ -125,7 +125,7 @@ class TransferPrinter {
     std::string extents;
     for (auto axis = axes.rbegin(); axis + 1 != axes.rend(); ++axis)
       extents += fmt::format("Axis<{}, {}>, ", axis->count, axis->strides[0]);
-    // The store that adds has only signed integers, which wrap to the same bits.
+    // The adding store takes no unsigned integers. Signed integers wrap to the same bits.
     const DType dtype = !op_.adds || is_float(view_.dtype) ? view_.dtype
                         : size_of(view_.dtype) == 1        ? DType::int8
                         : size_of(view_.dtype) == 2        ? DType::int16
@@ -144,7 +144,7 @@ class TransferPrinter {
   Storage storage_;
   Sum local_;
   int loops_ = 0;
-  /// By axis, a variable that moves the box on from index to index.
+  /// For each axis, the variable that moves the box from one index to the next, or empty.
   std::array<std::string, max_rank> shifts_;
   int index_loops_ = 0;
   bool is_ordered_ = false;

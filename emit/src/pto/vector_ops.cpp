@@ -13,7 +13,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// The name after the "T", or for a comparison its mode.
+/// The PTO instruction's name without its leading "T", or the mode of a comparison.
 std::string_view instruction_of(Opcode opcode) {
   using enum Opcode;
   static const std::map<Opcode, std::string_view> names = {
@@ -95,14 +95,14 @@ class VectorPrinter {
     return fmt::format("ub_element<{}>({})", element_type(dtype), address(view).text());
   }
 
-  /// An instruction that needs no room of its own gets a little of what the compiler reserves.
+  /// An instruction without a scratch buffer of its own gets a little of the UB that the compiler reserves.
   std::string scratch(DType dtype, int64_t rows) const {
     if (planes_.scratch_bytes == 0) return ub_tile(dtype, 1, 64, 0, Sum().add(1, "reserved"));
     return ub_tile(dtype, rows, planes_.scratch_bytes / rows / size_of(dtype), 0,
                    Sum().add(1, fmt::format("{}0", scratch_buffer)));
   }
 
-  /// The last source as a number: the micro-op's own, or one that is fetched.
+  /// The last operand as a scalar: the micro-op's own number, or else an element read from `b`.
   std::string number() const {
     if (!op_.number) return element(op_.b, op_.b.dtype);
     const std::string value = literal(op_.number.value_or(0), number_dtype(op_));
@@ -158,7 +158,7 @@ class VectorPrinter {
     const DType dtype = op_.dst.dtype;
     std::vector operands = {plane(op_.dst), plane(op_.a), scratch(dtype, height_)};
     if (!has_rows_on_blocks(machine, op_.dst)) {
-      // A column is declared in whole blocks, and the terms with as many rows.
+      // The result's column is declared in whole blocks, so the source must be declared with as many rows.
       operands[0] = column(op_.dst);
       operands[1] =
           fmt::format("ub<{}, {}, {}, {}, {}>({})", element_type(dtype), height_, op_.a.shape[rows_ + 1], pitch(op_.a),
@@ -192,7 +192,7 @@ class VectorPrinter {
           "TTRANS", {plane(op_.dst, bits), ub_tile(bits, width_, height_, op_.a.strides[rows_ + 1], address(op_.a)),
                      scratch(bits, round_up(height_, transpose_side(dtype)))});
     }
-    // TMOV takes whole blocks at one pitch. Adding 0 to the bits moves any rows.
+    // TMOV takes only whole blocks at one pitch. Any other rows are copied by adding an integer 0.
     if (width_ * size_of(dtype) % scope_.program.machine.model().block() == 0 && pitch(op_.dst) == pitch(op_.a))
       return source_.call("TMOV", {plane(op_.dst), plane(op_.a)});
     source_.call("TADDS", {plane(op_.dst, moved), plane(op_.a, moved), "0"}, "a copy");
@@ -233,7 +233,7 @@ class VectorPrinter {
     call(is_uneven ? "PART" : "", "", plane(op_.b));
   }
 
-  /// A row's bits lie at the start of the bytes that tilelab gives it.
+  /// A bit mask. Each row's bits are packed at the start of the bytes that tilelab allocates for the row.
   std::string mask(const View& view, int64_t bits) const {
     return ub_tile(DType::uint8, height_, ceil_div(bits, 8), pitch(view), address(view));
   }
