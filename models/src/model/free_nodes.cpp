@@ -20,7 +20,7 @@ bool keeps_order(std::vector<int64_t> axes, const Shape& input) {
   return std::ranges::is_sorted(axes);
 }
 
-/// Nothing if the op does work. Empty for a view, which is free by design and so no news.
+/// Why the op is a no-op, or `nullopt` if it does work. A view is free by design, so its reason is an empty string.
 std::optional<std::string> no_op_reason(const Node& node) {
   const TensorType& input = node.input_types.front();
   const std::string& op = node.op->name;

@@ -12,11 +12,11 @@ struct TimedRegion {
   Experiment experiment;
   RegionReport report;
   Program program{};
-  /// The names of its inputs that are weights.
+  /// The names of the region's inputs that are weights.
   std::set<std::string> weights{};
 };
 
-/// Writes those that `options` asks for. `regions` are the report's in its order, after those that failed.
+/// Writes the files that `options` asks for. `regions` has the failed regions, and then the report's regions in order.
 /// The page also plots the `earlier` sizes of the model.
 void write_model_files(const ModelReport& report, const std::vector<TimedRegion>& regions, const ModelOptions& options,
                        std::span<const ModelReport> earlier);

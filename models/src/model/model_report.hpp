@@ -13,7 +13,7 @@ std::string left_out_text(std::span<const ModelNode> nodes);
 /// The same causes as sentences, for a page.
 std::vector<std::string> left_out_findings(std::span<const ModelNode> nodes);
 
-/// What must stand beside a total, such as "77 nodes (75 MatMul, 2 Conv)". Empty if the report is complete.
+/// What a total leaves out, such as "77 nodes (75 MatMul, 2 Conv)". Empty if the report is complete.
 std::string omission_text(const ModelReport& report);
 
 /// A line for each of the first regions that can't be lowered, with its error.
@@ -31,7 +31,7 @@ Json step_json(const ModelReport& report, std::span<const ModelReport> earlier);
 
 inline constexpr std::array all_units = {Unit::cube, Unit::mixed, Unit::vector};
 
-/// The sum over all regions, each times its count.
+/// The sum of `part` over all regions, each weighted by its count.
 inline double summed_us(const ModelReport& report, double RegionReport::*part) {
   double sum = 0;
   for (const RegionReport& region : report.regions) sum += region.*part * static_cast<double>(region.run.count);

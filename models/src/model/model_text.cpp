@@ -21,7 +21,7 @@ constexpr std::size_t most_causes = 8;
 
 using NodeGroup = std::pair<std::string, std::vector<const ModelNode*>>;
 
-/// The largest first. Nodes with an empty key are passed over.
+/// Groups the nodes by `key`, the largest group first. Nodes with an empty key are skipped.
 std::vector<NodeGroup> group_nodes(const std::vector<const ModelNode*>& nodes,
                                    const std::function<std::string(const ModelNode&)>& key) {
   std::map<std::string, std::vector<const ModelNode*>> by_key;
@@ -56,7 +56,7 @@ std::vector<NodeGroup> left_out_causes(std::span<const ModelNode> nodes) {
                      [](const ModelNode& node) { return node.cause.empty() ? node.reason : node.cause; });
 }
 
-/// One node by its name, and several by their ops.
+/// Describes a single node by its name, and several nodes by their ops.
 std::string members_text(const std::vector<const ModelNode*>& members) {
   if (members.size() > 1) return op_counts(members);
   return fmt::format("{} {}", shortened(members[0]->op), quote(members[0]->name));
@@ -110,7 +110,7 @@ std::string split_text(const ModelReport& report) {
   return text;
 }
 
-/// Breaks the long lines at spaces. Their rest is indented further.
+/// Breaks long lines at spaces, and indents the continuation lines.
 std::string wrapped_lines(std::string text) {
   constexpr std::size_t width = 120;
   constexpr std::string_view carried = "\n      ";
@@ -122,7 +122,7 @@ std::string wrapped_lines(std::string text) {
   return text;
 }
 
-/// A name tells most at its end. It is cut before a word, since a piece of one or a bare number says nothing.
+/// Keeps a name's end, which tells most. It cuts before a word, since a word's tail or a bare number says nothing.
 std::string clipped_name(const std::string& name) {
   constexpr std::size_t width = 32;
   if (name.size() <= width) return name;

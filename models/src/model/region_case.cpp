@@ -67,9 +67,9 @@ class RegionBuilder {
 
   const Visit& visit_;
   SafeNames names_;
-  /// By the model's names.
+  /// The region's values, by the model's tensor names.
   std::unordered_map<std::string, Value> tensors_;
-  /// The region's names of its inputs and outputs.
+  /// The names that the region's inputs and outputs have in its function.
   std::set<std::string> in_memory_;
 };
 

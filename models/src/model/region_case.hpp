@@ -6,7 +6,7 @@
 
 namespace tilelab::internal {
 
-/// Names that may stand in a file's name, and are unique in any letter case, since some file systems ignore it.
+/// Makes names that are safe as file names, and unique even on a file system that ignores letter case.
 class SafeNames {
  public:
   /// `fallback` stands in for text that has no letter or digit.
@@ -25,7 +25,7 @@ std::string without_repeated_scopes(std::string_view node_name);
 /// The function is named after the region's head, and each result after its own node. `weights` gets the function's
 /// names of the inputs that are weights.
 Function region_function(const ModelGraph& model, const Visit& visit, std::set<std::string>& weights);
-/// The same work with bf16 for fp32. Throws `Error` if an op refuses that.
+/// The same function with bf16 in place of fp32. Throws `Error` if an op refuses bf16.
 Function in_bf16(const Function& function);
 
 struct CountedCase {
@@ -37,10 +37,10 @@ struct CountedCase {
   Json json() const;
 };
 
-/// The cases of a suite, in which functions that differ only in names are one.
+/// The cases of a suite, in which functions that differ only in names share one case.
 class MergedCases {
  public:
-  /// Returns the index of the function's case. A new one is named after the function, or else `fallback`.
+  /// Returns the index of the function's case. A new case is named after the function, or else `fallback`.
   std::size_t add(const Function& function, std::string_view fallback);
 
   std::vector<CountedCase> cases;

@@ -95,7 +95,7 @@ class RegionCutter {
     return products_[node] || (nodes_[node].status != NodeStatus::timed && nodes_[node].status != NodeStatus::free);
   }
 
-  /// A pad goes with the convolution that alone reads it, and a transpose with any other product.
+  /// A pad joins a convolution that is its only reader. A transpose joins any other product in the same way.
   void find_product(std::size_t node) {
     const ModelNode& own = nodes_[node];
     if (is_product(own)) products_[node] = node;
@@ -107,7 +107,8 @@ class RegionCutter {
     sets_.join(node, *product);
   }
 
-  /// What reads only one product's result joins it, if it rides on the store or on a convolution's layout change.
+  /// A set that reads only one product's result joins that product, if the set rides on the product's store (a ReLU or
+  /// a cast) or on a convolution's layout change.
   void follow_product(const Members& members) {
     std::set<std::size_t> sources;
     for (const std::size_t node : members) {
@@ -202,7 +203,7 @@ class RegionCutter {
   std::vector<int> levels_;
   std::vector<std::vector<Read>> readers_;
   std::vector<Members> makers_;
-  /// By node: itself if it is a product, or the product that it leads into.
+  /// For each node: the node itself if it is a product, or else the product that it leads into.
   std::vector<std::optional<std::size_t>> products_;
   DisjointSets sets_;
 };

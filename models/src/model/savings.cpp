@@ -18,7 +18,7 @@ double time_of_kernels(const TimedRegion& region, int64_t cycles) {
   return region.report.total_us() * share(real(cycles), real(region.report.run.report.cycles));
 }
 
-/// The cycles of the kernels that read nothing but weights and what was made of them.
+/// The cycles of the kernels that read only weights, or tensors computed from weights alone.
 int64_t cycles_on_weights(const TimedRegion& region) {
   const Program& program = region.program;
   std::set<int> fixed;
@@ -47,7 +47,7 @@ double saving_in_bf16(const TimedRegion& region) {
     narrow.graph.function = in_bf16(narrow.graph.function);
     return time_of_kernels(region, region.report.run.report.cycles - time_program(narrow.lowered(), 1).cycles);
   } catch (const Error&) {
-    return 0;  // one of its numbers or ops needs fp32
+    return 0;  // one of the region's numbers or ops needs fp32
   }
 }
 

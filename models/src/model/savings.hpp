@@ -5,10 +5,10 @@
 
 namespace tilelab::internal {
 
-/// Whether it is the part of a convolution that changes the layout of its result, or of one of `operands`: "x" or "w".
+/// Whether `part` names a convolution's change of layout, for its result or for one of `operands`: "x" or "w".
 bool changes_cube_layout(std::string_view part, std::string_view operands);
 
-/// `regions` have been timed, and the dearest come first.
+/// `regions` have been timed, and the costliest come first.
 std::vector<NamedTime> find_savings(std::span<const TimedRegion> regions, double total_us, int threads);
 
 }  // namespace tilelab::internal

@@ -15,13 +15,13 @@ namespace {
 /// The memory behind a tensor and its views.
 struct TensorMemory {
   int64_t bytes = 0;
-  /// Whether a node makes it while the step runs.
+  /// Whether a node makes the tensor while the step runs.
   bool is_made = false;
   bool is_weight = false;
-  /// The first and the last visit that need it.
+  /// The first and the last visit that need the tensor.
   std::optional<std::size_t> first{};
   std::size_t last = 0;
-  /// How many bytes had entered the L2 when it was last used.
+  /// How many bytes had entered the L2 when the tensor was last used.
   std::optional<double> touched{};
 };
 

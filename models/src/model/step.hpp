@@ -8,7 +8,7 @@
 namespace tilelab::internal {
 
 struct RegionInput {
-  /// The share of it that the regions before have left in the L2, in quarters, so that like layers stay equal.
+  /// The share of the input that earlier regions left in the L2, in quarters, so that like layers stay equal.
   double cached = 0;
   bool is_weight = false;
 };
@@ -16,11 +16,11 @@ struct RegionInput {
 /// One occurrence of a region.
 struct Visit {
   Region region;
-  /// By the model's names.
+  /// The region's inputs, by the model's tensor names.
   std::map<std::string, RegionInput> inputs{};
-  /// The memory in use when it starts.
+  /// The memory in use when the visit starts.
   int64_t live_bytes = 0;
-  /// Its index among the distinct regions.
+  /// The region's index among the distinct regions.
   std::size_t distinct = 0;
 };
 

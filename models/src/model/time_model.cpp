@@ -68,7 +68,7 @@ void time_region(TimedRegion& region, bool tunes, Allowance allowance) {
   run.count = region.source->count;
 }
 
-/// One for each distinct region. They point into `merged`.
+/// A `TimedRegion` for each distinct region. The results point into `merged`.
 std::vector<TimedRegion> distinct_regions(const ModelGraph& model, const Overrides& overrides, Step& step,
                                           MergedCases& merged) {
   const LowerOptions options{.cache = overrides.cache.value_or(Cache::cold), .forced = overrides.schedule};
@@ -150,7 +150,7 @@ ModelReport time_step(ModelGraph model, const Overrides& overrides, const ModelO
       .name = model.name, .nodes = std::move(model.nodes), .notes = std::move(model.notes), .symbols = model.symbols};
   report.machine_bytes = static_cast<int64_t>(machine.get("memory_bytes").value);
   add_course(step, regions, report);
-  // A failure's time is unknown and may be the largest, so failures lead.
+  // A failed region's time is unknown and may be the largest, so failed regions sort first.
   std::ranges::stable_sort(regions, std::greater(), [](const TimedRegion& region) {
     return std::pair(!region.report.run.ran(), region.report.total_us());
   });
