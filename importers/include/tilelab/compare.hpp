@@ -7,12 +7,12 @@ namespace tilelab {
 
 struct ProfileTensor {
   std::vector<int64_t> shape{};
-  /// In one spelling, however the file has it: tilelab's name, or else capitals without "DT_".
+  /// tilelab's name for the dtype, however the file spells it. An unknown dtype is in capitals, without "DT_".
   std::string dtype{};
   /// Such as "NC1HWC0". It is empty for ND and NCHW.
   std::string format{};
 
-  /// A real number, since a file's lengths may overflow any integer.
+  /// The count is a double, since a file's lengths may overflow any integer.
   double elements() const;
   double bytes() const;
 
@@ -32,16 +32,16 @@ struct ComparedKernel {
   KernelSignature signature{};
   std::vector<std::string> guessed{};
   int64_t count = 0;
-  /// The median.
+  /// The median of the kernel's rows.
   double measured_us = 0;
   double cold_us = 0;
   double warm_us = 0;
-  /// Our one answer, with the L2 as the rows before would leave it. It is the median over the kernel's rows.
+  /// The prediction, with the L2 as the earlier rows would leave it. It is the median over the kernel's rows.
   double predicted_us = 0;
-  /// The chip's rules that our program for it breaks. With any, our times are a what-if.
+  /// The chip's rules that tilelab's program for the kernel breaks. If there are any, its times are a what-if.
   std::vector<std::string> violations{};
 
-  /// Over all its runs, if each took our predicted time.
+  /// The time saved over all the kernel's runs, if each took the predicted time.
   double saving_us() const;
 };
 
@@ -73,14 +73,14 @@ struct ProfileComparison {
   /// The time of all rows on the cube and vector cores, compared or not.
   double on_cores_us = 0;
 
-  /// Over all runs of the compared kernels.
+  /// The sum of `time` over all runs of the compared kernels.
   double total_us(double ComparedKernel::*time) const;
 };
 
 struct CompareOptions {
-  /// Host threads; 0 takes them all.
+  /// The number of host threads. 0 uses every host core.
   int threads = 0;
-  /// Gets a row for each kind of kernel, unless none was compared.
+  /// The file that gets a row for each kind of kernel. It isn't written if no kernel was compared.
   std::filesystem::path csv{};
 };
 

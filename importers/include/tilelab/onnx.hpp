@@ -1,4 +1,4 @@
-// Reads an ONNX model as a graph that `time_model` takes, or as a suite. Link tilelab::onnx for it.
+// Reads an ONNX model as a graph that `time_model` takes, or as a suite. To use it, link tilelab::onnx.
 #pragma once
 
 #include <tilelab/model.hpp>
@@ -6,9 +6,9 @@
 namespace tilelab {
 
 struct OnnxOptions {
-  /// Values for the open dimensions of the model's inputs. One that is left out is 1, with a note.
+  /// Values for the open dimensions of the model's inputs. A dimension without a value is 1, with a note.
   Bindings symbols{};
-  /// What every float tensor becomes. Constants are clamped to its range.
+  /// The dtype that every float tensor gets. Constants are clamped to that dtype's range.
   std::optional<DType> floats{};
 };
 
@@ -18,15 +18,15 @@ ModelGraph load_onnx(const std::filesystem::path& path, const OnnxOptions& optio
 struct ImportOptions {
   /// Takes only nodes of these ops, in ONNX's names or tilelab's. Empty takes them all.
   std::vector<std::string> ops{};
-  /// Open dimensions that are left out stay symbols of the suite.
+  /// Values for open dimensions. A dimension without a value stays a symbol of the suite.
   Bindings symbols{};
-  /// Gets the suite, unless that has no case.
+  /// The file to save the suite to. It isn't written if the suite has no case.
   std::filesystem::path save{};
 };
 
 struct ImportedModel {
   std::filesystem::path path{};
-  /// The call's, with `ops` in ONNX's names.
+  /// The import's options, with `ops` in ONNX's names.
   ImportOptions options{};
   int64_t opset = 0;
   int64_t nodes = 0;
@@ -34,12 +34,12 @@ struct ImportedModel {
   int64_t cases = 0;
   /// The text of a suite file.
   std::string suite{};
-  /// Constants too. With `options.ops`, only nodes of those.
+  /// The nodes that were left out, including constants. With `options.ops`, only nodes of those ops are listed.
   std::vector<ModelNode> left_out{};
   std::vector<std::string> notes{};
 };
 
-/// Makes a case of each supported node, and one of equal ones. Throws `Error` as `load_onnx` does.
+/// Makes a case of each supported node. Equal nodes share a case. Throws `Error` as `load_onnx` does.
 ImportedModel import_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
 
 /// Throws `Error` if no node was imported.

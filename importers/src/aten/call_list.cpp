@@ -21,7 +21,7 @@ std::string_view leading_word(std::string_view text) {
   return text.substr(0, std::ranges::find_if_not(text, is_letter) - text.begin());
 }
 
-/// The start of `text`, up to the end of the line or of a quote, or one of `stops` outside all brackets.
+/// The start of `text`, up to the end of the line, a double quote, or one of `stops` outside all brackets.
 std::string_view up_to(std::string_view text, std::string_view stops) {
   std::size_t end = 0;
   for (int depth = 0; end < text.size() && std::string_view("\r\n\"").find(text[end]) == std::string_view::npos;

@@ -10,7 +10,7 @@
 namespace tilelab::internal::aten {
 namespace {
 
-/// "<[2, 3]>" of "Optional[Tensor]<[2, 3]>". Empty for all but a tensor.
+/// "<[2, 3]>" of "Optional[Tensor]<[2, 3]>". Empty unless the argument is a tensor.
 std::string_view shape_text(const Argument& argument) {
   const std::size_t start = argument.type.find("<[");
   const bool is_tensor = start != std::string_view::npos && argument.type.find("Tensor") < start;

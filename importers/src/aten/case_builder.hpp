@@ -26,9 +26,9 @@ class CaseBuilder {
   /// For arguments that don't change the result.
   void ignore(std::initializer_list<const char*> names);
 
-  /// The name of the input that a tensor becomes, of the list's dtype by default. A number stays a number.
+  /// Makes a tensor argument an input, of the call list's dtype by default, and returns its name. A number stays as is.
   Json operand(const std::string& name, std::optional<DType> dtype = {});
-  /// The same for a list of tensors.
+  /// Like `operand`, for a list of tensors.
   Json::array_t operands(const std::string& name);
   Json::array_t shape(const std::string& name) const;
 

@@ -81,7 +81,7 @@ Build place_of(const char* op) {
   };
 }
 
-/// max and min are three ops each.
+/// ATen's max and min each have three forms: of two tensors, of all elements, and along `dim` with the indices.
 Build extreme(const char* of_two, const char* of_all, const char* place) {
   return [=](CaseBuilder& call) {
     if (call.has("other")) return plain(of_two, {"self", "other"})(call);
@@ -113,7 +113,7 @@ void build_avg_pool(CaseBuilder& call, std::size_t rank) {
   call.op("avg_pool", {self(call)}, attributes);
 }
 
-/// `epsilon` is what PyTorch takes where the call has none.
+/// `epsilon` is PyTorch's default, for a call that gives none.
 Build norm(const char* op, double epsilon) {
   return [=](CaseBuilder& call) {
     call.ignore({"cudnn_enable"});
@@ -182,7 +182,7 @@ void update(CaseBuilder& call, const Json& source, int64_t axis, int64_t start, 
 }
 
 void build_slice_scatter(CaseBuilder& call) {
-  call.ignore({"end"});  // the source's shape says as much
+  call.ignore({"end"});  // the source's shape implies the end
   const Json::array_t shape = call.shape("self");
   const int64_t axis = axis_of(call, shape.size(), 0);
   const int64_t start = std::max<int64_t>(0, from_start(call.integer("start", 0), shape[axis]));
@@ -339,7 +339,7 @@ std::vector<Rule> all_rules() {
   return rules;
 }
 
-/// An underscore marks a private op at the start, and an op in place at the end.
+/// A leading underscore marks a private op, and a trailing underscore an in-place op.
 std::string_view without_marks(std::string_view name) {
   while (name.starts_with('_')) name.remove_prefix(1);
   while (name.ends_with('_')) name.remove_suffix(1);

@@ -10,10 +10,10 @@ namespace tilelab::internal::aten {
 class CaseBuilder;
 
 struct Rule {
-  /// Without "aten." and the overload. The arguments tell the overloads apart.
+  /// The op's name without "aten." and the overload. The arguments tell the overloads apart.
   std::string name;
   std::function<void(CaseBuilder&)> build;
-  /// The name of its first argument.
+  /// The name of the op's first argument.
   std::string first;
 };
 

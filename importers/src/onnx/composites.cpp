@@ -1,4 +1,4 @@
-// Activations, norms and layout changes, each as a few of tilelab's ops. They fuse as any do.
+// Activations, norms and layout changes, each as a few of tilelab's ops, which fuse as usual.
 #include <bit>
 #include <tilelab/normalize.hpp>
 #include <tilelab/pad.hpp>
@@ -23,8 +23,8 @@ Value narrowed(NodeBuilder& builder, const Value& result) {
   return dtype == DType::fp32 ? result : cast(result, dtype);
 }
 
-/// A list with an entry for each channel of the first input, shaped to broadcast over it. Other ranks broadcast as they
-/// are.
+/// Reshapes a list with an entry for each channel of the first input, so that it broadcasts along the channels. An
+/// input of any other rank is returned unchanged.
 Value along_channels(NodeBuilder& builder, std::size_t input) {
   if (builder.node.shape(input).size() != 1) return builder.input(input);
   Integers channels(std::max<std::size_t>(2, builder.node.shape(0).size()) - 1, 1);
@@ -34,7 +34,7 @@ Value along_channels(NodeBuilder& builder, std::size_t input) {
 
 ValueOrNumber leak_slope(NodeBuilder& builder) {
   if (builder.node.op_type == "LeakyRelu") return builder.node.real("alpha", 0.01);
-  // Broadcasting came with opset 7. Before it, PRelu has a slope for each channel.
+  // Before opset 7 there is no broadcasting, and PRelu has a slope for each channel.
   return builder.node.opset < 7 ? along_channels(builder, 1) : builder.operand(1, 0);
 }
 
@@ -66,7 +66,7 @@ Value build_mish(NodeBuilder& builder) {
 
 Value build_log_softmax(NodeBuilder& builder) {
   const Node& node = builder.node;
-  // Before opset 13, it runs over every axis from `axis` on.
+  // Before opset 13, LogSoftmax runs over every axis from `axis` on.
   const std::size_t axis = node.axis(node.opset < 13 ? 1 : -1);
   const ReduceOptions rows{axes_from(axis, node.opset < 13 ? node.shape(0).size() : axis + 1), true};
   const Value x = widened(builder, builder.input(0));
@@ -86,14 +86,14 @@ Value build_sum_of(NodeBuilder& builder) {
   if (type == "ReduceLogSum") return narrowed(builder, log(sum(x)));
   if (type != "ReduceLogSumExp") return narrowed(builder, type == "ReduceL2" ? sqrt(sum(x * x)) : sum(x * x));
   if (options.axes->entries.empty()) return narrowed(builder, x * 1);
-  // An infinite largest term would give NaN where it is taken from itself.
+  // The shift is clamped, since subtracting an infinite maximum from itself would give NaN.
   const double far = largest_finite(DType::fp32);
   const Value shift = clip(reduce_max(x, {options.axes, true}), -far, far);
   const Value total = log(sum(exp(x - shift)));
   return narrowed(builder, total + reshape(shift, builder.result_shape()));
 }
 
-/// The vector unit has no instruction for it, so halves are multiplied until one element is left.
+/// The vector unit has no product reduction, so halves are multiplied until one element is left.
 Value build_product_of(NodeBuilder& builder) {
   const Integers lengths = integers(builder.node.shape(0));
   const bool has_floats = is_float(builder.dtype(builder.node.input(0).type));
@@ -109,7 +109,7 @@ Value build_product_of(NodeBuilder& builder) {
   return reshape(has_floats ? narrowed(builder, x) : x, builder.result_shape());
 }
 
-/// In inference, one product and one sum for each element.
+/// For inference only: one multiplication and one addition for each element.
 Value build_batch_norm(NodeBuilder& builder) {
   const Node& node = builder.node;
   // Before opset 14, a node asks for training by listing the statistics as outputs, whether they are read or not.
@@ -132,7 +132,7 @@ Value build_instance_norm(NodeBuilder& builder) {
                         along_channels(builder, 2)});
 }
 
-/// Each repeated axis gets a new one before it, along which it is broadcast.
+/// Each repeated axis gets a new axis before it, along which the input is broadcast.
 Value build_tile(NodeBuilder& builder) {
   const Integers lengths = integers(builder.node.shape(0));
   const Integers repeats = integers(builder.node.data(1, "repeats"));

@@ -6,7 +6,7 @@
 namespace tilelab::internal::model {
 namespace {
 
-/// It holds every int64 and every double.
+/// A type that holds every int64 and every double exactly.
 using Exact = long double;
 
 std::optional<Exact> exact(const Element& element) {
@@ -32,7 +32,7 @@ Element stored_as(Exact number, int64_t type) {
 }
 
 struct Arithmetic {
-  /// A unary op passes over its second operand. One of several inputs goes through them from the left.
+  /// A unary op ignores its second operand. An op of several inputs is folded from the left.
   Exact (*apply)(Exact, Exact);
   bool gives_bool = false;
 };
@@ -77,7 +77,7 @@ Element computed(const std::string& op, const Node& node, std::span<const Elemen
   Exact result = *exact(operands.front());
   if (operands.size() == 1 && op != "Min" && op != "Max" && op != "Mul") result = apply(result, 0);
   for (const Element& operand : operands.subspan(1)) result = apply(result, *exact(operand));
-  // Unless asked for C's remainder, it takes the divisor's sign, as Python's does.
+  // Unless `fmod` asks for C's remainder, Mod's result takes the divisor's sign, as in Python.
   const Exact last = *exact(operands.back());
   if (op == "Mod" && node.integer("fmod", 0) == 0 && result * last < 0) result += last;
   return stored_as(result, formula_type(node));

@@ -23,7 +23,7 @@ TensorInfo generated(int64_t type, const Elements& lengths, const std::function<
   return {type, lengths, data};
 }
 
-/// Broadcasts, as in NumPy.
+/// The tensor's element at `index`, with NumPy's broadcasting.
 Element element_at(const TensorInfo& tensor, const Dims& index) {
   const Shape shape = fixed_shape(*tensor.shape);
   int64_t offset = 0;
@@ -170,7 +170,7 @@ TensorInfo fold_cast(const Node& node) {
   return result;
 }
 
-/// Only of all elements to one, as with the product of a shape.
+/// Folds only a reduction of all elements to one, such as the product of a shape.
 TensorInfo fold_reduction(const Node& node) {
   TensorInfo result = inferred(node);
   if (volume(fixed_shape(*result.shape)) != 1 || node.data(0, "data").empty()) decline("not shape arithmetic");
@@ -207,7 +207,7 @@ std::vector<TensorInfo> fold(const Node& node) {
       {"Slice", fold_slice},          {"Cast", fold_cast},
       {"ReduceProd", fold_reduction}, {"ReduceSum", fold_reduction},
       {"ReduceMin", fold_reduction},  {"ReduceMax", fold_reduction}};
-  // These read only the type of an input.
+  // These three ops need only an input's shape or type, and not its elements.
   if (node.op_type == "Shape") return {fold_shape(node)};
   if (node.op_type == "Size") return {fold_size(node)};
   if (node.op_type == "CastLike") return {fold_cast(node)};

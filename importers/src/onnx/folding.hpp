@@ -7,16 +7,16 @@
 
 namespace tilelab::internal::model {
 
-/// The node's results, if they are small constants, and otherwise none. Its `outputs` hold the inferred shapes. Throws
-/// `Error` where the operands don't allow it.
+/// The node's results if they are small constants, and otherwise none. `node.outputs` must hold the inferred shapes.
+/// Throws `Error` if the operands can't be folded.
 std::vector<TensorInfo> fold(const Node& node);
 
-/// One element of an elementwise op, from one of each input. Empty for an op that is none.
+/// Computes one element of an elementwise op from one element of each input. Empty for any other op.
 using Formula = std::function<Element(const Node& node, std::span<const Element> operands)>;
 Formula formula_of(const std::string& op_type);
 int64_t formula_type(const Node& node);
 
-/// As a tensor of that type holds it. Unknown if it doesn't fit.
+/// The element as a tensor of `type` holds it. Unknown if the element doesn't fit the type.
 Element cast_element(const Element& element, int64_t type);
 
 }  // namespace tilelab::internal::model

@@ -7,7 +7,7 @@
 
 namespace tilelab::internal {
 
-/// Gives `result` its suite, and saves that if the options ask. A symbol that they don't set is 1, with a note.
+/// Gives `result` its suite, and saves the suite if the options ask. A symbol without a value is 1, with a note.
 void finish_import(ImportedModel& result, const std::string& name, const MergedCases& merged);
 
 }  // namespace tilelab::internal

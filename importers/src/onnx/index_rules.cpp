@@ -9,7 +9,7 @@
 namespace tilelab::internal::model {
 namespace {
 
-/// One constant index is the form in which exporters write x[:, 0].
+/// Exporters write x[:, 0] as a Gather with one constant index, which becomes a slice here.
 Value build_gather(NodeBuilder& builder) {
   const Node& node = builder.node;
   if (node.op_type == "GatherElements" || !node.input(1).data || node.input(1).data->size() != 1)

@@ -17,7 +17,7 @@ bool has_unknowns(const std::optional<Elements>& elements) {
   return !elements || std::ranges::count(*elements, Element()) > 0;
 }
 
-/// It is a list of integers, such as shapes and amounts are made of.
+/// Whether the tensor is a list of integers, such as a shape or pad amounts.
 bool is_amounts(const TensorInfo& tensor) {
   return (tensor.type == int64_code || tensor.type == int32_code) && tensor.shape && tensor.shape->size() <= 2;
 }
@@ -85,12 +85,12 @@ void Inference::infer(std::size_t index, Node& node) {
   if (!node.domain.empty() || node.has_subgraph || node.opset > newest_opset) return;
   try {
     node.outputs = own_inference(node);
-    // The library is slow, so it is asked only about what doesn't fold without it.
+    // The ONNX library is slow, so it is asked only about nodes that don't fold without its inference.
     if (fold_into(node) || !node.outputs.empty()) return;
     node.outputs = file_.infer(index, node);
     fold_into(node);
   } catch (const Error&) {
-    // The library would guess, as by taking a reduction's unknown axes for all.
+    // The ONNX library isn't asked, since it would guess: it takes a reduction's unknown axes for all axes.
   }
 }
 
@@ -102,7 +102,7 @@ bool Inference::fold_into(Node& node) {
     node.outputs = std::move(folded);
     return true;
   } catch (const Error&) {
-    return false;  // it is too large or partly unknown, but its shape may still be told
+    return false;  // the result is too large or partly unknown, but its shape may still be inferred
   }
 }
 

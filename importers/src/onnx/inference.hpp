@@ -10,8 +10,8 @@ namespace tilelab::internal::model {
 
 class Inference {
  public:
-  /// Binds the inputs' open dimensions. The others stay symbols if `keeps_open`, and are 1 if not. Throws `Error` for a
-  /// symbol that the model doesn't have.
+  /// Binds the inputs' open dimensions to `symbols`. A dimension without a value stays a symbol if `keeps_open`, and is
+  /// 1 if not. Throws `Error` for a symbol that the model doesn't have.
   Inference(ModelFile& file, Bindings symbols, bool keeps_open);
 
   /// Fills in the node's inputs and outputs. Nodes must come in order.
@@ -21,7 +21,7 @@ class Inference {
 
   /// Whether the tensor's elements are settled before the model runs, even if they weren't folded.
   bool is_constant(const std::string& tensor) const { return constants_.contains(tensor); }
-  /// Why something about the node's inputs is unknown, traced to where that began. Empty if nothing is.
+  /// Why a shape or a value of the node's inputs is unknown, traced to the first cause. Empty if all are known.
   std::string root_cause(const Node& node) const;
   /// The dimensions that were given no value.
   const std::set<std::string>& open_symbols() const { return open_; }

@@ -17,8 +17,8 @@ auto* load_reader() {
   static const char in_this_library = 0;
   dladdr(&in_this_library, &library);
   const auto path = std::filesystem::path(library.dli_fname).replace_filename(TILELAB_ONNX_READER);
-  // Under Python this library's symbols are hidden from the module. One that it lacks must be an error here, and not
-  // end the process at its first call.
+  // Under Python, this library's symbols are hidden from the module. RTLD_NOW makes a missing symbol an error here,
+  // where lazy binding would end the process at the symbol's first call.
   void* module = dlopen(path.c_str(), RTLD_NOW);
   void* entry = module != nullptr ? dlsym(module, "tilelab_read_onnx") : nullptr;
   if (entry == nullptr) throw Error("", fmt::format("the ONNX reader can't be loaded: {}.", dlerror()));

@@ -16,9 +16,9 @@ namespace tilelab::internal::model {
 
 /// Larger constants are known by their shape alone.
 inline constexpr int64_t max_constant_elements = 1024;
-/// Of all folded constants together.
+/// The limit on the elements of all folded constants together.
 inline constexpr int64_t max_folded_elements = int64_t{1} << 23;
-/// Once functions are inlined.
+/// The limit on a model's nodes, once its functions are inlined.
 inline constexpr int64_t max_nodes = 1'000'000;
 /// The last opset whose changes were checked against this importer.
 inline constexpr int64_t newest_opset = 28;
@@ -44,7 +44,7 @@ inline bool is_fixed(const Element& element) { return std::holds_alternative<int
 struct TensorInfo {
   int64_t type = 0;
   std::optional<Elements> shape{};
-  /// In row-major order. With it, every entry of `shape` is an integer.
+  /// The elements in row-major order. If they are known, every entry of `shape` is an integer.
   std::optional<Elements> data{};
 };
 
@@ -65,14 +65,14 @@ struct Node {
   std::vector<std::string> input_names{};
   std::vector<std::string> output_names{};
   std::map<std::string, Property> attributes{};
-  /// One for each name, filled in as the graph is walked.
+  /// An entry for each input name and each output name, filled in as the graph is walked.
   std::vector<TensorInfo> inputs{};
   std::vector<TensorInfo> outputs{};
-  /// The places of the outputs that must be made: all but the optional ones that nothing reads.
+  /// The indices of the outputs that must be made: all but the optional outputs that nothing reads.
   std::vector<std::size_t> needed_outputs{};
 
   bool has_input(std::size_t index) const { return index < input_names.size() && !input_names[index].empty(); }
-  // These throw `Error` where the model doesn't say.
+  // These accessors throw `Error` if the model doesn't give the answer.
   const TensorInfo& input(std::size_t index) const;
   const Elements& shape(std::size_t index) const;
   const Elements& data(std::size_t index, std::string_view role) const;
@@ -106,7 +106,7 @@ ModelFile load_model(const std::filesystem::path& path);
 [[noreturn]] void decline(std::string reason);
 /// The words of a reason for an open dimension, with the way to give it a value.
 std::string open_dimension_text(const std::string& symbol);
-/// Gives up for want of a shape or a constant, which an earlier node may be to blame for.
+/// Gives up on a node for want of a shape or a constant, which an earlier node may be to blame for.
 struct NotKnown : Error {
   explicit NotKnown(std::string reason) : Error("", std::move(reason)) {}
 };

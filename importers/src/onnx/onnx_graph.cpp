@@ -18,7 +18,7 @@ namespace {
 const Rule& rule_for(const Node& node) {
   if (!node.domain.empty()) decline("other domain " + quote(node.domain));
   if (node.has_subgraph) decline("it holds a subgraph, whose nodes are not read");
-  if (node.op_type == "Shape" || node.op_type == "Size") throw NotKnown("unknown shape");  // or it would be a constant
+  if (node.op_type == "Shape" || node.op_type == "Size") throw NotKnown("unknown shape");  // a known shape would fold
   const auto rule = std::ranges::find(rules(), node.op_type, &Rule::op_type);
   if (rule == rules().end()) decline("unsupported op");
   if (node.opset > newest_opset) decline(fmt::format("its meaning after opset {} is not known", newest_opset));
@@ -80,7 +80,7 @@ class NodeReader {
       check(function, node);
       result.function = function;
       result.status = NodeStatus::timed;
-      // The function's inputs come first. It lacks those that became attributes, or gave only their type.
+      // The function's inputs go first. They exclude the node's inputs that became attributes, or gave only their type.
       auto next = result.inputs.begin();
       for (const auto& part : function.graph().nodes) {
         if (part.op) continue;

@@ -138,7 +138,7 @@ Value build_resize(NodeBuilder& builder) {
   return from == to ? reshape(x, to) : x;
 }
 
-/// Only the form of four axes, without a cache.
+/// Supports only the form with four axes and no cache.
 Value build_attention(NodeBuilder& builder) {
   const Node& node = builder.node;
   const std::array operands = {builder.input(0), builder.input(1), builder.input(2)};

@@ -56,7 +56,7 @@ struct Volume {
   }
 };
 
-/// What a -1 stands for, if that is one integer or one symbol.
+/// The length that a -1 in a shape stands for, if that length is one integer or one symbol.
 Element quotient(Volume whole, const Volume& part) {
   for (const Element& symbol : part.symbols) {
     if (symbol == Element() || !whole.symbols.contains(symbol)) return {};
@@ -83,7 +83,7 @@ Elements reshaped(const Node& node) {
 Elements squeezed(const Node& node) {
   const Elements& before = node.shape(0);
   const Integers axes = distinct_axes(integers(node.list("axes", 1).value_or(Elements{})), before.size());
-  if (axes.empty()) integers(before);  // an open length might be 1
+  if (axes.empty()) integers(before);  // throws for an open length, which might be 1
   Elements shape;
   for (int64_t axis = 0; axis < std::ssize(before); ++axis) {
     if (axes.empty() ? before[axis] != Element(int64_t{1}) : std::ranges::count(axes, axis) == 0)
@@ -109,7 +109,7 @@ Elements sliced(const Node& node) {
 Elements unchanged(const Node& node) { return node.shape(0); }
 Elements of_both(const Node& node) { return broadcast_lengths(node.shape(0), node.shape(1)); }
 
-/// The queries' shape, with the values' head size. With three axes, the heads share the last.
+/// The queries' shape, with the values' head size. With three axes, the last axis holds all the heads.
 Elements attended(const Node& node) {
   Elements shape = node.shape(0);
   if (shape.empty() || node.shape(2).size() != shape.size()) decline("the ranks differ");
@@ -259,12 +259,12 @@ std::vector<TensorInfo> own_inference(const Node& node) {
       {"BitwiseAnd BitwiseOr BitwiseXor", of_both},
       {"BitwiseNot Cast CastLike CumProd DequantizeLinear Gelu GroupNormalization Mish QuantizeLinear", unchanged},
       {"RMSNormalization RotaryEmbedding Swish TensorScatter", unchanged},
-      // It takes no amounts that hold an open dimension, and no Squeeze without axes.
+      // The library takes no amounts that hold an open dimension, and no Squeeze without axes.
       {"Reshape", reshaped},
       {"Expand", expanded},
       {"Slice", sliced},
       {"Squeeze", squeezed},
-      // It miscounts windows under `ceil_mode`, and lengths under `auto_pad`.
+      // The library miscounts windows under `ceil_mode`, and lengths under `auto_pad`.
       {"AveragePool LpPool MaxPool", pooled},
       {"ConvTranspose", transposed_convolution},
   });

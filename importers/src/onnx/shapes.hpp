@@ -1,12 +1,12 @@
-// The shapes of a node's results, and the amounts and axes that decide them. All throw `Error` where the model doesn't
-// say.
+// The shapes of a node's results, and the amounts and axes that decide them. Every function here throws `Error` if the
+// model doesn't give what it needs.
 #pragma once
 
 #include "onnx/nodes.hpp"
 
 namespace tilelab::internal::model {
 
-/// For the nodes that the ONNX library infers too little of, or knows only in older opsets. Empty for any other.
+/// Infers the ops that the ONNX library infers too little of, or knows only in older opsets. Empty for any other op.
 std::vector<TensorInfo> own_inference(const Node& node);
 
 /// Every before, then every after, for all axes.
@@ -25,13 +25,13 @@ struct SlicedAxis {
   Element end{};
   int64_t step = 1;
 
-  /// The first index and the number of them, on an axis of this length.
+  /// The slice's first index and its count of elements, on an axis of this length.
   std::pair<int64_t, int64_t> within(int64_t length) const;
 };
 std::vector<SlicedAxis> sliced_axes(const Node& node);
 
 Elements expanded(const Node& node);
-/// An attribute with `size` entries, which are `least` if it is absent.
+/// An attribute that must have `size` entries. If the attribute is absent, every entry is `least`.
 Integers window_list(const Node& node, const std::string& name, std::size_t size, int64_t least);
 Elements pooled(const Node& node);
 Elements transposed_convolution(const Node& node);

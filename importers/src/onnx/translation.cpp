@@ -50,7 +50,7 @@ Value build_expand(NodeBuilder& builder) {
   return broadcast_to(builder.input(0), shape);
 }
 
-/// Going backwards from before the axis, ONNX starts at the first element, where `slice`, like Python, takes nothing.
+/// In a backward slice that starts before the axis, ONNX takes the first element. `slice`, like Python, takes nothing.
 void clamp_start(SlicedAxis& slice, const Element& length) {
   const auto* start = std::get_if<int64_t>(&slice.start);
   const auto* end = std::get_if<int64_t>(&slice.end);
@@ -120,7 +120,7 @@ Value build_where(NodeBuilder& builder) {
   return where(condition, values[0], values[1]);
 }
 
-/// An absent bound is the dtype's finite limit, so an infinity never passes it.
+/// An absent bound is the dtype's finite limit, so an infinity is always clipped.
 Value build_clip(NodeBuilder& builder) {
   const Node& node = builder.node;
   const Value x = builder.input(0);
@@ -152,12 +152,12 @@ Value build_gelu(NodeBuilder& builder) {
 Value build_cast(NodeBuilder& builder) {
   const int64_t from = builder.node.input(0).type;
   const int64_t to = builder.node.outputs.front().type;
-  // A cast that only the deployed dtype makes idle is no fault of the model's.
+  // A cast that is a no-op only in the deployed dtype is no fault of the model's, so it becomes a view.
   if (from != to && builder.dtype(from) == builder.dtype(to)) return build_view(builder);
   return cast(builder.input(0), builder.dtype(to));
 }
 
-/// Before opset 13, it runs over every axis from `axis` on.
+/// Before opset 13, Softmax runs over every axis from `axis` on.
 Value build_softmax(NodeBuilder& builder) {
   const Node& node = builder.node;
   const Elements& shape = node.shape(0);

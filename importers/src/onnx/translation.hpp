@@ -10,39 +10,39 @@ namespace tilelab::internal::model {
 class NodeBuilder;
 
 struct Rule {
-  /// A row of a table may list several, separated by spaces.
+  /// A row of a table may list several op types, separated by spaces.
   std::string op_type;
-  /// tilelab's name. A row leaves it empty if it is `op_type` in snake case.
+  /// tilelab's name for the op. A row leaves it empty if the name is `op_type` in snake case.
   std::string op;
-  /// The attributes whose meaning is known, separated by spaces. A node with any other is left out.
+  /// The attributes whose meaning is known, separated by spaces. A node with any other attribute is left out.
   std::string_view attributes;
   std::size_t max_inputs;
   /// Returns the node's last output.
   Value (*build)(NodeBuilder&);
 };
 
-/// One for each op type.
+/// One rule for each op type.
 const std::vector<Rule>& rules();
 /// The rows for the ops that tilelab has no operator for, and builds from several.
 std::vector<Rule> composite_rules();
-/// Those for products, and for the ops that slide a window over an image or resize it.
+/// The rows for products, and for the ops that slide a window over an image or resize it.
 std::vector<Rule> product_rules();
-/// Those for the ops that follow indices, or give them.
+/// The rows for the ops that take indices, or return indices.
 std::vector<Rule> index_rules();
 
 /// The first input, cut to those slices.
 Value sliced_input(NodeBuilder& builder, const std::vector<SlicedAxis>& slices);
 
-/// The node's work, with `floats` in place of every float type. Throws `Error` with the reason if it has none.
+/// The node's work, with `floats` in place of every float type. Throws `Error` with the reason if it can't be built.
 Function translate(const Node& node, const Rule& rule, std::optional<DType> floats);
 
-/// The name of ONNX's type, or that of `floats` if it is a float.
+/// The name of an ONNX type. A float type gets the name of `floats`, if that is given.
 std::string deployed_type(int64_t type, std::optional<DType> floats);
 
-/// `tensor` is for the reason, should a length be unknown.
+/// `tensor` is the name that the error gives if a length is unknown.
 DimList dim_list(const Elements& lengths, const std::string& tensor);
 
-/// What a rule builds with. All of its calls throw `Error` with the reason if the node can't be built so.
+/// What a rule builds with. Every method throws `Error`, with the reason, if the node can't be built that way.
 class NodeBuilder {
  public:
   NodeBuilder(const Node& source, const Rule& its_rule, std::optional<DType> floats)
@@ -62,7 +62,7 @@ class NodeBuilder {
 
   /// Calls the rule's op.
   Value apply(const std::vector<ValueOrNumber>& inputs, Attributes attributes = {}) const;
-  /// Makes the value the node's next output. Its name is not ONNX's, whose slashes can't name a file.
+  /// Makes the value the node's next output. The output doesn't get ONNX's name, whose slashes can't name a file.
   void give(const Value& value);
 
   const Node& node;

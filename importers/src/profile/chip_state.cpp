@@ -13,7 +13,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// 0 without votes.
+/// The value with the most votes, or 0 if there are no votes.
 int64_t commonest(const std::map<int64_t, int64_t>& votes) {
   return votes.empty() ? 0 : std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
 }
@@ -23,7 +23,7 @@ struct ShownChip {
   int64_t clock_mhz = 0;
 };
 
-/// Only large kernels tell the chip's size, as small ones leave cores idle. Triton's give their grid instead.
+/// Only large kernels tell the core count, as small kernels leave cores idle. Triton's kernels give their grid instead.
 ShownChip shown_chip(const std::vector<ProfileRow>& rows) {
   constexpr double large_elements = 1 << 18;
   constexpr int64_t most_cores = 128;
@@ -67,10 +67,10 @@ Machine machine_of(const std::vector<ProfileRow>& rows, const std::optional<Mach
   return machine;
 }
 
-// A profile has no addresses, so a tensor is known by its size. A row's inputs are taken for the latest results of
-// their size, and its results for the memory of the ones before those, which PyTorch's allocator would hand out again.
+// A profile has no addresses, so a tensor is known by its size. A row's inputs are taken to be the latest results of
+// their size, and the row's results to reuse the memory of still earlier results, as under PyTorch's allocator.
 std::vector<double> warm_shares(const std::vector<ProfileRow>& rows, const Machine& machine) {
-  // By size, for each such result: how many bytes had passed when its kernel began.
+  // For each result, grouped by size: how many bytes had passed when its kernel began.
   std::map<double, std::vector<double>> written;
   double passed = 0;
   std::vector<double> shares;

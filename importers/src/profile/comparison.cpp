@@ -48,13 +48,13 @@ std::vector<MergedRows> merge_profile_rows(const std::vector<ProfileRow>& rows) 
 void predict_kernel(MergedRows& group, const Machine& machine,
                     const std::function<double(const ProfileRow*)>& warm_share) {
   ComparedKernel& kernel = group.kernel;
-  // The rows may differ in their cores. The middle one stands for all, as its time does.
+  // The rows may differ in their cores. The median row stands for all, as the median time does.
   std::ranges::stable_sort(group.rows, {}, [](const ProfileRow* one) { return std::tie(one->cores, one->hf32); });
   const ProfileRow& row = *group.rows[group.rows.size() / 2];
   KernelWork work = kernel_work(kernel.signature, row.hf32, false);
   Program program = lower(work.function, {}, machine);
   if (program.kernels.empty()) {
-    // What is a free view to us was still a kernel on the chip, which wrote its result.
+    // An op that is a free view in tilelab was still a kernel on the chip, which wrote its result.
     work = kernel_work(kernel.signature, false, true);
     program = lower(work.function, {}, machine);
   }
@@ -71,7 +71,7 @@ void predict_kernel(MergedRows& group, const Machine& machine,
   kernel.cold_us = time_of(program);
   kernel.warm_us = std::min(kernel.warm_us, kernel.cold_us);
 
-  // The prediction has the cores that the kernel had. Inside a step the L2 is full, so each store pushes another out.
+  // The prediction uses the kernel's own core count. Inside a step the L2 is full, so each store evicts other data.
   const int all_cores = row.is_on_cube ? machine.cube_cores() : machine.cores();
   const int cores = row.cores > 0 && row.cores < all_cores ? static_cast<int>(row.cores) : all_cores;
   const bool is_mixed = std::ranges::count(program.kernels, Unit::mixed, &Kernel::unit) > 0;

@@ -46,7 +46,7 @@ class KernelGraph : public KernelWork {
   const Lengths& result_shape() const { return usable_tensor(kernel.outputs, 0).shape; }
   DType result_dtype() const { return profile_dtype(usable_tensor(kernel.outputs, 0)); }
 
-  /// One of the kernel's inputs, cast to `as` if it has another dtype. Those never asked for are never loaded.
+  /// One of the kernel's inputs, cast to `as` if it has another dtype. An input that is never asked for isn't loaded.
   Value input(std::size_t index, DType as) {
     const Value value = add_input(shape(index), dtype(index));
     return dtype(index) == as ? value : cast(value, as);
@@ -71,7 +71,7 @@ class KernelGraph : public KernelWork {
 
   const KernelSignature& kernel;
   bool hf32;
-  /// The graph does the kernel's work, but its result is not the kernel's first.
+  /// Set if the graph does the kernel's work, but the graph's result is not the kernel's first output.
   bool stands_in = false;
 
  private:
@@ -82,12 +82,12 @@ inline void require(bool holds) {
   if (!holds) throw Error("", "its shapes don't suit its type");
 }
 
-/// A value doesn't change the time, and this one fits every dtype.
+/// Stands in for a number that the profile lacks. Its value doesn't change the time, and 2 fits every dtype.
 inline constexpr int any_number = 2;
 
 // In product_recipes.cpp.
 Value multiplied(KernelGraph& graph, Op op);
-/// The op is "forward", "input" or "weights": what it computes, or the gradient by what.
+/// `op` is "forward" for the convolution itself, or "input" or "weights" for the gradient with respect to either.
 Value convolved(KernelGraph& graph, Op op);
 Value attended(KernelGraph& graph, Op op);
 Value reformatted(KernelGraph& graph, Op op);
@@ -96,7 +96,7 @@ Value pooled(KernelGraph& graph, Op op);
 // In streamed_recipes.cpp.
 /// One pass over all of the kernel's tensors. `steps` are ops, with "rows" for a sum of each row that scales it.
 Value streamed(KernelGraph& graph, Op steps);
-/// It moves as many elements as its "result" has, or as its "updates" have.
+/// Moves as many elements as the kernel's result has, or as its updates have. `which` is "result" or "updates".
 Value moved(KernelGraph& graph, Op which);
 Value gathered(KernelGraph& graph, Op op);
 

@@ -1,5 +1,5 @@
-// The graph of each Ascend kernel type that our operators can express. A profile records no attributes, so each is
-// read from the shapes.
+// The graph of each Ascend kernel type that tilelab's operators can express. A profile records no attributes, so they
+// are inferred from the shapes.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -68,12 +68,12 @@ Value broadcast(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.input(0)}, {{"shape", graph.result_shape()}});
 }
 
-/// It reads nothing of the tensor that it fills.
+/// A fill reads nothing of the tensor that it fills.
 Value filled(KernelGraph& graph, Op op) {
   return graph.add(op, {graph.add_input({}, graph.result_dtype())}, {{"shape", graph.result_shape()}});
 }
 
-/// `mode` is in the place of the op, which is always `pad`.
+/// The recipe's `op` field holds the mode, since the op is always `pad`.
 Value padded(KernelGraph& graph, Op mode) {
   const Lengths& from = graph.shape(0);
   const Lengths& to = graph.result_shape();
@@ -87,7 +87,7 @@ Value padded(KernelGraph& graph, Op mode) {
   return graph.guess("pad", {graph.input(0)}, {{"pads", pads}, {"mode", std::string(mode)}});
 }
 
-/// The axes of `from` that `to` lacks, or has as 1. Where there is a choice, it takes the later ones.
+/// The axes of `from` that `to` lacks, or has as 1. Where there is a choice, the later axes are taken.
 Lengths lost_axes(const Lengths& from, const Lengths& to) {
   Lengths axes;
   std::size_t next = 0;
@@ -215,10 +215,10 @@ Value gated(KernelGraph& graph, Op op) {
 }
 
 struct Recipe {
-  /// Separated by spaces, and without the endings that `is_form_of` allows. A star stands for any text.
+  /// The kernel types, separated by spaces, without the endings that `is_form_of` allows. A star stands for any text.
   std::string_view types;
   Value (*build)(KernelGraph&, Op);
-  /// Empty if it is the type in snake case.
+  /// Empty if the op's name is the type in snake case.
   Op op{};
   /// What the vendor's kernel adds to a launch on all cores, before it moves anything. It is fitted to profiles.
   double setup_us = 0;

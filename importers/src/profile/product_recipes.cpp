@@ -11,7 +11,7 @@
 namespace tilelab::internal::recipes {
 namespace {
 
-/// The shape that it would have in row-major order. That of an image is [N, C, H, W].
+/// The shape that the tensor would have in row-major order. An image's is [N, C, H, W].
 Shape logical_shape(const std::vector<ProfileTensor>& tensors, std::size_t index) {
   const ProfileTensor& tensor = usable_tensor(tensors, index);
   Lengths shape = tensor.shape;
@@ -35,7 +35,7 @@ struct GuessedSlide {
         pads((to - 1) * stride + taps - length) {}
 
   int64_t stride;
-  /// What the windows cover of the input.
+  /// The length of the input that the windows cover.
   int64_t length;
   int64_t pads;
 };
@@ -49,7 +49,7 @@ struct GuessedConv {
   int64_t groups() const { return image[1] / weights[1]; }
 };
 
-/// FRACTAL_Z is [C1 × taps, M1, 16, C0]. Its groups are merged until they fill fractals, and are timed so.
+/// FRACTAL_Z is [C1 × taps, M1, 16, C0]. It merges groups until they fill fractals, and the merged groups are timed.
 Shape logical_weights(const ProfileTensor& stored, const GuessedConv& conv) {
   require(stored.shape.size() == 4);
   if (stored.format != "FRACTAL_Z") return logical_shape({stored}, 0);
@@ -74,7 +74,8 @@ Value guessed_conv(KernelGraph& graph, const GuessedConv& conv, DType dtype) {
                         .hf32 = graph.hf32 && dtype == DType::fp32});
 }
 
-/// [B, H, S] of the queries. Training keeps 8 statistics for each, and inference shows them only in four axes.
+/// [B, H, S] of the queries. A training kernel shows these axes in its tensor of 8 statistics for each query. An
+/// inference kernel shows them only if its queries have four axes, and otherwise H is guessed.
 Shape query_axes(const KernelGraph& graph) {
   constexpr int64_t usual_width = 128;
   for (const auto* side : {&graph.kernel.outputs, &graph.kernel.inputs}) {
@@ -109,7 +110,7 @@ Value multiplied(KernelGraph& graph, Op /*op*/) {
           agree(last(a, options.transpose_a), last(b, !options.transpose_b)));
   graph.guessed.push_back(fmt::format("transpose_a={} transpose_b={}", options.transpose_a, options.transpose_b));
   a[a.rank() - (options.transpose_a ? 2 : 1)] = last(b, !options.transpose_b);
-  // Grouped weights share the rows out among them.
+  // In a grouped matmul, the rows are shared out among the groups of weights.
   if (result.rank() == 2 && b.rank() == 3 && a.rank() == 2 && !options.transpose_a)
     a = {b[0], ceil_div(a[0], b[0]), a[1]};
   if (is_float(graph.dtype(0))) options.dtype = graph.result_dtype();
@@ -125,7 +126,7 @@ Value convolved(KernelGraph& graph, Op op) {
   require(tensors.size() >= 2);
   tensors.resize(2);
   tensors.push_back(usable_tensor(graph.kernel.outputs, 0));
-  // Into the order of the forward pass: the image, the weights and the result.
+  // Reorders the tensors as in the forward pass: the image, the weights and the result.
   if (op == "weights") std::swap(tensors[1], tensors[2]);
   if (op == "input" && tensors[1].format == "FRACTAL_Z") std::swap(tensors[0], tensors[1]);
   if (op == "input") std::rotate(tensors.begin(), tensors.begin() + 2, tensors.end());

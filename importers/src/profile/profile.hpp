@@ -12,11 +12,11 @@ struct ProfileRow {
   int64_t cores = 0;
   /// Why the row can't be compared, if the row alone shows it.
   std::string reason{};
-  /// Whether it ran on the cube or vector cores at all, and on the cube cores alone.
+  /// Whether the kernel ran on the cube or vector cores at all, and whether on the cube cores alone.
   bool is_on_cores = false;
   bool is_on_cube = false;
   bool hf32 = false;
-  /// What its counters show of the chip, or 0.
+  /// What the row's counters show of the chip, or 0.
   double clock_mhz = 0;
   int64_t cube_cores = 0;
 };
@@ -26,7 +26,7 @@ std::vector<ProfileRow> read_profile(std::string bytes);
 
 double total_bytes(const std::vector<ProfileTensor>& tensors);
 
-/// The built-in machine with the cores and the clock that the rows show. `warnings` gets what they leave in doubt.
+/// The built-in machine with the cores and the clock that the rows show. `warnings` gets whatever stays in doubt.
 Machine machine_of(const std::vector<ProfileRow>& rows, const std::optional<Machine>& given,
                    std::vector<std::string>& warnings);
 
@@ -37,9 +37,9 @@ struct KernelWork {
   Function function;
   /// The attributes that a profile doesn't record.
   std::vector<std::string> guessed{};
-  /// The layout changes around a convolution are rows of their own.
+  /// Set if the layout changes around a convolution aren't timed, because they are rows of their own in the profile.
   bool counts_only_products = false;
-  /// The kernel does the function's work so many times, after a time that grows with its cores up to this.
+  /// The kernel does the function's work `repeats` times, after a setup that takes `setup_us` if all cores are used.
   double repeats = 1;
   double setup_us = 0;
 };

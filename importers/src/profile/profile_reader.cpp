@@ -57,7 +57,7 @@ std::vector<int64_t> profile_shape(std::string_view text) {
   return shape;
 }
 
-/// Without "FORMAT_" and a number of groups, and empty if it is row-major with the channels first.
+/// The format without "FORMAT_" or a count of groups. Empty for a row-major format with the channels first.
 std::string format_name(std::string_view spelling) {
   constexpr auto plain = std::to_array<std::string_view>({"NULL", "ND", "NCL", "NCHW", "NCDHW"});
   std::string format = upper_case(trimmed(spelling.substr(0, spelling.find(':'))));
@@ -65,7 +65,7 @@ std::string format_name(std::string_view spelling) {
   return std::ranges::count(plain, format) > 0 ? "" : format;
 }
 
-/// One profile may have both FLOAT16 and DT_FLOAT16. It repeats few spellings many times, so each is parsed once.
+/// One profile may have both FLOAT16 and DT_FLOAT16. A few spellings recur many times, so each is parsed once.
 class DTypeSpellings {
  public:
   const std::string& name_of(std::string_view spelling) {
@@ -104,8 +104,8 @@ bool is_core_unit(const std::string& name) {
   return name.empty() || name == "AI_CORE" || name == "AI_VECTOR_CORE" || name.starts_with("MIX_");
 }
 
-/// The counters that tell the chip. A core's cycles over its time are the clock, and the cube's utilization is of all
-/// cube cores.
+/// The counters that identify the chip. A core's cycles divided by its time give the clock. The cube's utilization is a
+/// share of all cube cores, and so gives their count.
 class ChipColumns {
  public:
   explicit ChipColumns(const CsvTable& table) : table_(table) {}
@@ -127,7 +127,7 @@ class ChipColumns {
           sheet_number(cell, cell.find(',') == std::string_view::npos ? '.' : table_.decimal_mark).value_or(0);
       return value > 0 && value < 1e15 ? value : 0;
     } catch (const Error&) {
-      return 0;  // the other rows still tell
+      return 0;  // the other rows still identify the chip
     }
   }
 
@@ -140,7 +140,7 @@ class ChipColumns {
   ProfileColumn hf32_{table_.header, {"hf32_eligible"}};
 };
 
-/// A MemSet records no shapes. It clears the result of the kernel after it, which adds to that.
+/// A MemSet records no shapes. It clears the result of the next kernel, which then adds to that result.
 void give_memsets_their_tensors(std::vector<ProfileRow>& rows) {
   for (std::size_t index = rows.size(); index-- > 0;) {
     KernelSignature& kernel = rows[index].signature;
@@ -150,11 +150,11 @@ void give_memsets_their_tensors(std::vector<ProfileRow>& rows) {
   }
 }
 
-/// 0 if the cell is no number. Throws `Error` if it could be two.
+/// 0 if the cell is no number. Throws `Error` if the cell could be read as two different numbers.
 double duration_us(const CsvRecord& record, const ProfileColumn& time, char decimal_mark) {
   const std::string_view cell = time.in(record);
   try {
-    // A point without a comma is the profiler's own, whatever separator the file was saved with since.
+    // A cell without a comma has the profiler's own decimal point, even if a spreadsheet has saved the file since.
     return sheet_number(cell, cell.find(',') == std::string_view::npos ? '.' : decimal_mark).value_or(0);
   } catch (const Error& error) {
     throw Error(fmt::format("line {}", record.line), "the duration " + error.message());

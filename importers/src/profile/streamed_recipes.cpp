@@ -1,4 +1,4 @@
-// Recipes for the kernels whose time follows from how many bytes they pass, and a few ops on each.
+// Recipes for the kernels whose time follows from how many bytes they move, and from a few ops on each element.
 #include <cmath>
 #include <tilelab/indexing.hpp>
 #include <tilelab/rearrange.hpp>
@@ -10,13 +10,13 @@
 namespace tilelab::internal::recipes {
 namespace {
 
-/// A float of the tensor's size, or the nearest to that.
+/// The float dtype that is nearest in size to the tensor's dtype.
 DType float_like(const ProfileTensor& tensor) {
   const DType dtype = profile_dtype(tensor);
   return is_float(dtype) ? dtype : size_of(dtype) > 2 ? DType::fp32 : DType::fp16;
 }
 
-/// The largest tensor. A Foreach kernel's is all the tensors of one list.
+/// The kernel's largest tensor. For a Foreach kernel, all the tensors of one list count as a single tensor.
 ProfileTensor stream_of(const KernelSignature& kernel) {
   std::vector<ProfileTensor> all = kernel.inputs;
   all.insert(all.end(), kernel.outputs.begin(), kernel.outputs.end());

@@ -8,7 +8,7 @@
 namespace tilelab::internal::model {
 
 struct InlinedNode {
-  /// With a subgraph, its inputs go on with all that the subgraph's nodes read.
+  /// If the node has a subgraph, every tensor that the subgraph's nodes read is appended to the node's inputs.
   onnx::NodeProto proto;
   int64_t opset = 0;
 };
@@ -22,7 +22,7 @@ int64_t opset_of(const Owner& owner, int64_t fallback) {
   return fallback;
 }
 
-/// The graph's nodes, with each call replaced by its function's. Throws `Error` for recursion, or past `max_nodes`.
+/// The graph's nodes, with each function call inlined. Throws `Error` for recursion, or past `max_nodes`.
 std::vector<InlinedNode> inlined_nodes(const onnx::ModelProto& model);
 
 }  // namespace tilelab::internal::model

@@ -128,7 +128,7 @@ bool may_clamp(const Node& node) {
 
 /// The library divides by some attributes, and indexes by some ranks, without checking them.
 bool is_safe_to_infer(const Node& node) {
-  if (node.op_type == "STFT" && !node.attributes.contains("onesided")) return false;  // it takes the wrong default
+  if (node.op_type == "STFT" && !node.attributes.contains("onesided")) return false;  // the library's default is wrong
   const auto is_at_least = [&](const char* name, int64_t least) {
     const auto is_in_range = [&](int64_t value) { return value >= least && value <= INT32_MAX; };
     return !node.attributes.contains(name) || std::ranges::all_of(node.attributes.at(name).integers, is_in_range);
@@ -182,7 +182,7 @@ void add_input(onnx::GraphProto& graph, const std::string& name, const TensorInf
   if (tensor_info.data) add_initializer(graph, name, tensor_info);
 }
 
-/// Infers a model of this one node, so that folded constants count, and a bad node spoils no other.
+/// Infers a model of just this node, so that folded constants count, and a bad node spoils no other node.
 std::vector<TensorInfo> infer_alone(const onnx::NodeProto& proto, const Node& node) {
   const int opset = static_cast<int>(std::min<int64_t>(node.opset, library_opset));
   const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type, opset);
@@ -217,7 +217,7 @@ bool tilelab_read_onnx(const std::string& bytes, ModelFile& model) {
   const google::protobuf::LogSilencer silence;
   const auto proto = std::make_unique<onnx::ModelProto>();
   if (!proto->ParseFromString(bytes) || !proto->has_graph() || proto->ir_version() < 1) return false;
-  // Opsets came with version 3. They follow the graph, so a file without them was cut there.
+  // IR version 3 and later require opsets. They are stored after the graph, so a file without them is truncated.
   if (proto->ir_version() >= 3 && proto->opset_import().empty()) return false;
   model.opset = opset_of(*proto, 1);
   const onnx::GraphProto& graph = proto->graph();
