@@ -103,7 +103,7 @@ void schedule_flags(CLI::App& app, Schedule& schedule) {
   toggle(app, "--no-fuse", "Give each op its own kernel", schedule.fuse, false);
 }
 
-/// FILE, and what overrides it.
+/// The FILE argument, and the flags that override the file's settings.
 void experiment_flags(CLI::App& app, Options& options) {
   single(app, "FILE", "", "An experiment or a suite as JSON, or an .onnx model", into(options.file))->required();
   repeatable(app, "--case", "NAME", "Take only this case", onto(options.overrides.cases));
@@ -118,7 +118,7 @@ void input_flag(CLI::App& app, Options& options) {
              [&](Text text) { add_named_file(options.overrides.inputs, text); });
 }
 
-/// How to run, which files to read and write, and what to hold the results against.
+/// The flags for how to run, which files to read and write, and what to compare the results with.
 void execution_flags(CLI::App& app, Options& options) {
   RunOptions& run = options.run;
   input_flag(app, options);
@@ -247,7 +247,7 @@ void declare_commands(CLI::App& app, Options& options, Command& chosen) {
   plugin_flag(command("schema", schema_command, "Print a JSON Schema of experiment files, for editors"), options);
 }
 
-/// CLI11 would refuse these too, but without the nearest name.
+/// CLI11 would refuse stray words too, but wouldn't suggest the nearest name.
 void refuse_stray_words(const CLI::App& app) {
   std::vector<std::string> commands;
   for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());

@@ -7,7 +7,7 @@ namespace tilelab::cli {
 
 using Command = ExitStatus (*)(const Options&);
 
-/// `words` are those after the program's name. Returns null once it has printed the help or the version.
+/// `words` follow the program's name. Returns null after printing the help or the version.
 /// Throws `Error` for a mistake in the words.
 Command parse_command_line(const std::vector<std::string>& words, Options& options);
 

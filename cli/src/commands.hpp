@@ -12,7 +12,7 @@ struct Options {
   /// The positional arguments.
   std::filesystem::path file;
   std::vector<std::filesystem::path> reports;
-  /// As it was typed. `overrides` has the machine itself.
+  /// The value of --machine as it was typed. `overrides` has the machine itself.
   std::string machine;
   std::vector<std::filesystem::path> plugins;
   Overrides overrides;

@@ -9,14 +9,14 @@
 
 namespace tilelab::cli {
 
-/// To standard output. Both throw `Error` if it can't be written.
+/// Both functions write to standard output, and throw `Error` if the write fails.
 void print(std::string_view text);
 void flush_output();
 
 /// One line to standard error, such as "tilelab: warning: ...".
 void complain(std::string_view kind, std::string_view message);
 
-/// Tells the cases' warnings and errors, and returns the highest of their exit statuses.
+/// Prints the cases' warnings and errors, and returns the highest of the cases' exit statuses.
 ExitStatus conclude(std::span<const CaseReport> reports);
 
 }  // namespace tilelab::cli

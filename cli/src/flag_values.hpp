@@ -12,7 +12,7 @@ std::vector<int64_t> parse_tile(std::string_view text);
 Shard parse_shard(std::string_view text);
 ElementName parse_element(const std::string& text);
 
-/// These read NAME=VALUE, and refuse a name that is there already.
+/// These functions read NAME=VALUE, and refuse a name that the map already has.
 void add_symbol(Bindings& symbols, const std::string& text);
 void add_sizes(std::map<std::string, std::vector<int64_t>>& sizes, const std::string& text);
 void add_named_file(std::map<std::string, std::filesystem::path>& files, const std::string& text);

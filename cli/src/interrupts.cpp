@@ -25,7 +25,7 @@ std::atomic<bool> stops_command = false;
   _exit(128 + signal);
 }
 
-/// A signal that the parent has set to be ignored, as nohup does, stays so.
+/// A signal that the parent process has set to be ignored, as nohup does, stays ignored.
 void catch_signal(int signal, void (*handler)(int)) {
   if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
 }
@@ -33,7 +33,7 @@ void catch_signal(int signal, void (*handler)(int)) {
 void on_interrupt(int /*signal*/) {
   if (is_searching && !stops_search.exchange(true)) return;
   if (stops_command.exchange(true)) end_by_interrupt();
-  // Some steps, such as waiting for a pipe, never look at the flag.
+  // Some steps, such as waiting for a pipe, never look at the flag, so an alarm ends the process after a second.
   std::signal(SIGALRM, [](int /*signal*/) { end_by_interrupt(); });
   alarm(1);
 }

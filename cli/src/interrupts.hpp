@@ -14,7 +14,7 @@ const std::atomic<bool>* catch_interrupts();
 /// Ends the process as an uncaught Ctrl-C would, which is how a shell knows to stop a script.
 [[noreturn]] void end_by_interrupt();
 
-/// `limits`, with its progress on `bar`. If it `searches`, the first Ctrl-C until it is done only ends that.
+/// `limits`, with progress shown on `bar`. If `searches`, the first Ctrl-C during the search ends only the search.
 SearchLimits watched(SearchLimits limits, bool searches, ProgressBar& bar);
 
 }  // namespace tilelab::cli

@@ -49,7 +49,7 @@ ExitStatus dispatch_and_catch(const std::vector<std::string>& words) {
 }  // namespace tilelab::cli
 
 int main(int argc, char** argv) {
-  // A closed pipe or a file size limit then fails the write, which gets a message, instead of ending the process.
+  // With these signals ignored, a closed pipe or a file size limit fails the write instead of ending the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   return static_cast<int>(tilelab::cli::dispatch_and_catch({argv + 1, argv + argc}));

@@ -7,7 +7,7 @@
 
 namespace tilelab::cli {
 
-/// One line on standard error, if that is a terminal. It is wiped at the end.
+/// One line on standard error, if standard error is a terminal. The line is wiped at the end.
 class ProgressBar {
  public:
   ProgressBar();

@@ -14,7 +14,7 @@ namespace {
 
 using Work = std::function<std::vector<CaseReport>(const RunOptions&)>;
 
-/// Reads the baseline first, so that a bad one stops the command before it runs anything.
+/// Reads the baseline first, so that a bad baseline stops the command before anything runs.
 ExitStatus report_cases(const Options& options, const Work& work) {
   if (options.baseline.empty()) {
     if (options.max_regress || options.strict) {

@@ -54,7 +54,7 @@ SweepReport sweep_with_progress(const Suite& suite, const Options& options) {
 }
 
 ExitStatus report_sweep(const SweepReport& report, const Options& options) {
-  // Printed first, so that a file that can't be written doesn't lose a long sweep.
+  // The report is printed first, so that a file that can't be written doesn't lose a long sweep.
   if (options.json) {
     write_json(report, print);
   } else {
