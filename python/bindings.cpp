@@ -32,13 +32,13 @@ using namespace nb::literals;
 using Path = std::filesystem::path;
 using Lengths = std::vector<int64_t>;
 
-/// The built-in operators and those of the plugins. The GIL guards it.
+/// The built-in operators and the plugins' operators. The GIL guards the registry.
 Registry& known_operators() {
   static Registry operators = builtin_operators();
   return operators;
 }
 
-/// Runs `work` without the GIL. Python handles signals only on its main thread, so that one watches for Ctrl-C.
+/// Runs `work` on another thread, without the GIL. Only Python's main thread gets signals, so it watches for Ctrl-C.
 template <typename Work>
 auto interruptibly(const Work& work) {
   std::atomic<bool> stop = false;
@@ -110,7 +110,7 @@ DimList dim_list_of(nb::handle given) {
   return list;
 }
 
-/// Whether the value suits the operator is for `call` to say.
+/// Converts only the type. `call` checks whether the value suits the operator.
 Attribute attribute_of(nb::handle given, AttributeType type) {
   if (type == AttributeType::number) return scalar_of(given);
   if (type == AttributeType::integers || type == AttributeType::integers_or_pairs) return dim_list_of(given);

@@ -11,7 +11,7 @@ sdpa = F.scaled_dot_product_attention
 INDICES = torch.tensor([[2, 0, 2], [1, 3, 0]])
 IMAGE = (2, 4, 9, 8)
 
-# Each is a function, and the shapes of its arguments.
+# Each entry is a function, and the shapes of its arguments.
 TRAINED = {
     "linear": (F.linear, (3, 5, 20), (7, 20), (7,)),
     "addmm": (lambda c, a, b: torch.addmm(c, a, b, alpha=2, beta=0.5), (5, 1), (5, 20), (20, 7)),

@@ -49,7 +49,7 @@ class Draw:
         return self(), part, self.dim, 1, -1, step
 
 
-# The ops, the dtypes to try, and the arguments, whose last may be a dict of named ones.
+# Each case has the ops, the dtypes to try, and the arguments. The last argument may be a dict of keyword arguments.
 CASES = [
     ("view _unsafe_view", ALL, lambda d: (d(), [*d.shape[:2], 1, *d.shape[2:]])),
     ("alias detach clone lift_fresh_copy", ALL, lambda d: (d(),)),
@@ -163,7 +163,7 @@ def test_an_op_matches_pytorch(name, dtypes, draw, simulated):
             results = list(result) if isinstance(result, list | tuple) else [result]
             return [view.clone() for view in results] if op.is_view else results  # else PyTorch would make the view
 
-        # Traced without torch.compile, which would be slower and might put another op in its place.
+        # The op is traced without torch.compile, which would be slower and might replace it with another op.
         module = make_fx(function, tracing_mode="fake")(*tensors)
         traced = [node.meta["val"] for node in module.graph.output_node().args[0]]
         plan = _backend._Plan(module, tensors)

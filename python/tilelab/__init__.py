@@ -1,6 +1,7 @@
 """Builds tensor graphs, and runs them on a simulated NPU. `tilelab.torch` is the backend of `torch.compile`."""
 
-# The first libstdc++ to load is the process's. NumPy loads conda's, which torch needs, and `_core` the system's.
+# A process keeps the first libstdc++ that it loads. NumPy goes first, since it loads conda's copy, which torch needs.
+# `_core` would load the system's copy.
 import numpy as _numpy  # noqa: F401
 
 from . import ops

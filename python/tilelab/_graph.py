@@ -38,7 +38,7 @@ def _operator(op: str, reflected: bool = False) -> Callable[[Value, Operand], Va
 class Value:
     """A tensor in a graph: an input, or the result of an op."""
 
-    # NumPy then leaves `array_scalar * value` to us.
+    # Makes NumPy leave `array_scalar * value` to this class's operators.
     __array_ufunc__ = None
 
     def __init__(self, handle: _core.Value) -> None:

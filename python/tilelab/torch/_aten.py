@@ -42,7 +42,7 @@ class Site:
         return op("broadcast_to", element, shape=shape, order=self.order if len(shape) == len(self.order) else None)
 
 
-# An op with several results gives a function for each, so that those which nothing reads cost nothing.
+# An op with several results gives a function for each result, so that an unread result costs nothing.
 Results = list[Callable[[], Stored]]
 Translation = Callable[..., Stored | Results]
 TRANSLATIONS: dict[Any, Translation] = {}
@@ -167,7 +167,7 @@ translate_as(
 )
 TRANSLATIONS[circular_pad] = lambda at, x, pads: _padded(x, pads, mode="circular")
 
-# Elementwise ops. PyTorch promotes their operands, numbers too, which tilelab takes in one dtype.
+# Elementwise ops. tilelab takes operands of one dtype, so tensors and numbers are promoted first, as in PyTorch.
 
 
 def _elementwise(name: str, at: Site, *operands: Operand, **attributes: Any) -> Stored:
@@ -183,7 +183,7 @@ def _scaled(name: str, at: Site, x: Operand, y: Operand, alpha: float = 1) -> St
 
 
 def _product(name: str, at: Site, x: Operand, y: Operand) -> Stored:
-    # PyTorch keeps a second operand of one element in fp32. A loss scale may not fit fp16.
+    # PyTorch keeps a second operand of one element in fp32, since a number such as a loss scale may not fit fp16.
     if at.dtype in _HALVES and not isinstance(y, Stored):
         return op(name, _operand(x, at.dtype), _operand(y, "fp32"))
     if at.dtype in _HALVES and isinstance(y, Stored) and math.prod(y.shape) == 1 and y.dtype != at.dtype:
@@ -242,7 +242,7 @@ translate_as(
 
 @translates("softplus")
 def _softplus(at: Site, x: Stored, beta: float = 1, threshold: float = 20) -> Stored:
-    if beta == 1 and threshold >= 20:  # from there on, softplus(x) is x in fp32
+    if beta == 1 and threshold >= 20:  # from 20 on, softplus(x) is x in fp32
         return op("softplus", x)
     x = cast_to(x, "fp32")
     scaled = x * beta

@@ -26,7 +26,7 @@ from ._rewrites import rewrite
 from ._stored import inverse, order_of
 from ._translation import example, is_static, results_of, translate
 
-# These are about a region's function, which the user neither wrote nor can change.
+# These warnings are about a region's function, which the user neither wrote nor can change.
 _INTERNAL_WARNINGS = re.compile("no output needs| is NaN in ")
 
 

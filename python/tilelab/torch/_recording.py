@@ -81,7 +81,7 @@ class Recording:
     """What ran under `record`. It prints as the text of `tilelab model`, and shows its page in a notebook."""
 
     def __init__(self, settings: Settings, name: str = "torch") -> None:
-        overrides_of(settings)  # refuses bad ones before the model runs
+        overrides_of(settings)  # refuses bad settings before the model runs
         self.verified = True
         """Whether each region that ran matched its reference."""
         self._settings = settings
@@ -145,7 +145,7 @@ class Recording:
         return self._timed()._repr_html_() if self.report["total_us"] else None
 
 
-# For the whole process, since autograd may run a backward graph on a thread of its own.
+# One list for the whole process, since autograd may run a backward graph on a thread of its own.
 _active: list[Recording] = []
 
 

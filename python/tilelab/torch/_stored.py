@@ -72,7 +72,7 @@ class Stored:
             shape = torch.empty(self.shape, device="meta").view(tuple(shape)).shape
         try:
             view = torch.empty_permuted(self.shape, self.order, device="meta").view(tuple(shape))
-        except RuntimeError:  # it merges axes that aren't neighbours in memory
+        except RuntimeError:  # the reshape merges axes that aren't neighbours in memory
             return Stored(self.laid_out(_row_major(self.shape)), tuple(shape), _row_major(shape))
         return Stored(self.elements, tuple(shape), order_of(view))
 

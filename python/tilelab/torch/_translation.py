@@ -108,7 +108,7 @@ def translate(name: str, nodes: list[Node], outputs: list[Node]) -> Translated:
     taken = {values[source].elements for source in translated.sources.values()}
     for key, node in zip(translated.outputs, outputs, strict=True):
         value = values[node].elements
-        # A tensor has one name, and a reshape gives it another for free.
+        # A tensor has only one name, so a second output of the same tensor goes through a free reshape.
         function.output(key, call("reshape", [value], {"shape": value.shape}) if value in taken else value)
         taken.add(value)
     return translated
