@@ -1,4 +1,4 @@
-// argmax, as in NumPy: the place of the largest element on an axis. Of equals it is the first, and a NaN beats all.
+// argmax, as in NumPy: the place of the largest element on an axis. The first of equals wins, and a NaN beats all.
 #include <cmath>
 #include <tilelab/plugin.hpp>
 
@@ -26,7 +26,7 @@ View places_of_peak(Tile& tile, const View& values, const View& places, const Vi
   return result;
 }
 
-/// `best` holds the largest value so far and its place. The least place wins a tie, so the order of tiles is free.
+/// `best` holds the largest value so far and its place. The least place wins a tie, so tiles may come in any order.
 void take(Tile& tile, int axis, const Views& best, const Views& more) {
   const View values = tile.allocate(more[0].shape, best[0].dtype);
   tile.convert(values, more[0]);

@@ -7,7 +7,7 @@ namespace {
 
 using namespace tilelab;
 
-/// Both have an entry for each axis, which is 1 on the axes that aren't pooled.
+/// `window` and `strides` have an entry for each axis, which is 1 on the axes that aren't pooled.
 struct Pool {
   Shape window;
   Dims strides;
@@ -17,7 +17,7 @@ struct Pool {
 View expand(Tile& tile, const Pool& pool) {
   View pooled = tile.load(0, tile.box_of(0));
   for (int axis = 0; axis < pooled.rank(); ++axis) {
-    // The element at one place in every window is a strided view.
+    // The elements at one place in all the windows form a strided view.
     const auto at_place = [&, source = pooled](int64_t place) {
       View view = source.slice(axis, place, tile.box().shape[axis]);
       view.strides[axis] *= pool.strides[axis];

@@ -9,7 +9,7 @@ struct Roll {
   DType dtype;
   int axis;
   int64_t size;
-  /// From 0 to `size` - 1. It is also the seam: the place in the result of the input's first element.
+  /// From 0 to `size` - 1. The shift is also the seam: the place in the result of the input's first element.
   int64_t shift;
 };
 
@@ -29,7 +29,7 @@ View expand(Tile& tile, const Roll& roll) {
   return result;
 }
 
-/// The definition, element by element. It shares no logic with `expand`, so it can catch its mistakes.
+/// The definition, element by element. It shares no logic with `expand`, so it can catch mistakes in `expand`.
 void reference(const Tensor& input, const Roll& roll, Tensor& result) {
   for_each_index(input.shape(), [&](const Dims& index) {
     result.set_bits(index.with(roll.axis, (index[roll.axis] + roll.shift) % roll.size), input.bits(index));
@@ -47,7 +47,7 @@ Operation bind_roll(const Call& call) {
   operation.expand = [=](Tile& tile) { return expand(tile, roll); };
   operation.reference = [=](std::span<const Tensor> inputs, Tensor& result) { reference(inputs[0], roll, result); };
 
-  // On either side of the seam the loads move with the tile, so one expanded tile serves for all there.
+  // On either side of the seam the loads move with the tile, so one expanded tile serves all tiles on that side.
   operation.access = {Access::aligned(shape, shape)};
   operation.access[0].one_box = false;
   operation.cuts.resize(shape.rank());
