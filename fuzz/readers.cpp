@@ -45,7 +45,7 @@ void fuzz_program(const std::filesystem::path& path) {
     if (tensor.is_input) inputs.emplace(tensor.name, Tensor::arange(tensor.type));
   }
   if (program.machine.ub_bytes() > Machine().ub_bytes()) return;
-  // A few lines of loops may ask for more tiles than the fuzzer waits for.
+  // A few lines of loops may ask for more tiles than can run before the fuzzer times out.
   if (std::ranges::any_of(program.kernels, [](const Kernel& kernel) { return kernel.tiles > 10'000; })) return;
   simulate(program, inputs, {.verify = false, .threads = 1});
   simulate(program, inputs, {.threads = 1});
