@@ -69,6 +69,8 @@ function(tilelab_library name)
   tilelab_configure_target(${target})
   tilelab_precompile(${target})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+  # Calls within a library then need no lookup by the loader.
+  target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -38,13 +38,11 @@ KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory&
   // The cores of a kernel from a file may store the same bytes, so they take turns.
   for_each_range(loops.walks(), loops.space && is_worth_threads(checked.all_totals[kernel]) ? options.threads : 1,
                  [&](int64_t begin, int64_t end) {
-                   Timer timer(timing);
+                   Timer(timing).time_walks(static_cast<int>(begin), static_cast<int>(end));
                    Executor executor(checked.program, kernel, memory, options.verify);
                    for (int64_t walk_index = begin; walk_index < end; ++walk_index) {
-                     loops.walk(static_cast<int>(walk_index), timer);
                      loops.walk(static_cast<int>(walk_index), executor);
                    }
-                   timer.book_work();
                  });
   return timing;
 }

@@ -80,6 +80,11 @@ inline int64_t alignment_of(const MachineModel& machine, int64_t address, const 
   return bits & -bits;
 }
 
+/// The best alignment that these bursts can have, or gain from: a boundary outside a burst costs it nothing.
+inline int64_t best_alignment(const MachineModel& machine, const Bursts& bursts) {
+  return alignment_of(machine, static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(bursts.length))), bursts);
+}
+
 /// The pipes between global memory and a kernel of that unit.
 inline Pipe load_pipe(Unit unit = Unit::vector) {
   return unit == Unit::vector ? info(Opcode::COPY_IN).pipe : Pipe::MTE2_L1;

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "isa/operands.hpp"
-#include "program/moving_address.hpp"
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
@@ -26,57 +25,58 @@ double aligned_share(const MovingAddress& address, const TileClass& tiles, int64
   return address.at({}) % common_step == 0 ? most : 0;
 }
 
-/// One micro-op over the tiles of a class, whose addresses differ in alignment.
-struct LeastCost {
-  double least = 0;
-  double mean = 0;
-  double memory = 0;
-  /// From when it lets go of its pipe until its data has landed.
-  double latency = 0;
-};
+double on_pipe(const Cost& cost, Pipe pipe, Unit unit) {
+  return real(whole_cycles(shared_by_pair(cost, pipe, unit).cycles));
+}
 
 LeastCost least_cost(const Tiling& tiling, const TileClass& tiles, int index, const Program& program,
                      const L2Hits& hits, const MemoryShare& memory) {
   const MachineModel& machine = program.machine.model();
   const MicroOp& op = tiles.code->ops[index];
   const Route route = tiling.route_of(op);
-  const Pipe pipe = route.pipe;
-  const auto on_pipe = [&](const Cost& cost) {
-    return real(whole_cycles(shared_by_pair(cost, pipe, tiling.unit()).cycles));
-  };
   if (op.tensor < 0) {
     const LocalCost local = local_cost(machine, op, route);
-    return {on_pipe(local.cost), on_pipe(local.cost), memory.cycles(local.l2_bytes, 0)};
+    const double cycles = on_pipe(local.cost, route.pipe, tiling.unit());
+    return {cycles, cycles, memory.cycles(local.l2_bytes, 0)};
   }
   const Storage storage(program.tensors[op.tensor].type);
-  // Where the bursts differ from tile to tile, only their bytes are sure.
-  const bool varies =
-      tiles.count > 1 && !storage.has_fixed_cost(op.box, static_cast<int64_t>(machine.line_bytes.value));
-  const Bursts bursts =
-      varies ? Bursts{1, moved_elements(op) * storage.element_size()} : transfer_bursts(machine, storage, op, op.box);
-  const MovingAddress address(storage, op.box, tiles.code->offset_maps[index]);
-  Transfer transfer{pipe, bursts, alignment_of(machine, 0, bursts), hits.of(op.tensor, pipe.flow())};
+  Transfer transfer{.pipe = route.pipe, .l2_hit = hits.of(op.tensor, route.pipe.flow())};
+  if (tiles.count > 1 && !storage.has_fixed_cost(op.box, static_cast<int64_t>(machine.line_bytes.value))) {
+    // Where the bursts differ from tile to tile, only their bytes are sure.
+    transfer.bursts = {1, moved_elements(op) * storage.element_size()};
+    LeastCost cost = least_transfer_cost(machine, transfer, {}, tiles, memory, tiling.unit());
+    cost.latency = 0;
+    return cost;
+  }
+  transfer.bursts = transfer_bursts(machine, storage, op, op.box);
+  return least_transfer_cost(machine, transfer, {storage, op.box, tiles.code->offset_maps[index]}, tiles, memory,
+                             tiling.unit());
+}
+
+}  // namespace
+
+LeastCost least_transfer_cost(const MachineModel& machine, Transfer transfer, const MovingAddress& address,
+                              const TileClass& tiles, const MemoryShare& memory, Unit unit) {
+  const double bytes = real(moved_bytes(machine, transfer.bursts));
   LeastCost cost;
   double longest = 0;
   // From the best alignment down, each takes the share of the tiles that has none better.
+  transfer.alignment = best_alignment(machine, transfer.bursts);
   for (double priced = 0; priced < 1; transfer.alignment /= 2) {
-    const double aligned = varies ? 1 : aligned_share(address, tiles, transfer.alignment);
+    const double aligned = aligned_share(address, tiles, transfer.alignment);
     if (aligned <= priced) continue;
-    const double cycles = on_pipe(transfer_cost(machine, transfer));
+    const double cycles = on_pipe(transfer_cost(machine, transfer), transfer.pipe, unit);
     if (priced == 0) cost.least = cycles;
     cost.mean += (aligned - priced) * cycles;
-    cost.memory +=
-        (aligned - priced) * memory.cycles(real(moved_bytes(machine, bursts)), main_bytes(machine, transfer));
+    cost.memory += (aligned - priced) * memory.cycles(bytes, main_bytes(machine, transfer));
     priced = aligned;
     longest = cycles;
   }
   // The longer a transfer holds its pipe, the less of its latency is left.
-  if (!varies)
-    cost.latency = latency_left(latency_of(machine, pipe, transfer.l2_hit) - 1, longest, machine.latency_overlap.value);
+  cost.latency =
+      latency_left(latency_of(machine, transfer.pipe, transfer.l2_hit) - 1, longest, machine.latency_overlap.value);
   return cost;
 }
-
-}  // namespace
 
 Bound::Bound(const Tiling& tiling, const Program& program, const L2Hits& residency)
     : tiling_(tiling), pipes_(program.machine.model().pipes.size()) {
@@ -166,7 +166,7 @@ double Bound::of_grid(const Group& group, const TileGrid& grid) {
     for (int axis = 0; axis < grid.tile().rank(); ++axis) whole_tiles *= real(grid.space()[axis] / grid.tile()[axis]);
     // Across the blocks of tile layout, more bursts can cost less than fewer that end inside sectors.
     const double sure = storage.is_linear() ? 1 : 0.5;
-    const Transfer store{store_pipe(), bursts, alignment_of(machine, 0, bursts)};
+    const Transfer store{store_pipe(), bursts, best_alignment(machine, bursts)};
     running =
         std::max(running, sure * whole_tiles / machine.cores.value * std::floor(transfer_cost(machine, store).cycles));
   }

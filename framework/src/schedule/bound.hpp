@@ -2,8 +2,24 @@
 #pragma once
 
 #include "lowering/tiling.hpp"
+#include "program/moving_address.hpp"
 
 namespace tilelab::internal {
+
+/// One micro-op over the tiles of a class, whose addresses differ in alignment.
+struct LeastCost {
+  /// The cycles on its pipe, in the cheapest tile and on average.
+  double least = 0;
+  double mean = 0;
+  /// The average cycles for which it holds the whole memory.
+  double memory = 0;
+  /// From when the micro-op lets go of its pipe until its data has landed.
+  double latency = 0;
+};
+
+/// Prices a transfer at each alignment that `address` takes in `tiles`.
+LeastCost least_transfer_cost(const MachineModel& machine, Transfer transfer, const MovingAddress& address,
+                              const TileClass& tiles, const MemoryShare& memory, Unit unit);
 
 class Bound {
  public:

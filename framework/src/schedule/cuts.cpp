@@ -48,8 +48,7 @@ int64_t exact_cycles(const Program& program) {
   int64_t cycles = 0;
   for (std::size_t index = 0; index < totals.size(); ++index) {
     KernelTiming timing(program, program.kernels[index], totals[index], residency[index]);
-    Timer timer(timing);
-    timing.kernel.loops->walk_all(timer);
+    Timer(timing).time_walks(0, timing.kernel.loops->walks());
     cycles += timing.cycles();
   }
   return cycles;

@@ -42,17 +42,17 @@ Sampling sampling_of(const Group& group) {
 }
 
 Layouts legal_layouts(const std::shared_ptr<const Group>& group, const Shape& tile, const Sampling& sampling,
-                      int64_t* expanded_ops) try {
+                      const ExpansionVisitor& on_expansion) try {
   Layouts layouts = {laid_out(group, tile, RowLayout::on_blocks, sampling)};
   if (layouts[0]->has_gaps()) layouts.push_back(laid_out(group, tile, RowLayout::packed, sampling));
   for (const auto& tiling : layouts) {
     // Long code falls out of the host's caches.
-    if (expanded_ops != nullptr) *expanded_ops += tiling->expanded_ops() * (tiling->expanded_ops() > 512 ? 2 : 1);
+    if (on_expansion) on_expansion(tiling->expanded_ops() * (tiling->expanded_ops() > 512 ? 2 : 1), tiling.get());
   }
   std::erase_if(layouts, [&](const auto& tiling) { return !tiling->fits(group->schedule.buffers.value_or(1)); });
   return layouts;
 } catch (const TooManyLoads&) {
-  if (expanded_ops != nullptr) *expanded_ops += sampling.most_loads;
+  if (on_expansion) on_expansion(sampling.most_loads, nullptr);
   return {};
 }
 

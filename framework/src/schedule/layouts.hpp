@@ -6,11 +6,13 @@
 namespace tilelab::internal {
 
 using Layouts = std::vector<std::shared_ptr<const Tiling>>;
+/// Told of each layout that was expanded, whether or not it fits: the work in micro-ops, and the tiling. That is null
+/// if a tile had too many loads.
+using ExpansionVisitor = std::function<void(int64_t, const Tiling*)>;
 
 /// The tile with its rows on blocks and, where that differs, packed: those that fit with the group's buffers.
-/// The micro-ops that it expanded are added to `expanded_ops`.
 Layouts legal_layouts(const std::shared_ptr<const Group>& group, const Shape& tile, const Sampling& sampling = {},
-                      int64_t* expanded_ops = nullptr);
+                      const ExpansionVisitor& on_expansion = {});
 
 /// Enough of a tiling for a first price.
 Sampling sampling_of(const Group& group);

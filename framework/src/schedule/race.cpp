@@ -63,12 +63,21 @@ RaceResult Racer::race(const Choice& choice, const RaceRules& rules) {
   while (std::gcd(step, kernel.cores) > 1) ++step;
   int64_t slowest = -1;
   constexpr int least_cores = 6;
+  // A core whose twin was timed counts as if it had been timed too.
+  std::vector<int64_t> efforts(kernel.cores);
+  int64_t saved = 0;
   for (int turn = -1; turn < kernel.cores && slowest <= deadline; ++turn) {
     const int core = turn < 0 ? first : (kernel.cores - 1 + turn * step) % kernel.cores;
     if (turn >= 0 && core == first) continue;
-    if (turn >= least_cores && timer->walking_effort() > rules.most_effort) break;
+    if (turn >= least_cores && timer->walking_effort() + saved > rules.most_effort) break;
+    if (const int twin = timer->twin_of(core); twin != core) {
+      saved += efforts[twin];
+      continue;
+    }
+    const int64_t before = timer->walking_effort();
     const int64_t cycles = time_core(*kernel.loops, core, *timer, timing.clocks[core], deadline,
                                      rules.most_effort == INT64_MAX ? INT64_MAX : rules.most_effort / least_cores);
+    efforts[core] = timer->walking_effort() - before;
     if (cycles > slowest) std::tie(slowest, result.slowest) = std::pair(cycles, share(core, kernel.cores - 1));
   }
   result.effort += timer->effort();

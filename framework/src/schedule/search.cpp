@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "schedule/bound.hpp"
+#include "schedule/forecast.hpp"
 #include "schedule/product_search.hpp"
 #include "schedule/tile_candidates.hpp"
 #include "schedule/tile_trial.hpp"
@@ -25,7 +26,8 @@ class Search {
         budget_(budget),
         space_(group->free_space()),
         usable_ub_(group->machine.model().usable_ub()),
-        trials_(*group, setting, budget) {}
+        trials_(*group, setting, budget),
+        forecast_(*group, setting) {}
 
   PricedChoice run(bool wants_price) {
     const bool has_tile = !group_->schedule.tile.empty();
@@ -41,11 +43,12 @@ class Search {
     return group_->machine.ub_bytes() / group_->tile_bytes(Shape::filled(space_.rank(), 1));
   }
 
-  Layouts layouts(const Shape& tile, const Sampling& sampling) {
-    int64_t expanded_ops = 0;
-    Layouts found = legal_layouts(group_, tile, sampling, &expanded_ops);
-    trials_.spend(effort::starting_a_layout + expanded_ops * effort::expanding);
-    return found;
+  Layouts layouts(const Shape& tile, const Sampling& sampling, Forecast* learner = nullptr) {
+    trials_.spend(effort::starting_a_layout);
+    return legal_layouts(group_, tile, sampling, [&](int64_t expanded_ops, const Tiling* tiling) {
+      trials_.spend(expanded_ops * effort::expanding);
+      if (tiling != nullptr && learner != nullptr) learner->learn(*tiling);
+    });
   }
 
   Rating with_tile(const Shape& tile, bool wants_price) {
@@ -63,15 +66,39 @@ class Search {
            Bound::of_grid(*group_, grid) < real(rival.priced.cycles);
   }
 
+  bool is_promising(const Shape& tile) const {
+    const bool can_be_outrun = rough_best_.idle_cores == 0 && !rough_best_.is_slow_to_simulate;
+    return forecast_.may_beat(tile, can_be_outrun ? rough_best_.priced.cycles : INT64_MAX);
+  }
+
   /// Returns whether the tile is the new leader.
   bool consider(const Shape& tile, Rating& leader) {
     Interruption::check();
     const auto [entry, is_new] = rough_.try_emplace({tile.begin(), tile.end()});
-    if (is_new && (trials_.spent() <= effort::of_a_default || !leader.fits()) && may_beat(tile, leader))
-      entry->second = trials_.rate(layouts(tile, sampling_of(*group_)), usable_ub_, leader, Depth::rough);
+    if (is_new && (trials_.spent() <= effort::of_a_default || !rough_best_.fits()) && may_beat(tile, leader) &&
+        is_promising(tile)) {
+      entry->second = trials_.rate(layouts(tile, sampling_of(*group_), &forecast_), usable_ub_, leader, Depth::rough);
+      rough_best_ = std::min(rough_best_, entry->second);
+    }
     if (!(entry->second < leader)) return false;
     leader = entry->second;
     return true;
+  }
+
+  /// Tries the tiles of whole rows that the forecast likes best, so that a good schedule rules the others out early.
+  std::vector<Rating> best_forecasts() {
+    std::vector<Shape> tiles;
+    for_each_even_row_tile(space_, most_elements(), [&](const Shape& tile) { tiles.push_back(tile); });
+    if (const Shape& first = tiles[tiles.size() / 2]; group_->may_fit(first))
+      layouts(first, sampling_of(*group_), &forecast_);
+    std::vector<Rating> leaders;
+    while (leaders.size() < 3 && !tiles.empty()) {
+      const auto best = std::ranges::min_element(tiles, {}, [&](const Shape& tile) { return forecast_.cycles(tile); });
+      if (!is_promising(*best)) break;
+      if (Rating leader; consider(*best, leader)) leaders.push_back(leader);
+      tiles.erase(best);
+    }
+    return leaders;
   }
 
   /// Tries ever smaller tiles of a family, until that stops helping.
@@ -96,7 +123,9 @@ class Search {
     // A tile that is 1 long on the reduced axes needs only elementwise work, which is cheap.
     Shape kept = space_;
     for (int axis = 0; axis < kept.rank(); ++axis) kept[axis] = group_->reduced()[axis] ? 1 : kept[axis];
-    std::vector leaders = {best_of(tile_of_rows, space_), best_of(tile_of_block, space_)};
+    std::vector leaders = best_forecasts();
+    leaders.push_back(best_of(tile_of_rows, space_));
+    leaders.push_back(best_of(tile_of_block, space_));
     if (kept != space_) leaders.push_back(best_of(tile_of_rows, kept));
     // A block within one image loads the rows that a pad repeats only once.
     Shape image = space_;
@@ -184,6 +213,9 @@ class Search {
   Shape space_;
   int64_t usable_ub_;
   TileTrials trials_;
+  Forecast forecast_;
+  /// The best of all that were rated roughly.
+  Rating rough_best_;
   std::map<std::vector<int64_t>, Rating> rough_;
   std::set<std::vector<int64_t>> exhausted_;
 };

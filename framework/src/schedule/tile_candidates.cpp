@@ -14,20 +14,27 @@ int64_t extent_for(int64_t size, int64_t parts) {
   return std::max<int64_t>(1, ceil_div(size, std::max<int64_t>(1, parts)));
 }
 
+int first_long_axis(const Shape& tile) {
+  return static_cast<int>(std::ranges::find_if(tile, [](int64_t extent) { return extent > 1; }) - tile.begin());
+}
+
+int64_t power_of_two_below(int64_t extent) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent - 1)));
+}
+
 }  // namespace
 
 Shape tile_of_block(const Shape& space, int64_t elements) {
   Shape tile = fit_tile(space, space);
   while (volume(tile) > elements) {
     const auto longest = static_cast<int>(std::ranges::max_element(tile) - tile.begin());
-    tile[longest] = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(tile[longest] - 1)));
+    tile[longest] = power_of_two_below(tile[longest]);
   }
   return tile;
 }
 
 Shape halved(const Shape& tile) {
-  const auto axis =
-      static_cast<int>(std::ranges::find_if(tile, [](int64_t extent) { return extent > 1; }) - tile.begin());
+  const int axis = first_long_axis(tile);
   return tile.with(axis, ceil_div(tile[axis], 2));
 }
 
@@ -54,6 +61,21 @@ void for_each_row_tile(const Shape& space, int64_t elements, const TileVisitor& 
     }
     tile[axis] = std::max<int64_t>(1, space[axis]);
     elements /= tile[axis];
+  }
+}
+
+void for_each_even_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit) {
+  // Smaller tiles spend their time on starting micro-ops.
+  Shape tile = tile_of_rows(fit_tile(space, space), std::max<int64_t>(1, elements));
+  for (const int64_t fewest = volume(tile) / 64; volume(tile) > fewest;) {
+    visit(tile);
+    if (volume(tile) == 1) return;
+    const int axis = first_long_axis(tile);
+    const int64_t power = power_of_two_below(tile[axis]);
+    const int64_t most_parts = std::min<int64_t>(space[axis] / power, 256);
+    int64_t parts = space[axis] / tile[axis] + 1;
+    while (parts <= most_parts && space[axis] % parts != 0) ++parts;
+    tile[axis] = parts <= most_parts ? space[axis] / parts : power;
   }
 }
 

@@ -21,6 +21,10 @@ void for_each_power_of_two_tile(const Shape& space, int64_t elements, const Tile
 /// Tiles of at most `elements` that are one contiguous run: all short lengths on the axis they cut, and many long ones.
 void for_each_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
 
+/// Those of them that leave no shorter tile at the end, or whose extent on the axis that they cut is a power of two.
+/// The largest comes first.
+void for_each_even_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
+
 /// Tiles a little larger, smaller or differently shaped.
 std::vector<Shape> neighbouring_tiles(const Shape& space, const Shape& tile);
 

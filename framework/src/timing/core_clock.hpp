@@ -156,7 +156,7 @@ class CoreClock {
   }
 
   std::span<const Pipe> pipes_;
-  const int64_t overlap_;
+  int64_t overlap_;
   State state_;
 };
 

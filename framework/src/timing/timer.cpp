@@ -39,7 +39,7 @@ void Timer::price_transfer(const MicroOp& op, const Box& box, PricedOp& priced) 
               timing_->hits.of(op.tensor, priced.pipe.flow())};
   const auto latency = static_cast<int64_t>(latency_of(machine, priced.pipe, transfer.l2_hit));
   priced.prices.clear();
-  for (; transfer.alignment <= alignment_of(machine, 0, transfer.bursts); transfer.alignment *= 2) {
+  for (; transfer.alignment <= best_alignment(machine, transfer.bursts); transfer.alignment *= 2) {
     priced.prices.push_back({{whole_cycles(cost_of(transfer).cycles), 0, latency}, main_bytes(machine, transfer)});
   }
   share_memory(priced);
@@ -59,6 +59,8 @@ void Timer::start_over(KernelTiming& timing, bool remembers) {
   remembers_ = remembers;
   effort_ = pricing_effort_ = 0;
   known_loops_.clear();
+  first_cores_.clear();
+  has_twins_ = true;
   cache_.for_each([](Code& code) { code.is_stale = true; });
 }
 
@@ -304,9 +306,7 @@ bool Timer::read_loop(const WholeLoop& whole, const std::function<bool()>& walk)
   return true;
 }
 
-bool Timer::read(const TileRun& run) {
-  if (run.core != core_ || run.code_id < 0) book_work();
-  core_ = run.core;
+Timer::Code& Timer::code_of(const TileRun& run) {
   Code& code = cache_.find(run, [&](Code& entry) {
     derive(*run.code, entry.ops);
     entry.is_stale = false;
@@ -317,6 +317,13 @@ bool Timer::read(const TileRun& run) {
     for (PricedOp& priced : code.ops) share_memory(priced);
     pricing_effort_ += std::ssize(code.ops);
   }
+  return code;
+}
+
+bool Timer::read(const TileRun& run) {
+  if (run.core != core_ || run.code_id < 0) book_work();
+  core_ = run.core;
+  Code& code = code_of(run);
   timing_->clocks[run.core].prepare(timing_->kernel.ub.size());
   effort_ += effort::starting_a_run;
   for (int op = run.first_op; op < run.end_op; ++op) {
@@ -334,6 +341,18 @@ bool Timer::read(const TileRun& run) {
     time_tiles<false>(run, run.count, code.ops);
   }
   return true;
+}
+
+void Timer::time_walks(int begin, int end) {
+  for (int walk = begin; walk < end; ++walk) {
+    if (const int twin = end - begin > 1 && !observer_ ? twin_of(walk) : walk; twin != walk) {
+      timing_->clocks[walk] = timing_->clocks[twin];
+      if (!timing_->work.empty()) timing_->work[walk] = timing_->work[twin];
+    } else {
+      timing_->kernel.loops->walk(walk, *this);
+      book_work();
+    }
+  }
 }
 
 }  // namespace tilelab::internal

@@ -77,8 +77,10 @@ class Timer final : public RunReader {
   int64_t walking_effort() const { return effort_; }
   bool read(const TileRun& run) override;
   bool read_loop(const WholeLoop& whole, const std::function<bool()>& walk) override;
-  /// Must follow the last walk, for `KernelTiming::work` to be complete.
-  void book_work();
+  /// Times the walks from `begin` up to `end`, and completes their `KernelTiming::work`.
+  void time_walks(int begin, int end);
+  /// The first core asked about since `start_over` that has the same micro-ops at the same prices, or else `core`.
+  int twin_of(int core);
 
  private:
   /// A transfer costs more the less its address is aligned, so it has a price for each power of two up to a line.
@@ -133,7 +135,10 @@ class Timer final : public RunReader {
     bool can_repeat = true;
   };
   struct LoopState;
+  class Signer;
 
+  Code& code_of(const TileRun& run);
+  void book_work();
   void derive(const TileCode& code, std::vector<PricedOp>& ops) const;
   bool can_repeat(const TileRun& run, Code& code) const;
   void time_in_stretches(const TileRun& run, Code& code);
@@ -150,6 +155,10 @@ class Timer final : public RunReader {
   CodeCache<Code> cache_;
   /// By the loop and its first code.
   std::map<std::pair<const void*, int>, KnownLoop> known_loops_;
+  /// By the signature of a walk.
+  std::map<std::vector<int64_t>, int> first_cores_;
+  /// No core's walk has been too long or too irregular to sign.
+  bool has_twins_ = true;
   std::function<void(const TimedOp&)> observer_;
   bool remembers_ = true;
   int64_t pricing_effort_ = 0;

@@ -18,10 +18,7 @@ Report time_program(const Program& program, int threads) {
     internal::KernelTiming timing = checked.timing_of(index);
     internal::for_each_range(kernel.loops->walks(), kernel.tiles < tiles_worth_threads ? 1 : threads,
                              [&](int64_t begin, int64_t end) {
-                               internal::Timer timer(timing);
-                               for (int64_t walk_index = begin; walk_index < end; ++walk_index)
-                                 kernel.loops->walk(static_cast<int>(walk_index), timer);
-                               timer.book_work();
+                               internal::Timer(timing).time_walks(static_cast<int>(begin), static_cast<int>(end));
                              });
     add_kernel(report, checked, index, timing);
   }

@@ -146,6 +146,17 @@ TEST(DefaultSchedule, TakesOneBufferWhereTheVectorWorkSoonFreesIt) {
   EXPECT_LE(default_over_tuned(function, {.cache = Cache::warm}), 1.1);
 }
 
+TEST(DefaultScheduleProperty, LosesLittleByItsForecasts) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    Function function("rows");
+    Trial trial(function, seed);
+    const Value x =
+        trial.input({trial.between(2, 40), 7 * trial.between(4, 32), 16 * trial.between(2, 20)}, DType::bf16);
+    function.output("y", seed % 3 == 0 ? softmax(x, -1) : seed % 3 == 1 ? exp(x) : reduce_sum(x, {DimList{-1}}));
+    EXPECT_LE(default_over_tuned(function), 1.03) << seed;
+  }
+}
+
 TEST(DefaultSchedule, IsNotMisledByASampleOfARaggedMask) {
   Function function("mask");
   Trial trial(function, 0);

@@ -46,26 +46,30 @@ TEST_F(Cycles, OneTileRunsItsPipesInTurn) {
   EXPECT_EQ(vector.idle, store + store_latency);
 }
 
-TEST(TimerProperty, SkippingLoopsChangesNoCycle) {
-  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+TEST(TimerProperty, SkippingLoopsAndTwinCoresChangesNoCycle) {
+  for (std::uint64_t seed = 0; seed < 80; ++seed) {
     Function function("nested");
     Trial trial(function, seed);
-    const Value x = trial.input({trial.between(8, 20), trial.between(20, 40), trial.between(30, 70)}, DType::fp16);
-    const Value padded = pad(x, {trial.between(0, 2), 1, 0, trial.between(0, 2)});
+    // Even shapes on many cores make twins, and odd ones on a few make long loops.
+    const bool has_twins = seed >= 20;
+    const Value x = trial.input(has_twins ? Shape{4 * trial.between(2, 6), 24, 16 * trial.between(2, 5)}
+                                          : Shape{trial.between(8, 20), trial.between(20, 40), trial.between(30, 70)},
+                                DType::fp16);
+    const Value padded = pad(x, {trial.between(0, 2), seed % 3 == 0 ? 0 : 1, 0, trial.between(0, 2)});
     function.output("y", seed % 2 == 0 ? padded : reduce_sum(padded, {DimList{1, 2}}));
-    const Program program = lower(function, {.tile = {trial.between(1, 4), trial.between(4, 16)},
-                                             .cores = static_cast<int>(trial.between(1, 3)),
+    const Program program = lower(function, {.tile = {trial.between(1, 4), trial.between(4, has_twins ? 96 : 16)},
+                                             .cores = static_cast<int>(trial.between(1, has_twins ? 48 : 3)),
                                              .buffers = static_cast<int>(trial.between(1, 4))});
-    const Report report = time_program(program);
+    const Report report = time_program(program, 1);
     // Events come from a walk that skips nothing.
     PerPipe<int64_t> busy;
     int64_t last_end = 0;
+    const KernelReport& last = report.kernels.back();
     for_each_event(program, [&](const Event& event) {
       busy[event.pipe] += event.cycles;
-      last_end = std::max(last_end, event.start_cycle + event.cycles);
+      if (event.instruction.core == last.critical_core) last_end = std::max(last_end, event.start_cycle + event.cycles);
     });
     EXPECT_EQ(busy.values, report.busy_cycles.values) << seed;
-    const KernelReport& last = report.kernels.back();
     EXPECT_EQ(last_end, report.cycles - last.breakdown[Pipe::MTE3].idle) << seed;
   }
 }
