@@ -21,7 +21,7 @@ namespace {
 
 using namespace tilelab;
 
-constexpr int repeats = 9;
+constexpr int repeats = 21;
 constexpr int64_t input_bytes = 8 * 64 * 224 * 224 * 2;
 constexpr int64_t padded_bytes = 8 * 64 * 225 * 225 * 2;
 
@@ -110,7 +110,7 @@ void matmul_over_gemm(benchmark::State& state) {
 
 void one_thread_over_two(benchmark::State& state, const char* workload) {
   const auto seconds = [=](const char* flags) { return [=] { return run_command(workload, flags).simulate_seconds; }; };
-  report_ratio(state, "at_least", 1.5, seconds("--no-verify --threads 1"), seconds("--no-verify --threads 2"));
+  report_ratio(state, "at_least", 1.7, seconds("--no-verify --threads 1"), seconds("--no-verify --threads 2"));
 }
 
 void verified_over_unverified(benchmark::State& state, const char* workload) {
@@ -134,14 +134,14 @@ BENCHMARK_CAPTURE(memory_over_allowance, pad_1x8, "--no-verify --tile 1x8", inpu
 BENCHMARK_CAPTURE(memory_over_allowance, pad_1x1_timing_only, "--timing-only --tile 1x1", 0)->Apply(once);
 BENCHMARK_CAPTURE(memory_over_allowance, pad_8x16_trace, "--timing-only --tile 8x16 --trace /dev/null", 0)->Apply(once);
 
-BENCHMARK_CAPTURE(over_memcpy, pad_64x128, "pad", "--no-verify --tile 64x128", padded_bytes, 2.2)->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, pad_8x16, "pad", "--no-verify --tile 8x16", padded_bytes, 4)->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, pad_8x16_timing_only, "pad", "--timing-only --tile 8x16", padded_bytes, 1)
+BENCHMARK_CAPTURE(over_memcpy, pad_64x128, "pad", "--no-verify --tile 64x128", padded_bytes, 1.9)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, pad_8x16, "pad", "--no-verify --tile 8x16", padded_bytes, 2.5)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, pad_8x16_timing_only, "pad", "--timing-only --tile 8x16", padded_bytes, 0.1)
     ->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, transpose, "transpose", "--no-verify", input_bytes, 4)->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, mul_relu, "mul_relu", "--no-verify", input_bytes, 4)->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, reduce_sum, "reduce_sum", "--no-verify", input_bytes, 3)->Apply(repeated);
-BENCHMARK_CAPTURE(over_memcpy, softmax, "softmax", "--no-verify", input_bytes, 8)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, transpose, "transpose", "--no-verify", input_bytes, 2.5)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, mul_relu, "mul_relu", "--no-verify", input_bytes, 3)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, reduce_sum, "reduce_sum", "--no-verify", input_bytes, 2.2)->Apply(repeated);
+BENCHMARK_CAPTURE(over_memcpy, softmax, "softmax", "--no-verify", input_bytes, 6)->Apply(repeated);
 
 BENCHMARK(matmul_over_gemm)->Apply(repeated);
 

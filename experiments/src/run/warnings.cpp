@@ -39,7 +39,9 @@ int64_t count_nans(const Tensor& tensor, const std::vector<bool>& mask = {}) {
   for (int64_t first = 0; first < elements; first += chunk) {
     numbers.resize(std::min(chunk, elements - first));
     widen(dense.dtype(), &dense.bytes()[first * size_of(dense.dtype())], numbers);
-    for (int64_t index = 0; index < std::ssize(numbers); ++index)
+    int any = 0;  // a loop that the compiler vectorises
+    for (const float number : numbers) any |= std::isnan(number) ? 1 : 0;
+    for (int64_t index = 0; any != 0 && index < std::ssize(numbers); ++index)
       nans += std::isnan(numbers[index]) && (mask.empty() || mask[first + index]) ? 1 : 0;
   }
   return nans;

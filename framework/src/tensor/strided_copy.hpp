@@ -90,13 +90,13 @@ class StridedCopy {
     return nest_.depth == 2 && plane_.row_bytes > 128 && plane_.dst_step == plane_.src_step &&
            plane_.dst_step * plane_.columns == plane_.row_bytes;
   }
-  /// The same copy for such rows, with `between(row_bytes)` called after each.
+  /// The same copy for such rows, with `between(columns)` called after each.
   template <typename Between>
   void row_by_row(std::byte* dst, const std::byte* src, const Between& between) const {
     const CopyPlane plane = plane_;
     for (int64_t row = 0; row < plane.rows; ++row) {
       std::memmove(dst + row * plane.dst_row_step, src + row * plane.src_row_step, plane.row_bytes);
-      between(plane.row_bytes);
+      between(plane.columns);
     }
   }
 

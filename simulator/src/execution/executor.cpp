@@ -43,7 +43,7 @@ void Executor::enter_core(int core) {
 }
 
 /// These outlive a core only where all cores share one UB: a list, which has one for each, keeps no code.
-Executor::BySlot Executor::ub_pointers(const View& view) const {
+BySlot Executor::ub_pointers(const View& view) const {
   BySlot pointers{};
   for (int slot = 0; view.exists() && slot < kernel_.loops->slots; ++slot) {
     const int64_t address = addresses_[kernel_.loops->in_slot(view.buffer, slot)];
@@ -86,7 +86,7 @@ void Executor::derive_pad(const MicroOp& op, int index, Code& code) const {
   }
 }
 
-void Executor::derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action) const {
+void Executor::derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action) {
   const bool loads = op.opcode == Opcode::COPY_IN;
   (loads ? action.a : action.dst).fill(memory_.bytes(op.tensor));
   action.storage = Storage(program_.tensors[op.tensor].type);
@@ -101,18 +101,40 @@ void Executor::derive_transfer(const MicroOp& op, const OffsetMap& offset_map, A
   action.kind = loads ? Action::Kind::load : Action::Kind::store;
   action.copy = StridedCopy(op.box.shape, loads ? op.dst.strides : global, loads ? global : op.a.strides,
                             action.storage.element_size());
-  action.prefetch = RowPrefetch(action.storage, op.box);
+  // Code that isn't kept runs once, which is too little to plan for.
+  if (kernel_.loops->tree->bodies.kept() > 0)
+    action.prefetch = PrefetchPlan(action.storage, op.box, program_.tensors[op.tensor].type.bytes());
+  if (!action.prefetch.bands.empty()) action.bands = &bands_[op.tensor];
   action.moving = MovingAddress(action.storage, op.box, offset_map);
 }
 
-void Executor::derive(const TileCode& tile_code, Code& code) const {
+/// Makes the last action a link of a chain, if it can be one. Returns whether it did.
+bool Executor::join_chain(Code& code) {
+  // Shorter operands stay in the L1 anyway.
+  constexpr int64_t shortest = 1024;
+  Action& last = code.actions.back();
+  const std::optional<FlatMap> map = last.compute ? last.compute->flat() : std::nullopt;
+  if (!map || map->elements < shortest) return false;
+  const Chain::Link link{*map, {last.dst, last.a, last.b}};
+  Action* const before = code.actions.size() > 1 ? &last - 1 : nullptr;
+  if (before != nullptr && before->kind == Action::Kind::chain && before->chain.add(link)) {
+    code.actions.pop_back();
+  } else if (last.chain.add(link)) {
+    last.kind = Action::Kind::chain;
+  }
+  return code.actions.back().kind == Action::Kind::chain;
+}
+
+void Executor::derive(const TileCode& tile_code, Code& code) {
   code.actions.clear();
-  code.first_action.assign(1, 0);
+  code.first_action.clear();
+  code.prefetch.clear();
   code.checked_in.assign(tile_code.ops.size(), {});
   code.touches_tracked_tensor = false;
   for (int index = 0; index < std::ssize(tile_code.ops); ++index) {
     const MicroOp& op = tile_code.ops[index];
     const Form form = info(op.opcode).form;
+    code.first_action.push_back(static_cast<int>(code.actions.size()));
     if (form == Form::pad) {
       derive_pad(op, index, code);
     } else if (form == Form::fill) {
@@ -138,8 +160,15 @@ void Executor::derive(const TileCode& tile_code, Code& code) const {
         action.compute.emplace(op);
       }
     }
-    code.first_action.push_back(static_cast<int>(code.actions.size()));
+    const int64_t elements = volume(main_view(op).shape);
+    code.prefetch.add_work(elements);
+    if (makes_chains_ && join_chain(code)) continue;
+    Action& action = code.actions[code.first_action.back()];
+    if (action.bands != nullptr) code.prefetch.add_transfer(*action.bands, elements * action.storage.element_size());
+    action.work = elements;
   }
+  code.first_action.push_back(static_cast<int>(code.actions.size()));
+  code.prefetch.settle();
 }
 
 void Executor::check_ub(const Instruction& instruction) {
@@ -183,12 +212,12 @@ void Executor::check_reads(const TileRun& run, Code& code) {
   }
 }
 
-inline void Executor::copy_rows(const Action& action, std::byte* dst, const std::byte* source) {
-  if (!action.copy.has_long_rows()) return action.copy(dst, source);
-  action.copy.row_by_row(dst, source, [this](int64_t bytes) {
-    loads_ahead_.step(bytes);
-    stores_ahead_.step(bytes);
-  });
+inline void Executor::copy_rows(const Action& action, PacedPrefetch& prefetch, std::byte* dst,
+                                const std::byte* source) {
+  if (action.copy.has_long_rows())
+    return action.copy.row_by_row(dst, source, [&](int64_t elements) { prefetch.step(elements); });
+  action.copy(dst, source);
+  prefetch.step(action.work);
 }
 
 void Executor::run_on_cube(const TileRun& run, int64_t tile, int slot, const Action& action) {
@@ -200,23 +229,27 @@ void Executor::run_on_cube(const TileRun& run, int64_t tile, int slot, const Act
                         (loads ? action.dst : action.a)[slot]);
 }
 
-inline void Executor::run_action(const TileRun& run, int64_t tile, int slot, Action& action) {
-  const auto box_in = [&](std::byte* tensor, BandPrefetch& band) {
+[[gnu::always_inline]] inline void Executor::run_action(const TileRun& run, int64_t tile, int slot,
+                                                        const Action& action, PacedPrefetch& prefetch) {
+  const auto box_in = [&](std::byte* tensor) {
     std::byte* const box = tensor + action.address + tile * action.address_stride;
-    action.prefetch.fetch(box, band);
+    if (action.bands != nullptr) action.bands->aim(box, action.prefetch);
     return box;
   };
   switch (action.kind) {
     case Action::Kind::load:
-      return copy_rows(action, action.dst[slot], box_in(action.a[slot], loads_ahead_));
+      return copy_rows(action, prefetch, action.dst[slot], box_in(action.a[slot]));
     case Action::Kind::store:
-      return copy_rows(action, box_in(action.dst[slot], stores_ahead_), action.a[slot]);
+      return copy_rows(action, prefetch, box_in(action.dst[slot]), action.a[slot]);
     case Action::Kind::copy:
-      return copy_rows(action, action.dst[slot], action.a[slot]);
+      return copy_rows(action, prefetch, action.dst[slot], action.a[slot]);
     case Action::Kind::fill:
       return action.copy(action.dst[slot], reinterpret_cast<const std::byte*>(&action.value));
     case Action::Kind::compute:
-      return (*action.compute)(action.dst[slot], action.a[slot], action.b[slot], action.c[slot]);
+      (*action.compute)(action.dst[slot], action.a[slot], action.b[slot], action.c[slot]);
+      return prefetch.step(action.work);
+    case Action::Kind::chain:
+      return action.chain.run(slot, [&](int64_t elements) { prefetch.step(elements); });
     case Action::Kind::cube:
       return run_on_cube(run, tile, slot, action);
     case Action::Kind::indexed:
@@ -250,7 +283,7 @@ bool Executor::read(const TileRun& run) {
   const int slots = kernel_.loops->slots;
   int slot = run.slot;
   for (int64_t tile = 0; tile < run.count; ++tile) {
-    for (Action& action : actions) run_action(run, tile, slot, action);
+    for (const Action& action : actions) run_action(run, tile, slot, action, code.prefetch);
     if (++slot == slots) slot = 0;
   }
   return true;

@@ -1,9 +1,12 @@
 // Moves a kernel's bytes through the UB and global memory.
 #pragma once
 
+#include <map>
+
 #include "execution/cube/cube_op.hpp"
 #include "execution/global_memory.hpp"
-#include "execution/row_prefetch.hpp"
+#include "execution/prefetch.hpp"
+#include "execution/vector/chain.hpp"
 #include "execution/vector/vector_op.hpp"
 #include "program/code_cache.hpp"
 #include "program/moving_address.hpp"
@@ -17,6 +20,8 @@ class Executor final : public RunReader {
   /// With `check_reads`, reading bytes that were never written is a fault.
   Executor(const Program& program, int kernel, GlobalMemory& memory, bool check_reads);
 
+  /// Lets `read` take single micro-ops of a body, which may otherwise run in a chain. Must precede the first run.
+  void keep_micro_ops_apart() { makes_chains_ = false; }
   bool read(const TileRun& run) override;
 
   /// The UB of the core that ran last.
@@ -32,11 +37,20 @@ class Executor final : public RunReader {
     WrittenBytes written;
   };
 
-  using BySlot = std::array<std::byte*, max_buffers>;
-
-  /// A micro-op, or one of the boxes that a pad fills or copies.
+  /// A micro-op, a chain of them, or one of the boxes that a pad fills or copies.
   struct Action {
-    enum class Kind : std::uint8_t { load, store, copy, fill, compute, load_pieces, store_pieces, indexed, cube };
+    enum class Kind : std::uint8_t {
+      load,
+      store,
+      copy,
+      fill,
+      compute,
+      chain,
+      load_pieces,
+      store_pieces,
+      indexed,
+      cube
+    };
 
     Kind kind = Kind::copy;
     int op = 0;
@@ -46,9 +60,13 @@ class Executor final : public RunReader {
     Bits value = 0;
     StridedCopy copy;
     MovingAddress moving;
-    RowPrefetch prefetch;
+    PrefetchPlan prefetch;
+    BandPrefetch* bands = nullptr;
+    /// The elements after which it steps the prefetching, if it doesn't do so as it goes.
+    int64_t work = 0;
     Storage storage;
     std::optional<VectorOp> compute;
+    Chain chain;
     std::shared_ptr<const CubeOp> cube;
   };
 
@@ -56,6 +74,7 @@ class Executor final : public RunReader {
     std::vector<Action> actions;
     /// Where each micro-op's actions start, and where the last one's end.
     std::vector<int> first_action;
+    PacedPrefetch prefetch;
     /// By micro-op and slot, the UB generation in which its operands were found written. They then stay so.
     std::vector<std::array<int, max_buffers>> checked_in;
     bool touches_tracked_tensor = false;
@@ -63,17 +82,18 @@ class Executor final : public RunReader {
 
   void enter_core(int core);
   BySlot ub_pointers(const View& view) const;
-  void derive(const TileCode& tile_code, Code& code) const;
-  void derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action) const;
+  void derive(const TileCode& tile_code, Code& code);
+  void derive_transfer(const MicroOp& op, const OffsetMap& offset_map, Action& action);
+  static bool join_chain(Code& code);
   void derive_pad(const MicroOp& op, int index, Code& code) const;
   Action fill_action(const View& dst, Bits value, int op) const;
   Action copy_action(const View& dst, const View& source, int op) const;
   void check_reads(const TileRun& run, Code& code);
   void check_ub(const Instruction& instruction);
   void check_global(const Instruction& instruction);
-  void copy_rows(const Action& action, std::byte* dst, const std::byte* source);
+  static void copy_rows(const Action& action, PacedPrefetch& prefetch, std::byte* dst, const std::byte* source);
   static void run_on_cube(const TileRun& run, int64_t tile, int slot, const Action& action);
-  void run_action(const TileRun& run, int64_t tile, int slot, Action& action);
+  static void run_action(const TileRun& run, int64_t tile, int slot, const Action& action, PacedPrefetch& prefetch);
 
   const Program& program_;
   int kernel_index_;
@@ -82,12 +102,13 @@ class Executor final : public RunReader {
   std::vector<int64_t> addresses_;
   GlobalMemory& memory_;
   bool check_reads_;
+  bool makes_chains_ = true;
   /// One that all cores use in turn if each has a walk of its own; otherwise one a core.
   std::vector<UnifiedBuffer> ubs_;
   UnifiedBuffer* ub_ = nullptr;
   CodeCache<Code> cache_;
-  BandPrefetch loads_ahead_;
-  BandPrefetch stores_ahead_;
+  /// By tensor.
+  std::map<int, BandPrefetch> bands_;
 };
 
 }  // namespace tilelab::internal

@@ -38,6 +38,7 @@ using StepVisitor = std::function<bool(const Instruction&, int64_t ordinal, cons
 void step_through(const Program& program, int kernel, int core, GlobalMemory& memory, const StepVisitor& visit) {
   const KernelLoops& loops = *program.kernels[kernel].loops;
   Executor executor(program, kernel, memory, false);
+  executor.keep_micro_ops_apart();
   int64_t ordinal = 0;
   ReadWith reader([&](const TileRun& run) {
     if (run.core != core) return executor.read(run);

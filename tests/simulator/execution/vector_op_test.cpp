@@ -308,6 +308,33 @@ TEST(VectorOp, ReductionsPropagateNanAndInfinityFromAnyPosition) {
   }
 }
 
+/// Tries every `stride`th float from 2^-30 to 128, of either sign, on the targets that have the quick way. Each fills
+/// its own vectors, since one doubtful lane sends its neighbours the slow way too.
+void expect_rounded_exponentials(std::uint32_t stride) {
+  constexpr int64_t count = 4096;
+  std::vector<float> numbers(count);
+  std::vector<float> results(count * shortest_map);
+  const MicroOp op{.opcode = Opcode::EXP,
+                   .dst = View::dense(0, DType::fp32, {count, shortest_map}),
+                   .a = View::dense(1, DType::fp32, {count, 1}).broadcast_to({count, shortest_map})};
+  for_each_target([&] {
+    if ((hwy::SupportedTargets() & (HWY_AVX2 | HWY_AVX3)) == 0) return;
+    const VectorOp exponential(op);
+    for (auto bits = std::bit_cast<std::uint32_t>(0x1p-30F); std::bit_cast<float>(bits) < 128;) {
+      for (int64_t index = 0; index < count; index += 2, bits += stride)
+        numbers[index] = -(numbers[index + 1] = std::bit_cast<float>(bits));
+      exponential(reinterpret_cast<std::byte*>(results.data()), reinterpret_cast<std::byte*>(numbers.data()), nullptr);
+      for (int64_t index = 0; index < count; ++index)
+        ASSERT_EQ(results[index * shortest_map], float_result(Opcode::EXP, numbers[index], 0)) << numbers[index];
+    }
+  });
+}
+
+TEST(VectorOp, ExponentialsAreRoundedCorrectly) { expect_rounded_exponentials(1009); }
+
+// It takes minutes. Run it with --gtest_also_run_disabled_tests after a change to the exponential.
+TEST(VectorOp, DISABLED_AllExponentialsAreRoundedCorrectly) { expect_rounded_exponentials(1); }
+
 TEST(VectorOp, RowReductionsHaveTheSameBitsOnEveryTarget) {
   Random random(7);
   std::normal_distribution<float> normal;

@@ -111,6 +111,11 @@ void ElementwisePlan::operator()(std::byte* dst, const std::byte* a, const std::
   });
 }
 
+std::optional<FlatMap> ElementwisePlan::flat() const {
+  if (!direct_ || nest_.depth > 1 || nest_.loops[0].strides[second] != 1) return std::nullopt;
+  return FlatMap{routine_, direct_->columns, sizes_, number_};
+}
+
 void ElementwisePlan::run_chunks(std::byte* dst, const std::byte* a, const std::byte* b) const {
   const Nest::Loop& columns = nest_.loops[0];
   const Nest::Loop& rows = nest_.loops[1];

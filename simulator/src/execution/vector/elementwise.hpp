@@ -10,6 +10,15 @@
 
 namespace tilelab::internal {
 
+/// An elementwise micro-op whose operands are each one dense run.
+struct FlatMap {
+  MapRoutine routine = nullptr;
+  int64_t elements = 0;
+  /// Bytes per element of the result and of each source. A second source of 0 stands for `number`.
+  std::array<int, 3> sizes{};
+  Bits number = 0;
+};
+
 /// A cast, unary or binary micro-op. Long dense rows go straight to a routine. Anything else is gathered into dense
 /// chunks on the stack first, so the same routine computes an element wherever it lies.
 class ElementwisePlan {
@@ -17,6 +26,7 @@ class ElementwisePlan {
   explicit ElementwisePlan(const MicroOp& op);
 
   void operator()(std::byte* dst, const std::byte* a, const std::byte* b) const;
+  std::optional<FlatMap> flat() const;
 
  private:
   enum Operand : std::uint8_t { result, first, second, operand_count };

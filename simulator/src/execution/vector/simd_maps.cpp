@@ -10,6 +10,7 @@
 #include <array>
 #include <cmath>
 
+#include "execution/vector/exponential-inl.hpp"
 #include "execution/vector/loops-inl.hpp"
 #include "execution/vector/routines.hpp"
 

@@ -27,4 +27,9 @@ void VectorOp::operator()(std::byte* dst, const std::byte* a, const std::byte* b
   }
 }
 
+std::optional<FlatMap> VectorOp::flat() const {
+  const auto* elementwise = std::get_if<ElementwisePlan>(&plan_);
+  return elementwise != nullptr ? elementwise->flat() : std::nullopt;
+}
+
 }  // namespace tilelab::internal

@@ -21,6 +21,7 @@ class VectorOp {
 
   /// Each pointer is to index zero of its view. That of an operand which the micro-op lacks is ignored.
   void operator()(std::byte* dst, const std::byte* a, const std::byte* b, const std::byte* c = nullptr) const;
+  std::optional<FlatMap> flat() const;
 
  private:
   using Plan = std::variant<ElementwisePlan, IndexedPlan, ReductionPlan, SelectionPlan>;
