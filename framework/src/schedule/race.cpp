@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "support/arithmetic.hpp"
 #include "timing/effort.hpp"
@@ -66,11 +67,14 @@ RaceResult Racer::race(const Choice& choice, const RaceRules& rules) {
   // A core whose twin was timed counts as if it had been timed too.
   std::vector<int64_t> efforts(kernel.cores);
   int64_t saved = 0;
+  bool is_first_signed = false;
   for (int turn = -1; turn < kernel.cores && slowest <= deadline; ++turn) {
     const int core = turn < 0 ? first : (kernel.cores - 1 + turn * step) % kernel.cores;
     if (turn >= 0 && core == first) continue;
     if (turn >= least_cores && timer->walking_effort() + saved > rules.most_effort) break;
-    if (const int twin = timer->twin_of(core); twin != core) {
+    // Most races are lost on the first core, which is therefore signed only afterwards.
+    if (turn >= 0 && !std::exchange(is_first_signed, true)) timer->twin_of(first);
+    if (const int twin = turn < 0 ? core : timer->twin_of(core); twin != core) {
       saved += efforts[twin];
       continue;
     }

@@ -60,7 +60,7 @@ void Timer::start_over(KernelTiming& timing, bool remembers) {
   effort_ = pricing_effort_ = 0;
   known_loops_.clear();
   first_cores_.clear();
-  has_twins_ = true;
+  twinless_left_ = most_twinless;
   cache_.for_each([](Code& code) { code.is_stale = true; });
 }
 

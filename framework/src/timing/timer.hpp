@@ -80,6 +80,7 @@ class Timer final : public RunReader {
   /// Times the walks from `begin` up to `end`, and completes their `KernelTiming::work`.
   void time_walks(int begin, int end);
   /// The first core asked about since `start_over` that has the same micro-ops at the same prices, or else `core`.
+  /// It may miss a twin.
   int twin_of(int core);
 
  private:
@@ -157,8 +158,9 @@ class Timer final : public RunReader {
   std::map<std::pair<const void*, int>, KnownLoop> known_loops_;
   /// By the signature of a walk.
   std::map<std::vector<int64_t>, int> first_cores_;
-  /// No core's walk has been too long or too irregular to sign.
-  bool has_twins_ = true;
+  /// Signing costs a third of what timing does, so it ends after so many cores in a row without a twin.
+  static constexpr int most_twinless = 4;
+  int twinless_left_ = most_twinless;
   std::function<void(const TimedOp&)> observer_;
   bool remembers_ = true;
   int64_t pricing_effort_ = 0;

@@ -72,9 +72,15 @@ class Timer::Signer final : public RunReader {
 };
 
 int Timer::twin_of(int core) {
+  if (twinless_left_ == 0) return core;
   Signer signer(*this);
-  has_twins_ = has_twins_ && timing_->kernel.loops->walk(core, signer);
-  return has_twins_ ? first_cores_.try_emplace(std::move(signer.signature), core).first->second : core;
+  if (!timing_->kernel.loops->walk(core, signer)) {
+    twinless_left_ = 0;
+    return core;
+  }
+  const int first = first_cores_.try_emplace(std::move(signer.signature), core).first->second;
+  twinless_left_ = first == core ? twinless_left_ - 1 : most_twinless;
+  return first;
 }
 
 }  // namespace tilelab::internal
