@@ -12,5 +12,6 @@ target_compile_definitions(tilelab_bench PRIVATE
   TILELAB_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}"
   TILELAB_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads.json")
 target_include_directories(tilelab_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(tilelab_bench PRIVATE tilelab::onnx onnx_proto tilelab_framework_internal benchmark::benchmark_main openblas)
+target_link_libraries(tilelab_bench PRIVATE tilelab::onnx onnx_proto tilelab_framework_internal benchmark::benchmark_main fmt::fmt
+  openblas)
 add_dependencies(tilelab_bench tilelab)

@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 #include <cblas.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -26,15 +27,17 @@ constexpr int64_t input_bytes = 8 * 64 * 224 * 224 * 2;
 constexpr int64_t padded_bytes = 8 * 64 * 225 * 225 * 2;
 
 struct Measured {
+  /// Only with --json.
   double simulate_seconds;
   double process_seconds;
   double peak_bytes;
 };
 
-/// `tilelab run` on one case of workloads.json.
-Measured run_command(const std::string& workload, const std::string& flags) {
+/// `tilelab run` on one case of a file.
+Measured run_command(const std::string& workload, const std::string& flags,
+                     const std::string& file = TILELAB_WORKLOADS) {
   const std::string report = TILELAB_SCRATCH "/report.json";
-  std::vector<std::string> words = {TILELAB_COMMAND, "run", TILELAB_WORKLOADS, "--json", "--case", workload};
+  std::vector<std::string> words = {TILELAB_COMMAND, "run", file, "--case", workload};
   for (const std::string_view flag : internal::split(flags, " ")) words.emplace_back(flag);
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -51,9 +54,11 @@ Measured run_command(const std::string& workload, const std::string& flags) {
   const double seconds = stopwatch.seconds();
   posix_spawn_file_actions_destroy(&actions);
   if (status != 0) throw std::runtime_error("tilelab failed on " + workload + " " + flags);
+  Measured measured{0, seconds, 1024.0 * static_cast<double>(usage.ru_maxrss)};
+  if (flags.find("--json") == std::string::npos) return measured;
   const internal::Json json = internal::load_json(report);
-  return {internal::Field(json)["cases"].items()[0]["host"]["simulate_seconds"].number(), seconds,
-          1024.0 * static_cast<double>(usage.ru_maxrss)};
+  measured.simulate_seconds = internal::Field(json)["cases"].items()[0]["host"]["simulate_seconds"].number();
+  return measured;
 }
 
 /// Between fresh tensors whose pages are already mapped, as the simulator's are.
@@ -85,7 +90,7 @@ void report_ratio(benchmark::State& state, const char* limit, double target, con
 void over_memcpy(benchmark::State& state, const char* workload, const char* flags, int64_t bytes, double target) {
   report_ratio(
       state, "at_most", target,
-      [&] { return run_command(workload, std::string("--threads 1 ") + flags).simulate_seconds; },
+      [&] { return run_command(workload, std::string("--json --threads 1 ") + flags).simulate_seconds; },
       [&] { return memcpy_seconds(bytes); });
 }
 
@@ -104,13 +109,14 @@ void matmul_over_gemm(benchmark::State& state) {
   openblas_set_num_threads(1);
   state.SetLabel(openblas_get_corename());
   report_ratio(
-      state, "at_most", 3, [] { return run_command("matmul", "--no-verify --threads 1").simulate_seconds; },
+      state, "at_most", 3, [] { return run_command("matmul", "--json --no-verify --threads 1").simulate_seconds; },
       gemm_seconds);
 }
 
 void one_thread_over_two(benchmark::State& state, const char* workload) {
   const auto seconds = [=](const char* flags) { return [=] { return run_command(workload, flags).simulate_seconds; }; };
-  report_ratio(state, "at_least", 1.7, seconds("--no-verify --threads 1"), seconds("--no-verify --threads 2"));
+  report_ratio(state, "at_least", 1.7, seconds("--json --no-verify --threads 1"),
+               seconds("--json --no-verify --threads 2"));
 }
 
 void verified_over_unverified(benchmark::State& state, const char* workload) {
@@ -124,6 +130,20 @@ void memory_over_allowance(benchmark::State& state, const char* flags, int64_t t
       [&] { return 1.2 * static_cast<double>(tensor_bytes) + 50e6; });
 }
 
+/// A chain of 100,000 small ops, each a kernel of its own.
+void memory_of_unfused_ops(benchmark::State& state) {
+  const std::string file = TILELAB_SCRATCH "/unfused.json";
+  internal::OutputFile output(file);
+  output.write(R"({"inputs": {"t0": "fp32[4, 64]"}, "schedule": {"fuse": false}, "ops": [)");
+  for (int op = 0; op < 100'000; ++op)
+    output.write(fmt::format(R"({}{{"op": "neg", "in": "t{}", "out": "t{}"}})", op == 0 ? "" : ",", op, op + 1));
+  output.write("]}");
+  output.commit();
+  report_ratio(
+      state, "at_most", 1, [&] { return run_command("unfused", "--threads 1", file).peak_bytes; },
+      [] { return 300e6; });
+}
+
 void repeated(benchmark::internal::Benchmark* benchmark) {
   benchmark->Iterations(repeats)->Unit(benchmark::kMillisecond);
 }
@@ -133,6 +153,7 @@ void once(benchmark::internal::Benchmark* benchmark) { benchmark->Iterations(1)-
 BENCHMARK_CAPTURE(memory_over_allowance, pad_1x8, "--no-verify --tile 1x8", input_bytes + padded_bytes)->Apply(once);
 BENCHMARK_CAPTURE(memory_over_allowance, pad_1x1_timing_only, "--timing-only --tile 1x1", 0)->Apply(once);
 BENCHMARK_CAPTURE(memory_over_allowance, pad_8x16_trace, "--timing-only --tile 8x16 --trace /dev/null", 0)->Apply(once);
+BENCHMARK(memory_of_unfused_ops)->Apply(once);
 
 BENCHMARK_CAPTURE(over_memcpy, pad_64x128, "pad", "--no-verify --tile 64x128", padded_bytes, 1.9)->Apply(repeated);
 BENCHMARK_CAPTURE(over_memcpy, pad_8x16, "pad", "--no-verify --tile 8x16", padded_bytes, 2.5)->Apply(repeated);

@@ -127,6 +127,7 @@ std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols
   for (const auto& output : graph.outputs) wanted.push_back(output.second);
   auto flat = std::make_shared<Graph>();
   flat->name = graph.name;
+  flat->nodes.reserve(graph.nodes.size());
   std::vector<int> flat_ids(graph.nodes.size());
   std::map<int, Node> bound = bind_graph(graph, wanted, symbols);
   if (may_fold) fold_neighbours(bound, graph, symbols, may_fold);

@@ -12,7 +12,17 @@ int add_node(internal::Graph& graph, internal::Node node) {
   for (const int input : node.inputs) {
     if (graph.nodes[input].is_bound) node.input_types.push_back(graph.nodes[input].type);
   }
-  if (node.input_types.size() == node.inputs.size() && node.symbols().empty()) node.bind({});
+  if (node.input_types.size() < node.inputs.size() || !node.symbols().empty()) return graph.add(std::move(node));
+  // Layer after layer repeats the same plain calls, which can share what binding makes.
+  const bool is_plain = node.op && node.attributes.empty() && !node.number;
+  const auto earlier = is_plain ? graph.plain_nodes.find(node.op.get()) : graph.plain_nodes.end();
+  if (earlier != graph.plain_nodes.end() && graph.nodes[earlier->second].input_types == node.input_types) {
+    const internal::Node& same = graph.nodes[earlier->second];
+    std::tie(node.operation, node.type, node.is_bound) = std::tie(same.operation, same.type, same.is_bound);
+  } else {
+    node.bind({});
+  }
+  if (is_plain) graph.plain_nodes[node.op.get()] = static_cast<int>(graph.nodes.size());
   return graph.add(std::move(node));
 }
 

@@ -80,6 +80,8 @@ struct Graph {
   std::set<std::string> input_names;
   std::set<std::string> output_names;
   std::vector<std::pair<std::string, int>> outputs;
+  /// By operator, the last node that was bound without an attribute or a number.
+  std::map<const Operator*, int> plain_nodes;
 
   /// Returns the node's id.
   int add(Node node) {

@@ -161,6 +161,15 @@ std::shared_ptr<const Tiling> Tiling::with_partials(int partials) const {
                                         Options{options_.layout, partials, options_.sampling, {}, options_.steps});
 }
 
+std::shared_ptr<const Tiling> Tiling::packed() const {
+  auto tree = std::make_shared<LoopTree>(LoopTree{BodyStore(-1), tree_->root});
+  BodyStore::Scratch scratch;
+  for (int64_t body = 0; body < tree_->root.bodies; ++body) tree->bodies.append(tree_->bodies.at(body, scratch));
+  auto copy = std::make_shared<Tiling>(*this);
+  copy->tree_ = std::move(tree);
+  return copy;
+}
+
 bool Tiling::rotates(const LogicalBuffer& buffer, int slots) const {
   if (buffer.role != BufferRole::staged || buffer.memory == CoreMemory::ub || buffer.memory == CoreMemory::bias_table)
     return buffer.rotates();

@@ -99,6 +99,8 @@ class Tiling {
   MemorySet one_way() const { return one_way_; }
   /// The same tiling, storing its accumulators in the tensor `partials`.
   std::shared_ptr<const Tiling> with_partials(int partials) const;
+  /// The same tiling with its bodies packed. They take a tenth of the memory, and are slower to walk.
+  std::shared_ptr<const Tiling> packed() const;
   /// Of its classes, or of its sample.
   int64_t expanded_ops() const { return expanded_ops_; }
   int64_t ops_of_a_tile() const { return ceil_div(expanded_ops_, expanded_tiles_); }

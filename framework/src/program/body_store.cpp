@@ -137,7 +137,7 @@ void BodyStore::append(TileCode body) {
 }
 
 void BodyStore::pack() {
-  room_ = 0;
+  room_ = -1;
   for (TileCode& body : std::exchange(kept_, {})) {
     Packer packer;
     code_body(packer, body);

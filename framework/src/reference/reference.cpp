@@ -43,27 +43,32 @@ class TappedRun {
   TappedRun(const std::optional<Choice>& choice, std::span<const Tensor> inputs, const Tapping& tapping) {
     if (!choice) return;
     const Tiling& tiling = *choice->tiling;
-    const Group& group = tiling.group();
-    program_.tensors = tapping.program.tensors;
-    for (std::size_t tensor = 0; tensor < program_.tensors.size(); ++tensor)
-      program_.tensors[tensor] = {std::to_string(tensor), program_.tensors[tensor].type};
     Tiling::Options options = tiling.options();
-    for (const Member& member : group.members) {
+    for (const Member& member : tiling.group().members) {
       const bool is_tapped =
-          &member != &group.members.back() && (tapping.every_op || member.node->operation->error_bound);
+          &member != &tiling.group().members.back() && (tapping.every_op || member.node->operation->error_bound);
       options.taps.push_back(is_tapped ? add_output(plain_type(member.node->type)) : -1);
     }
     taps_ = options.taps;
     if (program_.outputs.empty()) return;
 
+    // The copy has only this kernel's tensors, so that a run's checks don't grow with the square of its kernels.
+    const auto group = std::make_shared<Group>(tiling.group());
+    const std::vector<GlobalTensor>& tensors = tapping.program.tensors;
     std::map<std::string, Tensor> given;
-    for (const int input : group.reads()) {
-      program_.tensors[input].is_input = true;
-      given.emplace(program_.tensors[input].name, inputs[given.size()]);
+    for (Group::Input& input : group->inputs) {
+      input.tensor = add_tensor(tensors[input.tensor].type);
+      program_.tensors.back().is_input = true;
+      given.emplace(program_.tensors.back().name, inputs[given.size()]);
+    }
+    for (Member& member : group->members) member.tensor = member.store ? add_tensor(tensors[member.tensor].type) : -1;
+    if (options.partials) {
+      options.partials = static_cast<int>(program_.tensors.size());
+      for (const GlobalTensor& partials : partials_of(*choice)) add_tensor(partials.type);
     }
     // A tap can part loads that would share a buffer, so the copy gets room to spare.
-    program_.machine = group.machine.with("ub_bytes", 0x1p26);
-    const auto tapped = std::make_shared<const Tiling>(tiling.shared_group(), tiling.grid().tile(), options);
+    program_.machine = group->machine.with("ub_bytes", 0x1p26);
+    const auto tapped = std::make_shared<const Tiling>(group, tiling.grid().tile(), options);
     program_.kernels = {place_kernel({tapped, choice->cores, choice->buffers})};
     outputs_ = tapping.run(program_, given);
   }
@@ -85,9 +90,14 @@ class TappedRun {
   }
 
  private:
-  int add_output(const TensorType& type) {
+  int add_tensor(const TensorType& type) {
     const auto tensor = static_cast<int>(program_.tensors.size());
     program_.tensors.push_back({std::to_string(tensor), type});
+    return tensor;
+  }
+
+  int add_output(const TensorType& type) {
+    const int tensor = add_tensor(type);
     program_.outputs.push_back({std::to_string(tensor), tensor});
     return tensor;
   }

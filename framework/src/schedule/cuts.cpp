@@ -59,6 +59,15 @@ bool fuses_ops(const Plan::Entry& entry) {
   return std::ranges::any_of(group.members, [&](const Member& op) { return op.node->owner != group.root().owner; });
 }
 
+/// A very long program packs the code of its short kernels, which would otherwise take most of the host's memory.
+PricedChoice compacted(PricedChoice priced, const Program& program) {
+  constexpr std::size_t many_kernels = 1000;
+  constexpr int64_t few_tiles = 1000;
+  std::shared_ptr<const Tiling>& tiling = priced.choice.tiling;
+  if (program.kernels.size() >= many_kernels && tiling->grid().tiles() <= few_tiles) tiling = tiling->packed();
+  return priced;
+}
+
 class Cutter {
  public:
   Cutter(const std::shared_ptr<const Graph>& graph, std::vector<Schedule> schedules, const Machine& machine,
@@ -85,10 +94,11 @@ class Cutter {
   /// A kernel that an earlier plan had too keeps its schedule.
   PricedChoice priced(const std::shared_ptr<const Group>& group, const Setting& setting, bool wants_price) {
     const auto [known, is_new] = chosen_.try_emplace({nodes_of(*group), group->writes().size()});
-    if (is_new || known->second.cycles == 0) return known->second = choose_schedule(group, setting, wants_price);
+    if (is_new || known->second.cycles == 0)
+      return known->second = compacted(choose_schedule(group, setting, wants_price), setting.program);
     auto again = std::make_shared<Group>(*group);
     again->schedule = known->second.choice.schedule();
-    return {choose_schedule(again, setting).choice, known->second.cycles};
+    return compacted({choose_schedule(again, setting).choice, known->second.cycles}, setting.program);
   }
 
   /// Nothing once the plan is sure to be slower than `rival`. A kernel that `may_be_cut` counts only with its roofline.

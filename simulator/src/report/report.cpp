@@ -83,6 +83,7 @@ void add_figures(Figures& total, const Figures& part) {
 
 void add_kernel(Report& report, const CheckedProgram& checked, int kernel, const KernelTiming& timing) {
   const KernelTotals& totals = checked.all_totals[kernel];
+  report.kernels.reserve(checked.all_totals.size());
   KernelReport& added = report.kernels.emplace_back();
   added.pipes = timing.pipes;
   add_product_figures(added, timing, totals);

@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include <tilelab/lower.hpp>
+#include <tilelab/operators.hpp>
 #include <tilelab/simulate.hpp>
 
 #include "helpers/dtypes.hpp"
@@ -107,6 +108,18 @@ TEST(Lowering, TheDefaultScheduleFitsASmallUbAndUsesTheCores) {
   const Program program = lower(test::pad_graph({{512, 2000}, DType::fp32}, {1, 1}), {}, machine);
   EXPECT_LE(program.kernels.at(0).ub_bytes(), 4096);
   EXPECT_EQ(program.kernels.at(0).cores, 4);
+}
+
+TEST(Lowering, ALongProgramsPackedKernelsRunAsItsFirstOnesDo) {
+  Function function("long");
+  Value value = function.input("x", {3, 40}, DType::fp32);
+  const Tensor input = Tensor::random(value.type());
+  for (int op = 0; op < 1100; ++op) value = neg(value);
+  function.output("y", value);
+  const Result result = simulate(lower(function, {{2, 16}, 2, 2, false}), {{"x", input}});
+  EXPECT_TRUE(result.verified());
+  EXPECT_EQ(result.outputs.at("y").values(), input.values());
+  EXPECT_EQ(result.report.kernels.at(1098).cycles, result.report.kernels.at(2).cycles);
 }
 
 TEST(Lowering, RefusesAScheduleThatTheMachineCannotRun) {
