@@ -22,6 +22,19 @@ void add_once(Map& map, const std::string& name, typename Map::mapped_type value
   if (!map.emplace(name, std::move(value)).second) throw Error("", quote(name) + " is given twice. Keep one.");
 }
 
+/// Reads "name=1,2,3".
+std::pair<std::string, std::vector<int64_t>> parse_setting(const std::string& text, std::string_view wanted) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string::npos) refuse(text, wanted);
+  std::vector<int64_t> values;
+  for (const std::string_view part : internal::split(std::string_view(text).substr(equals + 1), ",")) {
+    const auto value = internal::parse_integer(internal::trimmed(part));
+    if (!value) refuse(text, wanted);
+    values.push_back(*value);
+  }
+  return {text.substr(0, equals), values};
+}
+
 }  // namespace
 
 int parse_count(std::string_view text, int low, int high) {
@@ -58,21 +71,15 @@ Shard parse_shard(std::string_view text) {
 }
 
 void add_symbol(Bindings& symbols, const std::string& text) {
-  const std::size_t equals = text.rfind('=');
-  const auto value = equals == std::string::npos ? std::nullopt : internal::parse_integer(text.substr(equals + 1));
-  if (!value) refuse(text, "a symbol and a whole number, such as h=100");
-  add_once(symbols, text.substr(0, equals), *value);
+  constexpr std::string_view wanted = "a symbol and a whole number, such as h=100";
+  const auto [symbol, values] = parse_setting(text, wanted);
+  if (values.size() != 1) refuse(text, wanted);
+  add_once(symbols, symbol, values[0]);
 }
 
 void add_sizes(std::map<std::string, std::vector<int64_t>>& sizes, const std::string& text) {
-  const std::size_t equals = text.rfind('=');
-  std::vector<int64_t> values;
-  for (const std::string_view part : internal::split(std::string_view(text).substr(equals + 1), ",")) {
-    const auto value = internal::parse_integer(internal::trimmed(part));
-    if (!value || equals == std::string::npos) refuse(text, "a symbol and whole numbers, such as seq=1,128");
-    values.push_back(*value);
-  }
-  add_once(sizes, text.substr(0, equals), values);
+  const auto [symbol, values] = parse_setting(text, "a symbol and whole numbers, such as seq=1,128");
+  add_once(sizes, symbol, values);
 }
 
 void add_named_file(std::map<std::string, std::filesystem::path>& files, const std::string& text) {

@@ -84,7 +84,8 @@ void register_attention(Registry& registry) {
        .attributes = {{.name = "causal", .type = boolean, .summary = "Query i sees keys 0 to i.", .fallback = false},
                       {.name = "scale", .type = number, .summary = "1 over the square root of D by default."}},
        .bind = bind_attention,
-       .most_inputs = 4});
+       .most_inputs = 4,
+       .kind = Operator::Kind::product});
 }
 
 Value attention(const Value& q, const Value& k, const Value& v, const AttentionOptions& options) {

@@ -39,6 +39,7 @@ void register_broadcast_to(Registry& registry) {
       .attributes =
           {{.name = "shape", .type = AttributeType::integers, .summary = "The result's shape.", .required = true}},
       .bind = bind_broadcast_to,
+      .kind = Operator::Kind::movement,
   });
 }
 

@@ -93,6 +93,7 @@ void register_concat(Registry& registry) {
           {{.name = "axis", .type = AttributeType::integer, .summary = "The axis to join along.", .required = true}},
       .bind = bind_concat,
       .most_inputs = most_concat_inputs,
+      .kind = Operator::Kind::movement,
   });
 }
 

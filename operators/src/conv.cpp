@@ -231,7 +231,8 @@ void register_conv(Registry& registry) {
        .attributes = attributes,
        .bind = bind_conv,
        .most_inputs = 3,
-       .fold = fold_conv});
+       .fold = fold_conv,
+       .kind = Operator::Kind::convolution});
 }
 
 Value conv(const Value& input, const Value& weights, const ConvOptions& options) {

@@ -20,15 +20,6 @@ struct TransposedConv {
   Shape result;
 };
 
-std::vector<int64_t> window_entries(const Call& call, const std::string& name, std::size_t count, int64_t least) {
-  if (!call.has(name)) return std::vector<int64_t>(count, least);
-  std::vector<int64_t> entries = call.integers(name);
-  const auto is_usable = [&](int64_t entry) { return entry >= least && entry <= INT16_MAX; };
-  if (entries.size() != count || !std::ranges::all_of(entries, is_usable))
-    throw Error(name, fmt::format("needs {} entries from {} to 32,767.", count, least));
-  return entries;
-}
-
 TransposedConv read_transposed_conv(const Call& call) {
   const Shape& image = call.input().shape();
   const Shape& weights = call.input(1).shape();
@@ -41,20 +32,23 @@ TransposedConv read_transposed_conv(const Call& call) {
   if (groups < 1 || image[1] % groups != 0)
     throw Error("groups", fmt::format("{} groups can't share {} channels evenly. Use a divisor.", groups, image[1]));
   const auto axes = static_cast<std::size_t>(image.rank() - 2);
-  const std::vector<int64_t> pads = window_entries(call, "pads", 2 * axes, 0);
-  const std::vector<int64_t> extra = window_entries(call, "output_pads", axes, 0);
+  const std::vector<int64_t> pads = read_window_pads(call, axes);
+  const std::vector<int64_t> extra = read_steps(call, "output_pads", std::vector<int64_t>(axes), 0);
+  const std::vector<int64_t> ones(axes, 1);
   TransposedConv read{groups,
-                      window_entries(call, "strides", axes, 1),
-                      window_entries(call, "dilations", axes, 1),
+                      read_steps(call, "strides", ones),
+                      read_steps(call, "dilations", ones),
                       {},
                       image.with(1, weights[1] * groups)};
   for (std::size_t index = 0; index < axes; ++index) {
     const int axis = static_cast<int>(index) + 2;
     if (weights[axis] < 1) throw Error("in[1]", "the window is empty. Give the weights an element on each axis.");
+    if (std::max(image[axis], weights[axis]) > INT32_MAX)
+      throw Error("in", fmt::format("axis {} has 2^31 elements or more. Use a shorter one.", axis));
     const int64_t reach = (weights[axis] - 1) * read.dilations[index];
     read.margins.insert(read.margins.end(), {reach - pads[2 * index], reach - pads[2 * index + 1] + extra[index]});
     read.result[axis] =
-        (image[axis] - 1) * read.gaps[index]-- + 1 + read.margins[2 * index] + read.margins.back() - reach;
+        (image[axis] - 1) * read.gaps[index]-- + 1 + read.margins[2 * index] + (read.margins.back() - reach);
     if (read.result[axis] < 1 || image[axis] < 1)
       throw Error("pads", fmt::format("nothing is left of axis {}. Use smaller pads.", axis));
   }
@@ -110,7 +104,8 @@ void register_conv_transpose(Registry& registry) {
        .inputs = 2,
        .attributes = attributes,
        .bind = bind_conv_transpose,
-       .most_inputs = 3});
+       .most_inputs = 3,
+       .kind = Operator::Kind::convolution});
 }
 
 Value conv_transpose(const Value& input, const Value& weights, const ConvOptions& options,

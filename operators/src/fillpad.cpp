@@ -150,6 +150,7 @@ void register_fillpad(Registry& registry) {
                .summary = "With one axis: its valid length for each index of axis 0."},
           },
       .bind = bind_fillpad,
+      .kind = Operator::Kind::movement,
   });
 }
 

@@ -226,7 +226,8 @@ void register_matmul(Registry& registry) {
                 .attributes = attributes,
                 .bind = bind_matmul,
                 .most_inputs = 3,
-                .fold = fold_matmul});
+                .fold = fold_matmul,
+                .kind = Operator::Kind::product});
 }
 
 Value matmul(const Value& a, const Value& b, const MatmulOptions& options) {

@@ -85,6 +85,7 @@ void register_pad(Registry& registry) {
           },
       .bind = bind_pad,
       .most_inputs = 2,
+      .kind = Operator::Kind::movement,
   });
 }
 

@@ -58,11 +58,13 @@ void register_permute(Registry& registry) {
   registry.add({.name = "transpose",
                 .summary = "Swaps two axes.",
                 .attributes = attributes("The two axes."),
-                .bind = bind_transpose});
+                .bind = bind_transpose,
+                .kind = Operator::Kind::movement});
   registry.add({.name = "permute",
                 .summary = "Reorders all axes.",
                 .attributes = attributes("For each axis of the result, the input's axis."),
-                .bind = bind_permute});
+                .bind = bind_permute,
+                .kind = Operator::Kind::movement});
 }
 
 Value transpose(const Value& input, int first_axis, int second_axis, Scalar pad_value) {

@@ -248,6 +248,7 @@ void register_reshape(Registry& registry) {
                       .summary = "The result's shape. One entry may be -1.",
                       .required = true}},
       .bind = bind_reshape,
+      .kind = Operator::Kind::reshaping,
   });
 }
 

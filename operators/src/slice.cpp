@@ -130,6 +130,7 @@ void register_slice(Registry& registry) {
                      {.name = "axes", .type = integers, .summary = "The axes to slice. The first ones by default."},
                      {.name = "steps", .type = integers, .summary = "1 by default. A negative one goes backwards."}},
       .bind = bind_slice,
+      .kind = Operator::Kind::movement,
   });
 }
 

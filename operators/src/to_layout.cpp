@@ -33,6 +33,7 @@ void register_to_layout(Registry& registry) {
                       .choices = {"row_major", "tile"}},
                      pad_value_schema()},
       .bind = bind_to_layout,
+      .kind = Operator::Kind::movement,
   });
 }
 

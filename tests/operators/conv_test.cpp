@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "helpers/evaluate.hpp"
+#include "helpers/support.hpp"
 
 namespace tilelab::test {
 namespace {
@@ -43,6 +44,15 @@ TEST(ConvTranspose, SpreadsEachElementOverItsWindow) {
   const auto spread = [](const Value& x) { return conv_transpose(x, x, {.strides = DimList{3}}, DimList{1}); };
   EXPECT_THAT(evaluate({1, 1, 2}, [&](const Value& x) { return spread(x + 1); }).values(),
               ::testing::ElementsAre(1, 2, 0, 2, 4, 0));
+}
+
+TEST(ConvTranspose, RefusesAFlatListOfPadsAsConvDoes) {
+  Function function("flat");
+  const Value x = function.input("x", {1, 1, 4, 4}, DType::fp16);
+  EXPECT_THAT(test::message_of<Error>([&] {
+                conv_transpose(x, x, {.pads = DimList{0, 1, 0, 1}});
+              }),
+              ::testing::HasSubstr("needs a pair [before, after]"));
 }
 
 TEST(Conv, LayoutChangesCancelBetweenTwo) {

@@ -76,6 +76,15 @@ struct Fold {
 };
 
 struct Operator {
+  /// How a model's step treats the op: where regions end, and which of its time counts as layout.
+  enum class Kind : std::uint8_t {
+    general,
+    reshaping,    ///< It keeps the elements in their order.
+    movement,     ///< It only pads, slices, joins or rearranges.
+    product,      ///< It runs on the cube.
+    convolution,  ///< A product that slides a window, and takes images in the cube's layout.
+  };
+
   /// In lower case, as experiment files spell it.
   std::string name{};
   std::string summary{};
@@ -91,6 +100,7 @@ struct Operator {
   std::vector<int> number_places{};
   /// Unless fusion is off, it is asked about each pair of calls of which one is this operator's.
   std::function<std::optional<Fold>(const Call& producer, const Call& reader, int input)> fold{};
+  Kind kind = Kind::general;
 
   bool takes_number_at(int place) const;
 

@@ -16,22 +16,22 @@ namespace {
 
 using Members = std::vector<std::size_t>;
 
-bool uses_any(const ModelNode& node, std::initializer_list<std::string_view> ops) {
+bool uses_any(const ModelNode& node, Operator::Kind kind) {
   return node.status == NodeStatus::timed && node.function &&
          std::ranges::any_of(node.function->graph().nodes,
-                             [&](const Node& part) { return part.op && std::ranges::count(ops, part.op->name) > 0; });
+                             [&](const Node& part) { return part.op && part.op->kind == kind; });
 }
 
 bool uses_only(const ModelNode& node, std::initializer_list<std::string_view> ops) {
   return node.status == NodeStatus::free || (node.status == NodeStatus::timed && node.function &&
                                              std::ranges::all_of(node.function->graph().nodes, [&](const Node& part) {
-                                               return !part.op || part.op->name == "reshape" ||
+                                               return !part.op || part.op->kind == Operator::Kind::reshaping ||
                                                       std::ranges::count(ops, part.op->name) > 0;
                                              }));
 }
 
-bool is_product(const ModelNode& node) { return uses_any(node, {"matmul", "conv", "conv_transpose", "attention"}); }
-bool convolves(const ModelNode& node) { return uses_any(node, {"conv", "conv_transpose"}); }
+bool convolves(const ModelNode& node) { return uses_any(node, Operator::Kind::convolution); }
+bool is_product(const ModelNode& node) { return convolves(node) || uses_any(node, Operator::Kind::product); }
 
 class RegionCutter {
  public:

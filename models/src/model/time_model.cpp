@@ -27,14 +27,19 @@ std::string distinct_ops(const ModelGraph& model, const Region& region) {
 }
 
 void add_layout_times(const Graph& graph, RegionReport& region) {
-  static const std::set<std::string> moving = {"pad",       "fillpad", "transpose", "permute",
-                                               "to_layout", "slice",   "concat",    "broadcast_to"};
-  std::unordered_map<std::string, std::string> ops;
-  for (const Node& node : graph.nodes) ops[node.name] = node.op ? node.op->name : "";
-  const auto moves = [&](const std::string& name) {
-    return moving.contains(ops[name]) || (ops[name].empty() && changes_cube_layout(name, "xw"));
+  std::unordered_map<std::string, Operator::Kind> kinds;
+  for (const Node& node : graph.nodes) {
+    if (node.op) kinds[node.name] = node.op->kind;
+  }
+  // A name that the graph lacks is a part of an op.
+  const auto kind_of = [&](const std::string& name) {
+    if (const auto found = kinds.find(name); found != kinds.end()) return found->second;
+    return changes_cube_layout(name, "xw") ? Operator::Kind::movement : Operator::Kind::general;
   };
-  const auto computes = [&](const std::string& name) { return !moves(name) && ops[name] != "reshape"; };
+  const auto moves = [&](const std::string& name) { return kind_of(name) == Operator::Kind::movement; };
+  const auto computes = [&](const std::string& name) {
+    return !moves(name) && kind_of(name) != Operator::Kind::reshaping;
+  };
   const Report& run = region.run.report;
   for (const KernelReport& kernel : run.kernels) {
     const double time_us = run.time_us * share(real(kernel.cycles), real(run.cycles));

@@ -20,17 +20,19 @@ void check_entries(std::string_view key, const std::vector<int64_t>& entries, in
   }
 }
 
-std::vector<int64_t> read_steps(const Call& call, const std::string& key, const std::vector<int64_t>& usual) {
+}  // namespace
+
+std::vector<int64_t> read_steps(const Call& call, const std::string& key, const std::vector<int64_t>& usual,
+                                int64_t least) {
   std::vector<int64_t> steps = call.has(key) ? call.integers(key) : usual;
   if (steps.size() != usual.size()) {
     throw Error(
         key, fmt::format("has {} entries, but the window has {} axes. Give one for each.", steps.size(), usual.size()));
   }
-  check_entries(key, steps, 1);
+  check_entries(key, steps, least);
   return steps;
 }
 
-/// Frameworks disagree on the order of a flat list, so a flat list is accepted only for a window of one axis.
 std::vector<int64_t> read_window_pads(const Call& call, std::size_t axes) {
   if (!call.has("pads") || call.integers("pads").empty()) return std::vector<int64_t>(2 * axes);
   std::vector<int64_t> pads = call.integers("pads");
@@ -42,8 +44,6 @@ std::vector<int64_t> read_window_pads(const Call& call, std::size_t axes) {
   check_entries("pads", pads, 0);
   return pads;
 }
-
-}  // namespace
 
 Shape Sliding::result_shape() const {
   Shape shape;

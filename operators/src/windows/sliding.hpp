@@ -52,4 +52,12 @@ std::vector<AttributeSchema> sliding_schemas(std::string_view usual_strides);
 Sliding read_sliding(const Call& call, const Shape& input, const std::vector<int64_t>& window,
                      std::string_view window_key, const std::vector<int64_t>& usual_strides, bool ceil_mode);
 
+/// The attribute `key`, which has an entry of at least `least` for each of the window's axes, or else `usual`.
+std::vector<int64_t> read_steps(const Call& call, const std::string& key, const std::vector<int64_t>& usual,
+                                int64_t least = 1);
+
+/// The (before, after) pads of each of the window's axes. Frameworks disagree on the order of a flat list, so one is
+/// accepted only for a window of one axis.
+std::vector<int64_t> read_window_pads(const Call& call, std::size_t axes);
+
 }  // namespace tilelab
