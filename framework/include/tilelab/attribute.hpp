@@ -15,7 +15,7 @@ namespace tilelab {
 /// A value for each symbol.
 using Bindings = std::map<std::string, int64_t>;
 
-/// An integer, or a symbol that stands for one until the graph is lowered.
+/// An integer, or a symbol that stands for an integer until the graph is lowered.
 class Dim {
  public:
   template <std::integral Integer>
@@ -49,7 +49,7 @@ struct DimList {
   std::vector<int64_t> bind(const Bindings& bindings) const;
 
   std::vector<Dim> entries;
-  /// The entries were given two by two.
+  /// Whether the entries were given as pairs.
   bool paired = false;
 };
 
@@ -59,7 +59,7 @@ enum class AttributeType : std::uint8_t { boolean, integer, integers, integers_o
 using Attribute = std::variant<bool, int64_t, DimList, Scalar, std::string, DType>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
-/// Declares an attribute. Reading experiment files, `tilelab ops` and the error messages all derive from it.
+/// Declares an attribute. The reader of experiment files, `tilelab ops` and error messages all use this schema.
 struct AttributeSchema {
   std::string name{};
   AttributeType type = AttributeType::integer;

@@ -52,7 +52,7 @@ using Shape = Dims;
 int64_t volume(const Shape& shape);
 /// The strides, in elements, of `shape` stored in row-major order without gaps.
 Dims dense_strides(const Shape& shape);
-/// Steps `index` to the next one in row-major order. Returns false, with `index` back at zero, after the last.
+/// Steps `index` to the next index in row-major order. Returns false, with `index` back at zero, after the last.
 bool next_index(Dims& index, const Shape& shape);
 std::string to_string(const Dims& dims);
 std::ostream& operator<<(std::ostream& stream, const Dims& dims);

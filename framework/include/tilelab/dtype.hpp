@@ -23,11 +23,11 @@ struct DTypeInfo {
   std::string_view name;
   int size;
   NumberKind kind;
-  /// What other frameworks call it, separated by spaces.
+  /// The dtype's names in other frameworks, separated by spaces.
   std::string_view aliases;
 };
 
-/// In the order of `DType`. It stands here only so that `is_float` and `size_of` are constant expressions.
+/// In the order of `DType`. The table is in this header only so that `is_float` and `size_of` are constant expressions.
 inline constexpr auto dtype_table = std::to_array<DTypeInfo>({
     {"fp32", 4, NumberKind::floating, "float32 f32 float single"},
     {"fp16", 2, NumberKind::floating, "float16 f16 half"},
@@ -68,7 +68,7 @@ DType parse_dtype(std::string_view text);
 std::int64_t lowest(DType dtype);
 std::int64_t highest(DType dtype);
 
-/// The value of an element, which is exact but for an `int64` past 2^53.
+/// The value of an element. Exact, except for an `int64` beyond 2^53.
 double to_number(Bits bits, DType dtype);
 
 /// Plain conversions between stored elements and numbers, for references. `stored` has one element per number.

@@ -17,9 +17,9 @@ class Error : public std::runtime_error {
   const std::string& key() const { return key_; }
   const std::string& message() const { return message_; }
 
-  /// The same error with `parent` before its key. One that already names its file is complete, and stays as it is.
+  /// The same error with `parent` before its key. An error that already names its file is returned unchanged.
   Error under(std::string_view parent) const;
-  /// The same error in `file`, unless it already names one.
+  /// The same error in `file`, unless it already names a file.
   Error in_file(std::string_view file) const;
 
  private:

@@ -19,14 +19,14 @@ class Value;
 struct InputOptions {
   Layout layout = Layout::row_major;
   std::optional<DimList> padded_shape{};
-  /// The program may overwrite it, so that an update moves only what changes.
+  /// Lets the program overwrite the input, so that an update moves only the elements that change.
   bool donate = false;
-  /// The share of it, from 0 to 1, that earlier work has left in the L2.
+  /// The share of the input, from 0 to 1, that earlier work has left in the L2.
   double cached = 0;
 };
 
 struct CallOptions {
-  /// Given in place of the last input.
+  /// A number given in place of an input: the last input, unless `number_at` is set.
   std::optional<Scalar> number{};
   /// Where the op was written, for error messages. The op's name by default.
   std::string where{};
@@ -34,7 +34,7 @@ struct CallOptions {
   std::optional<int> number_at{};
 };
 
-/// Applies an operator to values of one function. Without symbols, a bad call throws `Error` here and now.
+/// Applies an operator to values of one function. Without symbols, a bad call throws `Error` at once.
 Value call(const std::shared_ptr<const Operator>& op, const std::vector<Value>& inputs, Attributes attributes = {},
            const CallOptions& options = {});
 
@@ -48,7 +48,7 @@ class Value {
   Value named(std::string name) const;
   /// Gives the op a schedule of its own, which overrides the graph's key by key.
   Value scheduled(Schedule schedule) const;
-  /// The same for one part of an op that is made of others, such as the "max" of a softmax.
+  /// Gives a schedule to one part of a decomposed op, such as the "max" of a softmax.
   Value scheduled(const std::string& part, Schedule schedule) const;
 
  private:
@@ -69,7 +69,7 @@ class Function {
   Value input(std::string name, DimList shape, DType dtype, InputOptions options = {});
   Value input(std::string name, const TensorType& type);
   void output(std::string name, const Value& value);
-  /// The symbols in its inputs and attributes, in order of name.
+  /// The symbols in the function's inputs and attributes, in order of name.
   std::vector<std::string> symbols() const;
 
   /// For tilelab's own libraries: not part of the interface.

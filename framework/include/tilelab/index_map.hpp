@@ -8,24 +8,24 @@ namespace tilelab {
 
 using AxisSet = std::bitset<max_rank>;
 
-/// On each axis of the tensor, an edge of the tile at t lies at (`scale` * t + `shift`) / `divisor`. The lists have one
-/// entry for each axis of the tensor. All but `axes` may be left empty, and then have the defaults of `Axis`.
+/// Maps a tile to a box of a tensor. On each axis of the tensor, the tile's edge t maps to (`scale` * t + `shift`) /
+/// `divisor`. Each list has one entry per axis of the tensor. Any list but `axes` may be empty, and then takes the
+/// default from `Axis`.
 struct IndexMap {
   static constexpr int64_t fixed = -1;
 
   /// The axis of the tile that the box moves with, or `fixed`.
   Dims axes{};
-  /// All that an operator loads lies in `box` (in an irregular or stepped range, anywhere). It may load that box in
-  /// parts. Only with this can the input's producer be fused.
+  /// Promises that the operator loads only from `box()`, whole or in parts. Tiles in an irregular or stepped range may
+  /// load from anywhere. Fusing the input's producer requires this promise.
   bool one_box = false;
   Dims shift{};
   /// A scale may be negative.
   Dims scale{};
   Dims divisor{};
-  /// How much further the box's upper edge lies, before the division. For windows, this is their span less their
-  /// stride.
+  /// Added to the box's upper edge before the division. For a sliding window, the span minus the stride.
   Dims overlap{};
-  /// The framework sets this: the axes on which the box is just the tile's or, if they are fixed, the whole axis.
+  /// Set by the framework: the axes on which the box equals the tile or, on a fixed axis, covers the whole axis.
   AxisSet exact{};
 
   /// One entry of each list.
@@ -38,9 +38,9 @@ struct IndexMap {
     bool exact = false;
   };
 
-  /// The one box under the tile, with NumPy broadcasting from `input` to `space`.
+  /// The `one_box` map of an input that NumPy's rule broadcasts from shape `input` to `space`.
   static IndexMap aligned(const Shape& input, const Shape& space);
-  /// The tile itself, with the axes in `whole` fixed.
+  /// The map whose box is the tile itself, except that the axes in `whole` are fixed.
   static IndexMap identity(int rank, AxisSet whole = {});
 
   int rank() const { return axes.rank(); }
@@ -52,7 +52,7 @@ struct IndexMap {
 
   /// The box for `tile`, rounded outwards and cut off at the ends of a tensor of `shape`. Fixed axes are whole.
   Box box(const Box& tile, const Shape& shape) const;
-  /// The map of a tensor that follows this map's tensor as `next` says.
+  /// Composes two maps: this map from the tile to a tensor, then `next` from that tensor to another.
   IndexMap then(const IndexMap& next) const;
   /// How a tile of rank `tile_rank` follows the box, for a map with positive scales and no shift.
   IndexMap inverse(int tile_rank) const;

@@ -12,18 +12,18 @@ class Interrupted : public std::runtime_error {
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
-/// While it lives, this thread's calls into tilelab throw `Interrupted` soon after `*flag` becomes true.
+/// While an `Interruption` lives, this thread's calls into tilelab throw `Interrupted` soon after `*flag` becomes true.
 class Interruption {
  public:
-  /// With null, nothing interrupts them.
+  /// With a null `flag`, the calls are never interrupted.
   explicit Interruption(const std::atomic<bool>* flag);
   ~Interruption();
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
 
-  /// This thread's, to hand on to threads that work for it.
+  /// This thread's flag, to pass on to its worker threads.
   static const std::atomic<bool>* flag();
-  /// Throws `Interrupted` if that flag is set.
+  /// Throws `Interrupted` if this thread's flag is set.
   static void check();
 
  private:

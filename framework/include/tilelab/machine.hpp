@@ -38,7 +38,7 @@ class Machine {
 
   const std::string& name() const;
   const std::string& description() const;
-  /// Its vector cores.
+  /// The number of vector cores.
   int cores() const;
   int cube_cores() const;
   double clock_mhz() const;

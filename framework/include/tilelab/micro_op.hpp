@@ -12,7 +12,7 @@
 
 namespace tilelab {
 
-/// The instruction set. It is closed: operators compose these, and add none.
+/// The set of opcodes is closed: operators compose opcodes, and can't add any.
 enum class Opcode : std::uint8_t {
   COPY_IN,
   COPY_OUT,
@@ -80,7 +80,7 @@ enum class Form : std::uint8_t {
 struct OpcodeInfo {
   Opcode opcode;
   std::string_view name;
-  /// Where it runs if its operands lie in the UB, or for the cube's opcodes in their own memories.
+  /// The pipe for operands in the UB or, for the cube's opcodes, in the cube's own memories.
   Pipe pipe;
   Form form;
   bool floats_only;
@@ -92,7 +92,7 @@ inline const OpcodeInfo& info(Opcode opcode) { return all_opcodes()[static_cast<
 inline std::string_view to_string(Opcode opcode) { return info(opcode).name; }
 inline std::string to_string(const Pipe& pipe) { return std::string(pipe.name()); }
 
-/// The dtype that arithmetic on `dtype` is done in. Number operands and the results of reductions have it.
+/// The dtype that arithmetic on `dtype` is done in. Number operands and the results of reductions have this dtype.
 constexpr DType arithmetic_dtype(DType dtype) { return is_float(dtype) ? DType::fp32 : dtype; }
 
 /// Elements of one UB buffer. `offset` and `strides` count elements. A stride may be zero or negative, so
@@ -120,17 +120,16 @@ struct View {
   View reversed(int axis) const;
   /// Axis `i` of the result is axis `axes[i]` of this view.
   View permuted(const Dims& axes) const;
-  /// By NumPy's rule: new leading axes, and axes of length 1, repeat.
+  /// Broadcasts by NumPy's rule: new leading axes and axes of length 1 repeat.
   View broadcast_to(const Shape& target) const;
-  /// Only of a dense view.
+  /// Throws `Error` unless the view is dense and keeps its number of elements.
   View reshaped(const Shape& target) const;
 
   friend bool operator==(const View&, const View&) = default;
 };
 
-/// The elements that count in a micro-op on matrices. A matrix is a view of two axes, or of four if it lies in
-/// fractals: then the first two axes number its rows, and the last two its columns. The rest of the fractals is
-/// padding.
+/// The size of a micro-op's matrices without the padding of their fractals. A matrix is a view of two axes, or of four
+/// if it lies in fractals: the first two axes then number the rows, and the last two the columns.
 struct MatrixSize {
   int rows = 0;
   int columns = 0;
@@ -147,7 +146,7 @@ struct Patches {
   Pair window{};
   Pair strides{};
   Pair dilations{};
-  /// The zeros around the image.
+  /// The zero padding around the image.
   Pair before{};
   Pair after{};
   /// The element of each patch that lands in the matrix's first column.
@@ -168,21 +167,22 @@ struct MicroOp {
   /// An index into `Kernel::ops`: the graph op that this micro-op works for.
   int source = 0;
   View c{};
-  /// A cast between integers clamps, where it would otherwise wrap.
+  /// Makes a cast between integers clamp instead of wrap.
   bool saturate = false;
-  /// A transfer with indices in `b` reads or writes each element at its index on this axis of `tensor`, in row-major
-  /// order. The box has all that an index may reach, and the operands have the indices' own axes in that axis's place.
+  /// The axis of `tensor` that the indices in `b` point into. An indexed transfer reads or writes its elements in
+  /// row-major order. `box` covers all that an index may reach, and the operands have the indices' axes in place of
+  /// this axis.
   int axis = 0;
-  /// Such a store adds to what global memory holds.
+  /// Makes an indexed store add to global memory instead of overwriting it.
   bool adds = false;
-  /// With this, a transfer or a `COPY` moves a matrix from one layout to another, and sets the padding to zero or
-  /// copies it. The rows of a box are all its axes but the last.
+  /// If set, a transfer or a `COPY` converts a matrix between layouts, and zeroes or copies the padding. The rows of a
+  /// box are all its axes but the last.
   MatrixSize matrix{};
   Patches patches{};
   /// A store from L0C may round fp32 to this dtype, and may apply ReLU.
   std::optional<DType> narrows{};
   bool relu = false;
-  /// An `MMAD` of fp32 first rounds its operands to 11 bits.
+  /// Makes an fp32 `MMAD` round its operands to 11 bits first.
   bool hf32 = false;
 };
 

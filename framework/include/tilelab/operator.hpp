@@ -23,7 +23,7 @@ class Call {
   /// The tensor inputs.
   const std::vector<TensorType>& inputs() const { return inputs_; }
   const TensorType& input(int index = 0) const { return inputs_.at(index); }
-  /// The number given in place of an input, and the place of that input among all.
+  /// The number given in place of an input, and the place of that input among all inputs.
   const std::optional<Scalar>& number_operand() const { return number_operand_; }
   int number_at() const { return number_at_; }
 
@@ -35,7 +35,7 @@ class Call {
   /// Whether `integers(name)` was written as pairs.
   bool paired(std::string_view name) const;
   DType dtype(std::string_view name) const;
-  /// A number as an element of `dtype`.
+  /// A number attribute, as an element of `dtype`.
   Bits element(std::string_view name, DType dtype) const;
   /// The enumerator whose value is the choice's place in `AttributeSchema::choices`.
   template <typename Enum>
@@ -43,11 +43,11 @@ class Call {
     return static_cast<Enum>(choice_index(name));
   }
   const std::string& choice_name(std::string_view name) const;
-  /// An integer as an axis of the first input. Negative axes count from the end.
+  /// An integer attribute, as an axis of the first input. Negative axes count from the end.
   int axis(std::string_view name) const;
-  /// The same for a value that was read from the attribute `name`.
+  /// Checks and normalizes an axis that was read from the attribute `name`, as `axis()` does.
   int checked_axis(std::string_view name, int64_t axis) const;
-  /// Integers as distinct axes of the first input; all its axes if the attribute is absent.
+  /// A list attribute, as distinct axes of the first input. All axes if the attribute is absent.
   Dims axes(std::string_view name) const;
 
  private:
@@ -62,12 +62,13 @@ class Call {
   int number_at_;
 };
 
-/// How an op and one of its readers do less work together, with the same result. Each gets these further attributes.
+/// A rewrite of a producer and one of its readers that does less work for the same result. `producer` and `reader` are
+/// attributes to set on the two ops.
 struct Fold {
   enum class Keeps : std::uint8_t {
-    reader,    ///< It reads the producer's one input in its place.
-    producer,  ///< It gives what the reader gave.
-    both,      ///< The tensor between them changes its form.
+    reader,    ///< The reader reads the producer's only input directly.
+    producer,  ///< The producer computes the reader's result.
+    both,      ///< Both ops stay, and the tensor between them changes its form.
   };
 
   Keeps keeps = Keeps::both;
@@ -79,9 +80,9 @@ struct Operator {
   /// How a model's step treats the op: where regions end, and which of its time counts as layout.
   enum class Kind : std::uint8_t {
     general,
-    reshaping,    ///< It keeps the elements in their order.
-    movement,     ///< It only pads, slices, joins or rearranges.
-    product,      ///< It runs on the cube.
+    reshaping,    ///< Keeps the elements in their order.
+    movement,     ///< Only pads, slices, joins or rearranges.
+    product,      ///< Runs on the cube.
     convolution,  ///< A product that slides a window, and takes images in the cube's layout.
   };
 
@@ -94,11 +95,12 @@ struct Operator {
   std::vector<AttributeSchema> attributes{};
   /// Infers the result and describes how to make it. Throws `Error`, keyed by the attribute, for a bad call.
   std::function<Operation(const Call&)> bind{};
-  /// With this, it takes from `inputs` to so many.
+  /// If greater than `inputs`, the operator takes from `inputs` to `most_inputs` inputs.
   int most_inputs = 0;
   /// With `takes_number`, the places before the last at which the one number may stand instead.
   std::vector<int> number_places{};
-  /// Unless fusion is off, it is asked about each pair of calls of which one is this operator's.
+  /// Offers a `Fold` for a producer and its reader, one of which calls this operator. If both operators have a `fold`,
+  /// only the reader's is called. Not called if fusion is off.
   std::function<std::optional<Fold>(const Call& producer, const Call& reader, int input)> fold{};
   Kind kind = Kind::general;
 

@@ -1,4 +1,4 @@
-// One of a core's pipes, which each run their micro-ops in order. A machine has a table of them.
+// A pipe is a core's in-order queue of micro-ops. A machine has a table of pipes.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +25,7 @@ class Pipe {
   static constexpr std::size_t longest_name = 13;
   /// The pipes of a vector core, which every machine has first.
   static const Pipe MTE2, V, MTE3;
-  /// Those of a cube core, which follow. Its own MTE2 loads into L1.
+  /// The pipes of a cube core, which come next. The cube core's MTE2 loads into L1.
   static const Pipe MTE2_L1, MTE1, M, FIX;
 
   constexpr Pipe() = default;
@@ -34,7 +34,7 @@ class Pipe {
     std::copy_n(name.begin(), std::min(name.size(), longest_name), name_.begin());
   }
 
-  /// Its row in the machine's table.
+  /// The pipe's row in the machine's table.
   constexpr std::size_t index() const { return index_; }
   constexpr Flow flow() const { return flow_; }
   constexpr std::string_view name() const { return name_.data(); }

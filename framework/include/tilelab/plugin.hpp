@@ -16,7 +16,7 @@ void load_plugin(Registry& registry, const std::filesystem::path& path);
 
 }  // namespace tilelab
 
-/// Makes a shared library a plugin. Write it once, outside any namespace, with a `void function(Registry&)`.
+/// Makes a shared library a plugin. Use the macro once, outside any namespace, with a `void function(Registry&)`.
 #define TILELAB_PLUGIN(function)                                                                                      \
   extern "C" [[gnu::visibility("default")]] void tilelab_plugin_register(::tilelab::Registry& to) { (function)(to); } \
   extern "C" [[gnu::visibility("default")]] const std::int32_t tilelab_plugin_version =                               \

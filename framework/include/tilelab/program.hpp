@@ -28,15 +28,16 @@ struct GlobalTensor {
   std::string name{};
   TensorType type{};
   bool is_input = false;
-  /// The earlier tensor whose storage, and elements in row-major order, this one shares. Stores go to that one.
+  /// The earlier tensor that owns this tensor's storage, and has the same elements in row-major order. Stores go to the
+  /// owner.
   std::optional<int> view_of{};
-  /// The earlier tensor whose storage this one takes over, and which it starts as. Nothing reads that one afterwards.
+  /// The earlier tensor whose storage and contents this tensor takes over. Nothing reads the earlier tensor afterwards.
   std::optional<int> overwrites{};
-  /// If its elements are indices: the length of the axis that they point into. A run checks them.
+  /// For a tensor of indices: the length of the axis that they point into. A run checks the indices.
   std::optional<int64_t> indexes{};
-  /// If indices are made from this input: random data stays below this.
+  /// For an input that indices are computed from: the exclusive upper limit of its random data.
   std::optional<int64_t> seeds_below{};
-  /// Of an input: the share of it that is in the L2 when the run starts.
+  /// For an input: the share that is in the L2 when the run starts.
   double cached = 0;
 };
 
@@ -45,44 +46,44 @@ struct ProgramOutput {
   int tensor = 0;
 };
 
-/// A range of every core's unified buffer, or of another of its memories. Micro-ops that share one depend on each
+/// A range of every core's unified buffer, or of another core memory. Micro-ops that share a buffer depend on each
 /// other.
 struct UbBuffer {
   std::string name{};
   int64_t offset = 0;
   int64_t bytes = 0;
-  /// The name of that other memory.
+  /// The name of the buffer's memory. Empty for the UB.
   std::string memory{};
 };
 
-/// A micro-op in its place. Its views index `Kernel::ub`.
+/// A micro-op with its core and tile. The views' buffers index `Kernel::ub`.
 struct Instruction {
   MicroOp op{};
   int core = 0;
-  /// The origin of its tile, if it has one.
+  /// The origin of the micro-op's tile, if any.
   std::optional<Dims> tile{};
-  /// Its line in a program file, or 0.
+  /// The line in a program file, or 0.
   int64_t line = 0;
 };
 
-/// One launch. Its micro-ops lie in loops, so it is as large as its kinds of tile.
+/// One launch. The micro-ops lie in loops, so a kernel's size grows with its classes of tiles, not with its tiles.
 struct Kernel {
-  /// The names of the graph ops that it runs; the last makes its result.
+  /// The names of the kernel's graph ops. The last op makes the result.
   std::vector<std::string> ops{};
   Shape tile{};
-  /// How many tiles it has, or 0 if it was written by hand.
+  /// The number of tiles, or 0 for a hand-written kernel.
   int64_t tiles = 0;
-  /// The cores that it starts.
+  /// The number of cores that the kernel starts.
   int cores = 1;
   int buffers = 1;
   std::vector<UbBuffer> ub{};
   /// Opaque. A lowered kernel's loops are made for the `cores`, `buffers` and `ub` above: lower again to change them.
   std::shared_ptr<const internal::KernelLoops> loops{};
-  /// The line that opens it in a program file, or 0.
+  /// The line that opens the kernel in a program file, or 0.
   int64_t line = 0;
-  /// If a later kernel reads its result: which tensor that is, and what kept it from staying in the UB.
+  /// If a later kernel reads this kernel's result: which tensor that is, and what kept it from staying in the UB.
   std::string why_separate{};
-  /// Of a product, whose `tile` is [m, n, k]: how many steps of k one load into L1 holds. Otherwise 0.
+  /// For a product, whose `tile` is [m, n, k]: how many steps of k one load into L1 holds. Otherwise 0.
   int l1_depth = 0;
   /// A sentence on the neighbouring ops that were folded into a product, and what that saved.
   std::string folded{};
@@ -91,9 +92,9 @@ struct Kernel {
   void set_instructions(const std::vector<Instruction>& instructions);
   /// Visits the micro-ops, each core's in order, until `visit` returns false.
   void for_each_instruction(const std::function<bool(const Instruction&)>& visit) const;
-  /// It follows from the memories that its buffers lie in.
+  /// Derived from the memories that the kernel's buffers lie in.
   Unit unit() const;
-  /// The end of the last buffer in the UB. A mixed kernel has half of that on each of its two vector cores.
+  /// The end of the last buffer in the UB. A mixed kernel has half of these bytes on each of its two vector cores.
   int64_t ub_bytes() const;
 };
 
@@ -106,16 +107,16 @@ struct Program {
   std::vector<ProgramOutput> outputs{};
   std::vector<Kernel> kernels{};
   std::vector<std::string> warnings{};
-  /// What verification compares with. Only a lowered program has it.
+  /// The references that verification compares with. Only a lowered program has them.
   std::shared_ptr<const internal::References> references{};
-  /// Of a lowered program: the most bytes of its tensors that are alive at once.
+  /// For a lowered program: the most bytes of global memory that are in use at once.
   int64_t peak_bytes = 0;
 
   /// The index of the tensor that owns the storage of `tensor`.
   int storage_of(int tensor) const { return tensors.at(tensor).view_of.value_or(tensor); }
-  /// The index of an output's tensor. Both throw `Error`, with the nearest name, if there is none.
+  /// The index of an output's tensor. Throws `Error`, with the nearest name, for an unknown name.
   int output_named(std::string_view wanted) const;
-  /// The same for an output or any other tensor.
+  /// Like `output_named`, but finds any tensor.
   int tensor_named(std::string_view wanted) const;
 };
 

@@ -6,8 +6,8 @@
 
 namespace tilelab {
 
-/// Writes the program as JSON Lines: with its loops or, to `unroll` them, a line for each micro-op that runs. Its
-/// references stay behind, so a loaded program can't be verified.
+/// Writes the program as JSON Lines: as loops or, with `unroll`, as a line for each micro-op that runs. References
+/// aren't saved, so a loaded program can't be verified.
 void save_program(const std::filesystem::path& path, const Program& program, bool unroll = false);
 
 /// Throws `Error`, with the line's number, for a malformed line. A long program is kept in a temporary file, not in

@@ -16,8 +16,8 @@ class Registry {
  public:
   /// Throws `Error` if the name is taken or the definition is incomplete.
   void add(Operator op);
-  /// Lets a later operator take the place of each that is here now. The built-in ones allow that, so that a new one
-  /// never breaks a plugin that had its name first.
+  /// Lets later operators replace those registered so far. Built-in operators are replaceable, so that a new built-in
+  /// never breaks a plugin that had the name first.
   void allow_replacing();
   /// Reads "pad", "Pad" and "OP_PAD" alike. Throws `Error`, with the name that was probably meant, if there is none.
   std::shared_ptr<const Operator> find(std::string_view name) const;
@@ -25,7 +25,7 @@ class Registry {
   std::vector<std::shared_ptr<const Operator>> all() const;
 
   /// Records what another tool calls the operator `name`, which may be added later. Only the message for an unknown op
-  /// uses it. Letter case and '_' don't count, nor what dots or colons set off, as in "aten.sum.default".
+  /// uses `other_name`. Matching ignores letter case, '_', and prefixes and suffixes as in "aten.sum.default".
   void add_other_name(std::string name, std::string_view other_name);
 
  private:

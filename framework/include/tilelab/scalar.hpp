@@ -1,4 +1,4 @@
-// A number before it meets a dtype.
+// A number that has no dtype yet.
 #pragma once
 
 #include <concepts>
@@ -9,7 +9,7 @@
 
 namespace tilelab {
 
-/// A number as the user wrote it, before it meets a dtype.
+/// A number as the user wrote it, before conversion to a dtype.
 class Scalar {
  public:
   Scalar() = default;

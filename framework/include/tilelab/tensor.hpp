@@ -35,7 +35,7 @@ class Tensor {
   std::span<const std::byte> bytes() const;
   std::span<std::byte> mutable_bytes();
 
-  /// One element of `padded_shape`. An index outside it throws `Error`.
+  /// One element, which may lie in the slack. Throws `Error` for an index outside `padded_shape`.
   Bits bits(const Dims& index) const;
   Bits wide_bits(const Dims& index) const { return bits(index); }
   double at(const Dims& index) const { return to_number(bits(index), dtype()); }
@@ -51,7 +51,7 @@ class Tensor {
   Tensor padded() const;
   /// These logical elements in the storage of `type`, whose `shape` or `padded_shape` is this tensor's shape.
   Tensor stored_as(const TensorType& type) const;
-  /// The same bytes under a type that needs no more of them.
+  /// The same bytes, reinterpreted as `type`, which must not need more bytes.
   Tensor viewed_as(const TensorType& type) const;
 
  private:

@@ -9,10 +9,10 @@
 
 namespace tilelab {
 
-/// Reads a tensor file that holds the logical or the padded shape of `type`, in row-major order.
-/// Other numbers are converted: to floats by rounding, to integers only if every value survives.
-/// `name` picks the tensor in a file that holds several.
-/// `warnings` is told if a number overflowed to infinity, or integers were taken as the bits of bf16.
+/// Reads a tensor file that holds the logical or the padded shape of `type`, in row-major order. Other dtypes are
+/// converted: to floats by rounding, to integers only if every value survives. `name` picks the tensor in a file that
+/// holds several. `warnings` gets a message if a number overflowed to infinity, or integers were taken as the bits of
+/// bf16.
 Tensor load_tensor(const std::filesystem::path& path, const TensorType& type, std::string_view name = {},
                    std::vector<std::string>* warnings = nullptr);
 

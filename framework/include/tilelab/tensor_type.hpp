@@ -29,9 +29,9 @@ class TensorType {
   Layout layout() const { return layout_; }
   int rank() const { return shape_.rank(); }
   bool has_slack() const { return shape_ != padded_shape_; }
-  /// Of the storage, slack included.
+  /// The size of the storage, slack included.
   int64_t bytes() const { return volume(padded_shape_) * size_of(dtype_); }
-  /// Of the elements that mean something.
+  /// The size of the logical elements alone.
   int64_t logical_bytes() const { return volume(shape_) * size_of(dtype_); }
 
   /// The type of a result of `shape` made from this tensor: it keeps the layout where its rank allows.

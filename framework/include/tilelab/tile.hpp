@@ -21,18 +21,20 @@ class Tile {
   virtual View indices(int axis) = 0;
   /// A new dense UB buffer.
   virtual View allocate(const Shape& shape, DType dtype) = 0;
-  /// A non-empty box of a tensor input, from global memory or from a fused producer. Don't write to it.
+  /// A non-empty box of a tensor input, from global memory or from a fused producer. The view is read-only.
   virtual View load(int input, const Box& box) = 0;
-  /// Gathers a box into part of an allocated buffer. From a fused producer, it is a `load` and a copy.
+  /// Loads a box into part of an allocated buffer. From a fused producer, this costs a `load` and a copy.
   virtual void load_into(const View& dst, int input, const Box& box) = 0;
-  /// Loads from `box`, which is whole on `axis`, the slice at each index on that axis. `indices` has the result's
-  /// shape: that of the box, with any number of axes in place of `axis`. The input's `Access` must not be `one_box`.
+  /// Gathers the slices of `box` that `indices` picks on `axis`. `box` must cover `axis` whole. `indices` has the
+  /// result's shape: the box's shape, with any number of axes in place of `axis`. The input's `Access` must not be
+  /// `one_box`.
   virtual View load_at(int input, const Box& box, int axis, const View& indices) = 0;
-  /// For a reduction that `stores`: writes a box of the result, which moves as the first input's does.
+  /// For a reduction that `stores`: writes a box of the result. The box moves as the first input's `Access` says.
   virtual void store(const View& values, const Box& box) = 0;
-  /// The same at indices, as in `load_at`. Of equal indices the last wins, unless it `adds`.
+  /// Like `store`, but at indices, as in `load_at`. Among equal indices the last value wins, or with `adds` all are
+  /// added.
   virtual void store_at(const View& values, const Box& box, int axis, const View& indices, bool adds) = 0;
-  /// Adds a vector micro-op. The functions below are shorthands for it.
+  /// Adds a vector micro-op. The functions below are shorthands for `emit`.
   virtual void emit(const MicroOp& op) = 0;
 
   void fill(const View& dst, Bits value) { emit({.opcode = Opcode::VEC_DUP, .dst = dst, .number = value}); }
