@@ -1,4 +1,4 @@
-// Substitutes symbols, asks each operator for its `Operation`, and reads a bound node's index maps from that.
+// Substitutes symbols, asks each operator for its `Operation`, and derives a bound node's index maps.
 #include <fmt/core.h>
 
 #include "graph/graph.hpp"

@@ -18,7 +18,7 @@ std::string canonical_choice(const AttributeSchema& schema, const std::string& g
   return name;
 }
 
-/// The attribute as the alternative that its schema's type is held in.
+/// Converts the attribute to the variant alternative that its schema's type uses.
 Attribute conformed(const AttributeSchema& schema, const Attribute& given) {
   const auto* integer = std::get_if<int64_t>(&given);
   const auto* list = std::get_if<DimList>(&given);

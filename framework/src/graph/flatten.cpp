@@ -13,7 +13,7 @@ namespace {
 
 constexpr int deepest_decomposition = 8;
 
-/// Once parts have schedules of their own, the op's is for its last part alone.
+/// Once parts have schedules of their own, the op's schedule applies only to the last part.
 void schedule_parts(const Node& op, std::span<Node> parts) {
   std::vector<std::string> names;
   parts.back().schedule = op.schedule;
@@ -39,7 +39,7 @@ void stand_for(const Node& op, Node& part) {
   part.name = op.name;
 }
 
-/// If one of the parts is a product, the op's schedule is for that alone.
+/// If one of the parts is a product, the op's schedule applies only to the product.
 void share_out(const Node& op, std::span<Node> parts) {
   const auto product =
       std::ranges::find_if(parts, [](const Node& part) { return part.operation->product.has_value(); });

@@ -43,7 +43,7 @@ class NeighbourFolder {
   }
 
   bool drop_producer(Node& producer, Node& reader, int input, const Fold& offer) {
-    // A schedule of its own asks for a kernel of its own.
+    // A producer with a schedule of its own keeps a kernel of its own.
     if (producer.schedule != Schedule{.fuse = producer.schedule.fuse}) return false;
     ++uses_[reader.inputs[input] = producer.inputs[0]];
     reader.input_types[input] = producer.input_types[0];
@@ -72,7 +72,7 @@ class NeighbourFolder {
 
   std::map<int, Node>& nodes_;
   const Bindings& symbols_;
-  /// By node, the inputs and outputs that name it.
+  /// By node, how many op inputs and graph outputs refer to it.
   std::map<int, int> uses_;
 };
 

@@ -5,7 +5,7 @@
 
 namespace tilelab::internal {
 
-/// Applies the operators' folds among the bound `nodes` of a user's graph, and drops the nodes that nothing reads then.
+/// Applies the operators' folds among the bound `nodes` of a user's graph, and drops the nodes that are left unread.
 void fold_neighbours(std::map<int, Node>& nodes, const Graph& graph, const Bindings& symbols,
                      const std::function<bool(const Node&)>& may_fold);
 

@@ -13,7 +13,7 @@ int add_node(internal::Graph& graph, internal::Node node) {
     if (graph.nodes[input].is_bound) node.input_types.push_back(graph.nodes[input].type);
   }
   if (node.input_types.size() < node.inputs.size() || !node.symbols().empty()) return graph.add(std::move(node));
-  // Layer after layer repeats the same plain calls, which can share what binding makes.
+  // A model's layers repeat the same plain calls, which can share one bound `Operation`.
   const bool is_plain = node.op && node.attributes.empty() && !node.number;
   const auto earlier = is_plain ? graph.plain_nodes.find(node.op.get()) : graph.plain_nodes.end();
   if (earlier != graph.plain_nodes.end() && graph.nodes[earlier->second].input_types == node.input_types) {

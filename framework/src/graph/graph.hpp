@@ -34,18 +34,19 @@ struct Node {
   /// Null for an input.
   std::shared_ptr<const Operation> operation;
 
-  /// In a flat graph, the node of the user's graph that this one is, or is a part of.
+  /// In a flat graph, the node of the user's graph that this node comes from.
   int owner = 0;
-  /// The op that this node is a part of, if that has a reference. Its `id` is that of its last part.
+  /// The decomposed op that this node is a part of, if the op has a reference. The op's `id` is its last part's.
   std::shared_ptr<const Node> part_of;
 
   /// A view that must not share its input's storage.
   bool needs_storage = false;
   /// Why the op must end a kernel, whoever reads it.
   std::string why_apart;
-  /// It is a part that lays out a product's operands or result, so the product's tile and cores aren't its own.
+  /// Marks a part that lays out a product's operands or result. The product's tile and cores don't apply to such a
+  /// part.
   bool serves_product = false;
-  /// The neighbouring ops that this one does as well.
+  /// The neighbouring ops that were folded into this op.
   std::vector<std::shared_ptr<const Node>> folded;
 
   const std::string& place() const { return where.empty() ? name : where; }
@@ -93,12 +94,12 @@ struct Graph {
 /// Bound copies of `wanted` and of all that they depend on, by id.
 std::map<int, Node> bind_graph(const Graph& graph, const std::vector<int>& wanted, const Bindings& bindings);
 
-/// The graph with its symbols bound, its unused ops dropped, and each op that is made of others replaced by its parts.
-/// Ops for which `may_fold` holds are first folded into their neighbours, where an operator offers that.
+/// The graph with its symbols bound, its unused ops dropped, and each decomposed op replaced by its parts. Ops for
+/// which `may_fold` holds are first folded into their neighbours, where an operator offers a fold.
 std::shared_ptr<Graph> flatten_graph(const Graph& graph, const Bindings& symbols,
                                      const std::function<bool(const Node&)>& may_fold = {});
 
-/// Makes each output of a flat graph all of a storage that is no input's and no other output's.
+/// Gives each output of a flat graph a whole storage, shared with no input and no other output.
 void separate_outputs(Graph& graph);
 
 }  // namespace tilelab::internal

@@ -5,13 +5,13 @@
 
 namespace tilelab::internal {
 
-/// Who reads what in a user's graph.
+/// The readers of each node in a user's graph.
 class Readers {
  public:
   /// `nodes` are the bound nodes that the outputs need.
   Readers(const std::map<int, Node>& nodes, const Graph& graph);
 
-  /// Whether the op is the last to need the storage of its first input, and may have it.
+  /// Whether the op is the last to need the storage of its first input, and may take that storage over.
   bool may_overwrite(const Node& op) const;
   const std::vector<int>& of(int node) const { return readers_.at(node); }
 

@@ -13,8 +13,8 @@
 namespace tilelab {
 namespace {
 
-/// Reads a shared library without loading it. Loading one made for another version would fail on a missing symbol or
-/// library before its version could be asked for, and loading a truncated one would crash.
+/// Reads a shared library without loading it. Loading a library built for another version would fail on a missing
+/// symbol or library before its version could be asked for, and loading a truncated file would crash.
 class LibraryFile {
  public:
   explicit LibraryFile(const std::filesystem::path& path) {

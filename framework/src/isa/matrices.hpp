@@ -5,7 +5,7 @@
 
 namespace tilelab::internal {
 
-/// With the padding.
+/// The number of rows, padding included.
 inline int64_t matrix_rows(const View& view) {
   return view.rank() == 2 ? view.shape[0] : view.shape[0] * view.shape[1];
 }
@@ -18,10 +18,11 @@ std::pair<int64_t, int64_t> matrix_place(const View& view, const Dims& index);
 /// How many places the window of an `IMG2COL` has on H (0) or W (1).
 int64_t window_places(const MicroOp& op, int axis);
 
-/// The index in its image of what an `IMG2COL` puts at that row and column. On H and W it may lie in the zeros around.
+/// The index in the image of the element that an `IMG2COL` puts at `row` and `column`. On H and W the index may lie in
+/// the zero padding.
 Dims patch_source(const MicroOp& op, int64_t row, int64_t column);
 
-/// What a micro-op on matrices lacks, as the end of a sentence about its opcode. Empty if it is well formed.
+/// What is wrong with a micro-op on matrices, as the end of a sentence about its opcode. Empty if it is well formed.
 std::string matrix_problem(const MicroOp& op);
 
 }  // namespace tilelab::internal

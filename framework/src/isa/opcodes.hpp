@@ -1,4 +1,4 @@
-// The table of opcodes. Whatever depends on how many there are, or on what one means, reads it.
+// The table of opcodes: the one source of their number and their properties.
 #pragma once
 
 #include <array>
@@ -63,7 +63,7 @@ inline constexpr std::size_t opcode_count = opcode_table.size();
 
 constexpr std::size_t index_of(Opcode opcode) { return static_cast<std::size_t>(opcode); }
 constexpr const OpcodeRow& opcode_row(Opcode opcode) { return opcode_table[index_of(opcode)]; }
-/// Whether it reaches global memory.
+/// Whether the opcode reaches global memory.
 constexpr bool is_transfer(Opcode opcode) { return opcode == Opcode::COPY_IN || opcode == Opcode::COPY_OUT; }
 constexpr bool is_elementwise(Form form) {
   return form == Form::cast || form == Form::unary || form == Form::binary || form == Form::compare ||
@@ -74,7 +74,7 @@ constexpr bool is_estimate(Opcode opcode) { return opcode == Opcode::RSQRT || op
 constexpr bool only_moves(Form form) { return form == Form::fill || form == Form::copy || form == Form::pad; }
 constexpr bool is_reduction(Form form) { return form == Form::row_reduce || form == Form::column_reduce; }
 
-/// In any letter case. Throws `Error`, with the nearest name, for an unknown one.
+/// Accepts any letter case. Throws `Error`, with the nearest name, for an unknown opcode.
 Opcode parse_opcode(std::string_view text);
 
 }  // namespace tilelab::internal

@@ -73,10 +73,10 @@ auto& main_view(Op& op) {
   return op.dst.exists() ? op.dst : op.a;
 }
 
-/// Whether it does what only a cube core's pipes can.
+/// Whether the micro-op does what only a cube core's pipes can.
 inline bool is_cube_op(const MicroOp& op) { return op.matrix.exists() || op.narrows || op.relu; }
 
-/// What a transfer's elements are in global memory, and how many it moves.
+/// The dtype of a transfer's elements in global memory, and how many elements the transfer moves.
 inline DType global_dtype(const MicroOp& op) { return op.narrows.value_or(main_view(op).dtype); }
 inline int64_t moved_elements(const MicroOp& op) {
   return volume(op.matrix.exists() ? op.box.shape : main_view(op).shape);
@@ -87,9 +87,9 @@ inline bool is_indexed(const MicroOp& op) { return op.tensor >= 0 && op.b.exists
 
 /// What an indexed transfer moves for each index, and where.
 struct IndexedPart {
-  /// The axes of its operands along which the index changes, with 1 on the others.
+  /// The operands' shape, with 1 on the axes along which the index doesn't change.
   Shape indices;
-  /// The box for the first of them, at index 0, and its strides in the UB.
+  /// The box that the first index moves if that index is 0, and the box's strides in the UB.
   Box box;
   Dims strides;
   /// By axis of the operands, the axis of the tensor that it runs along, or -1.

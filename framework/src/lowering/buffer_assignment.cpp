@@ -39,7 +39,7 @@ int BufferAssignment::spent_operand(const MicroOp& op, std::size_t index) const 
 }
 
 /// Transfers and accumulators take their role's buffers in order, so that all tiles agree on them. A temporary takes
-/// the one nearest its size.
+/// the free buffer nearest its size.
 int BufferAssignment::free_buffer(BufferRole role, CoreMemory memory, int64_t bytes, std::size_t index) {
   const auto which = static_cast<std::size_t>(memory);
   const int turn = role == BufferRole::staged ? turns_[which]++ % (one_way_[which] ? 1 : 2) : -1;

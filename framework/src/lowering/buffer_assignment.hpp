@@ -15,7 +15,7 @@ class BufferAssignment {
 
   /// Rewrites the tile's views to name logical buffers.
   void assign(TileDraft& draft);
-  /// Makes room for what no view names.
+  /// Makes room for a buffer that no view names.
   void reserve(BufferRole role, int64_t bytes);
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
 
@@ -34,7 +34,7 @@ class BufferAssignment {
   std::vector<LogicalBuffer> buffers_;
   /// By memory, how many staged buffers this tile has asked for.
   std::array<int, core_memories.size()> turns_{};
-  /// One for each allocation.
+  /// One lifetime for each allocation.
   std::vector<Lifetime> lifetimes_;
   /// For each logical buffer, the first op of this tile that may take it.
   std::vector<std::size_t> free_from_;

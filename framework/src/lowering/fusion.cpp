@@ -14,7 +14,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// An op is run once for each way in which it is read.
+/// An op runs once for each way in which it is read, so the number of ways is limited.
 constexpr std::size_t most_uses = 4;
 
 bool takes_producers(const Node& node, std::size_t input) {
@@ -66,9 +66,9 @@ class Fuser {
     }
   }
 
-  /// Adds to `idle` the views that were counted on in vain.
+  /// Adds to `idle` each view that a group counted on, but didn't get together with the view's producer.
   std::vector<Group> run() {
-    // A view that only an output reads comes last, so that it keeps its input out of no kernel.
+    // A view that only an output reads comes last, so that it doesn't keep its input from joining a kernel.
     for (const Node& node : nodes_) {
       if (node.can_alias() && readers_[node.id].empty()) open_group(node.id);
     }
@@ -99,7 +99,7 @@ class Fuser {
     Shape shape;
     IndexMap map;
   };
-  /// Nothing once the node has joined. Otherwise why it can't, which is empty if that is no news to anyone.
+  /// Nothing if the node has joined. Otherwise the reason why it can't, which is empty if not worth reporting.
   using Obstacle = std::optional<std::string>;
 
   std::shared_ptr<const Node> shared(int node) const { return {graph_, &nodes_[node]}; }
@@ -135,8 +135,8 @@ class Fuser {
     return origins;
   }
 
-  /// An output that nothing reads joins the kernel after it, if the two are connected and have one shape, or had one
-  /// before a view.
+  /// An output that nothing reads joins the next kernel, if the two are connected and have the same shape, or had the
+  /// same shape before a view.
   Obstacle join_sibling(const Node& node) {
     if (groups_.empty()) return "";
     const auto group = static_cast<int>(groups_.size()) - 1;
@@ -170,7 +170,7 @@ class Fuser {
     return join_reader(node, *reading.rbegin(), is_shared || is_output_[node]);
   }
 
-  /// Joins all those groups or none.
+  /// Repeats `node` in all the groups in `reading`, or in none.
   bool repeat_in(const std::set<int>& reading, int node) {
     std::map<int, Group> before;
     const bool has_joined = std::ranges::all_of(reading, [&](int index) {
@@ -221,7 +221,7 @@ class Fuser {
     return obstacle;
   }
 
-  /// `member` comes with the uses of its result.
+  /// On entry, `member.uses` describe the member's result, not its space.
   Obstacle join(int index, Member member, bool is_stored) {
     Group& group = groups_[index];
     const Node& node = *member.node;
@@ -256,8 +256,7 @@ class Fuser {
     return std::nullopt;
   }
 
-  /// A use under which the tiles store each element of the result once. Only a view makes one that isn't exact worth
-  /// it.
+  /// A use under which the tiles store each element of the result once. An inexact use is worthwhile only with a view.
   std::optional<IndexMap> store_of(const Member& member, const Group& group, AxisSet whole) const {
     const Shape& space = group.root().space();
     const Shape& shape = member.node->type.shape();
@@ -270,15 +269,15 @@ class Fuser {
       if ((repeating_axes(use, space) & ~whole).any()) continue;
       if (use.is_exact()) return use;
       if (!has_view || !spans(use, space, shape)) continue;
-      // Both edges are rounded down, so that an element that two tiles share is stored by one.
+      // Both edges are rounded down, so that an element that two tiles share is stored by only one.
       for (int axis = 0; axis < use.rank(); ++axis) use.overlap[axis] = 1 - use.divisor[axis];
       store = use;
     }
     return store;
   }
 
-  /// A reduction isn't run twice for the same row, nor is a sibling, and an op's `whole_axes` are whole in the tile
-  /// too.
+  /// The axes that tiles must cover whole, so that no reduction or sibling runs twice for a row, and the op gets its
+  /// `whole_axes`.
   AxisSet axes_needed_whole(const Member& member, const Shape& space) const {
     const Operation& operation = *member.node->operation;
     AxisSet whole;

@@ -17,8 +17,8 @@ inline constexpr std::string_view fusion_is_off = "fusion is turned off";
 /// By node, why it stays out of its readers' kernel.
 using Reasons = std::map<int, std::string>;
 
-/// Puts every op of a flat graph into a group, and groups after those that they read. `schedules` has one for each
-/// node. The nodes in `apart` join no kernel, and others that don't are added to it.
+/// Puts every op of a flat graph into a group, and orders each group after the groups that it reads. `schedules` is by
+/// node. The nodes in `apart` join no reader's kernel, and other nodes that can't join are added to `apart`.
 std::vector<Group> fuse(const std::shared_ptr<const Graph>& graph, const std::vector<Schedule>& schedules,
                         Reasons& apart);
 

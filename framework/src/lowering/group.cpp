@@ -1,4 +1,4 @@
-// What the passes ask of a kernel's ops.
+// Properties of a kernel's group of ops, for the passes.
 #include "lowering/group.hpp"
 
 #include <algorithm>

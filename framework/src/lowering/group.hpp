@@ -16,12 +16,12 @@ struct Member {
   std::shared_ptr<const Node> node;
   /// How the node's space follows the kernel's tile, for each way in which it is read.
   std::vector<IndexMap> uses{};
-  /// If the result goes to global memory: the part that a tile stores, and the tensor. The last member always has them.
+  /// If the result goes to global memory: the part that a tile stores, and the tensor. The last member has both.
   std::optional<IndexMap> store{};
   int tensor = -1;
   /// The elements of one row that the op needs whole, or 0.
   int64_t row = 0;
-  /// The op is in the kernel in a way that no chain of ops is, which takes room in the UB.
+  /// Whether the op makes the kernel more than a plain chain of ops, which takes room in the UB.
   bool branches = false;
 };
 
@@ -41,12 +41,12 @@ struct Group {
   /// The one member is a view that shares its input's storage, and runs no tile.
   bool is_alias = false;
 
-  // The plan sets the rest, and the members' tensors.
+  // The plan sets the fields below, and the members' tensors.
   std::vector<Input> inputs{};
   Machine machine{};
   /// Where the user gave the tile, for error messages.
   std::string tile_key = "schedule.tile";
-  /// If it merges the partial results of a split reduction: the cores that made them.
+  /// If the kernel merges the partial results of a split reduction: the cores that made them.
   std::optional<int> merges_partials{};
 
   /// The group that `root` starts.
@@ -66,7 +66,8 @@ struct Group {
 
   /// The element size of the tensor that the tiles cut up: the result, or a reduction's input.
   int tile_element_size() const { return size_of(root().space_type().dtype()); }
-  /// The space with 1 on the axes that a search for a tile has no say in, and a tile with those axes whole.
+  /// `free_space` is the space with 1 on the `whole` axes, which a search can't choose. `full_tile` restores those axes
+  /// in a tile.
   Shape free_space() const;
   Shape full_tile(Shape tile) const;
   /// The size of one tile of the tensor that the tiles cut up. The kernel needs more of the UB than that.

@@ -64,7 +64,7 @@ Kernel place_kernel(const Choice& choice) {
   for (const Member& member : group.members) {
     kernel.ops.push_back(member.node->name);
     loops.needed_macs = checked_add(loops.needed_macs.value_or(0), member.node->operation->macs);
-    // How much elementwise work a reduction does depends on its tile, so none of it is sure.
+    // A reduction's elementwise work depends on its tile, so none of that work counts as needed.
     loops.needed_elements.push_back(member.node->operation->reduction ? 0 : volume(member.node->space()));
   }
   loops.partials = tiling.partials().value_or(INT_MAX);

@@ -5,7 +5,7 @@
 
 namespace tilelab::internal {
 
-/// A schedule with nothing left out. The tiling fits the UB, and stores partial results if `cores` splits it.
+/// A schedule with nothing left out. The tiling fits the UB, and stores partial results if `cores` splits a reduction.
 struct Choice {
   std::shared_ptr<const Tiling> tiling;
   int cores = 1;
@@ -19,7 +19,7 @@ Kernel place_kernel(const Choice& choice);
 
 /// The tensors in which a split reduction's cores leave their results, one for each accumulator.
 std::vector<GlobalTensor> partials_of(const Choice& split);
-/// The same reduction over those tensors. It can't be split again, so they are merged in a fixed order.
+/// The group that reduces the partial results. It is never split again, so the partials are merged in a fixed order.
 std::shared_ptr<const Group> merging_group(const Choice& split);
 
 }  // namespace tilelab::internal

@@ -11,7 +11,7 @@ namespace tilelab::internal {
 Plan plan_of_cut(const Graph& graph, std::vector<Group> cut, const Reasons& apart, const Machine& machine,
                  const LowerOptions& options);
 
-/// Sets the program's `peak_bytes`. Throws `Error` if they pass the machine's memory.
+/// Sets the program's `peak_bytes`. Throws `Error` if the peak exceeds the machine's memory.
 void claim_global_memory(Plan& plan);
 
 }  // namespace tilelab::internal

@@ -8,7 +8,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// The vector unit does about so many elementwise ops in the time that a store and a load of their result take.
+/// The vector unit does about this many elementwise ops in the time that a store and a load of their result take.
 constexpr int most_repeated_ops = 4;
 
 /// Two kernels must come to the same bits, which only an exact op promises.

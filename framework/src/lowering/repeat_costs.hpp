@@ -15,9 +15,9 @@ class RepeatCosts {
   bool saves_traffic(int node, int64_t kernels) const;
 
  private:
-  /// Of making a node's result once more, from tensors in global memory.
+  /// The cost of computing a node's result again, from tensors in global memory.
   struct Cost {
-    /// Those that it reads, and again those that would have to be stored for it.
+    /// The bytes read. A tensor that would have to be stored first counts twice.
     double bytes = 0;
     int ops = 0;
   };

@@ -14,14 +14,14 @@
 namespace tilelab::internal {
 namespace {
 
-/// Where an op and all that it runs stop being alike, on one axis of its result or of the space that it covers.
+/// Where the tiles of an op and its fused producers stop being alike, on one axis of the op's result or space.
 struct Pattern {
   std::set<int64_t> cuts;
   std::set<std::pair<int64_t, int64_t>> irregular;
   /// Boxes are alike only if they lie a multiple of this apart.
   int64_t period = 1;
 
-  /// Whether it has a cut or an irregular range inside an axis of that length.
+  /// Whether the pattern has a cut or an irregular range inside an axis of that length.
   bool divides(int64_t extent) const {
     return !irregular.empty() || cuts.upper_bound(0) != cuts.lower_bound(std::max<int64_t>(1, extent));
   }
@@ -61,7 +61,8 @@ std::vector<Segment> segments_on(const Pattern& pattern, int64_t extent, int64_t
 
 /// Carries the pattern of one axis of a tensor over to the axis that it follows, which is `extent` long.
 void carry_axis(Pattern& reader, int64_t extent, const Pattern& operand, const IndexMap::Axis& map) {
-  // The reader's elements that lie around a range. Its ends may fall inside one, and windows reach it early.
+  // The reader's elements that touch a range of the operand. The range may end inside an element, and windows reach it
+  // early.
   const auto around = [&](int64_t from, int64_t to) {
     const auto scaled = [&](int64_t at, int64_t reach) {
       return std::max<int64_t>(0, (checked_multiply(at, map.divisor) - map.shift - reach) * (map.scale < 0 ? -1 : 1));
@@ -106,7 +107,7 @@ Pattern own_pattern(const Cuts& cuts, int64_t extent) {
   return pattern;
 }
 
-/// The patterns on a node's space, for boxes inside `part`. `results` has those of the members before it, by node.
+/// The patterns on a node's space, for boxes inside `part`. `results` has the earlier members' patterns, by node.
 Patterns space_patterns(const Node& node, const Box& part, const std::map<int, Patterns>& results) {
   const Operation& operation = *node.operation;
   const Shape& space = node.space();

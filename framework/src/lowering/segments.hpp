@@ -10,9 +10,9 @@ namespace tilelab::internal {
 struct Segment {
   int64_t first = 0;
   int64_t count = 0;
-  /// From 1, where they are all alike, to `count`, where each is a class of its own.
+  /// From 1, if all tiles are alike, to `count`, if each tile is a class of its own.
   int64_t period = 1;
-  /// The classes before it on the axis.
+  /// The number of classes before this segment on the axis.
   int64_t first_class = 0;
 
   int64_t end_class() const { return first_class + period; }
@@ -21,7 +21,7 @@ struct Segment {
 /// By axis.
 using Segments = std::array<std::vector<Segment>, max_rank>;
 
-/// They hold for the tiles inside `part` of the grid's space.
+/// The segments that hold for the tiles inside `part` of the grid's space.
 Segments segments_of(const Group& group, const TileGrid& grid, const Box& part);
 
 }  // namespace tilelab::internal

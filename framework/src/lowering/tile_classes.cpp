@@ -13,8 +13,8 @@ class LevelBuilder {
     }
   }
 
-  /// Adds the statements for the levels from `depth` in, and returns how many classes they have. `segments` hold
-  /// inside `part`. It leaves off once there are more than `most_`.
+  /// Adds the statements for the levels from `depth` in, and returns how many classes they have. `segments` hold inside
+  /// `part`. Stops early past `most_` classes.
   int64_t build(LoopNode& parent, int depth, const Box& part, const Segments& segments) {
     if (depth == axes_.rank()) {
       parent.add({LoopNode::Kind::tile});
@@ -25,7 +25,7 @@ class LevelBuilder {
     const int64_t own = segments[axis].back().end_class();
     const bool narrows = own <= std::min(most_, narrowings_left_) && may_gain_below(depth, segments);
     if (narrows) narrowings_left_ -= own;
-    // What one tile of this axis holds.
+    // The statements for one tile of this axis.
     LoopNode slab{.axis = axis};
     int64_t below = narrows ? 0 : build(slab, depth + 1, part, segments);
     if (own * below > most_) return own * below;
@@ -34,7 +34,7 @@ class LevelBuilder {
     if (has_accumulator) parent.add({LoopNode::Kind::ops});
     int64_t classes = 0;
     for (const auto& [first, count, period, first_class] : segments[axis]) {
-      // A round has each of the segment's classes once, and the last round those before `tail`.
+      // A round has each of the segment's classes once, but the last round has only the classes before `tail`.
       LoopNode loop{.axis = axis, .count = ceil_div(count, period), .step = period * step};
       const int64_t tail = count % period;
       for (int64_t turn = 0, copies = 1; turn < period && classes <= most_; turn += copies) {
@@ -108,7 +108,8 @@ std::shared_ptr<const LoopTree> TileClasses::tree(const TileGrid& grid, int64_t 
   const auto origin = [&](int64_t tile) {
     return may_split ? std::nullopt : std::optional(grid.box(grid.index(tile)).origin);
   };
-  // What finishes an accumulator follows all the classes that add to it, though the last tile's may not be the last.
+  // The code that finishes an accumulator goes after all classes that add to it. The last tile's class may not be the
+  // last.
   TileCode finish;
   for_each_tile_statement(loops_, 0, 0, [&](int64_t first, int64_t last) {
     const TileCode& code = expand(grid.index(first));

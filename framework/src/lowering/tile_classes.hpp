@@ -14,7 +14,7 @@ namespace tilelab::internal {
 
 class TileClasses {
  public:
-  /// Nothing if there are more than `most`.
+  /// Nothing if there are more than `most` classes.
   static std::optional<TileClasses> of(const Group& group, const TileGrid& grid, int64_t most = INT64_MAX);
 
   int64_t count() const { return count_; }

@@ -83,7 +83,7 @@ void TileExpander::expand(const Box& tile, TileCode& code) {
   if (options_.layout != RowLayout::as_written) assignment_.reserve(BufferRole::scratch, scratch);
 }
 
-/// What is the same for every tile, such as a norm's weight, is made once and stays in the UB.
+/// An operand that is the same for every tile, such as a norm's weight, is made once and stays in the UB.
 void TileExpander::find_residents() {
   const auto is_invariant = [&](const IndexMap& use) { return use.is_exact() && (use.followed() & moving_).none(); };
   for (const Member& member : group_.members) {
@@ -266,7 +266,7 @@ View TileExpander::checked_result(const View& view, const Shape& shape) {
   return densified(view);
 }
 
-/// The results beside the last op's. Each is the part of its tensor that lies under the tile.
+/// Stores the results of the members before the last: the part of each tensor that lies under the tile.
 void TileExpander::store_other_results() {
   const int root = frame_.member;
   for (int index = 0; index < root; ++index) {

@@ -7,9 +7,9 @@
 
 namespace tilelab::internal {
 
-/// Turns one tile of a group into micro-ops. Operators emit the vector work; this adds every transfer, runs fused
-/// producers when they are asked for a box, and keeps a reduction's accumulators. A box that is asked for twice is made
-/// once.
+/// Turns one tile of a group into micro-ops. Operators emit the vector work; the expander adds every transfer, runs
+/// fused producers when they are asked for a box, and keeps a reduction's accumulators. A box that is asked for twice
+/// is made once.
 class TileExpander final : private CubeTile {
  public:
   explicit TileExpander(const Tiling& tiling);

@@ -11,7 +11,7 @@ namespace tilelab::internal {
 /// `tile` aligned to the last axes of `space` and clamped to it.
 Shape fit_tile(std::span<const int64_t> tile, const Shape& space);
 
-/// At most `elements`, as one contiguous run: whole last axes, and part of the one before them.
+/// A tile of at most `elements` that is one contiguous run: whole last axes, and part of the axis before them.
 Shape tile_of_rows(const Shape& space, int64_t elements);
 
 /// The tiles of a space. They are walked in row-major order, with the reduced axes innermost.
@@ -33,7 +33,7 @@ class TileGrid {
   Box box(const Dims& index) const;
   /// The index of the tile at `position` in the walk.
   Dims index(int64_t position) const;
-  /// A reduction that would leave half of `cores` idle is split, if it may be.
+  /// A reduction that would leave half of `cores` idle is split, if `may_split`.
   Distribution distribute(int cores, bool may_split) const;
   int64_t most_tiles_of_a_core(const Distribution& distribution) const;
 

@@ -36,7 +36,7 @@ void TileExpander::expand_product(const Product& product) {
   store.tensor = options_.partials.value_or(member().tensor);
   store.box = place.box;
   if (options_.partials) {
-    // The kernel that merges the parts does these.
+    // The kernel that merges the parts narrows and applies ReLU.
     store.narrows.reset();
     store.relu = false;
   }

@@ -1,5 +1,5 @@
-// A tile's part in a reduction: of the kernel's last op, whose accumulators live on from tile to tile, or of one inside
-// the kernel, whose rows the tile holds whole.
+// Expands a tile of a reduction. The accumulators of a kernel's last op persist from tile to tile. For a reduction
+// inside the kernel, the tile holds whole rows.
 #include <bit>
 #include <tilelab/scalar.hpp>
 
@@ -27,7 +27,7 @@ Reduction compensated(const Reduction& plain) {
     tile.compute(ADD, sum, sum, lost);
     tile.compute(SUB, before, before, sum);
     tile.compute(ADD, lost, lost, before);
-    // Once the sum is infinite, what was lost is too, and would turn it into NaN.
+    // Once the sum is infinite, the compensation isn't finite either, and would turn the sum into NaN.
     const View is_finite = tile.allocate(sum.shape, DType::boolean);
     const View zero = tile.allocate({}, sum.dtype);
     tile.fill(zero, 0);
@@ -62,7 +62,7 @@ View TileExpander::reduce_in_place(const Reduction& reduction) {
   return checked_result(reduction.finish(*this, accumulators), kept);
 }
 
-/// Emits a reduction's beginning and its body, and returns what then holds the totals, in the shape `kept`.
+/// Emits a reduction's beginning and its body, and returns the views that hold the totals, in the shape `kept`.
 Views TileExpander::accumulate(const Reduction& reduction, const Shape& kept) {
   const Box tile = frame_.box;
   Shape shape = kept;

@@ -15,8 +15,8 @@ namespace tilelab::internal {
 namespace {
 
 Dims sample_index(const TileGrid& grid, int64_t sample) {
-  // Steps that are roots of primes spread evenly, and fall in with no period of the grid. With one for each axis, all
-  // tile shapes are sampled at about the same places, so none wins by luck.
+  // Steps that are roots of primes spread evenly, and fall in with no period of the grid. With one step for each axis,
+  // all tile shapes are sampled at about the same places, so none wins by luck.
   constexpr std::array<double, max_rank> primes = {5, 2, 3, 7, 11, 13, 17, 19};
   Dims index = grid.counts();
   for (int axis = 0; axis < index.rank(); ++axis) {
@@ -26,7 +26,7 @@ Dims sample_index(const TileGrid& grid, int64_t sample) {
   return index;
 }
 
-/// With more code than this, the bodies are packed, so that memory doesn't grow with their number.
+/// The most micro-ops that stay unpacked. Longer code is packed, so that memory doesn't grow with the number of bodies.
 int64_t most_kept_ops(const TileGrid& grid, int64_t classes) {
   return grid.tiles() >= 256 * classes ? 1 << 18 : grid.tiles() >= 4 * classes ? 1 << 15 : 1 << 13;
 }
@@ -37,7 +37,7 @@ std::shared_ptr<const LoopTree> loop_over_sample(const std::vector<TileCode>& sa
   LoopNode loop{.axis = zero_entry, .count = ceil_div(grid.tiles(), std::ssize(sample))};
   for (int64_t index = 0; index < std::ssize(sample); ++index) {
     const TileCode& code = sample[index];
-    // What begins and finishes a long reduction is too little to count.
+    // The code that begins and finishes a long reduction is negligible.
     const bool is_long = grid.tiles_per_result() > 1;
     const int from = is_long ? code.body_begin : code.prologue_end;
     const int to = is_long ? code.body_end : static_cast<int>(code.ops.size());
@@ -49,11 +49,11 @@ std::shared_ptr<const LoopTree> loop_over_sample(const std::vector<TileCode>& sa
   return tree;
 }
 
-/// A float sum of more additions in a row could lose more than softmax may.
+/// A float sum with more additions in a row could lose more accuracy than softmax allows.
 constexpr int64_t most_plain_steps = 64;
 
 Shape accumulator_lanes(const TileGrid& grid) {
-  // Enough that an instruction's start-up hardly counts, and little beside the tile's own buffers.
+  // Enough lanes that an instruction's start-up hardly counts, but few compared with the tile's own buffers.
   constexpr int64_t most_lanes = 4096;
   constexpr int64_t shortest_row = 64;
   Shape lanes = grid.tile();

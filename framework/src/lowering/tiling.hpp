@@ -14,7 +14,7 @@ enum class RowLayout : std::uint8_t {
   as_written,  ///< Without the chip's rules, for a given tile that fits no other way.
 };
 
-/// The steps of a product's tile take turns on the `staged` buffers of a memory, of which there are two if they fit.
+/// A memory has two `staged` buffers if they fit, and the steps of a product's tile use them in turn.
 enum class BufferRole : std::uint8_t { accumulator, resident, in, out, temporary, scratch, staged };
 
 inline constexpr std::array core_memories = {CoreMemory::l0c,        CoreMemory::l0a, CoreMemory::l0b,
@@ -34,12 +34,12 @@ struct LogicalBuffer {
 
 /// How much of a tiling is expanded and kept.
 struct Sampling {
-  /// With more classes than this, it looks at a sample of the tiles, and is then good for prices alone.
+  /// With more classes than this, only a sample of the tiles is expanded, and the tiling is good only for pricing.
   int64_t most_classes = INT64_MAX;
   int64_t tiles = 0;
-  /// A sample ends at about so many micro-ops.
+  /// A sample ends at about this many micro-ops.
   int64_t ops = 0;
-  /// A tile with more throws `TooManyLoads`.
+  /// A tile with more loads throws `TooManyLoads`.
   int64_t most_loads = INT64_MAX;
 };
 
@@ -56,7 +56,7 @@ class Tiling {
     Sampling sampling{};
     /// For verification: by member, a tensor that gets a copy of all that the member makes, or -1.
     std::vector<int> taps{};
-    /// Of a product.
+    /// A product's schedule.
     CubeSteps steps{};
   };
 
@@ -78,19 +78,19 @@ class Tiling {
   /// Whether `RowLayout::packed` would be any different.
   bool has_gaps() const { return has_gaps_; }
   bool sampled() const { return !classes_; }
-  /// Only if it isn't sampled.
+  /// Requires a tiling that isn't sampled.
   const TileClasses& classes() const { return classes_.value(); }
   /// The traffic on one core, which loads its residents only once.
   const std::vector<TensorTraffic>& traffic() const { return traffic_; }
   const std::vector<LogicalBuffer>& buffers() const { return buffers_; }
   int64_t placed_bytes(const LogicalBuffer& buffer) const;
-  /// Whether the buffer has a copy for each slot. A lone staged buffer has, if there is room.
+  /// Whether the buffer has a copy for each slot. A lone staged buffer does if there is room.
   bool rotates(const LogicalBuffer& buffer, int slots) const;
   int64_t bytes_in(CoreMemory memory, int slots) const;
   int64_t ub_bytes(int slots) const { return bytes_in(CoreMemory::ub, slots); }
   /// What the chip lets this kernel use of a memory.
   int64_t room_in(CoreMemory memory) const;
-  /// A memory in which the buffers need more than that.
+  /// A memory in which the buffers need more than `room_in` allows, if any.
   std::optional<CoreMemory> overflow(int slots) const;
   bool fits(int slots) const { return !overflow(slots); }
   Unit unit() const { return unit_; }
@@ -101,13 +101,13 @@ class Tiling {
   std::shared_ptr<const Tiling> with_partials(int partials) const;
   /// The same tiling with its bodies packed. They take a tenth of the memory, and are slower to walk.
   std::shared_ptr<const Tiling> packed() const;
-  /// Of its classes, or of its sample.
+  /// The micro-ops expanded for the tiling's classes, or for its sample.
   int64_t expanded_ops() const { return expanded_ops_; }
   int64_t ops_of_a_tile() const { return ceil_div(expanded_ops_, expanded_tiles_); }
-  /// About how many micro-ops are expanded in making it with all its classes, and walking it once.
+  /// About how many micro-ops are expanded to build the tiling with all its classes, and to walk it once.
   int64_t ops_to_walk() const;
 
-  /// The loops over its tiles. Those of a sample are good for prices alone.
+  /// The loops over the tiles. A sample's loops are good only for pricing.
   const std::shared_ptr<const LoopTree>& tree() const { return tree_; }
 
  private:

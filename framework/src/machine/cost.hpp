@@ -71,7 +71,7 @@ double least_cycles_per_element(const MachineModel& machine, const MicroOp& op);
 /// The bursts of a `COPY_IN` or `COPY_OUT` of `box`.
 Bursts transfer_bursts(const MachineModel& machine, const Storage& storage, const MicroOp& op, const Box& box);
 
-/// With each burst rounded up to whole blocks.
+/// The bytes of a transfer, with each burst rounded up to whole blocks.
 int64_t moved_bytes(const MachineModel& machine, const Bursts& bursts);
 
 /// The largest power of two, up to a line, that every burst's address is a multiple of.
@@ -93,30 +93,30 @@ inline Pipe store_pipe(Unit unit = Unit::vector) {
   return unit == Unit::cube ? Pipe::FIX : info(Opcode::COPY_OUT).pipe;
 }
 
-/// One transfer, as far as its cost depends on it.
+/// The properties of a transfer that its cost depends on.
 struct Transfer {
   Pipe pipe{};
   Bursts bursts{};
   int64_t alignment = 1;
-  /// The share of its bytes that the L2 serves, or takes without a write to main memory.
+  /// The share of the transfer's bytes that the L2 serves, or takes without a write to main memory.
   double l2_hit = 0;
 };
 
-/// For how long it holds its pipe, with the memory to itself.
+/// How long a transfer holds its pipe, if it has the memory to itself.
 Cost transfer_cost(const MachineModel& machine, const Transfer& transfer);
 
-/// The same for a `COPY` between two of a core's memories. Each row is a burst, unless both views are dense.
+/// The cost of a `COPY` between two of a core's memories. Each row is a burst, unless both views are dense.
 Cost move_cost(const MachineModel& machine, Pipe pipe, const MicroOp& op);
 
 /// An instruction's terms in the dtype of the micro-op's first operand.
 InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool with_number);
 
-/// What it moves to or from main memory, with the lines that misalignment wastes.
+/// The bytes that a transfer moves to or from main memory, including the lines that misalignment wastes.
 double main_bytes(const MachineModel& machine, const Transfer& transfer);
 
 double latency_of(const MachineModel& machine, Pipe pipe, double l2_hit);
 
-/// How long after it lets go of its pipe a transfer's data arrives, if it held the pipe for `held` cycles.
+/// The cycles from when a transfer releases its pipe, after `held` cycles, until its data arrives.
 inline double latency_left(double latency, double held, double overlap) {
   return std::max(0.0, latency - overlap * held);
 }
@@ -141,8 +141,8 @@ class MemoryShare {
   Parameter l2_cycles_per_byte_;
 };
 
-/// How many of `stored` bytes, which missed the L2, it has not yet written back when the run ends. It falls behind by a
-/// share of what comes in, until it holds as much as it may.
+/// How many of the `stored` bytes that missed the L2 are not yet written back when the run ends. The L2 falls behind by
+/// a share of the incoming bytes, up to its limit of dirty bytes.
 inline double l2_backlog(const MachineModel& machine, double stored) {
   return std::min(stored * machine.l2_write_lag.value, machine.l2_bytes.value * machine.l2_dirty_share.value);
 }

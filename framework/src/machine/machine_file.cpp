@@ -52,7 +52,7 @@ Source parse_source(std::string_view text) {
   throw Error("", unknown("source", text, {"measured", "published", "assumed"}));
 }
 
-/// An entry marks a parameter or all those under it, and the longest that applies wins.
+/// An entry marks a parameter or all those under it, and the longest matching key wins.
 void read_sources(const Field& sources, const std::vector<ParameterSlot>& slots) {
   auto entries = sources.members();
   std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first.size(); });
@@ -82,7 +82,7 @@ Json dtypes_json(const DTypeSet& dtypes) {
   return list;
 }
 
-/// An entry replaces the base's for that opcode or dtype.
+/// An entry replaces the base machine's entry for that opcode or dtype.
 void read_instruction_set(const Field& root, MachineModel& model) {
   if (const auto dtypes = root.find("dtypes")) {
     for (const auto& [name, list] : dtypes->members()) {
@@ -103,12 +103,13 @@ void read_instruction_set(const Field& root, MachineModel& model) {
   }
 }
 
-/// A file that stands alone may be older than the chip's rules. The default machine's own file isn't.
+/// A file without a base may predate the chip's rules, and then takes the default machine's. The default machine's own
+/// file has the rules.
 MachineModel model_without_base(const Field& root) {
   MachineModel model;
   const bool has_rules = root.find("dtypes").has_value();
   if (!has_rules) model.dtypes = Machine().model().dtypes;
-  // Nor can it have costs for the opcodes that came after it.
+  // An old file also lacks costs for newer opcodes.
   const std::optional<Field> instructions = root.find("instructions");
   for (const OpcodeInfo& kind : all_opcodes().subspan(index_of(has_rules ? Opcode::WHERE : Opcode::COL_MIN) + 1)) {
     if (is_transfer(kind.pipe) || (instructions && instructions->find(kind.name))) continue;

@@ -56,7 +56,7 @@ struct TransferCosts {
 inline constexpr std::string_view global_memory = "GM";
 inline constexpr std::string_view unified_buffer = "UB";
 
-/// As machine and program files name it.
+/// The memory's name in machine and program files.
 constexpr std::string_view name_of(CoreMemory memory) {
   return std::array{"UB", "L1", "L0A", "L0B", "L0C", "BT", "L2"}[static_cast<std::size_t>(memory)];
 }
@@ -66,27 +66,27 @@ bool is_cube_memory(std::string_view name);
 /// Whether the pipe is one of a vector core's three.
 constexpr bool is_vector_core_pipe(const Pipe& pipe) { return !(Pipe::MTE3 < pipe); }
 
-/// A mixed kernel's cube core works with so many vector cores.
+/// A mixed kernel's cube core works with this many vector cores.
 inline constexpr int vector_cores_of_a_cube = 2;
 
 /// One of each core's memories.
 struct MemoryRow {
   std::string name;
-  /// Where the machine file has its size.
+  /// The key of the memory's size in the machine file.
   std::string key;
   Parameter bytes{};
-  /// The memory whose pipes serve this one, if it has none of its own.
+  /// For a memory without pipes of its own: the memory whose pipes serve it.
   std::string reached_as{};
-  /// The bytes that it takes in a cycle, if that is fewer than such a pipe moves. Otherwise 0.
+  /// The bytes that the memory accepts in a cycle, if fewer than its pipe moves. Otherwise 0.
   Parameter fill_rate{};
 };
 
 struct PipeRow {
   Pipe pipe;
-  /// The memories that it reads and writes.
+  /// The memories that the pipe reads and writes.
   std::string from;
   std::string to;
-  /// Where the machine file has the costs of a pipe that transfers.
+  /// For a pipe that transfers: the key of its costs in the machine file.
   std::string key{};
   TransferCosts costs{};
 };
@@ -99,7 +99,7 @@ std::vector<PipeRow> standard_pipes();
 struct MachineModel {
   std::string name;
   std::string description;
-  /// Where it was loaded from, if from a file of its own.
+  /// The file that the machine was loaded from, if any.
   std::filesystem::path file;
   Target target = targets[0];
   std::vector<MemoryRow> memories = standard_memories();
@@ -116,9 +116,9 @@ struct MachineModel {
   Parameter scalar_handover, scalar_per_element, scalar_per_index;
   /// By opcode, then by whether the second operand is a number.
   std::array<std::array<CostsByDType, 2>, opcode_count> instructions;
-  /// By opcode, the dtypes that the chip has it in. Nothing means all.
+  /// By opcode, the dtypes that the chip supports. Nothing means all dtypes.
   std::array<std::optional<DTypeSet>, opcode_count> dtypes;
-  /// By dtype, those that one instruction casts it to.
+  /// By source dtype, the dtypes that one instruction can cast to.
   std::array<DTypeSet, dtype_table.size()> casts;
 
   int64_t block() const { return static_cast<int64_t>(block_bytes.value); }
@@ -127,7 +127,7 @@ struct MachineModel {
     const double bytes = memories[0].bytes.value;
     return static_cast<int64_t>(bytes - (ub_reserved_bytes.value < bytes ? ub_reserved_bytes.value : 0));
   }
-  /// The same for a kernel of that unit, which may have the UBs of two cores.
+  /// The usable UB of a kernel of `unit`. A mixed kernel has the UBs of two cores.
   int64_t usable_ub(Unit unit) const { return usable_ub() * (unit == Unit::mixed ? vector_cores_of_a_cube : 1); }
   /// Gives every two vector cores a cube core.
   void pair_cores() { cube_cores = {std::ceil(cores.value / vector_cores_of_a_cube), Source::assumed}; }
@@ -168,9 +168,9 @@ struct ParameterSlot {
   bool whole;
   Parameter* fixed = nullptr;
   std::optional<Parameter>* optional = nullptr;
-  /// Files of the first release lack it. They get the default machine's value, as assumed.
+  /// Older files may lack the parameter, and then get the default machine's value, marked as assumed.
   bool has_default = false;
-  /// It belongs to a row that the file adds, and is 0 unless the file gives it.
+  /// The parameter belongs to a row that the file adds, and is 0 unless the file gives a value.
   bool is_of_added_row = false;
 
   /// Null for a term that is left out.
@@ -188,7 +188,7 @@ void admit_dtype_costs(MachineModel& model, std::string_view key);
 /// Every number that a machine file may hold, in the file's order.
 std::vector<ParameterSlot> parameter_slots(MachineModel& model);
 
-/// Adds the rows of a machine file's "memories" and "pipes", without their numbers, or writes them.
+/// Reads or writes the rows that a machine file adds under "memories" and "pipes", without their numbers.
 void read_added_rows(const Field& root, MachineModel& model);
 void write_added_rows(const MachineModel& model, Json& json);
 
@@ -197,7 +197,7 @@ Json machine_to_json(const Machine& machine);
 
 /// The `machine` of an experiment or a program: a built-in name, a path from `folder`, or a whole machine file.
 Machine read_machine_entry(const Field& entry, const std::filesystem::path& folder);
-/// A built-in machine by name, and any other in full, so that the file needs no second one.
+/// A built-in machine by name, and any other in full, so that the file needs no separate machine file.
 Json machine_entry(const Machine& machine);
 
 }  // namespace tilelab::internal

@@ -1,5 +1,5 @@
 // How a target that needs planes runs a vector micro-op. One instruction covers the last two axes: rows that start on
-// blocks, at one pitch. A loop covers the other axes. The cost, the checker and the emitter all ask here.
+// blocks, at one pitch. A loop covers the other axes. The cost, the checker and the emitter all use these functions.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@ namespace tilelab::internal {
 
 /// How an instruction reads its last source, which is `a` in a copy and `b` otherwise.
 enum class Reading : std::uint8_t {
-  rows,        ///< As it reads the others.
+  rows,        ///< Like the other sources.
   element,     ///< The scalar unit fetches one element, which then serves as a number.
   column,      ///< One element for each row.
   one_row,     ///< The same row for each row.
@@ -21,25 +21,25 @@ enum class Reading : std::uint8_t {
 
 struct Planes {
   Reading reading = Reading::rows;
-  /// The leading axes that loops cover, and how many instructions that makes.
+  /// The number of leading axes that loops cover, and of instructions that the loops issue.
   int looped_axes = 0;
   int64_t instructions = 1;
   /// The UB that the instruction needs for itself.
   int64_t scratch_bytes = 0;
 };
 
-/// Nothing if the target can't say the micro-op.
+/// Nothing if the target can't express the micro-op.
 std::optional<Planes> planes_of(const MachineModel& machine, const MicroOp& op);
 
 /// Whether all rows of the view are contiguous, and start equally far into a block.
 bool has_even_rows(const MachineModel& machine, const View& view);
 bool has_rows_on_blocks(const MachineModel& machine, const View& view);
 
-/// Whether the opcode has a form with a number. The vendor's simulator takes a float within 1e-9 of a number for equal
-/// to it, and stops at a division by a zero that is a number.
+/// Whether the opcode has a form with a number operand. The vendor's simulator treats a float within 1e-9 of the number
+/// as equal, and stops at a division by the number zero.
 bool takes_number(const MicroOp& op);
 
-/// Whether the micro-op may carry along what lies between the rows of a plane, which nothing need have written.
+/// Whether the micro-op may also move the gaps between a plane's rows, which may never have been written.
 inline bool moves_gaps(const MachineModel& machine, const MicroOp& op) {
   return machine.target.needs_planes && (op.opcode == Opcode::COPY || op.opcode == Opcode::GATHER);
 }

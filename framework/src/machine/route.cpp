@@ -1,5 +1,5 @@
-// Finds a micro-op's pipe in the machine's tables, and prices those that stay inside a core. docs/cube.md has the
-// rates.
+// Finds a micro-op's pipe in the machine's tables, and prices the micro-ops that stay inside a core. docs/cube.md has
+// the rates.
 #include "machine/route.hpp"
 
 #include <fmt/core.h>
@@ -28,7 +28,7 @@ Cost mmad_cost(const MachineModel& machine, const MicroOp& op) {
   return cost;
 }
 
-/// How many times longer than a plain move of the same fractals it takes.
+/// How many times longer an `IMG2COL` takes than a plain move of the same fractals.
 double img2col_slowdown(const MicroOp& op) {
   constexpr double slowest = 8;
   const int stride = op.patches.strides[1];
@@ -55,8 +55,8 @@ Cost fractal_move_cost(const MachineModel& machine, const MicroOp& op, const Rou
   return cost;
 }
 
-/// The workspace holds dense rows, which a vector core moves in one burst and a cube core row by row. What is written
-/// there takes no turn from the L2's readers.
+/// The workspace holds dense rows, which a vector core moves in one burst and a cube core row by row. Writes to the
+/// workspace don't delay the L2's readers.
 LocalCost exchange_cost(const MachineModel& machine, const MicroOp& op, const Pipe& pipe) {
   const int64_t elements = op.matrix.exists() ? int64_t{op.matrix.rows} * op.matrix.columns : volume(op.dst.shape);
   const int64_t count = op.matrix.exists() && !is_vector_core_pipe(pipe) ? op.matrix.rows : 1;
@@ -66,7 +66,7 @@ LocalCost exchange_cost(const MachineModel& machine, const MicroOp& op, const Pi
           pipe.flow() == Flow::load ? real(moved_bytes(machine, bursts)) : 0};
 }
 
-/// The memory that the opcode needs each operand in, for those opcodes that have only one pipe.
+/// Throws `Error` if an operand of a cube micro-op lies in the wrong memory.
 void require_cube_operands(const MicroOp& op, const OperandMemories& memories) {
   using enum CoreMemory;
   if (op.opcode == Opcode::MMAD && memories != OperandMemories{name_of(l0c), name_of(l0a), name_of(l0b)})
@@ -87,7 +87,7 @@ Route route_of(const MachineModel& machine, const MicroOp& op, const OperandMemo
   }
   const std::string_view to = op.dst.exists() ? memories[0] : global_memory;
   const std::string_view from = op.a.exists() ? memories[1] : global_memory;
-  // The first MMAD after either of these starts its sums from that value.
+  // A fill of L0C, or a copy from the bias table, sets the value that the next MMAD starts its sums from.
   const bool begins_sums =
       to == name_of(CoreMemory::l0c) &&
       (op.opcode == Opcode::VEC_DUP || (op.opcode == Opcode::COPY && from == name_of(CoreMemory::bias_table)));

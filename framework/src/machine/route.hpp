@@ -8,21 +8,21 @@
 
 namespace tilelab::internal {
 
-/// By operand, the name of its memory. That of the UB, or of an operand that is absent, is empty.
+/// By operand, the name of its memory. Empty for the UB, and for an absent operand.
 using OperandMemories = std::array<std::string_view, operand_fields.size()>;
 
 struct Route {
   Pipe pipe{};
-  /// The memory that it writes, unless all its operands lie in the UB or it stores.
+  /// The memory that the micro-op writes. Null for a store, or if all operands lie in the UB.
   const MemoryRow* target = nullptr;
-  /// It is a `COPY` to or from the workspace, which takes its turn on the L2.
+  /// Whether the micro-op is a `COPY` to or from the workspace, which takes its turn on the L2.
   bool through_l2 = false;
 };
 
-/// Throws `Error` if the machine has no pipe that can run it.
+/// Throws `Error` if the machine has no pipe that can run the micro-op.
 Route route_of(const MachineModel& machine, const MicroOp& op, const OperandMemories& memories);
 
-/// A micro-op that names no tensor.
+/// The cost of a micro-op that names no tensor.
 struct LocalCost {
   Cost cost;
   double latency = 0;
@@ -31,7 +31,8 @@ struct LocalCost {
 
 LocalCost local_cost(const MachineModel& machine, const MicroOp& op, const Route& route);
 
-/// In a mixed kernel, two vector cores each take half the rows of a micro-op on their pipes, and each starts its own.
+/// In a mixed kernel, two vector cores each take half the rows of a micro-op on their pipes, and each pays the full
+/// start-up.
 Cost shared_by_pair(Cost cost, const Pipe& pipe, Unit unit);
 
 /// What one multiplication of the `MMAD` costs in full fractals.

@@ -1,4 +1,4 @@
-// What a program is lowered for: the chip's own instructions, or a library that can say only some of them.
+// What a program is lowered for: the chip's own instructions, or a library that can express only some of them.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 
 namespace tilelab::internal {
 
-/// The rules that a target adds to the chip's. docs/emit.md says what each costs.
+/// The rules that a target adds to the chip's. docs/emit.md says what each rule costs.
 struct Target {
   std::string_view name;
   /// A load may land inside a block, and may share a buffer with vector work that came before it.
@@ -40,7 +40,7 @@ inline constexpr std::array targets = {
            .most_loaded_rows = 4095},
 };
 
-/// Throws `Error`, with the nearest name, for an unknown one.
+/// Throws `Error`, with the nearest name, for an unknown target.
 Target parse_target(std::string_view name);
 
 }  // namespace tilelab::internal

@@ -91,7 +91,7 @@ Cost transfer_cost(const MachineModel& machine, const Transfer& transfer) {
   cost.add(machine.scalar_per_index, real(bursts.indices), Cause::startup);
   if (bursts.are_ordered) cost.add(costs.latency, real(bursts.indices), Cause::startup);
   if (bursts.length % machine.block() != 0) cost.add(costs.per_ragged_burst, count, Cause::bursts);
-  // A burst of whole lines that touches parts of them has only its address to blame.
+  // A burst whose length is whole lines touches partial lines only because its address is misaligned.
   const Cause cause =
       bursts.length % static_cast<int64_t>(machine.line_bytes.value) == 0 ? Cause::misalignment : Cause::bursts;
   if (!covers_whole(machine.line_bytes)) cost.add(costs.per_partial_line, count, cause);

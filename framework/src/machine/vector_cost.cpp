@@ -42,7 +42,7 @@ int widest_element(const MicroOp& op) {
   return is_reduction(info(op.opcode).form) ? size_of(op.a.dtype) : size;
 }
 
-/// How a micro-op's operands lie against the blocks of the UB, and the work that follows from it.
+/// How a micro-op's operands lie against the blocks of the UB, and the work that results.
 struct VectorWork {
   int64_t lanes = 1;
   int64_t elements = 0;
@@ -54,7 +54,7 @@ struct VectorWork {
   int64_t spread = 0;
   /// The repeats of sources from which every second or fourth element is picked.
   int64_t picked = 0;
-  /// By source, whether it is one that is gathered.
+  /// By source, whether it is gathered.
   std::array<bool, source_fields.size()> is_gathered{};
   /// If a copy can use the transposing instruction in place of its gather: the bytes that it then turns.
   int64_t transposed_bytes = 0;
@@ -194,7 +194,7 @@ double value_of(const std::optional<Parameter>& term) { return term ? term->valu
 
 }  // namespace
 
-/// A dtype that the chip lacks borrows the usual terms, which for it are only assumed.
+/// A dtype that the chip lacks borrows the usual terms, marked as assumed.
 InstructionCosts costs_of(const MachineModel& machine, const MicroOp& op, bool with_number) {
   const CostsByDType& table = machine.instructions[index_of(op.opcode)][with_number ? 1 : 0];
   const auto own = table.own.find(dtype_of(op));

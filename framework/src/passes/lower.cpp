@@ -12,7 +12,7 @@ namespace tilelab {
 namespace internal {
 namespace {
 
-/// Throws `Error` for a tile, a core count or a buffer count out of range. Its key is `prefix` and the key's name.
+/// Throws `Error` for a tile, core count, buffer count or L1 depth out of range. The error's key starts with `prefix`.
 void validate(const Schedule& schedule, const std::string& prefix) {
   if (schedule.l1_depth && (*schedule.l1_depth < 1 || *schedule.l1_depth > max_l1_depth)) {
     throw Error(prefix + "l1_depth",
@@ -29,7 +29,7 @@ void validate(const Schedule& schedule, const std::string& prefix) {
   }
 }
 
-/// Only the values in force are checked, so that a forced one can stand in for a bad one.
+/// Only the values in force are checked, so that a forced value can replace a bad value.
 Schedule effective(const Node& node, const Schedule& graph_schedule, const Schedule& forced) {
   const Schedule own = forced.over(node.schedule);
   if (node.schedule != Schedule()) validate(own, node.where + ".schedule.");
@@ -65,7 +65,7 @@ void warn_of_unruly_tiles(ScheduledPlan& scheduled) {
   }
 }
 
-/// What a folded op would take in a kernel of its own.
+/// The cycles that a folded op would take in a kernel of its own.
 int64_t cycles_alone(Node op, const Machine& machine) {
   Graph alone;
   op.inputs.clear();

@@ -5,14 +5,14 @@
 
 namespace tilelab::internal {
 
-/// The graph with only `fuse` left of its ops' schedules.
+/// A copy of the graph whose ops keep only `fuse` of their schedules.
 Graph without_schedules(Graph graph);
 
-/// The passes up to a schedule for each kernel. Its program can be timed, but not verified.
+/// Runs the passes that give each kernel a schedule. The resulting program can be timed, but not verified.
 ScheduledPlan schedule_graph(const Graph& graph, const Schedule& schedule, const Machine& machine,
                              const LowerOptions& options);
 
-/// The passes after those.
+/// Runs the passes after `schedule_graph`.
 Program finish_program(ScheduledPlan plan);
 
 }  // namespace tilelab::internal

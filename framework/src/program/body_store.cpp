@@ -20,7 +20,7 @@ namespace {
       "", fmt::format("can't keep the program in a temporary file: {}. Free some space for it.", std::strerror(errno)));
 }
 
-/// Seven bits a byte, as most numbers are small. Each is raised by one, so that -1, for none, is short too.
+/// Seven bits a byte, as most numbers are small. Each number is raised by one, so that -1, for none, is short too.
 struct Packer {
   std::string bytes;
 

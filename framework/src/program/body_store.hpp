@@ -33,7 +33,7 @@ class BodyStore {
   explicit BodyStore(int64_t most_kept_ops) : room_(most_kept_ops) {}
 
   void append(TileCode body);
-  /// Packs every body, now and from now on.
+  /// Packs the bodies so far, and all later bodies.
   void pack();
   /// Whether some body has an `IMG2COL`.
   bool convolves() const { return convolves_; }

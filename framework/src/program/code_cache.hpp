@@ -13,7 +13,7 @@ class CodeCache {
  public:
   explicit CodeCache(const KernelLoops& loops) : entries_(loops.tree->bodies.kept() + 1) {}
 
-  /// `derive(entry)` overwrites an entry that isn't that of the run's code.
+  /// The entry for the run's code. Unless it is cached, `derive(entry)` overwrites the entry first.
   template <typename Derive>
   Derived& find(const TileRun& run, const Derive& derive) {
     Entry& entry = entries_[run.code_id + 1];
@@ -22,7 +22,7 @@ class CodeCache {
     return entry.derived;
   }
 
-  /// Null unless it has been derived.
+  /// Null unless the entry has been derived.
   Derived* known(int code_id) { return entries_[code_id + 1].ready ? &entries_[code_id + 1].derived : nullptr; }
 
   template <typename Visit>

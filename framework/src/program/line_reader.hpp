@@ -14,7 +14,7 @@ class LineReader {
 
   /// Valid until the next call. Nothing at the end of the file.
   std::optional<std::string_view> next();
-  /// Of the line last returned, from 1.
+  /// The number of the line last returned, counted from 1.
   std::int64_t number() const { return number_; }
 
  private:

@@ -17,8 +17,8 @@ namespace {
 
 using NodeKind = LoopNode::Kind;
 
-/// Walks a range of tiles, and the `ops` of each round that the range reaches into. It fills in the place, count and
-/// slot of `run`, and calls `visit` with the body's id.
+/// Walks a range of tiles, and the `ops` of each round that the range reaches into. The walker fills in the place,
+/// count and slot of `run`, and calls `visit` with the body's id.
 template <typename Visit>
 class TreeWalker {
  public:
@@ -65,7 +65,7 @@ class TreeWalker {
     for (const LoopNode& node : loop.inner) {
       if (node.kind == NodeKind::stop && is_last) break;
       for (int64_t copy = 0; node.kind == NodeKind::ops && copy < node.copies; ++copy) {
-        // Micro-ops that follow a tile stay in its slot, and those that precede one take that one's.
+        // Micro-ops that follow a tile stay in its slot, and micro-ops that precede a tile take that tile's slot.
         run_.is_tile = false;
         if (!issue(body + copy, 1, zero_entry, 0, start > from ? last_slot_ : next_slot_)) return false;
       }
@@ -112,7 +112,8 @@ class TreeLister {
  public:
   TreeLister(const KernelLoops& loops, const std::function<void(const TreeLine&)>& visit)
       : bodies_(loops.tree->bodies), visit_(visit) {
-    // An empty range reaches into just those rounds that its place cuts in two, whose `ops` two cores run.
+    // An empty range at a core's first tile reaches exactly the rounds that two cores share. Both cores run the `ops`
+    // of those rounds.
     TileRun run;
     TreeWalker cuts(run, 1, [&](int64_t body) { return ++extra_runs_[body] > 0; });
     for (int core = 1; core < loops.walks(); ++core)

@@ -33,7 +33,8 @@ struct LoopNode {
   int64_t count = 1;
   int64_t step = 0;
   std::vector<LoopNode> inner{};
-  /// It stands for so many statements in a row that differ only in their bodies. So an irregular list is one node.
+  /// The node stands for this many consecutive statements that differ only in their bodies, so an irregular list is one
+  /// node.
   int64_t copies = 1;
 
   /// The totals of one copy, which `add` keeps.
@@ -59,7 +60,7 @@ struct Distribution {
   int64_t parts = 1;
   int64_t units = 1;
   int cores = 1;
-  /// How many tiles in a row belong together, as those behind one result tile of a reduction do.
+  /// How many consecutive tiles belong together, such as those that add to one result tile of a reduction.
   int64_t together = 1;
 
   int64_t first_unit(int core) const { return units * core / cores; }
@@ -75,24 +76,24 @@ struct Placement {
   int in_slot(int slot) const { return first + slot_stride * slot; }
 };
 
-/// Appends a buffer to `kernel.ub`, with a copy for each slot if it `rotates`. By default it follows the last one
-/// in its memory.
+/// Appends a buffer to `kernel.ub`, with a copy for each slot if it `rotates`. Without `offset`, it follows the last
+/// buffer in its memory.
 Placement place_buffer(Kernel& kernel, const std::string& name, int64_t bytes, bool rotates,
                        std::optional<int64_t> offset = std::nullopt, const std::string& memory = {});
 
 /// A line of the tree as it is printed: a statement, or the end of a loop.
 struct TreeLine {
   const LoopNode& node;
-  /// How many loops lie around it.
+  /// How many loops lie around the line.
   int depth = 0;
-  /// How often it runs, and at which offsets. Only a `tile` or `ops` statement has code.
+  /// How often the statement runs, and at which offsets. Only a `tile` or `ops` statement has code.
   TileClass runs{};
-  /// How many tiles come before its first run.
+  /// How many tiles come before the statement's first run.
   int64_t tiles_before = 0;
   bool is_end = false;
 };
 
-/// All that a kernel runs. Lowering, the program file and `Kernel::set_instructions` each make one.
+/// All that a kernel runs. Lowering, the program file and `Kernel::set_instructions` each build one.
 struct KernelLoops {
   std::shared_ptr<const LoopTree> tree{};
   Distribution distribution{};
@@ -100,19 +101,19 @@ struct KernelLoops {
   int slots = 1;
   /// Empty if the views index `Kernel::ub` directly.
   std::vector<Placement> placements{};
-  /// The file that it was read from.
+  /// The file that the kernel was read from.
   std::string file{};
 
-  // Only lowering knows the rest, which serves reports.
+  // Only lowering sets the fields below, which serve reports.
   /// The iteration space that the tiles cover.
   std::optional<Shape> space{};
-  /// One tile of it, which in a product differs from `Kernel::tile`.
+  /// One tile of `space`. In a product it differs from `Kernel::tile`.
   Shape space_tile{};
-  /// Of a product: the most that each entry of `Kernel::tile` can be.
+  /// For a product: the upper limit of each entry of `Kernel::tile`.
   Shape extents{};
-  /// The multiplications that its ops need under any schedule.
+  /// The multiplications that the kernel's ops need under any schedule.
   std::optional<int64_t> needed_macs{};
-  /// By graph op, the most elements that it must compute under any schedule; it may compute some twice.
+  /// By graph op, the elements that it must compute under any schedule. A schedule may compute some twice.
   std::vector<int64_t> needed_elements{};
   /// If the kernel stores partial results: the first of their tensors, and the bytes of the result that they stand for.
   int partials = INT_MAX;
@@ -122,9 +123,9 @@ struct KernelLoops {
 
   /// A tree without tiles is a literal list, whose bodies name their cores.
   bool is_list() const { return tree->root.tiles == 0; }
-  /// Independent walks, so that threads may take one each: one a core, or one for all of a list.
+  /// The number of independent walks, which threads may run in parallel: one for each core, or one for a whole list.
   int walks() const { return distribution.cores; }
-  /// Returns false if the reader ended it.
+  /// Returns false if the reader ended the walk.
   bool walk(int walk_index, RunReader& reader) const;
   /// Takes the walks one after another, until the reader ends one.
   void walk_all(RunReader& reader) const;

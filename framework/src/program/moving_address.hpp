@@ -6,8 +6,8 @@
 
 namespace tilelab::internal {
 
-/// The global address of a transfer's box in each tile that shares its code. In tile layout it is right only as far as
-/// `Storage::has_fixed_cost` needs: its distance from the true one is a multiple of a block's bytes.
+/// The global address of a transfer's box in each tile that shares its code. In tile layout the address is only as
+/// exact as `Storage::has_fixed_cost` needs: it differs from the true address by a multiple of a block's bytes.
 class MovingAddress {
  public:
   MovingAddress() = default;
@@ -27,7 +27,7 @@ class MovingAddress {
     return address;
   }
 
-  /// Between tiles whose offsets are `distance` apart on that entry.
+  /// The bytes between the boxes of tiles whose offsets are `distance` apart on `entry`.
   int64_t stride(int entry, int64_t distance) const {
     int64_t bytes = 0;
     for (int move = 0; move < count_; ++move) bytes += moves_[move].entry == entry ? moves_[move].of(distance) : 0;
@@ -36,7 +36,7 @@ class MovingAddress {
 
  private:
   int64_t base_ = 0;
-  /// Of the axes that move, in bytes.
+  /// The offsets of the axes that move, scaled to bytes.
   OffsetMap moves_{};
   int count_ = 0;
 };

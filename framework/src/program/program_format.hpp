@@ -13,7 +13,7 @@ namespace tilelab::internal {
 /// Version 1 is version 2 without loops, and has the same defaults.
 inline constexpr int program_version = 2;
 
-/// By input: the `data` entry that says where its elements come from. Only the runner knows what it means.
+/// By input: the `data` entry that says where its elements come from. Only the runner knows what an entry means.
 using DataEntries = std::map<std::string, Json>;
 
 void save_program(const std::filesystem::path& path, const Program& program, const DataEntries& data, bool unroll);

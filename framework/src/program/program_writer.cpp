@@ -15,7 +15,7 @@ namespace tilelab {
 namespace internal {
 namespace {
 
-/// Lines refer to things by name, so a repeated one gets a number.
+/// Lines refer to things by name, so a repeated name gets a number.
 std::string unique_name(const std::string& name, std::set<std::string>& taken) {
   std::string candidate = name;
   for (auto number = taken.size(); !taken.insert(candidate).second; ++number)

@@ -13,7 +13,7 @@ namespace tilelab::internal {
 /// What one op of a kernel must have made.
 struct Expected {
   std::string op;
-  /// Where it was stored. If it stayed in the UB, this is -1, and `tapped` holds what was there.
+  /// The tensor that holds the op's result. -1 if the result stayed in the UB, and `tapped` then holds it.
   int tensor = -1;
   Tensor tapped{};
   Tensor logical{};
@@ -24,16 +24,16 @@ struct Expected {
   std::optional<Bits> slack_value{};
 };
 
-/// By the nodes of an op's result and of its input.
+/// Input tensors, by the node of the op's result and then by the node of the input.
 using KeptInputs = std::map<int, std::map<int, Tensor>>;
 
 /// How a reference looks inside a kernel: it runs a copy that also stores, untimed, what some of its ops make.
 struct Tapping {
   const Program& program;
   std::function<std::map<std::string, Tensor>(const Program&, const std::map<std::string, Tensor>&)> run;
-  /// The inputs of ops that are made of parts, kept from the kernel that reads them until the last part has run.
+  /// The inputs of decomposed ops, kept from the kernel that reads them until the last part has run.
   KeptInputs& kept;
-  /// Otherwise only the inexact ops are tapped, since the reference must go on from the very values that they gave.
+  /// If false, only inexact ops are tapped, since the reference must continue from the exact values that they gave.
   bool every_op = false;
 };
 
@@ -45,7 +45,7 @@ struct ExactPass {
 
 /// The reference for one kernel's ops, in terms that name no operator.
 struct Reference {
-  /// It applies once this many kernels have run.
+  /// The reference applies once this many kernels have run.
   int after_kernels = 0;
   std::vector<int> inputs;
   std::vector<int> results;
@@ -54,7 +54,7 @@ struct Reference {
   /// Passes `check` each op that is stored or tapped, producers first.
   std::function<void(std::span<const Tensor> inputs, const Tapping&, const std::function<void(const Expected&)>& check)>
       compute;
-  /// Set where an error bound could hide a lost tile. It gives nothing if the reduction turns out to be no sum.
+  /// Set where an error bound could hide a lost tile. Returns nothing if the reduction turns out not to be a sum.
   std::function<std::optional<ExactPass>()> exact_pass{};
 };
 
@@ -62,7 +62,7 @@ struct Reference {
 struct NeededTraffic {
   double read = 0;
   double written = 0;
-  /// In any cut, one kernel does much of both, which slows the memory.
+  /// Whether every cut has a kernel that both reads and writes much, which slows the memory.
   bool mixes = false;
 };
 

@@ -7,15 +7,16 @@
 
 namespace tilelab::internal {
 
-/// The pipe from the memory of the micro-op's sources to that of its result. Its views name the buffers of the kernel's
-/// bodies. Throws `Error` if the machine has none that can run it.
+/// The pipe from the memory of the micro-op's sources to that of its result. The micro-op's views name the buffers of
+/// the kernel's bodies. Throws `Error` if the machine has no such pipe.
 Route route_of(const MicroOp& op, const Kernel& kernel, const Machine& machine);
 
 inline Pipe pipe_of(const MicroOp& op, const Kernel& kernel, const Machine& machine) {
   return route_of(op, kernel, machine).pipe;
 }
 
-/// Where each buffer starts if a core's other memories follow its UB, and last where they end.
+/// Each buffer's start address, with a core's other memories laid out after its UB. The last entry is the end of all
+/// buffers.
 std::vector<int64_t> core_addresses(const Kernel& kernel);
 
 }  // namespace tilelab::internal

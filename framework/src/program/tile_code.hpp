@@ -47,7 +47,8 @@ struct TileCode {
   std::vector<int64_t> lines{};
   /// Where lowering cuts a tile into bodies. The ops before this load what is the same for all tiles.
   int prologue_end = 0;
-  /// In a reduction, the ops from there to the body begin an accumulator, and those after it finish one.
+  /// In a reduction, the ops from `prologue_end` to `body_begin` begin an accumulator, and those from `body_end` finish
+  /// it.
   int body_begin = 0;
   int body_end = 0;
 
@@ -64,7 +65,7 @@ struct OpRange {
   int first_op = 0;
   int end_op = 0;
   int core = 0;
-  /// They are a tile of a loop, and not what comes before or after some tiles.
+  /// Whether the micro-ops are a tile of a loop, and not code that runs before or after tiles.
   bool is_tile = false;
 };
 
@@ -89,20 +90,20 @@ struct TileRun : OpRange {
 /// All the tiles of a kernel that share their code.
 struct TileClass : OpRange {
   int64_t count = 1;
-  /// Their offsets range from zero to this.
+  /// The tiles' offsets range from zero to `reach`.
   TileOffset reach{};
-  /// How far apart they lie.
+  /// The distance between neighbouring tiles.
   TileOffset step{};
-  /// Its place among the kernel's bodies.
+  /// The class's index among the kernel's bodies.
   int64_t id = 0;
 };
 
 /// All the rounds of a loop on one core.
 struct WholeLoop {
-  /// The code ids of its bodies.
+  /// The code ids of the loop's bodies.
   int first_code = 0;
   int end_code = 0;
-  /// It tells apart nested loops that have the same bodies.
+  /// Tells apart nested loops that have the same bodies.
   const void* loop = nullptr;
   int core = 0;
   int slot = 0;

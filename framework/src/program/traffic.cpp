@@ -9,7 +9,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// With more ranges than this, only their two ends count. That bounds the memory, whatever a program reads.
+/// Past this many ranges, only the lowest and highest ends count. That bounds the host memory for any program.
 constexpr int64_t most_ranges = 1024;
 
 void cover(std::map<int64_t, int64_t>& ranges, int64_t from, int64_t to) {
@@ -33,7 +33,7 @@ void cover(std::map<int64_t, int64_t>& ranges, int64_t from, int64_t to) {
 
 class TrafficCounter {
  public:
-  /// Micro-op `index` of those tiles, which is a transfer.
+  /// Counts micro-op `index` of `tiles`, which must be a transfer.
   void add(const TileClass& tiles, int index);
   std::vector<TensorTraffic> traffic() const;
 
@@ -42,7 +42,7 @@ class TrafficCounter {
     int64_t read = 0;
     int64_t written = 0;
     int element_size = 0;
-    /// By axis, the ranges of indices that are read: each one's end, under its start.
+    /// By axis, the ranges of indices that are read, as a map from start to end.
     std::vector<std::map<int64_t, int64_t>> covered;
   };
 
@@ -105,7 +105,7 @@ double L2Hits::of(int tensor, Flow flow) const {
 
 L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency,
                     Unit unit) {
-  // The cores of a product walk an operand side by side, so only one of them misses what the L2 has lost of it.
+  // The cores of a product walk an operand side by side, so only one of them misses the parts that the L2 has evicted.
   const int sharers = unit == Unit::vector ? 1 : machine.cores_of(unit);
   L2Hits hits;
   for (const TensorTraffic& each : traffic) {

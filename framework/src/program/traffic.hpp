@@ -13,7 +13,7 @@ struct TensorTraffic {
   /// `read` without the bytes that are read again, as far as the indices read on each axis tell.
   int64_t first_reads = 0;
 
-  /// The bytes that it takes in the L2.
+  /// The bytes that the tensor takes in the L2.
   double footprint() const { return static_cast<double>(first_reads) + static_cast<double>(written); }
 };
 
@@ -31,11 +31,12 @@ struct L2Hits {
   double of(int tensor, Flow flow) const;
 };
 
-/// The hits over all of a kernel's transfers: beside the `residency` that it starts with, it finds what it has read.
+/// The hits over all of a kernel's transfers: on the `residency` that the kernel starts with, and on bytes that it
+/// reads again.
 L2Hits overall_hits(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency,
                     Unit unit);
 
-/// For a kernel with those overall `hits`.
+/// One core's share of the memory, in a kernel with these overall `hits`.
 MemoryShare memory_share(const MachineModel& machine, int cores, std::span<const TensorTraffic> traffic,
                          const L2Hits& hits);
 

@@ -1,4 +1,4 @@
-// Builds a tree of loops from statements that come one by one, and refuses those that don't make one.
+// Builds a tree of loops from statements that come one by one, and refuses malformed nesting.
 #include "program/tree_builder.hpp"
 
 #include <fmt/core.h>
@@ -10,7 +10,7 @@ namespace tilelab::internal {
 namespace {
 
 constexpr std::size_t deepest_loops = 32;
-/// A list is cut into short bodies, as a reader holds a whole one.
+/// A list is cut into short bodies, because a reader holds a whole body in memory.
 constexpr std::size_t longest_listed_body = 16;
 
 void require_statement(bool holds, std::string_view problem) {
@@ -79,7 +79,7 @@ std::shared_ptr<const LoopTree> TreeBuilder::finish() {
       !in_tile_ && open_.size() == 1,
       fmt::format(R"(a {0} of this kernel has no end. Add {{"end": "{0}"}}.)", in_tile_ ? "tile" : "loop"));
   end_body(LoopNode::Kind::ops);
-  // Each body of a list runs once, so a reader would keep what it derives from one in vain.
+  // Each body of a list runs once, so caching what a reader derives from a body gains nothing.
   if (!has_loops_) tree_->bodies.pack();
   tree_->root = std::move(open_[0]);
   return tree_;

@@ -1,4 +1,4 @@
-// Builds a tree of loops from statements that come one by one, and refuses those that don't make one.
+// Builds a tree of loops from statements that come one by one, and refuses malformed nesting.
 #pragma once
 
 #include "program/loop_tree.hpp"

@@ -7,14 +7,14 @@
 
 namespace tilelab::internal {
 
-/// Micro-op `op` of a body can't start until another pipe has written, or has done with, one of its buffers.
+/// Micro-op `op` of a body can't start until another pipe has written, or has finished reading, one of its buffers.
 struct Wait {
   int op = 0;
   Pipe pipe{};
   int buffer = 0;
-  /// Otherwise `op` is about to overwrite the buffer.
+  /// True if `op` reads the buffer, and false if it is about to overwrite the buffer.
   bool for_data = false;
-  /// The micro-op that it waits for, or -1 for the pipe's last use of the buffer before this run of the body.
+  /// The micro-op that `op` waits for, or -1 for the pipe's last use of the buffer before this run of the body.
   int after = -1;
 };
 
@@ -22,8 +22,8 @@ class Waits {
  public:
   Waits(const Kernel& kernel, const Machine& machine);
 
-  /// In the order of the micro-ops, without those waits that an earlier one of the same pipe covers. If the body
-  /// `is_first` on its core, no buffer is in use before it.
+  /// The body's waits in the order of its micro-ops, without those that an earlier wait of the same pipe covers. If the
+  /// body `is_first` on its core, no buffer is in use before it.
   std::vector<Wait> of(const TileCode& body, bool is_first) const;
 
  private:
@@ -31,7 +31,7 @@ class Waits {
   using LastOps = std::map<Pipe, int>;
   struct Uses {
     LastOps writers;
-    /// Since the buffer was last written.
+    /// The readers since the buffer was last written.
     LastOps readers;
   };
 

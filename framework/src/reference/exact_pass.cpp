@@ -18,9 +18,9 @@ constexpr int64_t few_terms = 1024;
 /// fp32 counts this far exactly.
 constexpr int64_t exact_range = int64_t{1} << 24;
 
-/// One term in each tile, or with `lone` in the first tile of each result alone. Either way a result's terms add up to
-/// `term_unit`: those of the later half of its tiles cancel the earlier. So the sum stays small enough for any dtype to
-/// show one tile's term.
+/// Puts one term in each tile or, with `lone`, only in each result's first tile. Either way a result's terms add up to
+/// `term_unit`, because the later half of its tiles cancels the earlier half. So the sum stays small enough for any
+/// dtype to show one tile's term.
 Tensor exact_terms(const TileGrid& grid, DType dtype, bool lone) {
   Tensor terms(TensorType(grid.space(), dtype));
   const int64_t half = grid.tiles_per_result() / 2;
@@ -48,7 +48,7 @@ Tensor reduced_plainly(const Operation& operation, const Tensor& terms) {
   return result;
 }
 
-/// The cells that get a term each: the tiles, or parts of the tile if one holds all of a result's terms.
+/// The cells that get a term each: the tiles, or parts of the tile if one tile holds all of a result's terms.
 TileGrid cells_of(const TileGrid& grid) {
   if (grid.tiles_per_result() > 1) return grid;
   Shape cell = grid.tile();
@@ -72,7 +72,8 @@ std::optional<ExactPass> make_exact_pass(const Choice& choice, const Machine& ma
   L2 l2(pass.program);
   append_kernels(pass.program, l2, choose_schedule(group, {pass.program, l2}).choice);
 
-  // The smallest term moves the result by all of its size. Half of that leaves room for a mean's division.
+  // The smallest term changes the result by the result's whole size. A bound of half that size leaves room for a mean's
+  // division.
   Expected wanted{
       .op = node.name, .tensor = 1, .logical = expected, .computed = true, .error_bound = expected.values()};
   for (double& bound : wanted.error_bound) bound = std::abs(bound) / 2;

@@ -1,5 +1,5 @@
-// A second check of a float sum. The bound on its rounding grows with the sum of the terms' sizes, until a lost
-// tile hides under it. So the sum runs again with the same tiles and cores, on one small whole number in each tile.
+// A second check of a float sum. The bound on its rounding grows with the sum of the terms' sizes, until a lost tile
+// hides under the bound. So the sum runs again with the same tiles and cores, on one small whole number in each tile.
 #pragma once
 
 #include "lowering/kernels.hpp"

@@ -11,7 +11,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// Boxes and calls past these are left out.
+/// Boxes and calls past these limits are left out.
 constexpr std::size_t most_needed_boxes = 256;
 constexpr int most_recorded_calls = 8192;
 
@@ -20,13 +20,13 @@ class NeededBoxes {
  public:
   struct Part {
     Box box;
-    /// The share of its elements that is needed, which is less than all under a strided slice.
+    /// The share of the box's elements that is needed, which is less than all under a strided slice.
     double density = 1;
 
     double elements() const { return real(volume(box.shape)) * density; }
   };
 
-  /// Where boxes overlap, those that hold more are kept.
+  /// Where boxes overlap, the boxes with more needed elements are kept.
   void add(const Part& part) {
     const auto overlaps = [&](const Part& other) { return intersect(part.box, other.box); };
     double lost = 0;
@@ -66,7 +66,7 @@ class LoadRecorder final : public Tile {
   void store(const View& /*values*/, const Box& /*box*/) override {}
   void store_at(const View& /*values*/, const Box& /*box*/, int /*axis*/, const View& /*indices*/,
                 bool /*adds*/) override {}
-  /// Timing takes all indices for different, as far as the axis has room for that.
+  /// Timing assumes that all indices differ, as far as the axis's length allows.
   View load_at(int input, const Box& box, int axis, const View& indices) override {
     const int64_t different = std::min(volume(indices.shape) / volume(box.shape.with(axis, 1)), box.shape[axis]);
     needed_[node_.inputs[input]].add({box.with(axis, 0, different), part_.density});
@@ -83,7 +83,7 @@ class LoadRecorder final : public Tile {
     if (!node_.operation->access.empty() && (!node_.operation->is_view || node_.operation->access[input].one_box)) {
       const Access& access = node_.operation->access[input];
       for (int axis = 0; axis < access.rank(); ++axis) {
-        // Of each step, a window needs as much as it spans.
+        // A window needs only the part of each stride that it spans.
         const int64_t step = std::abs(access.on(axis).scale);
         density *= real(std::clamp<int64_t>(step + access.on(axis).overlap, 1, step)) / real(step);
       }
@@ -120,7 +120,7 @@ void pass_back(const Node& node, NeededBoxes::Part part, std::vector<NeededBoxes
   } catch (const LoadRecorder::Enough&) {
     return;
   } catch (const std::exception&) {
-    return;  // no real tile is this large, and lowering reports what goes wrong on those
+    return;  // no real tile is this large, and lowering reports errors in real tiles
   }
 }
 
@@ -135,7 +135,7 @@ NeededTraffic needed_traffic(const Graph& graph, const Machine& machine) {
     while (nodes[node].can_alias()) node = nodes[node].inputs[0];
     if (!nodes[node].operation || !stored.insert(node).second) continue;
     if (nodes[node].operation->in_place) {
-      // Only the update is sure to be written, and what it starts from if an op must make that.
+      // Only the update is sure to be written. So is the starting tensor, if an op must compute it.
       needed[node].add({Box::whole(nodes[node].type.shape())});
       const int64_t updated = std::min(nodes[node].space_type().logical_bytes(), nodes[node].type.logical_bytes());
       const Node& start = nodes[node = nodes[node].inputs[0]];
@@ -154,7 +154,8 @@ NeededTraffic needed_traffic(const Graph& graph, const Machine& machine) {
     }
   }
 
-  // Some cut could read in one kernel and write in another, unless an output hangs on an input by large tensors only.
+  // Some cut could read in one kernel and write in another, unless an output depends on an input through large tensors
+  // only.
   const double large = std::min(machine.model().l2_bytes.value, std::min(traffic.read, traffic.written) / 2);
   std::vector<bool> is_heavy;
   for (const Node& node : nodes) {

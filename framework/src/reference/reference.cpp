@@ -66,7 +66,7 @@ class TappedRun {
       options.partials = static_cast<int>(program_.tensors.size());
       for (const GlobalTensor& partials : partials_of(*choice)) add_tensor(partials.type);
     }
-    // A tap can part loads that would share a buffer, so the copy gets room to spare.
+    // A tap can separate loads that would share a buffer, so the copy gets room to spare.
     program_.machine = group->machine.with("ub_bytes", 0x1p26);
     const auto tapped = std::make_shared<const Tiling>(group, tiling.grid().tile(), options);
     program_.kernels = {place_kernel({tapped, choice->cores, choice->buffers})};
@@ -75,7 +75,7 @@ class TappedRun {
 
   bool taps(std::size_t member) const { return !taps_.empty() && taps_[member] >= 0; }
 
-  /// `expected`, with what the kernel made wherever it made something: its readers may not need all of it.
+  /// `expected`, overwritten with the elements that the kernel made. The member's readers may not need every element.
   Tensor made(std::size_t member, Tensor expected) const {
     const Tensor& shadow = outputs_.at(program_.tensors[taps_[member]].name);
     const Storage storage(expected.type());

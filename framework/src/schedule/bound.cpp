@@ -11,7 +11,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// The most that the share of a transfer's addresses can be that are multiples of `alignment`.
+/// An upper bound on the share of a transfer's addresses that are multiples of `alignment`.
 double aligned_share(const MovingAddress& address, const TileClass& tiles, int64_t alignment) {
   int64_t common_step = alignment;
   double most = 1;
@@ -60,7 +60,7 @@ LeastCost least_transfer_cost(const MachineModel& machine, Transfer transfer, co
   const double bytes = real(moved_bytes(machine, transfer.bursts));
   LeastCost cost;
   double longest = 0;
-  // From the best alignment down, each takes the share of the tiles that has none better.
+  // From the best alignment down, each alignment prices the share of the tiles that have no better one.
   transfer.alignment = best_alignment(machine, transfer.bursts);
   for (double priced = 0; priced < 1; transfer.alignment /= 2) {
     const double aligned = aligned_share(address, tiles, transfer.alignment);
@@ -93,14 +93,14 @@ void Bound::add(const TileClass& tiles, const Program& program, const L2Hits& hi
     double cycles = 0;
     double turn = 0;
     double head = unknown;
-    /// While going forwards, when the pipe is free. Then, how much follows the start of its next micro-op.
+    /// Forwards: when the pipe is free. Backwards: the cycles that follow the start of its next micro-op.
     double clock = 0;
     double tail = unknown;
   };
   std::vector<Usage> usage(pipes_.size());
   std::vector<LeastCost> costs;
   std::vector<std::size_t> pipes;
-  // By buffer: when it is written, and going backwards, how much must follow that.
+  // By buffer. Forwards: when it is written. Backwards: the cycles that must follow the write.
   std::vector<double> chain(tiling_.buffers().size());
   for (int index = tiles.first_op; index < tiles.end_op; ++index) {
     const MicroOp& op = tiles.code->ops[index];

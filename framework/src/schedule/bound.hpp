@@ -1,4 +1,4 @@
-// The bound that tells a search which schedules aren't worth timing. It never passes the timer's cycles.
+// The lower bound that tells a search which schedules aren't worth timing. It never exceeds the timer's cycles.
 #pragma once
 
 #include "lowering/tiling.hpp"
@@ -11,7 +11,7 @@ struct LeastCost {
   /// The cycles on its pipe, in the cheapest tile and on average.
   double least = 0;
   double mean = 0;
-  /// The average cycles for which it holds the whole memory.
+  /// The average cycles for which the micro-op holds the whole memory.
   double memory = 0;
   /// From when the micro-op lets go of its pipe until its data has landed.
   double latency = 0;
@@ -28,7 +28,7 @@ class Bound {
 
   double cycles(const Distribution& distribution, int buffers) const;
 
-  /// For any schedule with that grid, from its stores alone and without expanding a tile.
+  /// A bound for any schedule with `grid`, from the stores alone and without expanding a tile.
   static double of_grid(const Group& group, const TileGrid& grid);
 
  private:
@@ -37,10 +37,11 @@ class Bound {
   /// What the tiles ask of one pipe, with the memory to themselves.
   struct PipeDemand {
     double cycles = 0;
-    /// The least of any tile: on the pipe, and until the pipe's first micro-op has landed and can free its buffer.
+    /// The fewest cycles of any tile: on the pipe, and until the pipe's first micro-op has landed and can free its
+    /// buffer.
     double least = unknown;
     double least_turn = unknown;
-    /// The least that a tile which uses the pipe must do before its first micro-op there, and after its last.
+    /// The fewest cycles that a tile spends before its first micro-op on the pipe, and after its last.
     double head = unknown;
     double tail = unknown;
   };
@@ -53,7 +54,7 @@ class Bound {
   double memory_ = 0;
 };
 
-/// The least that any kernel takes which loads and stores: one core's launch, and both latencies.
+/// The fewest cycles of any kernel that loads and stores: one core's launch, and both latencies.
 double least_kernel_cycles(const MachineModel& machine);
 
 }  // namespace tilelab::internal

@@ -74,13 +74,13 @@ class Cutter {
          const LowerOptions& options)
       : graph_(graph), machine_(machine), seams_(graph, std::move(schedules), machine, options) {}
 
-  /// With a `rival`, nothing once it is sure to take longer than that.
+  /// Returns nothing once the plan is sure to take more than `rival` cycles.
   std::optional<ScheduledPlan> run(int64_t rival = INT64_MAX) {
     Plan plan = seams_.fitting_plan(barred_);
     claim_global_memory(plan);
     has_fused_ = std::ranges::any_of(plan.entries, fuses_ops);
     std::optional<ScheduledPlan> best = scheduled(std::move(plan), rival, true);
-    // A cut that is kept stays, so those that leave a norm whole are tried first.
+    // A cut is never undone, so the cuts that leave a norm whole are tried first.
     constexpr std::array order = {Seam::views, Seam::changes_of_shape, Seam::longest_rows, Seam::branches,
                                   Seam::every_op};
     for (std::size_t seam = 0; best && seam < order.size();) seam = cut_at(order[seam], *best) ? 0 : seam + 1;
@@ -107,7 +107,7 @@ class Cutter {
     Program& program = result.plan.program;
     const std::vector<Plan::Entry>& entries = result.plan.entries;
     L2 l2 = first_l2(result.plan, program);
-    // From the last entry back, the least that it and those after it take.
+    // By entry, the fewest cycles that the entry and all later entries take.
     std::vector<int64_t> least(entries.size() + 1);
     L2 probe = l2.branch();
     for (std::size_t index = 0; rival < INT64_MAX && index < entries.size(); ++index) {
@@ -154,7 +154,7 @@ class Cutter {
     return known->second = real(priced->cycles) > far * real(roofline);
   }
 
-  /// Tries that cut of every kernel that may gain, all at once. Returns whether it kept any.
+  /// Tries cutting at `seam` in every kernel that may gain, all at once. Returns whether any cut was kept.
   bool cut_at(Seam seam, ScheduledPlan& best) try {
     struct Suspect {
       std::vector<int> ops;
@@ -212,7 +212,7 @@ class Cutter {
   bool has_fused_ = false;
   /// The cuts that were timed and kept. Those that the UB forces are found again for each plan.
   Reasons barred_;
-  // Each of these is by a kernel's nodes.
+  // The three caches below are keyed by a kernel's nodes.
   std::map<std::vector<int>, bool> is_far_;
   std::set<std::pair<std::vector<int>, std::vector<int>>> tried_;
   std::map<std::pair<std::vector<int>, std::size_t>, PricedChoice> chosen_;

@@ -24,7 +24,7 @@ struct ScheduledPlan {
 };
 
 /// Fuses all that fits the UB, and cuts again where that is faster. The result is never slower than it would be without
-/// fusion. `schedules` has one for each node of the flat graph.
+/// fusion. `schedules` has an entry for each node of the flat graph.
 ScheduledPlan fuse_and_schedule(const std::shared_ptr<const Graph>& graph, const std::vector<Schedule>& schedules,
                                 const Machine& machine, const LowerOptions& options);
 

@@ -1,4 +1,4 @@
-// Guesses, without expanding a tile, how fast its best schedule could be.
+// Guesses, without expanding a tile, how fast the tile's best schedule could be.
 #include "schedule/forecast.hpp"
 
 #include <limits>
@@ -134,7 +134,7 @@ void Forecast::add_transfers(const Stream& stream, const TileGrid& grid, Demand&
   (loads ? demand.load_latency : demand.store_latency) = cost.latency;
 }
 
-/// With few tiles for each core, a micro-op more or less decides, and kin don't tell that.
+/// With few tiles per core, a single micro-op can decide the race, and kin can't predict that.
 bool Forecast::is_long(const Demand& demand) const { return demand.tiles > 2 * int64_t{group_.most_cores()}; }
 
 Forecast::Demand Forecast::demand_of(const Shape& tile) const {

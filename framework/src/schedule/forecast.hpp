@@ -42,7 +42,7 @@ class Forecast {
     double load_latency = 0;
     double store_latency = 0;
     int64_t tiles = 1;
-    /// No tile is shorter than the others.
+    /// Whether all tiles have the full shape.
     bool is_even = true;
     bool fits = true;
   };
@@ -50,7 +50,7 @@ class Forecast {
   struct Kin {
     Shape tile;
     int64_t tiles = 0;
-    /// Of the buffers that grow with the tile.
+    /// The size of the buffers that grow with the tile.
     double ub_bytes = 0;
     /// The vector pipe's cycles: for starting one tile's micro-ops, and for the rest of all the tiles.
     double startup = 0;

@@ -55,7 +55,7 @@ class ProductSearch {
     return steps;
   }
 
-  /// What shows without expanding the tile.
+  /// An overflow that shows without expanding the tile, if any.
   std::optional<Overflow> plain_overflow(const CubeSteps& steps) const {
     const int size = size_of(product_.space.dtype());
     for (const auto& [memory, bytes] :
@@ -77,13 +77,14 @@ class ProductSearch {
     return even;
   }
 
-  /// Moves a rating of the even form over to the real one, which may need more room. False if that doesn't fit.
+  /// Moves a choice from the even form to the real operation, which may need more room. False if the result doesn't
+  /// fit.
   bool make_real(Choice& choice) {
     if (choice.tiling->shared_group() == group_) return true;
     choice.tiling = std::make_shared<const Tiling>(group_, choice.tiling->grid().tile(),
                                                    Tiling::Options{.steps = choice.tiling->options().steps});
     while (choice.buffers > given_.buffers.value_or(1) && !choice.tiling->fits(choice.buffers)) --choice.buffers;
-    // Uneven tiles finish sooner on every core than on the fewest that even ones need.
+    // Uneven tiles finish sooner on all cores than on the fewest cores that even tiles need.
     choice.cores = choice.tiling->grid().distribute(given_.cores.value_or(group_->most_cores()), false).cores;
     return choice.tiling->fits(choice.buffers);
   }
@@ -119,7 +120,7 @@ class ProductSearch {
     return is_better;
   }
 
-  /// The steps for that m and n. A load into L1 is as long as that of `model`, if two of them fit.
+  /// The steps for `m` and `n`. A load into L1 is as long as `model`'s, if two such loads fit.
   CubeSteps completed(int64_t m, int64_t n, const CubeSteps& model) {
     const CubeSteps cut = rounded({m, n, model.k, 1});
     const double room = std::min(machine_.memory(CoreMemory::l0a).bytes.value / real(round_up(cut.m, fractal_rows)),
@@ -138,7 +139,7 @@ class ProductSearch {
     for (bool improved = true; std::exchange(improved, false) && has_room();) {
       const auto [m, n, k, steps] = steps_of(leader);
       std::vector<CubeSteps> others = {{m, n, k, 2 * steps}, {m, n, k, steps / 2}, {m, n, 2 * k, steps / 2}};
-      // A shorter k with the same load gains a hair at most, which a rough race can't tell.
+      // A shorter k with the same load gains too little for a rough race to detect.
       if (steps == 1 || depth != Depth::rough)
         others.push_back({m, n, round_up(ceil_div(k, 2), fractal_rows), steps == 1 ? 1 : 2 * steps});
       for (const CubeSteps& other : others) improved |= consider(rounded(other), leader, depth);
@@ -159,7 +160,7 @@ class ProductSearch {
     if (!leader.fits()) return with_tile(fit_tile(Shape::filled(3, fractal_rows), product_.extents));
     climb(leader, Depth::rough);
 
-    // The best few are rated again, from all their classes, which may turn out not to fit.
+    // The best few schedules are rated again, from all their classes, which may turn out not to fit.
     constexpr int finalists = 3;
     std::ranges::stable_sort(ranked_, std::less());
     Rating best;

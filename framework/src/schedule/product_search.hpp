@@ -5,7 +5,7 @@
 
 namespace tilelab::internal {
 
-/// As `choose_schedule`. Throws `Error`, naming the memory and a tile that would fit, if the given one doesn't.
+/// As `choose_schedule`. Throws `Error`, naming the memory and a tile that would fit, if the given tile doesn't fit.
 PricedChoice choose_product_schedule(const std::shared_ptr<const Group>& group, const Setting& setting, Budget* budget);
 
 }  // namespace tilelab::internal

@@ -11,7 +11,8 @@
 namespace tilelab::internal {
 namespace {
 
-/// A core's cycles. If it has more than `most_effort` to time, the pace of the later half of that holds for the rest.
+/// A core's cycles. Timing stops after `most_effort`, and the pace of its later half is extrapolated to the remaining
+/// tiles.
 int64_t time_core(const KernelLoops& loops, int core, Timer& timer, const CoreClock& clock, int64_t deadline,
                   int64_t most_effort) {
   const int64_t all_tiles = loops.distribution.first_tile(core + 1) - loops.distribution.first_tile(core);
@@ -44,7 +45,7 @@ RaceResult Racer::race(const Choice& choice, const RaceRules& rules) {
   RaceResult result{.effort = effort::starting_a_race};
   const bool has_residents = std::ranges::count(tiling.buffers(), BufferRole::resident, &LogicalBuffer::role) > 0;
   const std::pair sharing(has_residents || tiling.partials() ? kernel.cores : 0, choice.distribution().parts);
-  // The difference is slight, and only worth pricing anew for a race that times every tile.
+  // The traffic changes only slightly with the cores, so it is recounted only for a race that times every tile.
   if (totals_.traffic.empty()) totals_.traffic = tiling.traffic();
   if (totalled_ != sharing && rules.most_effort == INT64_MAX) {
     totals_.traffic = traffic_of(*kernel.loops);
@@ -72,7 +73,7 @@ RaceResult Racer::race(const Choice& choice, const RaceRules& rules) {
     const int core = turn < 0 ? first : (kernel.cores - 1 + turn * step) % kernel.cores;
     if (turn >= 0 && core == first) continue;
     if (turn >= least_cores && timer->walking_effort() + saved > rules.most_effort) break;
-    // Most races are lost on the first core, which is therefore signed only afterwards.
+    // Most races are lost on the first core, so its signature for finding twins is computed only afterwards.
     if (turn >= 0 && !std::exchange(is_first_signed, true)) timer->twin_of(first);
     if (const int twin = turn < 0 ? core : timer->twin_of(core); twin != core) {
       saved += efforts[twin];

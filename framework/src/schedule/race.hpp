@@ -8,16 +8,17 @@
 namespace tilelab::internal {
 
 struct RaceRules {
-  /// The race is lost once its cycles pass this.
+  /// The race is lost once its cycles exceed the deadline.
   int64_t deadline = INT64_MAX;
-  /// With more work than this left, in the units of effort.hpp, some cores and their first tiles stand for the rest.
+  /// The effort to spend, in the units of effort.hpp. A longer kernel is estimated from the first tiles of some of its
+  /// cores.
   int64_t most_effort = INT64_MAX;
-  /// The place among the cores, from 0 to 1, of the one that is likeliest to be the last to finish. It goes first.
+  /// The position, from 0 to 1, of the core that is likeliest to finish last. That core is timed first.
   double slowest = 1;
 };
 
 struct RaceResult {
-  /// With the launch. Nothing if the race was lost.
+  /// Includes the launch. Nothing if the race was lost.
   std::optional<int64_t> cycles{};
   double slowest = 1;
   int64_t effort = 0;
@@ -29,7 +30,7 @@ class Racer {
   /// `program` has the tensors of every schedule that is raced.
   Racer(const Program& program, const L2& l2) : program_(program), l2_(l2) {}
 
-  /// Only of the choice's own kernel, and not of the one that merges a split reduction.
+  /// Times only the choice's own kernel, not the kernel that merges a split reduction.
   RaceResult race(const Choice& choice, const RaceRules& rules);
   /// The traffic of the last race's kernel.
   const std::vector<TensorTraffic>& traffic() const { return totals_.traffic; }

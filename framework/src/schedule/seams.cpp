@@ -40,12 +40,12 @@ std::vector<int> Seams::ops_at(Seam seam, const Group& group) const {
   return nodes;
 }
 
-/// Why the kernel has no legal schedule, unless it is a chain of ops, which is no larger for being fused.
+/// Why the kernel has no legal schedule. Nothing if it fits, or is a plain chain of ops, which fusion makes no larger.
 std::optional<std::string> Seams::misfit(const std::shared_ptr<const Group>& group) {
   const auto is_chained = [&](const Member& op) { return op.row == 0 && !op.branches && !is_fused_view(op); };
   if (std::ranges::all_of(inner_of(*group), is_chained) || fitting_.contains(nodes_of(*group))) return std::nullopt;
   const std::vector<int64_t>& given = group->schedule.tile;
-  // The smallest tile stands in for one that isn't given, and may fall in millions of classes.
+  // Without a given tile, the smallest tile is tested, and may have millions of classes.
   const Shape tile = group->full_tile(fit_tile(given, group->root().space()));
   // Several ops may each need other axes whole.
   int64_t row = volume(group->full_tile(Shape::filled(tile.rank(), 1)));

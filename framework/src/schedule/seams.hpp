@@ -19,7 +19,7 @@ std::vector<int> nodes_of(const Group& group);
 
 class Seams {
  public:
-  /// `schedules` has one for each node of the flat graph.
+  /// `schedules` has an entry for each node of the flat graph.
   Seams(const std::shared_ptr<const Graph>& graph, std::vector<Schedule> schedules, const Machine& machine,
         const LowerOptions& options)
       : graph_(graph), schedules_(std::move(schedules)), machine_(machine), options_(options) {}

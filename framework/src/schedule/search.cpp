@@ -117,7 +117,7 @@ class Search {
     }
   }
 
-  /// Climbs from the best tile of each family, unless one is far behind.
+  /// Climbs from the best tile of each family, unless that tile is far behind.
   void climb_roughly() {
     constexpr double within_reach = 1.3;
     // A tile that is 1 long on the reduced axes needs only elementwise work, which is cheap.
@@ -169,7 +169,7 @@ class Search {
                : Layouts{tiling};
   }
 
-  /// Every schedule of the tile. Returns whether one is the new best.
+  /// Times every schedule of the tile. Returns whether one is the new best.
   bool exhaust(const Shape& tile, Rating& best) {
     Interruption::check();
     if (!exhausted_.emplace(tile.begin(), tile.end()).second || !may_beat(tile, best)) return false;
@@ -209,12 +209,12 @@ class Search {
 
   const std::shared_ptr<const Group>& group_;
   Budget* budget_;
-  /// The space without the axes that every tile covers whole. So are the tiles that the search handles.
+  /// The space with 1 on the axes that every tile covers whole. The search's tiles have 1 there too.
   Shape space_;
   int64_t usable_ub_;
   TileTrials trials_;
   Forecast forecast_;
-  /// The best of all that were rated roughly.
+  /// The best rough rating so far.
   Rating rough_best_;
   std::map<std::vector<int64_t>, Rating> rough_;
   std::set<std::vector<int64_t>> exhausted_;

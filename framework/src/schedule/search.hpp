@@ -14,9 +14,9 @@ struct Setting {
 
 /// What lets a search go on past the default schedule, and what it then did.
 struct Budget {
-  /// How much more it may spend after so much, in the units of timing/effort.hpp.
+  /// The effort that the search may still spend after `spent`, in the units of timing/effort.hpp.
   std::function<int64_t(int64_t spent)> left;
-  /// The schedules that were given a bound, and those that it left worth timing.
+  /// How many schedules got a bound, and how many of them were then worth timing.
   int64_t candidates = 0;
   int64_t timed = 0;
   /// The budget ran out while schedules were left to try.
@@ -25,8 +25,8 @@ struct Budget {
 
 struct PricedChoice {
   Choice choice{};
-  /// With the kernel that merges a split reduction. In a long kernel, a part of the tiles stood for all. It is 0
-  /// if the schedule wasn't timed.
+  /// Includes the kernel that merges a split reduction. Estimated from some of the tiles in a long kernel, and 0 if the
+  /// schedule wasn't timed.
   int64_t cycles = 0;
 };
 

@@ -7,10 +7,10 @@
 
 namespace tilelab::internal {
 
-/// At most `elements`, about as long on every axis. It suits ops that read across rows.
+/// A tile of at most `elements`, about equally long on every axis. It suits ops that read across rows.
 Shape tile_of_block(const Shape& space, int64_t elements);
 
-/// The tile with half as much of its first axis that is longer than 1.
+/// The tile, halved on its first axis that is longer than 1.
 Shape halved(const Shape& tile);
 
 using TileVisitor = std::function<void(const Shape&)>;
@@ -21,7 +21,7 @@ void for_each_power_of_two_tile(const Shape& space, int64_t elements, const Tile
 /// Tiles of at most `elements` that are one contiguous run: all short lengths on the axis they cut, and many long ones.
 void for_each_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
 
-/// Those of them that leave no shorter tile at the end, or whose extent on the axis that they cut is a power of two.
+/// The row tiles that leave no shorter tile at the end, or whose extent on the axis that they cut is a power of two.
 /// The largest comes first.
 void for_each_even_row_tile(const Shape& space, int64_t elements, const TileVisitor& visit);
 

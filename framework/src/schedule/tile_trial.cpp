@@ -1,4 +1,5 @@
-// Finds the fastest layout, cores and buffers for one tile shape, timing only what the bound leaves in.
+// Finds the fastest layout, cores and buffers for one tile shape, timing only the schedules that the bound can't rule
+// out.
 #include "schedule/tile_trial.hpp"
 
 #include "schedule/bound.hpp"
@@ -24,7 +25,7 @@ bool has_room_for(const Tiling& tiling, int slots, int64_t capacity, bool is_giv
 }
 
 /// The longer the races of one tile have taken, the more a further schedule must be able to gain. Most counts of cores
-/// differ by a hair in a kernel that the memory limits.
+/// hardly differ in a kernel that the memory limits.
 double least_gain(int64_t racing_effort) { return 1 + std::min(0.02, real(racing_effort) * 1e-6); }
 
 }  // namespace
@@ -87,7 +88,7 @@ Rating TileTrials::rate(const Layouts& layouts, int64_t capacity, const Rating& 
                {.cycles = 0}};
     if (rival < own || best < own) continue;
     own.priced.cycles = INT64_MAX - 1;
-    // A sample of the tiles flatters or wrongs a schedule by chance.
+    // A sample of the tiles makes a schedule look faster or slower by chance.
     const double luck = tiling->sampled() ? 1.1 : 1;
     int64_t deadline = own < rival ? INT64_MAX : widened(rival.priced.cycles, luck);
     if (!(own < best)) deadline = std::min(deadline, best.priced.cycles - 1);
@@ -122,7 +123,7 @@ Rating TileTrials::rate(const Layouts& layouts, int64_t capacity, const Rating& 
   return best;
 }
 
-/// Nothing if they pass the deadline.
+/// The choice's cycles, or nothing if they exceed the deadline.
 std::optional<int64_t> TileTrials::cycles_of(const Choice& choice, Racer& racer, int64_t deadline, Depth depth) {
   if (budget_ != nullptr) ++budget_->timed;
   if (!choice.tiling->partials()) return race(choice, racer, deadline, depth);

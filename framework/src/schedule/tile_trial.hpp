@@ -1,4 +1,5 @@
-// Finds the fastest layout, cores and buffers for one tile shape, timing only what the bound leaves in.
+// Finds the fastest layout, cores and buffers for one tile shape, timing only the schedules that the bound can't rule
+// out.
 #pragma once
 
 #include <map>
@@ -11,9 +12,9 @@ namespace tilelab::internal {
 
 /// A schedule, and what ranks it among others.
 struct Rating {
-  /// Of the cores that the user asked for. Using them comes before speed.
+  /// How many of the cores that the user asked for stay idle. Using them ranks above speed.
   int64_t idle_cores = INT64_MAX;
-  /// A tile whose code hardly repeats can take minutes to simulate, so it gives way to one that takes a moment.
+  /// Code that hardly repeats can take minutes to simulate, so such a tile ranks below any that simulates quickly.
   bool is_slow_to_simulate = true;
   PricedChoice priced{.cycles = INT64_MAX};
 
@@ -30,16 +31,16 @@ enum class Depth : std::uint8_t {
   exhaustive,  ///< Every schedule, timed to its last tile.
 };
 
-/// The tiles of one kernel.
+/// Rates the tile shapes of one kernel.
 class TileTrials {
  public:
   TileTrials(const Group& group, const Setting& setting, Budget* budget)
       : group_(group), setting_(setting), budget_(budget) {}
 
-  /// The best schedule with those layouts of a tile that takes at most `capacity` bytes of UB. It doesn't fit unless
-  /// it is about as good as `rival`, or better.
+  /// The best schedule for these layouts of a tile, within `capacity` bytes of UB. The rating's `fits()` is false
+  /// unless the schedule is about as good as `rival`, or better.
   Rating rate(const Layouts& layouts, int64_t capacity, const Rating& rival, Depth depth);
-  /// The schedule, if the group's own and those layouts leave no choice.
+  /// The only schedule, if the group's schedule and `layouts` leave no choice.
   std::optional<Choice> only_choice(const Layouts& layouts, int64_t capacity) const;
 
   void spend(int64_t effort) { spent_ += effort; }
@@ -55,9 +56,9 @@ class TileTrials {
   const Setting& setting_;
   Budget* budget_;
   int64_t spent_ = 0;
-  /// Where the slowest core of the last winner stood.
+  /// The position, from 0 to 1, of the last winner's slowest core.
   double slowest_ = 1;
-  /// By the parts and the cores of a split. Thousands of schedules share a few dozen merges.
+  /// The merge's cycles, by the parts and the cores of a split. Thousands of schedules share a few dozen merges.
   std::map<std::pair<int64_t, int>, int64_t> merges_;
 };
 

@@ -14,7 +14,7 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t step) { return 
 
 constexpr double real(std::int64_t value) { return static_cast<double>(value); }
 
-/// `part` over `whole`, or 0 of nothing.
+/// `part` over `whole`, or 0 if `whole` is 0.
 constexpr double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 }  // namespace tilelab::internal

@@ -18,7 +18,7 @@ constexpr std::string_view csv_separators = ",;\t|";
 constexpr int64_t last_header_line = 1000;
 constexpr std::size_t most_cells = 1024;
 
-/// Every line ends in '\n', and no-break spaces are plain ones.
+/// Every line ends in '\n', and no-break spaces are plain spaces.
 std::string plain_text(std::string_view text) {
   const std::initializer_list<std::pair<std::string_view, char>> forms = {
       {"\r\r\n", '\n'}, {"\r\n", '\n'}, {"\r", '\n'}, {"\u00A0", ' '}, {"\u202F", ' '}};

@@ -10,7 +10,7 @@ namespace tilelab::internal {
 
 struct CsvRecord {
   int64_t line = 0;
-  /// Without their quotes, or the spaces around them.
+  /// The cells, without their quotes or the spaces around them.
   std::vector<std::string> cells;
 };
 
@@ -29,7 +29,7 @@ std::string column_name(std::string_view heading);
 /// aren't text, no header, a broken quote, or more than `most_rows` rows.
 CsvTable read_csv(std::string bytes, const std::vector<std::string>& names, std::size_t most_rows);
 
-/// In quotes, with those inside it doubled.
+/// `text` in quotes, with each quote inside it doubled.
 std::string csv_quoted(std::string_view text);
 
 }  // namespace tilelab::internal

@@ -13,7 +13,7 @@ class DisjointSets {
  public:
   explicit DisjointSets(std::size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
 
-  /// The least member of its set.
+  /// The least member of the set that holds `member`.
   std::size_t root_of(std::size_t member) {
     while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
     return member;

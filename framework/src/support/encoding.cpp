@@ -16,12 +16,12 @@ namespace {
 using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
 
 struct Conversion {
-  /// Up to the first bytes that are no character.
+  /// The text up to the first invalid bytes.
   std::string text;
   bool is_whole;
 };
 
-/// No text may more than double in length.
+/// The conversion must not more than double the text's length.
 Conversion converted(const Converter& converter, std::span<char> bytes) {
   std::string text(2 * bytes.size(), '\0');
   char* in = bytes.data();
@@ -38,7 +38,7 @@ struct MarkedEncoding {
   const char* name;
 };
 
-/// A mark comes before any shorter one that it starts with.
+/// A mark comes before any shorter mark that it starts with.
 constexpr auto marked_encodings = std::to_array<MarkedEncoding>({{{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
                                                                  {{"\0\0\xFE\xFF", 4}, "UTF-32BE"},
                                                                  {"\xFF\xFE", "UTF-16LE"},

@@ -15,7 +15,7 @@ namespace tilelab::internal {
 /// The limit on an experiment, a machine or a table of measurements.
 inline constexpr std::int64_t max_text_bytes = std::int64_t{64} << 20;
 
-/// A file to read. Every failure is an `Error` that names it.
+/// A file to read. Every failure is an `Error` that names the file.
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
@@ -27,7 +27,7 @@ class InputFile {
   /// Fills `bytes`, or throws because the file is cut short.
   void read(std::span<std::byte> bytes);
   std::string read_string(std::int64_t length);
-  /// Returns how many bytes there were.
+  /// Returns how many bytes were read.
   std::size_t read_some(std::span<char> bytes);
   [[noreturn]] void fail(std::string message) const;
 
@@ -39,7 +39,7 @@ class InputFile {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
-/// A whole file. One longer than `limit` is an error.
+/// Reads a whole file. Throws `Error` if it is longer than `limit`.
 std::string read_file(const std::filesystem::path& path, std::int64_t limit = max_text_bytes);
 
 /// The file that `path` leads to, which need not exist. Empty for an open descriptor, such as /dev/stdout.

@@ -19,9 +19,10 @@ Json load_json(const std::filesystem::path& path, std::int64_t limit = std::int6
 /// Null for a key that is absent or null, or if `json` is no object.
 const Json* find_member(const Json& json, std::string_view key);
 
-/// On one line. Unlike `dump`, it writes NaN and the infinities as strings, and bytes that aren't UTF-8 as U+FFFD.
+/// Prints JSON on one line. Unlike `dump`, it writes NaN and the infinities as strings, and bytes that aren't UTF-8 as
+/// U+FFFD.
 std::string compact(Json json);
-/// The same, but indented where a line would pass 120 columns, and with a final newline.
+/// Like `compact`, but indented where a line would pass 120 columns, and with a final newline.
 std::string pretty(Json json);
 std::string json_string(std::string_view text);
 

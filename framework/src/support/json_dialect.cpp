@@ -85,7 +85,7 @@ class DialectScanner {
   std::size_t at_ = 0;
   std::int64_t numbers_ = 0;
   bool after_value_ = false;
-  /// A comma that follows a value, while nothing has followed it.
+  /// The position of the last token, if it is a comma that follows a value.
   std::size_t open_comma_ = std::string::npos;
 };
 

@@ -10,7 +10,7 @@ namespace tilelab::internal {
 /// Strict JSON with every character where it was, so that errors keep their line and column.
 struct StrictJson {
   std::string text;
-  /// NaN and the infinities stand in `text` as zeros. These are their values, by their place among all its numbers.
+  /// NaN and the infinities stand in `text` as zeros. This map has their values, by position among the text's numbers.
   std::map<std::int64_t, double> special_numbers;
 };
 

@@ -65,7 +65,7 @@ class JsonBuilder {
   }
   bool number_float(double value, const std::string& /*spelling*/) { return add_number(value); }
   bool string(std::string& value) { return add(std::move(value)); }
-  static bool binary(Json::binary_t& /*bytes*/) { return false; }  // no text has any
+  static bool binary(Json::binary_t& /*bytes*/) { return false; }  // JSON text has no binary values
   bool start_object(std::size_t size) { return start_array(size); }
   bool end_array() { return add(close().values); }
 
@@ -121,7 +121,7 @@ class JsonBuilder {
     return level;
   }
 
-  /// Of the next value.
+  /// The key path of the next value.
   std::string path() const {
     std::string keys;
     for (const Level& level : std::span(open_).subspan(1))

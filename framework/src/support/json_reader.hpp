@@ -38,13 +38,13 @@ class Field {
   std::vector<int64_t> integers() const;
   Dims dims() const;
   std::vector<Field> items() const;
-  /// Without those that are null.
+  /// The object's members, without the null ones.
   std::vector<std::pair<std::string, Field>> members() const;
 
   /// A null member counts as absent.
   std::optional<Field> find(std::string_view key) const;
   Field operator[](std::string_view key) const;
-  /// Refuses any other key, and names the nearest of these.
+  /// Refuses any key but `keys`, and suggests the nearest of them.
   void allow_only(const std::vector<std::string>& keys) const;
   /// Refuses a `version` member other than 1 to `newest`.
   void require_version(int newest) const;

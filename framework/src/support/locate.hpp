@@ -27,7 +27,7 @@ auto in_file(const std::filesystem::path& file, const Work& work) {
   }
 }
 
-/// Runs an operator's own code. It may be a plugin's, so what it throws is no bug of tilelab's.
+/// Runs an operator's own code. The code may be a plugin's, so its exceptions become `Error`s.
 template <typename Work>
 auto in_operator(const Work& work) {
   try {

@@ -6,11 +6,11 @@
 
 namespace tilelab::internal {
 
-/// `name` is the field's, with its value if that turns something off: "timing_only" or "fuse=false".
-/// The result is "option timing_only" until `spell_options` is called. An empty name gives the prefix of them all.
+/// `name` is the option's field, with its value if the value turns something off: "timing_only" or "fuse=false". The
+/// result is "option timing_only" until `spell_options` is called. An empty name gives the prefix of all options.
 std::string option_name(std::string_view name);
 
-/// For the whole process. Call it before any other work.
+/// Sets the spelling for the whole process. Call it before any other work.
 void spell_options(std::string (*spelling)(std::string_view name));
 
 }  // namespace tilelab::internal

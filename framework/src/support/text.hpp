@@ -33,7 +33,7 @@ std::string element_text(Bits bits, DType dtype);
 std::string hex_bits(Bits bits, DType dtype);
 /// "196,608"
 std::string grouped(std::int64_t number);
-/// "37%", or "0%" of nothing.
+/// "37%", or "0%" if `whole` is 0.
 std::string percent_of(double part, double whole = 1);
 /// "192 KiB"
 std::string byte_size(std::int64_t bytes);

@@ -10,7 +10,7 @@ int create_unfinished_file(const std::string& path);
 /// Takes a file off the list, once it is renamed or removed.
 void forget_unfinished_file(const std::string& path);
 
-/// Safe in a signal handler. The process must end next: this thread's signals stay blocked, and so does the list.
+/// Safe in a signal handler. The process must end next: this thread's signals stay blocked, and the list stays locked.
 void remove_unfinished_files();
 
 }  // namespace tilelab::internal

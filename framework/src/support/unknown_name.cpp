@@ -46,7 +46,6 @@ std::string name_listing(const std::vector<std::string>& names) {
 
 }  // namespace
 
-/// Null if none is near enough to be a slip of the hand.
 const std::string* nearest_name(std::string_view given, const std::vector<std::string>& known) {
   if (given.empty() || given.size() > max_compared_bytes) return nullptr;
   const std::string lowered = lower_case(given);

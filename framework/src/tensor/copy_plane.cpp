@@ -32,7 +32,7 @@ void for_each_row(const CopyPlane plane, std::byte* dst, const std::byte* src, c
     copy_row(dst + row * plane.dst_row_step, src + row * plane.src_row_step);
 }
 
-/// For rows of one to two times `Count` words: their first and their last `Count`, which may overlap.
+/// Copies rows of one to two times `Count` words, as a first and a last `Count` words that may overlap.
 template <typename Word, int Count = 1>
 void copy_short_rows(const CopyPlane& plane, std::byte* dst, const std::byte* src) {
   const int64_t tail = plane.row_bytes - Count * bytes_in<Word>;

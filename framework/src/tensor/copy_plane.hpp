@@ -7,8 +7,8 @@ namespace tilelab::internal {
 
 using PlaneCopier = void (*)(const CopyPlane&, std::byte* dst, const std::byte* src);
 
-/// The fastest function that copies planes of this geometry. Each touches only the plane's elements, and moves them
-/// through registers or `memmove`, so that overlapping and unaligned operands are safe.
+/// The fastest function that copies planes of this geometry. Every copier touches only the plane's elements, and moves
+/// them through registers or `memmove`, so that overlapping and unaligned operands are safe.
 PlaneCopier choose_plane_copier(const CopyPlane& plane, int element_size);
 
 }  // namespace tilelab::internal

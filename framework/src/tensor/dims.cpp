@@ -86,7 +86,7 @@ bool Box::contains(const Dims& index) const {
 bool Box::within(const Shape& bounds) const {
   if (bounds.rank() != rank() || origin.rank() != rank()) return false;
   for (int axis = 0; axis < rank(); ++axis) {
-    // Not by end(), which may overflow for a box that a user wrote.
+    // Avoids end(), which may overflow for a box that a user wrote.
     if (origin[axis] < 0 || shape[axis] < 0 || shape[axis] > bounds[axis] - origin[axis]) return false;
   }
   return true;

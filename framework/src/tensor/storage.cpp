@@ -29,7 +29,8 @@ void copy_pieces(const Storage& storage, const Box& box, const Dims& dst_strides
   });
 }
 
-/// Blocks rearrange the row-major storage in a way that depends on this alone. One block across rearranges nothing.
+/// The number of blocks across alone decides how tile layout rearranges row-major storage. One block rearranges
+/// nothing.
 int64_t blocks_across(const TensorType& type) {
   return type.layout() == Layout::tile ? type.padded_shape()[type.rank() - 1] / layout_block : 1;
 }

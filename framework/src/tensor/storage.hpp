@@ -14,15 +14,15 @@ inline constexpr int64_t layout_block = 32;
 /// The runs of one transfer that are contiguous both in global memory and in the UB. Sizes are in bytes.
 struct Bursts {
   int64_t count = 1;
-  /// Of each. In tile layout, where they may differ, it is the mean.
+  /// The length of each burst. In tile layout, where lengths may differ, the mean.
   int64_t length = 0;
-  /// How many follow each other at equal steps, and those steps.
+  /// How many bursts follow each other at equal steps, and those steps.
   int64_t in_a_row = 1;
   int64_t global_step = 0;
   int64_t ub_step = 0;
   /// The bitwise or of all distances between bursts. With the first address, it tells their common alignment.
   int64_t spacing = 0;
-  /// How many indices the scalar unit reads for them.
+  /// How many indices the scalar unit reads for the bursts.
   int64_t indices = 0;
   /// The bursts of one index must land before those of the next start, since equal indices would race.
   bool are_ordered = false;
@@ -39,16 +39,16 @@ class Storage {
   /// Whether `strides` hold for the whole tensor, as they also do in tile layout of one block across.
   bool has_strides() const { return !blocked_ || band_elements_ == layout_block * layout_block; }
   int element_size() const { return element_size_; }
-  /// In elements. They hold within each piece.
+  /// Strides in elements, which hold within each piece.
   const Dims& strides() const { return strides_; }
-  /// In bytes from the tensor's start.
+  /// The element's address, in bytes from the tensor's start.
   int64_t address(const Dims& index) const;
-  /// Of a non-empty box, whose elements lie at `ub_strides` in the UB.
+  /// The bursts of a non-empty box whose elements lie at `ub_strides` in the UB.
   Bursts bursts(const Box& box, const Dims& ub_strides) const;
   /// Equal for two origins if equally shaped boxes there have the same bursts.
   int64_t phase(const Dims& origin) const;
-  /// Whether the box keeps its bursts as it moves, by whole blocks on the columns, and its place in a line of that many
-  /// bytes follows the strides.
+  /// Whether the box keeps its bursts as it moves (by whole blocks on the columns), and its offset in a line of
+  /// `line_bytes` follows from the strides.
   bool has_fixed_cost(const Box& box, int64_t line_bytes) const;
 
   /// Cuts a non-empty box into pieces in which `strides` hold.

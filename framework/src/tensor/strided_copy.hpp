@@ -85,12 +85,12 @@ class StridedCopy {
     }
   }
 
-  /// Whether it is one plane of contiguous rows, each too long to move through a few registers.
+  /// Whether the copy is one plane of contiguous rows, each too long to move through a few registers.
   bool has_long_rows() const {
     return nest_.depth == 2 && plane_.row_bytes > 128 && plane_.dst_step == plane_.src_step &&
            plane_.dst_step * plane_.columns == plane_.row_bytes;
   }
-  /// The same copy for such rows, with `between(columns)` called after each.
+  /// The copy for `has_long_rows`, which calls `between(columns)` after each row.
   template <typename Between>
   void row_by_row(std::byte* dst, const std::byte* src, const Between& between) const {
     const CopyPlane plane = plane_;

@@ -37,7 +37,7 @@ Tensor rearranged(const Tensor& source, const TensorType& type) {
   const internal::Storage to(type);
   Tensor target = internal::with_marked_slack(type);
   std::byte* stored = target.mutable_bytes().data();
-  // Any two blocked storages cut a box into the same pieces, so one of the two cuts suits both sides.
+  // Any two blocked storages cut a box into the same pieces, so one side's pieces suit both sides.
   (from.is_linear() ? to : from).for_each_piece(whole, [&](const Box& piece) {
     to.write(stored, piece, source.bytes().data() + from.address(piece.origin), from.strides());
   });

@@ -12,13 +12,13 @@ namespace tilelab::internal {
 
 /// Both tensors hold the logical elements in row-major order.
 struct Dump {
-  /// In the output's dtype.
+  /// The file's numbers, rounded to the output's dtype.
   Tensor nearest;
   /// The bits of the file's own elements, if they are of another type.
   std::optional<Tensor> original{};
   FileElement element{};
 
-  /// The file's number, if the output's dtype can't hold it.
+  /// The file's number at `position`, if the output's dtype can't hold it.
   std::optional<long double> unrounded(int64_t position) const;
 };
 

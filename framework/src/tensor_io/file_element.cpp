@@ -18,8 +18,8 @@ namespace {
 
 static_assert(std::numeric_limits<long double>::digits >= 64, "a long double must hold any number of a file");
 
-/// Of the two neighbours of an inexact number, takes the one whose last bit is set. Rounding that to nearest, in a
-/// format at least two bits shorter, gives what rounding `number` would.
+/// Of the two neighbours of an inexact number, takes the one whose last bit is set. Rounding the result to nearest, in
+/// a format at least two bits shorter, gives what rounding `number` would.
 template <typename Narrow, typename Wide>
 Narrow rounded_to_odd(Wide number) {
   using Word = std::conditional_t<sizeof(Narrow) == 4, std::uint32_t, std::uint64_t>;
@@ -36,7 +36,7 @@ void decode_dtype(DType dtype, const std::byte* from, std::span<double> numbers)
   std::copy(wide.begin(), wide.end(), numbers.begin());
 }
 
-/// Exact, but for integers past 2^53, which are rounded to odd.
+/// Exact, except for integers past 2^53, which are rounded to odd.
 void decode(FileElement element, const std::byte* from, std::span<double> numbers) {
   for (const DType dtype : all_dtypes) {
     if (dtype == DType::int64 || dtype == DType::boolean || FileElement::of(dtype) != element) continue;

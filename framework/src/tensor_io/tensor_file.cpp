@@ -17,7 +17,7 @@ namespace {
 using internal::FileTensor;
 using internal::InputFile;
 
-/// Only its size tells whether a raw file has the slack.
+/// Only a raw file's size tells whether it includes the slack.
 FileTensor describe_raw_file(const InputFile& file, const TensorType& type) {
   const int64_t bytes = file.size();
   const int64_t logical_bytes = volume(type.shape()) * size_of(type.dtype());

@@ -13,7 +13,7 @@ struct FileElement {
   enum class Kind { boolean, signed_integer, unsigned_integer, ieee_float, brain_float };
 
   Kind kind = Kind::ieee_float;
-  /// 1, 2, 4 or 8.
+  /// In bytes: 1, 2, 4 or 8.
   int size = 4;
 
   static FileElement of(DType dtype);
@@ -35,15 +35,15 @@ struct FileTensor {
   bool integers_as_bits = false;
 };
 
-/// `dtype` is the one wanted: for bf16, which NumPy lacks, 16-bit integers are taken as its bits.
+/// `dtype` is the wanted dtype. NumPy lacks bf16, so for bf16, 16-bit integers are read as its bits.
 FileTensor read_npy_header(InputFile& file, DType dtype);
 std::string npy_header(const Shape& shape, DType dtype);
 
-/// Of the tensor called `name`, or of the only one.
+/// Describes the tensor called `name`, or the file's only tensor.
 FileTensor read_safetensors_header(InputFile& file, std::string_view name);
 
-/// Converts little-endian elements to `dtype`, rounding once. Throws `Error` at the first that an integer dtype can't
-/// hold. Returns how many finite numbers became infinite.
+/// Converts little-endian elements to `dtype`, rounding once. Throws `Error` at the first number that an integer dtype
+/// can't hold. Returns how many finite numbers became infinite.
 int64_t convert_elements(FileElement element, std::span<const std::byte> from, DType dtype, std::byte* stored);
 
 }  // namespace tilelab::internal

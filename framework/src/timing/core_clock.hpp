@@ -34,14 +34,14 @@ class CoreClock {
  public:
   /// What one micro-op takes.
   struct Demand {
-    /// On its pipe, with the memory to itself.
+    /// Cycles on the micro-op's pipe, with the memory to itself.
     int64_t cycles = 0;
-    /// On the core's share of the memory.
+    /// Cycles on the core's share of the memory.
     int64_t shared = 0;
     int64_t latency = 0;
   };
 
-  /// The buffers of one micro-op. An operand that it lacks names `no_source` or `no_target`, which hold nobody up.
+  /// The buffers of one micro-op. An absent operand names `no_source` or `no_target`, which cause no wait.
   struct Buffers {
     int dst = no_target;
     std::array<int, source_fields.size()> sources{};
@@ -62,18 +62,18 @@ class CoreClock {
     int64_t wait_data = 0;
     int64_t wait_buffer = 0;
     int64_t wait_memory = 0;
-    /// On the share of the memory.
+    /// Cycles on the core's share of the memory.
     int64_t shared = 0;
   };
 
-  /// `pipes` are those that its kernel may use, and must outlive it.
+  /// `pipes` are the pipes that the kernel may use, and must outlive the clock.
   CoreClock(const MachineModel& machine, std::span<const Pipe> pipes)
       : pipes_(pipes), overlap_(static_cast<int64_t>(machine.latency_overlap.value * overlap_unit)) {}
 
   /// Must come before the first micro-op. A search leaves most clocks unused.
   void prepare(std::size_t buffers) { state_.buffers.resize(buffers + first_buffer); }
 
-  /// Returns the micro-op's start. It ends when its pipe is next free.
+  /// Returns the micro-op's start cycle. Its end is the pipe's new `free_at`.
   int64_t issue(const Pipe& pipe, const Buffers& uses, const Demand& demand) {
     auto& [pipes, buffers, memory, counters] = state_;
     PipeTimes& times = pipes[pipe.index()];
@@ -108,7 +108,7 @@ class CoreClock {
     return last;
   }
 
-  /// Moves times that can hold nothing up any more to the present, so that a steady state compares equal.
+  /// Advances to the present the times that can no longer delay anything, so that a steady state compares equal.
   void forget_the_past() {
     state_.memory.forget_before(std::min(first_free(Flow::load), first_free(Flow::store)));
     int64_t present = INT64_MAX;
@@ -117,8 +117,8 @@ class CoreClock {
       for_each_word(buffer, [&](int64_t& time) { time = std::max(time, present); });
   }
 
-  /// Every time that micro-ops on these pipes and buffers read or change. A new member of `State` fails to compile
-  /// here, and one of its parts is visited without being named, so the timer's short cut can't miss it.
+  /// Visits every time that micro-ops on these pipes and buffers read or change. The timer's short cut can't miss one:
+  /// a new member of `State` fails to compile here, and a new field of an existing member is visited automatically.
   template <typename Visit>
   void for_each_time(std::span<const Pipe> used_pipes, std::span<const int> used_buffers, const Visit& visit) {
     auto& [pipes, buffers, memory, counters] = state_;
@@ -137,7 +137,7 @@ class CoreClock {
 
   struct BufferTimes {
     int64_t written_at = 0;
-    /// When all that a load must wait for is over: its readers, and vector work that wrote it.
+    /// When a load may overwrite the buffer: its readers, and any vector work that wrote it, are done.
     int64_t released_at = 0;
   };
 

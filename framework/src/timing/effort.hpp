@@ -1,5 +1,5 @@
 // What each step of a search costs the host, in units of timing one micro-op (about 10 ns). A search ends at a sum of
-// these and not at a time, so that its result is the same in every run. A change here changes what `tune` finds.
+// these costs and not on a clock, so that its result is the same in every run. A change here changes what `tune` finds.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ inline constexpr std::int64_t per_second = 100'000'000;
 /// What one kernel's search may spend on its default schedule, and in `tune`. Few kernels come near either.
 inline constexpr std::int64_t of_a_default = 10'000'000;
 inline constexpr std::int64_t of_a_search = 140'000'000;
-/// After so much, the rest of a race's tiles are taken to go as the first did.
+/// After this much effort, a race extrapolates from the tiles timed so far.
 inline constexpr std::int64_t of_a_rough_race = 3'000;
 inline constexpr std::int64_t of_a_fine_race = 8'000;
 

@@ -11,13 +11,13 @@ class L2 {
  public:
   /// An empty L2. `program` tells the machine, and which tensors share their storage.
   explicit L2(const Program& program) : program_(&program) {}
-  /// The same state, in which to try kernels out. It must not outlive this one.
+  /// A copy of the state, in which to try kernels out. The copy must not outlive this `L2`.
   L2 branch() const;
 
   /// The share of each tensor that a kernel with this traffic would find here, or leave here without a write to memory.
   L2Hits residency(std::span<const TensorTraffic> traffic) const;
   void run(std::span<const TensorTraffic> traffic);
-  /// Between two runs the L2 writes back what it holds, and keeps it.
+  /// Between two runs the L2 writes its dirty bytes back, and keeps them cached.
   void end_run();
 
  private:
@@ -36,9 +36,9 @@ class L2 {
   /// By the tensor that owns the storage.
   std::unordered_map<int, Touch> touches_;
   double passed_ = 0;
-  /// However long ago a tensor was touched, no more than all the tensors together can have pushed it out.
+  /// The bytes of all tensors together. However long ago a tensor was touched, no more bytes can have pushed it out.
   double working_set_ = 0;
-  /// The stored bytes that have missed.
+  /// The stored bytes that have missed the L2.
   double stored_ = 0;
   double run_start_ = 0;
 };

@@ -20,7 +20,7 @@ class MemoryTurns {
   /// Returns when the share has served a transfer that starts at `start`. No later load starts before `next_load`.
   int64_t take(int64_t start, int64_t cycles, int64_t next_load) {
     if (start >= free_at_) {
-      // The latest gap is kept as it was, and those before it are pushed together into one.
+      // The latest gap is kept as it was, and the earlier gaps are pushed together into one.
       const bool reachable = earlier_gaps_.to > std::max(earlier_gaps_.from, next_load);
       earlier_gaps_ =
           reachable ? Gap{earlier_gaps_.from, earlier_gaps_.to + latest_gap_.to - latest_gap_.from} : latest_gap_;
@@ -33,7 +33,7 @@ class MemoryTurns {
       }
     }
     free_at_ += cycles;
-    // It goes ahead of the last in line, whose end is already given. Those after them both wait that much longer.
+    // The transfer goes ahead of the last in line, whose end is already fixed. Later transfers wait for both.
     if (start < last_start_) return last_served_from_ += cycles;
     last_start_ = start;
     last_served_from_ = free_at_ - cycles;
@@ -53,7 +53,7 @@ class MemoryTurns {
     int64_t from = 0;
     int64_t to = 0;
 
-    /// Serves what it can of a transfer, and returns the cycles that are left.
+    /// Serves as much of a transfer as fits the gap, and returns the cycles that are left.
     int64_t serve(int64_t start, int64_t cycles) {
       const int64_t first = std::max(start, from);
       const int64_t served = std::min(to - first, cycles);

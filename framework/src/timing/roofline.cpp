@@ -27,7 +27,7 @@ struct LeastWork {
     bytes += read + written;
     main_read += read * (1 - hits.read);
     main_written += written * (1 - hits.write);
-    if (unit == Unit::mixed) return;  // its bytes may take any of several pipes
+    if (unit == Unit::mixed) return;  // a mixed kernel's bytes may take any of several pipes
     load_cycles += read * link_cycles_per_byte(machine, load_pipe(unit), hits.read);
     store_cycles += written * link_cycles_per_byte(machine, store_pipe(unit), 0);
   }

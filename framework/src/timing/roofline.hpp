@@ -9,11 +9,11 @@ namespace tilelab::internal {
 int64_t roofline_cycles(const MachineModel& machine, const KernelLoops& loops, const KernelTotals& totals,
                         const L2Hits& residency);
 
-/// The same for a kernel of which only some traffic is known.
+/// The roofline of a kernel of which only some traffic is known.
 int64_t roofline_cycles(const MachineModel& machine, std::span<const TensorTraffic> traffic, const L2Hits& residency,
                         Unit unit);
 
-/// The same for any cut of the program's graph into kernels.
+/// The fewest cycles that any cut of the program's graph into kernels could take.
 int64_t graph_roofline_cycles(const Program& program, const std::vector<KernelTotals>& all_totals);
 
 }  // namespace tilelab::internal

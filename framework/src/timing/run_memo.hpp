@@ -65,7 +65,8 @@ class RunMemo {
 
   std::vector<std::int64_t> key_;
   std::size_t entry_size_ = 0;
-  /// By place. One class may meet thousands of states, and each of a ragged mask's thousands of classes only a few.
+  /// By hash of the key. One class may meet thousands of states, and each of a ragged mask's thousands of classes only
+  /// a few.
   std::unordered_map<std::size_t, std::vector<std::int64_t>> table_;
 };
 

@@ -11,7 +11,7 @@
 
 namespace tilelab::internal {
 
-/// What a pipe's cycles went on, for explaining them.
+/// What a pipe's cycles were spent on, for reports.
 struct PipeWork {
   Cost cost;
   double micro_ops = 0;
@@ -28,7 +28,7 @@ struct CoreWork {
   double wasted_memory = 0;
 };
 
-/// What all cores of a kernel are timed under, and each one's clock.
+/// The conditions that all cores of a kernel are timed under, and each core's clock.
 struct KernelTiming {
   KernelTiming(const Program& timed_program, const Kernel& timed_kernel, const KernelTotals& totals,
                const L2Hits& residency);
@@ -48,7 +48,7 @@ struct KernelTiming {
   Cost launching;
   int64_t launch;
   std::vector<CoreClock> clocks;
-  /// One a core, or none if only the cycles are wanted.
+  /// One entry per core, or empty if only the cycles are wanted.
   std::vector<CoreWork> work;
 };
 
@@ -69,18 +69,18 @@ class Timer final : public RunReader {
   explicit Timer(KernelTiming& timing) : timing_(&timing), cache_(*timing.kernel.loops) {}
 
   void observe(std::function<void(const TimedOp&)> observer) { observer_ = std::move(observer); }
-  /// Goes on to the same loops and buffers on another count of cores, and keeps what it has priced. Remembering
-  /// stretches of tiles pays only in a long walk.
+  /// Restarts with the same loops and buffers on another count of cores, and keeps the prices. `remembers` memoizes
+  /// stretches of tiles, which pays only in a long walk.
   void start_over(KernelTiming& timing, bool remembers);
-  /// The host work since then, in the units of effort.hpp, and the part of it that grows with the walk.
+  /// The host work since `start_over`, in the units of effort.hpp, and the part of it that grows with the walk.
   int64_t effort() const { return effort_ + pricing_effort_; }
   int64_t walking_effort() const { return effort_; }
   bool read(const TileRun& run) override;
   bool read_loop(const WholeLoop& whole, const std::function<bool()>& walk) override;
   /// Times the walks from `begin` up to `end`, and completes their `KernelTiming::work`.
   void time_walks(int begin, int end);
-  /// The first core asked about since `start_over` that has the same micro-ops at the same prices, or else `core`.
-  /// It may miss a twin.
+  /// The first core asked about since `start_over` that has the same micro-ops at the same prices as `core`. Returns
+  /// `core` if no twin is found, though one may exist.
   int twin_of(int core);
 
  private:
@@ -88,20 +88,21 @@ class Timer final : public RunReader {
   struct Price {
     CoreClock::Demand demand;
     double main_bytes = 0;
-    /// How often it has run on `core_` since its work was last booked.
+    /// How often the micro-op has run at this price on `core_` since the work was last booked.
     int64_t unbooked = 0;
   };
 
   struct PricedOp {
     Pipe pipe;
-    /// It moves a box of a tensor in global memory.
+    /// Whether the micro-op moves a box of a tensor in global memory.
     bool has_address = false;
     std::array<CoreClock::Buffers, max_buffers> buffers{};
-    /// The last is for an address that is aligned at least as well as the distances between the bursts.
+    /// By alignment. The last price is for an address that is aligned at least as well as the distances between the
+    /// bursts.
     std::vector<Price> prices;
     int64_t address = 0;
     int64_t address_stride = 0;
-    /// Its bursts depend on where its box lies.
+    /// Whether the transfer's bursts depend on where its box lies.
     bool varies = false;
     int64_t phase = 0;
     MovingAddress moving;
@@ -123,7 +124,7 @@ class Timer final : public RunReader {
     std::vector<Pipe> pipes;
     std::vector<int> buffers;
     RunMemo memo;
-    /// Its prices are for the memory share of an earlier `start_over`.
+    /// Whether the prices are for the memory share of an earlier `start_over`.
     bool is_stale = false;
   };
 
@@ -156,9 +157,10 @@ class Timer final : public RunReader {
   CodeCache<Code> cache_;
   /// By the loop and its first code.
   std::map<std::pair<const void*, int>, KnownLoop> known_loops_;
-  /// By the signature of a walk.
+  /// By the signature of a walk, the first core that had it.
   std::map<std::vector<int64_t>, int> first_cores_;
-  /// Signing costs a third of what timing does, so it ends after so many cores in a row without a twin.
+  /// Computing a signature costs a third as much as timing, so the search for twins ends after this many cores in a row
+  /// without one.
   static constexpr int most_twinless = 4;
   int twinless_left_ = most_twinless;
   std::function<void(const TimedOp&)> observer_;

@@ -1,4 +1,4 @@
-// Runs the steps of the pass, and flattens what they leave dense.
+// Runs the steps of the pass, and flattens the micro-ops that the steps leave dense.
 #include "lowering/chip/chip_pass.hpp"
 
 #include "isa/operands.hpp"

@@ -13,15 +13,15 @@
 
 namespace tilelab::internal {
 
-/// Returns whether `RowLayout::on_blocks` left a gap after some row, without which `packed` is no different.
+/// Returns whether `RowLayout::on_blocks` left a gap after some row. Without a gap, `packed` gives the same code.
 bool apply_chip_rules(TileDraft& draft, const Group& group, RowLayout layout);
 
-// Its steps, in order.
+// The steps of the pass, in order.
 
 /// Replaces FLOOR, CEIL and ROUND with exact arithmetic, for a target that lacks them.
 void round_by_adding(TileDraft& draft, const MachineModel& machine);
-/// Adds the casts for arithmetic that the chip does in fp32, and for casts that take it several steps. Replaces what
-/// the chip only estimates, and the comparisons that it lacks.
+/// Adds the casts for arithmetic that the chip does in fp32, and for casts that take several steps. Replaces what the
+/// chip only estimates, and the comparisons that it lacks.
 void convert_dtypes(TileDraft& draft, const MachineModel& machine);
 /// Replaces reductions with elementwise work on halves, as far as that is cheaper.
 void fold_reductions(TileDraft& draft, const MachineModel& machine);
@@ -29,11 +29,11 @@ void fold_reductions(TileDraft& draft, const MachineModel& machine);
 void split_transfers(TileDraft& draft, const Group& group);
 /// Gives each buffer its row pitch and phase, and rewrites the views.
 bool lay_out_rows(TileDraft& draft, const Group& group, RowLayout layout);
-/// Passes each transfer that still breaks a rule through a buffer of its own.
+/// Passes each transfer that still breaks a rule through a staging buffer.
 void stage_transfers(TileDraft& draft, const Group& group, RowLayout layout);
-/// Does in fp16 the moves of bytes that need a gather. Returns whether there were any.
+/// Moves bytes as fp16 where the move needs a gather. Returns whether any move did.
 bool widen_gathered_bytes(TileDraft& draft, const MachineModel& machine);
-/// For a target that needs planes, rewrites each vector micro-op into those that the target can say.
+/// For a target that needs planes, rewrites each vector micro-op into micro-ops that the target can express.
 void fit_planes(TileDraft& draft, const MachineModel& machine);
 
 /// The elements of each run of a transfer's box that is contiguous in global memory.

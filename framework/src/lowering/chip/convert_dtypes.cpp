@@ -10,7 +10,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// Whether every value of `narrow` is one of `wide`.
+/// Whether every value of `narrow` is also a value of `wide`.
 bool holds(DType wide, DType narrow) {
   if (wide == narrow) return true;
   if (is_float(narrow)) return wide == DType::fp32;
@@ -72,7 +72,7 @@ std::optional<DType> working_dtype(const MachineModel& machine, const MicroOp& o
   if (machine.target.rounds_numbers && form == Form::binary && dtype == DType::fp16 && op.number &&
       !is_exact_in_fp16(op.number.value_or(0)))
     return DType::fp32;
-  // The chip's reductions keep their dtype, and ours give fp32.
+  // The chip's reductions keep their dtype, but the reduction opcodes give fp32.
   if (!op.a.exists() || (machine.has_dtype(op.opcode, dtype) && !(is_reduction(form) && dtype != op.dst.dtype)))
     return std::nullopt;
   if (is_float(dtype)) return machine.has_dtype(op.opcode, DType::fp32) ? std::optional(DType::fp32) : std::nullopt;
@@ -134,7 +134,7 @@ class DTypeConverter {
            std::ranges::all_of(std::array{Opcode::MAXIMUM, Opcode::MINIMUM, Opcode::EQUAL, Opcode::NOT_EQUAL}, has);
   }
 
-  /// An order from a test of equality: a < b just if max(a, b) isn't a, and a <= b just if min(a, b) is.
+  /// Builds an ordering from an equality test: a < b exactly if max(a, b) != a, and a <= b exactly if min(a, b) == a.
   void compare_with_extreme(const MicroOp& op) {
     const bool is_strict = op.opcode == Opcode::LESS || op.opcode == Opcode::GREATER;
     MicroOp extreme = op;

@@ -1,5 +1,5 @@
-// Rewrites a tile's vector work for a target that needs planes. An operand that is no plane passes through a buffer
-// that is, and a comparison's mask of bits becomes bytes only if something other than a selection reads it.
+// Rewrites a tile's vector work for a target that needs planes. An operand that isn't a plane is copied into a plane,
+// and a comparison's mask of bits becomes bytes only if something other than a selection reads it.
 #include <numeric>
 #include <set>
 #include <tilelab/scalar.hpp>
@@ -16,7 +16,7 @@ bool is_commutative(Opcode opcode) {
   return opcode == Opcode::ADD || opcode == Opcode::MUL || opcode == Opcode::MAXIMUM || opcode == Opcode::MINIMUM;
 }
 
-/// Each element once, however often the view repeats it.
+/// The view with its broadcast axes cut to length 1.
 View without_repeats(View view) {
   for (int axis = 0; axis < view.rank(); ++axis) view.shape[axis] = view.strides[axis] == 0 ? 1 : view.shape[axis];
   return view;
@@ -102,7 +102,7 @@ class PlaneFitter {
     put_through(op, !can_write);
   }
 
-  /// All indices as one row.
+  /// Gathers with all indices in one row.
   void gather(MicroOp op) {
     const auto is_row = [&](const View& view) { return view.is_dense() && is_on_block(view); };
     const View result = op.dst;

@@ -43,7 +43,7 @@ class Folder {
     return std::max<int64_t>(1, static_cast<int64_t>(machine_.repeat_bytes.value) / size_of(dtype));
   }
 
-  /// Rounded up so that the halves are in phase, and a row's are whole repeats.
+  /// Half the length of `axis`, rounded up so that the halves are in phase, and a row's halves are whole repeats.
   int64_t half_of(const View& terms, int axis) const {
     const int64_t extent = terms.shape[axis];
     const int64_t repeat = axis == terms.rank() - 1 ? lanes_of(terms.dtype) : extent;
@@ -54,7 +54,7 @@ class Folder {
   }
 
   bool is_worth_folding(const MicroOp& op, int64_t half) const {
-    // So few terms are quicker gathered than given a repeat for each row.
+    // Up to this many terms, gathering is quicker than spending a repeat on each row.
     constexpr int64_t few_terms = 4;
     const int64_t length = op.a.shape[op.a.rank() - 1];
     if (length <= few_terms || !machine_.has_dtype(op.opcode, op.a.dtype)) return true;

@@ -85,7 +85,7 @@ class Twins {
     return {twins_[view.buffer], DType::fp16, view.offset, view.shape, view.strides};
   }
 
-  /// Each element once, as uint8, which fp16 holds whatever the bits mean.
+  /// The view without broadcasts, as uint8: fp16 holds every uint8 value, whatever the bits mean.
   static View as_bytes(View view) {
     view.dtype = DType::uint8;
     for (int axis = 0; axis < view.rank(); ++axis) view.shape[axis] = view.strides[axis] == 0 ? 1 : view.shape[axis];
@@ -97,7 +97,7 @@ class Twins {
   }
 
   TileDraft& draft_;
-  /// By buffer, or -1.
+  /// By buffer, its twin, or -1.
   std::vector<int> twins_;
 };
 

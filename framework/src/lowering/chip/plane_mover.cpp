@@ -1,5 +1,5 @@
-// Takes the cheapest way that is open: in phase, picked, transposed, gathered, or element by element on the scalar
-// unit.
+// Fills and copies in the cheapest way available: in phase, picked, transposed, gathered, or element by element on the
+// scalar unit.
 #include "lowering/chip/plane_mover.hpp"
 
 #include <tilelab/scalar.hpp>
@@ -11,7 +11,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// The scalar unit moves so many elements sooner than a table of indices is made.
+/// Up to this many elements, a move on the scalar unit is quicker than building a table of indices.
 constexpr int64_t few_elements = 64;
 
 void swap_axes(MicroOp& op, int one, int other) {
@@ -21,7 +21,7 @@ void swap_axes(MicroOp& op, int one, int other) {
   });
 }
 
-/// Elements of 64 bits as pairs of 32, which is all that the vector unit moves.
+/// Treats 64-bit elements as pairs of 32-bit elements, the widest that the vector unit moves.
 MicroOp in_halves(MicroOp op) {
   op = with_joined_axes(op);
   const bool has_like_halves = !op.number || op.number.value_or(0) >> 32 == (op.number.value_or(0) & UINT32_MAX);
@@ -181,7 +181,7 @@ void PlaneMover::move_in_phase(MicroOp op) {
     restore = {Opcode::COPY, head, allocate(head.shape, head.dtype)};
     put({Opcode::COPY, restore.a, head});
   }
-  // Whole blocks move in more ways than parts of one.
+  // More instructions can move whole blocks than parts of a block.
   const int64_t end = op.dst.offset + op.dst.shape[last];
   const int64_t rest = owns_row_ends(op.dst) ? round_up(end, lanes_of(op.dst)) - end : 0;
   for_each_view(op, [&](View& view) { view = widened(view, phase, rest); });
@@ -260,8 +260,8 @@ void PlaneMover::gather(const View& dst, const View& source) {
   if (!is_direct) copy(dst, places);
 }
 
-/// For each element of the buffer of `places`, the offset of its source from `first_index`. A place is counted, and is
-/// divided by the stride of each axis on which the source doesn't just follow on.
+/// For each element of the buffer of `places`, the offset of its source from `first_index`. The table starts as a count
+/// of the places. Each axis on which the source jumps adds a term, found by dividing the count by the axis's stride.
 View PlaneMover::index_table(const View& places, const View& source, int64_t first_index) {
   const int last = places.rank() - 1;
   const Shape shape = {1, reach_of(places).second + 1};

@@ -25,19 +25,19 @@ class PlaneMover {
 
   void fill(const View& dst, Bits value);
   void copy(const View& dst, const View& source);
-  /// Appends a micro-op that the target can say.
+  /// Appends a micro-op that the target can express.
   void put(MicroOp op);
 
   /// A new buffer with its rows on blocks, `phase` elements into them, and at least `pitch` apart.
   View allocate(const Shape& shape, DType dtype, int64_t pitch = 0, int64_t phase = 0);
   /// Whether an instruction may write on to the end of each row's last block.
   bool owns_row_ends(const View& view) const;
-  /// Whether so many instructions beat a gather of the view.
+  /// Whether the instructions that `planes` needs are cheaper than a gather of the view.
   static bool beats_gathering(const std::optional<Planes>& planes, const View& view);
 
   /// The graph op that further micro-ops work for.
   void work_for(int member) { member_ = member; }
-  /// What follows runs without what came before.
+  /// Call where the following micro-ops may run without the earlier ones.
   void forget_contents() { contents_.clear(); }
 
  private:

@@ -51,7 +51,7 @@ class RowPlanner {
     int64_t elements = 1;
     int64_t length = 1;
     int64_t phase = 0;
-    /// Its rows must start on blocks.
+    /// Whether the family's rows must start on blocks.
     bool keeps_phase = false;
     /// The size of the copy that `phase` is for.
     int64_t phase_weight = 0;
@@ -62,7 +62,7 @@ class RowPlanner {
     return families_[buffer];
   }
 
-  /// Accumulators and residents outlive their tile, so no class may give one a layout of its own.
+  /// Accumulators and residents outlive their tile, so no class may give them a layout of its own.
   bool is_movable(int buffer) const { return allocations_[buffer].role == BufferRole::temporary; }
 
   bool is_whole(const View& view) const {
@@ -87,7 +87,7 @@ class RowPlanner {
     });
   }
 
-  /// Returns whether the rows then need gaps.
+  /// Returns whether rows of `length` need gaps.
   bool cut_rows(int buffer, int64_t length) {
     Family& family = family_of(buffer);
     const bool needs_gaps =

@@ -1,5 +1,5 @@
-// Transfers whose bursts can't lie where the tile wants them: they use a buffer with rows on blocks, and a COPY does
-// the rest.
+// Stages the transfers whose bursts can't lie where the tile wants them: the transfer uses a buffer with rows on
+// blocks, and a COPY does the rest.
 #include <numeric>
 #include <set>
 #include <utility>
@@ -42,7 +42,8 @@ class Stager {
     op.opcode == Opcode::COPY_IN ? stage_load(op, offset_map) : stage_store(op, offset_map);
   }
 
-  /// Staged loads in a row share one buffer, so their copies wait for the last: each would hold up the next load.
+  /// Consecutive staged loads share one buffer. Their copies wait for the last load, since each copy would hold up the
+  /// next load.
   void finish_loads() {
     for (const MicroOp& copy : pending_) {
       note_vector_work(copy);

@@ -17,7 +17,7 @@ struct Rows {
 
   static Rows on_blocks(int64_t length, int64_t phase, DType dtype, const MachineModel& machine);
   int64_t bytes(const Shape& shape, DType dtype) const;
-  /// Where a view of the dense buffer then lies. Nothing if strides can't say it.
+  /// Where a view of the dense buffer lies in this layout. Nothing if strides can't express the view.
   std::optional<View> place(View view) const;
 };
 
@@ -32,7 +32,7 @@ struct Allocation {
 };
 
 /// A tap is a store for verification, which must leave the tile's code as it is. Until the buffers are placed it names
-/// no tensor, so the passes take it for no transfer.
+/// no tensor, so the passes don't treat it as a transfer.
 inline bool is_real_transfer(const MicroOp& op) { return op.tensor >= 0; }
 
 class TileDraft {
