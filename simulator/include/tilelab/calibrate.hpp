@@ -1,4 +1,4 @@
-// Holds a machine against measurements, and fits it to them.
+// Compares a machine with measurements, and fits the machine to them.
 #pragma once
 
 #include <filesystem>
@@ -21,19 +21,19 @@ struct Measurement {
   int64_t rows = 1;
   int64_t cols = 1;
   double cycles = 0;
-  /// Of a CAST. By default fp32, or fp16 from fp32.
+  /// A CAST's result dtype. By default fp32, or fp16 from fp32.
   std::optional<DType> out_dtype{};
-  /// Of a transfer: the elements from one row's start to the next in global memory. By default `cols`.
+  /// For a transfer: the elements from one row's start to the next in global memory. By default `cols`.
   std::optional<int64_t> stride{};
-  /// Of a transfer: the elements before the first, from an aligned address.
+  /// For a transfer: the elements between an aligned address and the first element.
   int64_t offset = 0;
-  /// Of a transfer: how many cores make it at the same time.
+  /// For a transfer: how many cores run it at the same time.
   int64_t cores = 1;
-  /// Of a transfer: `warm` hits the L2, and `cold` is one of a long stream of misses through a full one.
+  /// For a transfer: `warm` hits the L2, and `cold` is one of a long stream of misses through a full L2.
   Cache cache = Cache::cold;
-  /// Of an MMAD of `rows` by `depth` and `depth` by `cols`.
+  /// For an MMAD, which multiplies `rows` by `depth` and `depth` by `cols`.
   int64_t depth = 0;
-  /// Of a transfer: `cube` loads a matrix into L1, or stores one from L0C.
+  /// For a transfer: `cube` loads a matrix into L1, or stores one from L0C.
   Unit unit = Unit::vector;
 };
 
@@ -62,13 +62,13 @@ struct Calibration {
   /// The machine that made the predictions.
   Machine machine;
   std::vector<Row> rows{};
-  /// Of the errors' magnitudes.
+  /// The mean and the maximum of the errors' magnitudes.
   double mean_error = 0;
   double max_error = 0;
   std::vector<Change> changed{};
   /// The keys of costs that the rows depend on but don't determine.
   std::vector<std::string> left_alone{};
-  /// Of rows that the machine can't have run as they are written.
+  /// Warnings about rows that the machine can't have run as they are written.
   std::vector<std::string> warnings{};
 };
 

@@ -7,17 +7,19 @@ namespace tilelab {
 
 /// One micro-op of the tile, and a few elements of the UB just after it.
 struct ExplainedStep {
-  /// As `describe` gives it.
+  /// The micro-op, as `describe` prints it.
   std::string text;
   int64_t start_cycle = 0;
   int64_t cycles = 0;
-  /// In a program file, or 0.
+  /// The line in a program file, or 0.
   int64_t line = 0;
-  /// The buffer that it wrote or, for a store, read; where that starts in the UB; and the view's strides there.
+  /// The buffer that the micro-op wrote or, for a store, read. The view starts at `byte_offset` in the UB, and has
+  /// `strides`.
   std::string buffer;
   int64_t byte_offset = 0;
   Dims strides;
-  /// The index in that view of the element, or of one that it is made from. Absent if the step has no part in it.
+  /// The view's index of the explained element, or of an element that it is made from. Absent if the step has no part
+  /// in the element.
   std::optional<Dims> focus;
   /// Part of the view, at most 1 long on all but its last two axes, and its elements in row-major order.
   Box window;
@@ -31,13 +33,13 @@ struct Explanation {
   Dims index;
   DType dtype = DType::fp32;
   Bits value = 0;
-  /// Absent, like all below, if no micro-op writes the element.
+  /// The kernel that wrote the element. Absent, like the fields below, if no micro-op writes it.
   std::optional<int> kernel;
   std::vector<std::string> ops;
   int core = 0;
   std::optional<Dims> tile;
   std::vector<ExplainedStep> steps;
-  /// It also depends on what these steps found in the UB, such as an accumulator.
+  /// Whether the element also depends on what the steps found in the UB, such as an accumulator.
   bool depends_on_earlier_steps = false;
 };
 

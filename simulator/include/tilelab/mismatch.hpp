@@ -13,10 +13,10 @@ struct WrongElement {
   Dims index;
   Bits got = 0;
   Bits expected = 0;
-  /// The origin of the tile, and the core, that wrote it. Absent if none did.
+  /// The origin of the tile that wrote the element, and the tile's core. Absent if nothing wrote it.
   std::optional<Dims> tile;
   std::optional<int> core;
-  /// A dump's number that the tensor's dtype can't hold. `expected` is then the nearest that it can.
+  /// The dump's number, if the tensor's dtype can't hold it. `expected` is then the nearest value of the dtype.
   std::optional<double> unrounded{};
 };
 
@@ -25,11 +25,11 @@ struct Mismatch {
   std::string tensor;
   DType dtype = DType::fp32;
   int64_t count = 0;
-  /// The first few, in row-major order.
+  /// The first few wrong elements, in row-major order.
   std::vector<WrongElement> first;
   /// The outputs that are this tensor, or are computed from it.
   std::vector<std::string> outputs;
-  /// What they all have in common, such as "all 448 lie in PAD tiles". Empty if nothing stands out.
+  /// What the wrong elements have in common, such as "all 448 lie in PAD tiles". Empty if nothing stands out.
   std::string pattern;
   /// What the tensor was compared with.
   std::string against = "the reference";

@@ -17,17 +17,17 @@ struct PerPipe {
   const Value& operator[](Pipe pipe) const { return values[pipe.index()]; }
 };
 
-/// Where one pipe of one core spent a kernel's cycles. The parts sum to them.
+/// Where one pipe of one core spent a kernel's cycles. The parts sum to the kernel's cycles.
 struct Breakdown {
   int64_t launch = 0;
   int64_t busy = 0;
-  /// For another pipe to produce its operand, or for a load's data to arrive.
+  /// Waiting for another pipe to produce an operand, or for a load's data to arrive.
   int64_t wait_data = 0;
-  /// For another pipe to be done with the buffer that it writes.
+  /// Waiting for another pipe to release the buffer that this pipe writes.
   int64_t wait_buffer = 0;
-  /// Inside a transfer, for the memory that all cores share.
+  /// Waiting, inside a transfer, for the memory that all cores share.
   int64_t wait_memory = 0;
-  /// After its last micro-op.
+  /// After the pipe's last micro-op.
   int64_t idle = 0;
 
   int64_t total() const { return launch + busy + wait_data + wait_buffer + wait_memory + idle; }
@@ -47,7 +47,7 @@ struct Overheads {
 struct Limit {
   static const Limit launch, memory;
 
-  /// The first two are named like pipes, in rows that no machine has.
+  /// The limiting pipe. `launch` and `memory` pose as pipes, in rows that no machine has.
   Pipe pipe;
 
   friend bool operator==(const Limit&, const Limit&) = default;
@@ -64,9 +64,9 @@ struct Figures {
   int64_t cycles = 0;
   /// The roofline: no schedule on this machine can beat it.
   int64_t bound_cycles = 0;
-  /// The multiplications that its products need.
+  /// The multiplications that the products need.
   int64_t macs = 0;
-  /// The pipes of its cores, and the busiest of them. A vector core and a cube core each have an MTE2.
+  /// The cores' pipes, and the busiest pipe. A vector core and a cube core each have an MTE2.
   std::vector<Pipe> pipes;
   Pipe bottleneck = Pipe::V;
   Limit limit = Limit::launch;
@@ -88,7 +88,7 @@ struct Figures {
   /// A sentence for each rule of the chip that is broken, with what would obey it.
   std::vector<std::string> violations;
 
-  /// Whether the chip can run it as it is timed.
+  /// Whether the chip can run the micro-ops as they are timed.
   bool legal() const { return violations.empty(); }
 };
 
@@ -99,12 +99,12 @@ struct KernelReport : Figures {
   int cores = 1;
   int buffers = 1;
   Unit unit = Unit::vector;
-  /// Of a product: as in `Kernel`, and into how many parts its K is split.
+  /// For a product: `Kernel::l1_depth`, and the number of parts that K is split into.
   int l1_depth = 0;
   int split_k = 1;
   /// The share of the cube's work that the product needs, and not the padding of its fractals.
   double fractals_used = 0;
-  /// The bytes that it loads, over the different bytes among them.
+  /// The bytes that the kernel loads, divided by the distinct bytes among them.
   double reloads = 1;
   int64_t start_cycle = 0;
   /// The core that finishes last, and its pipes' cycles.

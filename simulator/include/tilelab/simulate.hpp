@@ -14,16 +14,16 @@ namespace tilelab {
 using Tensors = std::map<std::string, Tensor>;
 
 struct SimulateOptions {
-  /// Fault on reads of bytes never written, and compare each kernel's result with its reference.
+  /// Makes the run fault on reads of bytes never written, and compare each kernel's result with its reference.
   bool verify = true;
-  /// Host threads; 0 takes them all. Results and cycles don't depend on it.
+  /// Host threads; 0 takes them all. Results and cycles don't depend on the count.
   int threads = 0;
 };
 
 struct Result {
   Report report;
   Tensors outputs;
-  /// Every kernel was compared with a reference. What differed is in `mismatches`.
+  /// Whether every kernel was compared with a reference. What differed is in `mismatches`.
   bool compared = false;
   std::vector<Mismatch> mismatches;
   /// For a hand-written program: outputs left partly unwritten, and tensors that one kernel both loads and stores.

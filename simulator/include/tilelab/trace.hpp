@@ -12,7 +12,7 @@ struct Event {
   const Instruction& instruction;
   /// An index into `Program::kernels`.
   int kernel;
-  /// From the start of the program.
+  /// Counted from the start of the program.
   int64_t start_cycle;
   int64_t cycles;
   /// The part of `cycles` spent waiting for the shared memory.

@@ -196,7 +196,7 @@ class RuleChecker {
   void check_store(const MicroOp& op) {
     if (found_.contains("store")) return;
     const int64_t base = buffer_of(op.a).offset;
-    // A store that repeats an element has a burst for each, and can be of any size.
+    // A store that repeats an element has a burst for each copy, and can be of any size.
     if (volume(op.a.shape) > buffer_of(op.a).bytes / size_of(op.a.dtype) ||
         (is_one_element(op.a) && volume(op.a.shape) > 1)) {
       return add("store", fmt::format("a COPY_OUT to {} repeats elements of the UB, but the chip stores bursts that "

@@ -1,5 +1,5 @@
-// Holds a kernel against the chip's rules. It reads finished micro-ops only, and shares no code with the pass that
-// lowering obeys them by.
+// Checks a kernel against the chip's rules. The checker reads finished micro-ops only, and shares no code with the
+// lowering pass that applies the rules.
 #pragma once
 
 #include <string>

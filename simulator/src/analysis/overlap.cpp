@@ -1,4 +1,4 @@
-// Answers from the strides where they settle it, and otherwise element by element.
+// Decides whether views overlap: from their strides where possible, and otherwise element by element.
 #include "analysis/overlap.hpp"
 
 #include <algorithm>

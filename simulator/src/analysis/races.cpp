@@ -31,7 +31,7 @@ bool join(Box& box, const Box& next) {
 /// By tensor, what each core stores. Neighbouring tiles are joined, so a few boxes stand for most kernels.
 std::map<int, std::vector<Stored>> stored_boxes(const Kernel& kernel) {
   std::map<std::pair<int, int>, std::vector<Box>> by_core;
-  // Loops can scatter more boxes than their file has lines, so only the first are compared.
+  // Loops can scatter more boxes than their file has lines, so only the first boxes are compared.
   int64_t room = kernel.loops->is_list() ? INT64_MAX : 1 << 15;
   const auto add = [&](std::vector<Box>& boxes, const Box& box) {
     boxes.push_back(box);

@@ -1,4 +1,4 @@
-// Tracks written bytes, so that a read of any other can fault.
+// Tracks written bytes, so that a read of an unwritten byte can fault.
 #include "analysis/written_bytes.hpp"
 
 #include <cstring>

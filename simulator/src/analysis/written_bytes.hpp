@@ -1,4 +1,4 @@
-// Tracks written bytes, so that a read of any other can fault.
+// Tracks written bytes, so that a read of an unwritten byte can fault.
 #pragma once
 
 #include <tilelab/micro_op.hpp>
@@ -7,7 +7,8 @@
 
 namespace tilelab::internal {
 
-/// Which bytes of a memory have been written. It takes a byte for each, so that threads may mark neighbours.
+/// Which bytes of a memory have been written. Each flag takes a whole byte, so that threads may mark neighbouring
+/// bytes.
 class WrittenBytes {
  public:
   WrittenBytes() = default;

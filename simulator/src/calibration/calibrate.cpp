@@ -13,7 +13,7 @@
 namespace tilelab::internal {
 namespace {
 
-/// Of cold transfers, and of warm ones.
+/// The bandwidths that limit cold transfers and warm transfers.
 constexpr std::array<std::string_view, 2> bandwidth_keys = {"memory_gb_per_s", "l2_gb_per_s"};
 
 bool is_bandwidth(std::string_view key) { return std::ranges::count(bandwidth_keys, key) > 0; }
@@ -50,7 +50,7 @@ bool is_rate(const ParameterSlot& slot) {
   return slot.key.ends_with("bytes_per_cycle") || slot.key.ends_with("_rate") || is_bandwidth(slot.key);
 }
 
-/// Cycles are linear in the reciprocal of a rate, so that is what is fitted. This maps both ways.
+/// Cycles are linear in the reciprocal of a rate, so the reciprocal is fitted. The mapping is its own inverse.
 double flipped(const ParameterSlot& slot, double value) { return is_rate(slot) ? 1 / value : value; }
 
 /// Six digits, rounded towards the cheaper side so that an exact fit doesn't gain a whole cycle.
@@ -88,7 +88,8 @@ class MachineFit {
     std::vector<double> guess;
     for (const Unknown& unknown : problem_.unknowns) guess.push_back(unknown.start);
     FitSolution best = solve_least_squares(problem_, guess);
-    // A bandwidth that binds no row has no slope to follow. Also try from the most that any row reached.
+    // A bandwidth that binds no row has no slope to follow. So also start from the highest bandwidth that any row
+    // reached.
     for (const std::string_view key : bandwidth_keys) {
       const auto index = std::ranges::find(slots_, key, &ParameterSlot::key) - slots_.begin();
       const double peak = peak_gb_per_s(key == bandwidth_keys[0]);
@@ -113,7 +114,7 @@ class MachineFit {
 
   std::vector<double> predict(const std::vector<double>& values) {
     for (std::size_t index = 0; index < slots_.size(); ++index) {
-      // Not through `set`: a derivative at the end of a range steps just past it.
+      // Bypasses the range check of `set`, because a derivative at the end of a range steps just past that end.
       const ParameterSlot& slot = slots_[index];
       (slot.fixed != nullptr ? *slot.fixed : **slot.optional).value = flipped(slot, values[index]);
     }

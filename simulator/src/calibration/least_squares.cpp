@@ -31,7 +31,7 @@ VectorXd residuals(const FitProblem& problem, const std::vector<double>& values)
   return as_column(problem.predict(values)).cwiseQuotient(as_column(problem.observed)).array() - 1;
 }
 
-/// How each relative error moves with each unknown. Those not `wanted` get zeros.
+/// How each relative error moves with each unknown. Unknowns that aren't `wanted` get zeros.
 MatrixXd jacobian(const FitProblem& problem, std::vector<double> values, const std::vector<bool>& wanted) {
   const VectorXd base = residuals(problem, values);
   MatrixXd slopes = MatrixXd::Zero(base.size(), std::ssize(values));

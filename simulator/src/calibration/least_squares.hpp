@@ -16,7 +16,7 @@ struct Unknown {
 
 struct FitProblem {
   std::vector<Unknown> unknowns;
-  /// Positive.
+  /// Each observation is positive.
   std::vector<double> observed;
   /// One prediction for each observation, from one value for each unknown.
   std::function<std::vector<double>(const std::vector<double>&)> predict;

@@ -13,11 +13,11 @@ class Probe {
   /// Throws `Error`, with the field as its key, if no such micro-op exists.
   explicit Probe(const Measurement& measurement);
 
-  /// Before rounding to whole cycles.
+  /// The predicted cycles, before rounding to whole cycles.
   double cycles(const MachineModel& machine) const;
   /// What all the cores of a transfer move together. Zero for other micro-ops.
   double moved_bytes() const;
-  /// What its operands take of the UB.
+  /// The bytes of UB that the operands take.
   int64_t ub_bytes() const;
   bool is_cold() const { return l2_hit_ == 0; }
 

@@ -42,7 +42,8 @@ void Executor::enter_core(int core) {
   if (check_reads_) ub_->written = WrittenBytes(addresses_.back());
 }
 
-/// These outlive a core only where all cores share one UB: a list, which has one for each, keeps no code.
+/// The pointers are cached across cores only where all cores share one UB. A list has a UB for each core, but caches no
+/// code.
 BySlot Executor::ub_pointers(const View& view) const {
   BySlot pointers{};
   for (int slot = 0; view.exists() && slot < kernel_.loops->slots; ++slot) {

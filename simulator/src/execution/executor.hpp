@@ -32,7 +32,7 @@ class Executor final : public RunReader {
     int core = -1;
     /// Counts the cores that have used this memory.
     int generation = 0;
-    /// On the host's cache lines, or each of its widest vectors would span two.
+    /// Aligned to the host's cache lines, or each of the host's widest vectors would span two lines.
     std::shared_ptr<std::byte> bytes;
     WrittenBytes written;
   };
@@ -62,7 +62,7 @@ class Executor final : public RunReader {
     MovingAddress moving;
     PrefetchPlan prefetch;
     BandPrefetch* bands = nullptr;
-    /// The elements after which it steps the prefetching, if it doesn't do so as it goes.
+    /// The elements by which the action advances the prefetching when it ends, unless it does so as it goes.
     int64_t work = 0;
     Storage storage;
     std::optional<VectorOp> compute;
@@ -75,7 +75,8 @@ class Executor final : public RunReader {
     /// Where each micro-op's actions start, and where the last one's end.
     std::vector<int> first_action;
     PacedPrefetch prefetch;
-    /// By micro-op and slot, the UB generation in which its operands were found written. They then stay so.
+    /// By micro-op and slot, the UB generation in which its operands were found written. They stay written for that
+    /// generation.
     std::vector<std::array<int, max_buffers>> checked_in;
     bool touches_tracked_tensor = false;
   };
@@ -103,7 +104,7 @@ class Executor final : public RunReader {
   GlobalMemory& memory_;
   bool check_reads_;
   bool makes_chains_ = true;
-  /// One that all cores use in turn if each has a walk of its own; otherwise one a core.
+  /// A single UB that the cores use in turn, if each core has a walk of its own. Otherwise one UB per core.
   std::vector<UnifiedBuffer> ubs_;
   UnifiedBuffer* ub_ = nullptr;
   CodeCache<Code> cache_;

@@ -128,7 +128,7 @@ bool GlobalMemory::is_left_unwritten(int tensor) const {
 Tensor GlobalMemory::tensor(int tensor) const {
   const TensorType& type = program_.tensors[tensor].type;
   const std::optional<Tensor>& owner = slots_[program_.storage_of(tensor)].tensor;
-  return owner ? owner->viewed_as(type) : Tensor(type);  // no micro-op touches it, as when it is empty
+  return owner ? owner->viewed_as(type) : Tensor(type);  // no micro-op touches the tensor, as when it is empty
 }
 
 }  // namespace tilelab::internal

@@ -16,7 +16,7 @@ struct Lifetimes {
   std::vector<std::vector<int>> dead;
   /// By kernel, the tensors of indices that it reads.
   std::vector<std::vector<int>> indices;
-  /// By tensor: a verifying run must know which of its bytes were written.
+  /// By tensor, whether a verifying run must know which of its bytes were written.
   std::vector<bool> tracked;
 };
 
@@ -25,8 +25,8 @@ class GlobalMemory {
  public:
   GlobalMemory(const Program& program, const Tensors& inputs, Lifetimes lifetimes);
 
-  /// Frees what was last needed after `kernels_run` kernels, and allocates what the next one needs.
-  /// Throws `Error` if that kernel would read an index out of range.
+  /// Frees what was last needed after `kernels_run` kernels, and allocates what the next kernel needs. Throws `Error`
+  /// if that kernel would read an index out of range.
   void advance(int kernels_run);
 
   std::byte* bytes(int tensor) const { return slots_[program_.storage_of(tensor)].bytes; }

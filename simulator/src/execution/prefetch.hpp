@@ -11,8 +11,9 @@ namespace tilelab::internal {
 
 inline constexpr int64_t host_line = 64;
 
-/// What to ask for when a transfer moves its box. Tiles go along the rows and then down, so that is the band of whole
-/// rows under the box, in each of the box's planes. Where rows are very long, it is what follows each of them.
+/// What to ask for when a transfer moves its box. Tiles go along the rows and then down, so the plan is the band of
+/// whole rows under the box, in each of the box's planes. Where rows are very long, the plan is the bytes that follow
+/// each row.
 struct PrefetchPlan {
   PrefetchPlan() = default;
   PrefetchPlan(const Storage& storage, const Box& box, int64_t tensor_bytes);
@@ -20,7 +21,7 @@ struct PrefetchPlan {
   /// Where each band starts, in bytes from the box.
   std::vector<int64_t> bands;
   int64_t band_bytes = 0;
-  /// Boxes that start less far apart than this have the same bands.
+  /// Boxes whose starts are less than `reach` bytes apart have the same bands.
   int64_t reach = 0;
 };
 
@@ -36,7 +37,7 @@ class BandPrefetch {
     next_ = end_ = 0;
   }
 
-  /// Asks for about so many more bytes.
+  /// Asks for about `bytes` more bytes.
   void step(int64_t bytes) {
     if (next_ >= end_) {
       if (bands_.empty()) return;
@@ -66,16 +67,16 @@ class PacedPrefetch {
     work_ = 0;
   }
   void add_transfer(BandPrefetch& bands, int64_t box_bytes) { streams_.push_back({&bands, box_bytes}); }
-  /// Each tile will call `step` with so many elements in all.
+  /// Each tile will call `step` with `elements` more elements in all.
   void add_work(int64_t elements) { work_ += elements; }
-  /// Must follow the last addition.
+  /// Call after the last `add_transfer` and `add_work`.
   void settle() {
     // A little ahead of the work, so that the bands are done when the next tiles begin.
     for (Stream& stream : streams_) stream.rate = stream.bytes * (9 * rate_unit / 8) / std::max<int64_t>(1, work_);
   }
 
   void step(int64_t elements) {
-    // A step takes as long as a short row does, so several rows share one.
+    // A step takes as long as a short row does, so several rows share a step.
     constexpr int64_t least_work = 512;
     if ((unpaced_ += elements) < least_work) return;
     for (const Stream& stream : streams_) stream.bands->step(unpaced_ * stream.rate / rate_unit);

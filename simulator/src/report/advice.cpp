@@ -175,7 +175,7 @@ class Adviser {
 double assumed_share(const KernelReport& report, const KernelTiming& timing) {
   const CoreWork& work = timing.work[report.critical_core];
   const Breakdown& times = report.breakdown[report.critical_pipe];
-  // While the critical pipe waits, the other two are what takes the time.
+  // While the critical pipe waits, the other pipes take the time.
   Cost own;
   Cost others;
   for (const Pipe pipe : report.pipes)

@@ -58,7 +58,7 @@ void step_through(const Program& program, int kernel, int core, GlobalMemory& me
   loops.walk(loops.walks() > 1 ? core : 0, reader);
 }
 
-/// Global memory as that kernel finds it.
+/// Global memory as kernel `end` finds it.
 GlobalMemory memory_before(const Program& program, const Tensors& inputs, int end) {
   GlobalMemory memory(program, inputs, Lifetimes(program, check_and_total(program), false));
   for (int kernel = 0; kernel < end; ++kernel) {
@@ -124,7 +124,8 @@ struct Candidate {
   ExplainedStep step;
 };
 
-/// The micro-ops of the writer's core that lead up to it: those of its tile or, without tiles, the last few.
+/// The micro-ops of the writer's core that lead up to the store: those of the store's tile or, without tiles, the last
+/// few.
 std::deque<Candidate> steps_up_to(const Program& program, const Writer& writer) {
   std::deque<Candidate> steps;
   int64_t ordinal = 0;
@@ -161,7 +162,7 @@ class Tracker {
         continue;
       }
       for (int axis = 0; axis < op.at.rank(); ++axis) index[axis] -= op.at[axis];
-      // Of a reduced axis or a gather's table, this follows index 0, which stands for all.
+      // On a reduced axis or in a gather's table, index 0 stands for all indices.
       for_each_source(op, [&](const View& source) {
         if (op.opcode == Opcode::GATHER && &source == &op.a) return follow(source, Dims::filled(source.rank(), 0));
         if (Box::whole(source.shape).contains(index)) follow(source, index);
@@ -175,7 +176,7 @@ class Tracker {
   static std::pair<int, int64_t> place(const View& view, const Dims& index) {
     return {view.buffer, view.offset_of(index) * size_of(view.dtype)};
   }
-  /// Of a sum, this follows the first term, which stands for all.
+  /// In a sum, the first term stands for all terms.
   void follow_matrices(const MicroOp& op, const Dims& index) {
     const auto [row, column] = matrix_place(op.dst, index);
     if (row >= op.matrix.rows || column >= op.matrix.columns || !op.a.exists()) return;

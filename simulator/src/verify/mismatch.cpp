@@ -22,7 +22,7 @@ Bits bits_at(const Tensor& tensor, int64_t position) {
   return bits;
 }
 
-/// The element's place among the values of its dtype. Both zeros share one.
+/// The element's place among the values of its dtype. Both zeros share a place.
 int64_t ordinal(Bits bits, DType dtype) {
   if (dtype == DType::int64) return static_cast<int64_t>(bits);
   if (!is_float(dtype)) return static_cast<int64_t>(to_number(bits, dtype));
@@ -45,7 +45,7 @@ bool is_within(const Tolerance& tolerance, Bits got, Bits expected, DType dtype)
          std::abs(mine - right) <= tolerance.atol.value_or(0) + tolerance.rtol.value_or(0) * std::abs(right);
 }
 
-/// The same for a number that `dtype` can't hold, and that rounds to `nearest`.
+/// The tolerance test for a `number` that `dtype` can't hold, and that rounds to `nearest`.
 bool is_within(const Tolerance& tolerance, Bits got, Bits nearest, long double number, DType dtype) {
   const auto value = [&](Bits bits) {
     return is_float(dtype) ? to_number(bits, dtype) : static_cast<long double>(ordinal(bits, dtype));
@@ -97,7 +97,7 @@ std::optional<Mismatch> find_mismatch(const Program& program, int tensor, const 
   }
   if (mismatch.count == 0) return std::nullopt;
   mismatch.dtype = got.dtype();
-  if (tensor < 0) return mismatch;  // it never left the UB, so no store says where it was made
+  if (tensor < 0) return mismatch;  // the result never left the UB, so no store says where it was made
   mismatch.tensor = program.tensors[tensor].name;
   trace_mismatch(program, tensor, wrong, mismatch);
   return mismatch;

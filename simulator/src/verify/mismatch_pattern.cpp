@@ -27,7 +27,7 @@ class Unanimous {
   bool agreed_ = true;
 };
 
-/// How often each micro-op stands in a tile, its stores aside.
+/// How often each micro-op occurs in a tile, not counting stores.
 using TileKind = std::map<Opcode, int64_t>;
 
 /// What the stores of a tensor say about its wrong elements.

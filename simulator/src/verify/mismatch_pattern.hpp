@@ -10,9 +10,9 @@ namespace tilelab::internal {
 /// Which elements of a tensor are wrong.
 struct WrongSet {
   Shape shape;
-  /// In row-major order.
+  /// One flag per element, in row-major order.
   std::vector<bool> flags{};
-  /// The expected values come from a chip or the like, so theirs is the side in doubt.
+  /// Whether the expected values come from a dump, such as a chip's, and so are the side in doubt.
   bool against_dump = false;
   bool one_value = true;
   bool one_expected = true;

@@ -1,4 +1,4 @@
-// Holds a kernel's result against its reference.
+// Checks a kernel's result against its reference.
 #include "verify/verification.hpp"
 
 #include <cmath>
@@ -79,7 +79,7 @@ std::vector<Mismatch> verify(const Program& program, const Reference& reference,
     std::vector<Mismatch> found;
     reference.compute(inputs, tapping, [&](const Expected& expected) {
       std::optional<Mismatch> mismatch = check(program, expected, memory);
-      // An op made of parts is checked again as a whole, and one report is enough.
+      // A decomposed op is checked again as a whole, and one report is enough.
       if (!mismatch || (!found.empty() && found.back().op == mismatch->op)) return;
       mismatch->outputs =
           outputs_from(program, expected.tensor >= 0 ? std::span(&expected.tensor, 1) : std::span(reference.results));
@@ -90,7 +90,7 @@ std::vector<Mismatch> verify(const Program& program, const Reference& reference,
 
   std::vector<Mismatch> mismatches = mismatches_with({program, run, kept, false});
   if (!mismatches.empty()) {
-    // With every op held to what the one before it really made, only the culprit differs.
+    // With every op checked from what its producer really made, only the culprit differs.
     const std::vector<Mismatch> culprits = mismatches_with({program, run, kept, true});
     for (Mismatch& mismatch : mismatches) mismatch.op = culprits.empty() ? mismatch.op : culprits[0].op;
   } else if (auto mismatch = reference.exact_pass ? run_exact_pass(reference, threads) : std::nullopt) {

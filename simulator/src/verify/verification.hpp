@@ -1,4 +1,4 @@
-// Holds a kernel's result against its reference.
+// Checks a kernel's result against its reference.
 #pragma once
 
 #include "execution/global_memory.hpp"

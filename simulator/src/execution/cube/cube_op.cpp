@@ -13,14 +13,14 @@ namespace {
 
 constexpr std::size_t result_turn = 2;
 
-/// Two for each operand's unpacking, and one for the result.
+/// The thread's scratch rows: two for each operand's unpacking, and one for the result.
 std::byte* host_rows(std::size_t index, int64_t bytes) {
   thread_local std::array<std::vector<std::byte>, 2 * result_turn + 1> rows;
   if (std::ssize(rows[index]) < bytes) rows[index].resize(bytes);
   return rows[index].data();
 }
 
-/// To the nearest with 10 bits after the point, and a half away from zero.
+/// Rounds to 10 bits after the point: to nearest, with ties away from zero.
 void round_to_hf32(std::byte* floats, int64_t count) {
   constexpr std::uint32_t dropped = (1U << 13U) - 1;
   constexpr std::uint32_t exponent = 0xFFU << 23U;

@@ -11,7 +11,7 @@
 
 namespace tilelab::internal {
 
-/// It is planned once and run many times. Its operands pass through dense rows on the host.
+/// A cube micro-op, planned once and run many times. Its operands pass through dense rows on the host.
 class CubeOp {
  public:
   /// `op` has passed `validate`.
@@ -45,7 +45,7 @@ class CubeOp {
   MicroOp op_;
   std::optional<Unpacking> a_;
   std::optional<Unpacking> b_;
-  /// From dense rows into `dst`, or straight from `a` if that has the same fractals.
+  /// Copies into `dst` from dense rows, or straight from `a` if `a` has the same fractals.
   StridedCopy pack_;
   StridedCopy crop_;
   std::optional<VectorOp> relu_;

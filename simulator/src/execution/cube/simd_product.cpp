@@ -1,6 +1,6 @@
 // The innermost loops of `MMAD`, compiled for each instruction set and chosen at run time.
 
-// As in simd_maps.cpp.
+// simd_maps.cpp says why these targets are left out.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 #include "execution/cube/simd_product.hpp"
@@ -18,7 +18,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// So many independent sums keep the host's multipliers busy, and still fit its registers.
+/// This many independent sums keep the host's multipliers busy, and still fit its registers.
 constexpr int64_t rows_at_once = 8;
 
 /// Integers wrap, so they are added without a sign.

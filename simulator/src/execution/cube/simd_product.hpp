@@ -15,7 +15,8 @@ struct PackedProduct {
   int64_t depth = 0;
   int64_t a_pitch = 0;
   int64_t b_rows = 0;
-  /// In elements: from fractal to fractal down the sums, from row to row within one, and from one to the next across.
+  /// The sums' strides in elements: from fractal to fractal down, from row to row within a fractal, and from fractal to
+  /// fractal across.
   std::array<int64_t, 3> sum_strides{};
 };
 

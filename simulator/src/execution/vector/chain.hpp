@@ -11,8 +11,8 @@ namespace tilelab::internal {
 /// Where an operand lies, for each buffer slot.
 using BySlot = std::array<std::byte*, max_buffers>;
 
-/// Micro-ops on equally many elements, each of whose operands is one dense run. Each still reads and writes its own
-/// bytes of the UB, and leaves there what it would have left if it had run whole.
+/// Micro-ops on equally many elements, each of whose operands is one dense run. Each micro-op still reads and writes
+/// its own bytes of the UB, and leaves there what it would have left if it had run whole.
 class Chain {
  public:
   struct Link {

@@ -14,7 +14,7 @@ namespace tilelab::internal {
 struct FlatMap {
   MapRoutine routine = nullptr;
   int64_t elements = 0;
-  /// Bytes per element of the result and of each source. A second source of 0 stands for `number`.
+  /// Bytes per element of the result and of each source. A size of 0 for the second source stands for `number`.
   std::array<int, 3> sizes{};
   Bits number = 0;
 };

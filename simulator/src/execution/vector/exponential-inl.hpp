@@ -46,7 +46,7 @@ class ExponentialInDoubles {
 
   /// exp(x) = 2^k exp(r), where r = x - k ln 2 is at most ln 2 / 2 in size.
   static HWY_INLINE Doubles of_doubles(Doubles x) {
-    // Adding this rounds to an integer, and leaves the exponent field of 2^k in the lowest bits.
+    // Adding `shifter` rounds to an integer, and leaves the exponent field of 2^k in the lowest bits.
     const Doubles shifter = all(0x1.8p52 + 1023);
     const Doubles shifted = hn::MulAdd(x, all(std::numbers::log2e), shifter);
     const Doubles k = hn::Sub(shifted, shifter);
@@ -74,8 +74,9 @@ class ExponentialInDoubles {
 
 #if HWY_NATIVE_FMA && (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3)
 
-/// The same bits, twice as fast. It works in pairs of floats, and leaves to the doubles those few vectors in which its
-/// error could decide a rounding. With n lanes, exp(x) = 2^(k / n) exp(r), where r is at most ln 2 / 2n in size.
+/// Gives the bits of `ExponentialInDoubles`, twice as fast. Works in pairs of floats, and falls back to doubles for the
+/// few vectors in which its error could decide a rounding. With n lanes, exp(x) = 2^(k / n) exp(r), where r is at most
+/// ln 2 / 2n in size.
 class Exponential {
  public:
   static constexpr bool exact = false;
@@ -83,7 +84,7 @@ class Exponential {
   /// Each step waits for the one before, so two vectors go side by side.
   static HWY_INLINE Pair apply_to_both(Pair operand) {
     const Pair a = apply_to_pairs<ZeroIfTiny>(operand, operand);
-    // Adding this rounds to an integer, and leaves k in the lowest bits.
+    // Adding `shifter` rounds to an integer, and leaves k in the lowest bits.
     const Pair shifter = all(0x1.8p23);
     const Pair shifted = mul_add(a, all(1 / step), shifter);
     const Pair k = apply_to_pairs<Subtract>(shifted, shifter);
@@ -109,7 +110,7 @@ class Exponential {
   static constexpr double gives_normal = 87;
   static constexpr double gives_zero = -104;
   static constexpr double step = std::numbers::ln2 / lanes;
-  /// Relative to the result. The test AllExponentialsAreRoundedCorrectly shows that it is enough.
+  /// The error bound, relative to the result. The test AllExponentialsAreRoundedCorrectly shows that the bound holds.
   static constexpr double error = 0x1p-26 / (lanes * lanes);
 
   using Table = std::array<float, lanes>;

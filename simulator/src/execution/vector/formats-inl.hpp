@@ -48,7 +48,7 @@ HWY_INLINE Words words(std::uint32_t bits) { return hn::Set(WordTag(), bits); }
 HWY_INLINE Words bits_of(Floats values) { return hn::BitCast(WordTag(), values); }
 HWY_INLINE Floats floats_of(Words bits) { return hn::BitCast(FloatTag(), bits); }
 
-/// Dropping the result's low bits rounds to nearest even.
+/// Adds a bias, so that dropping the result's low bits rounds to nearest even.
 template <int Dropped>
 HWY_INLINE Words plus_rounding(Words bits) {
   const Words odd = hn::And(hn::ShiftRight<Dropped>(bits), words(1));
@@ -213,7 +213,8 @@ struct AnyOrder<Bf16> {
     return {floats_of(hn::ShiftLeft<16>(both)), floats_of(hn::And(both, words(0xFFFF0000)))};
   }
 
-  /// `Exact` promises that nothing needs rounding. A NaN must show in its upper half, as a quiet or a bf16 one does.
+  /// `Exact` promises that nothing needs rounding. A NaN must show in its upper half, as a quiet NaN or a bf16 NaN
+  /// does.
   template <bool Exact>
   static HWY_INLINE void store(Pair values, std::byte* to) {
     const hn::Repartition<std::uint16_t, FloatTag> tag;

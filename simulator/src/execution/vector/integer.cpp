@@ -132,7 +132,7 @@ MapRoutine binary(SecondOperand second) {
   return second == SecondOperand::dense ? map_binary<T, Operation, true> : map_binary<T, Operation, false>;
 }
 
-// What wraps is the same with or without a sign, so both share the unsigned routine.
+// Wrapping arithmetic gives the same bits with or without a sign, so both kinds of dtype share the unsigned routine.
 template <typename T>
 MapRoutine choose_map(Opcode opcode, SecondOperand second) {
   using Unsigned = std::make_unsigned_t<T>;

@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tilelab::internal::HWY_NAMESPACE {
 
 /// Stores `source.at(column)` along a row. The last pair overlaps the one before, so that none passes the row's end.
-/// It is computed first, as `dst` may be what `source` reads.
+/// The last pair is computed first, as `dst` may be what `source` reads.
 template <typename Out, bool Exact, typename Source>
 HWY_INLINE void write_row(int64_t columns, std::byte* dst, const Source& source) {
   const int64_t last = columns - pair_lanes;

@@ -8,8 +8,8 @@
 
 namespace tilelab::internal {
 
-/// The shortest dense run that the SIMD folds take, and the number of partial results that a row is folded into.
-/// It doesn't follow the host's vector width, so neither does the order of a sum.
+/// The shortest dense run that the SIMD folds take, and the number of partial results that a row is folded into. The
+/// constant is independent of the host's vector width, and so is the order of a sum.
 inline constexpr int64_t simd_run = 16;
 /// Two of the widest vectors of fp32.
 inline constexpr int64_t shortest_map = 32;

@@ -64,7 +64,7 @@ SelectionRoutine selection_routine(const MicroOp& op) {
     return with_integer_type(integer,
                              []<typename T>(T) -> SelectionRoutine { return select_row<std::make_unsigned_t<T>>; });
   }
-  // A float's number is in fp32.
+  // A number that a float is compared with is in fp32.
   if (dtype == DType::fp32) return compare_row<float, float, float>;
   if (dtype == DType::fp16)
     return op.number ? compare_row<float, Eigen::half, float> : compare_row<float, Eigen::half, Eigen::half>;

@@ -1,6 +1,6 @@
 // The vector unit's float reductions, compiled for each instruction set and chosen at run time.
 
-// Those that simd_maps.cpp leaves out, and AVX-512, of which a pair of vectors is longer than `simd_run`.
+// Leaves out the same targets as simd_maps.cpp, and AVX-512, whose pair of vectors is longer than `simd_run`.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 // This inline function of Highway's depends on those targets. An unoptimised build would link another file's in its

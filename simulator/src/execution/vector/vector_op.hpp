@@ -19,7 +19,7 @@ class VectorOp {
   /// `op` has passed `validate`, and has elements.
   explicit VectorOp(const MicroOp& op);
 
-  /// Each pointer is to index zero of its view. That of an operand which the micro-op lacks is ignored.
+  /// Each pointer is to index zero of its view. The pointer of an absent operand is ignored.
   void operator()(std::byte* dst, const std::byte* a, const std::byte* b, const std::byte* c = nullptr) const;
   std::optional<FlatMap> flat() const;
 
