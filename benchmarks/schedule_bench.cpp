@@ -28,7 +28,7 @@ void tune_efficientnet(benchmark::State& state) {
 }
 BENCHMARK(tune_efficientnet)->UseRealTime()->Unit(benchmark::kSecond)->Iterations(1);
 
-/// Each is to take under 2 s, with a default within 1.15 of the tuned cycles.
+/// Target for each case: under 2 s, and a default schedule within 1.15 times the tuned cycles.
 void tune_hard_case(benchmark::State& state) {
   const Suite suite = Suite::load(TILELAB_HARD_TO_TUNE);
   const std::string name = suite.case_names().at(state.range());
@@ -49,13 +49,13 @@ Function product_of(const benchmark::State& state) {
   return function;
 }
 
-/// With the search for its default schedule. It is to take under 50 ms.
+/// Includes the search for the default schedule. Target: under 50 ms.
 void time_product(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(time_program(lower(product_of(state))).cycles);
 }
 BENCHMARK(time_product)->Args({8192, 8192, 8192})->UseRealTime()->Unit(benchmark::kMillisecond);
 
-/// Each is to take under 2 s.
+/// Target for each shape: under 2 s.
 void tune_product(benchmark::State& state) {
   while (state.KeepRunning()) {
     const Tuned tuned = tune(product_of(state));

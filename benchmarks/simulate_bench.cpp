@@ -1,4 +1,4 @@
-// The simulator's speed and memory, each as a ratio within one run. They are measured on the built command.
+// The simulator's speed and memory, each as a ratio within one run. Both are measured on the built command.
 #include <benchmark/benchmark.h>
 #include <cblas.h>
 #include <fcntl.h>
@@ -27,7 +27,7 @@ constexpr int64_t input_bytes = 8 * 64 * 224 * 224 * 2;
 constexpr int64_t padded_bytes = 8 * 64 * 225 * 225 * 2;
 
 struct Measured {
-  /// Only with --json.
+  /// Measured only with --json.
   double simulate_seconds;
   double process_seconds;
   double peak_bytes;
@@ -61,7 +61,7 @@ Measured run_command(const std::string& workload, const std::string& flags,
   return measured;
 }
 
-/// Between fresh tensors whose pages are already mapped, as the simulator's are.
+/// The time of a memcpy between fresh tensors whose pages are already mapped, as the simulator's are.
 double memcpy_seconds(int64_t bytes) {
   const Tensor from = Tensor::arange({{bytes}, DType::uint8});
   Tensor to(from.type());
@@ -72,7 +72,7 @@ double memcpy_seconds(int64_t bytes) {
   return stopwatch.seconds();
 }
 
-/// Measures the two sides of a ratio in turn, and reports that of their medians beside the target.
+/// Measures the two sides of a ratio in turn, and reports the ratio of their medians beside the target.
 void report_ratio(benchmark::State& state, const char* limit, double target, const std::function<double()>& measured,
                   const std::function<double()>& unit) {
   std::vector<double> tops;
@@ -149,7 +149,7 @@ void repeated(benchmark::internal::Benchmark* benchmark) {
 }
 void once(benchmark::internal::Benchmark* benchmark) { benchmark->Iterations(1)->Unit(benchmark::kMillisecond); }
 
-// Memory goes first: a child's peak is never below that of the process that starts it.
+// The memory benchmarks run first, because a child's peak memory is never below its parent's.
 BENCHMARK_CAPTURE(memory_over_allowance, pad_1x8, "--no-verify --tile 1x8", input_bytes + padded_bytes)->Apply(once);
 BENCHMARK_CAPTURE(memory_over_allowance, pad_1x1_timing_only, "--timing-only --tile 1x1", 0)->Apply(once);
 BENCHMARK_CAPTURE(memory_over_allowance, pad_8x16_trace, "--timing-only --tile 8x16 --trace /dev/null", 0)->Apply(once);

@@ -1,4 +1,4 @@
-// An operator that copies its input, for tests that need no built-in one.
+// An operator that copies its input, for tests that need no built-in operator.
 #pragma once
 
 #include <tilelab/operator.hpp>

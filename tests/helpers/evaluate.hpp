@@ -19,7 +19,7 @@ inline Tensor evaluate(const Tensor& input, const std::function<Value(const Valu
   return result.outputs.at("y");
 }
 
-/// For an input that holds 0, 1, 2 and so on.
+/// The verified result of `make` for an fp32 input that holds 0, 1, 2 and so on.
 inline Tensor evaluate(const Shape& shape, const std::function<Value(const Value&)>& make) {
   return evaluate(Tensor::arange({shape, DType::fp32}), make);
 }

@@ -6,7 +6,7 @@
 
 namespace tilelab::test {
 
-/// In any mode, with crops, and with amounts longer than a short axis.
+/// A pad in any mode, with crops, and with amounts longer than a short axis.
 inline Value random_pad(Trial& trial, const Value& input) {
   const Shape shape = input.type().shape();
   std::vector<int64_t> pads(2 * shape.rank());
@@ -84,7 +84,7 @@ inline Value random_elementwise(Trial& trial, const Value& input) {
   return random_elementwise(trial, input, [&](const Shape& shape) { return trial.input(shape, input.type().dtype()); });
 }
 
-/// A few ops on one input. It has no float sums, so its bits are the same under any schedule.
+/// A few ops on one input. The graph has no float sums, so its bits are the same under any schedule.
 inline Value random_graph(Trial& trial, Value value) {
   for (int64_t ops = trial.between(1, 5); ops > 0; --ops) {
     const int64_t kind = trial.between(0, 3);

@@ -50,7 +50,7 @@ class TempFolder {
   std::filesystem::path path_;
 };
 
-/// What `action` throws.
+/// The message of the exception that `action` throws.
 template <typename Exception = Error, typename F>
 std::string message_of(F action) {
   try {
