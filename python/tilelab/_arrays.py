@@ -1,4 +1,4 @@
-"""Moves NumPy arrays and torch tensors in and out. torch is imported only by those who use it."""
+"""Moves NumPy arrays and torch tensors in and out. This module never imports torch itself."""
 
 import sys
 from typing import Any
@@ -12,7 +12,7 @@ _FLOATS = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16"}
 
 
 def dtype_name(dtype: Any) -> str:
-    """tilelab's name for a dtype of its own, of NumPy or of torch."""
+    """tilelab's name for a tilelab, NumPy or torch dtype."""
     is_numpy = isinstance(dtype, np.dtype | type)
     return _core.dtype_name(np.dtype(dtype).name if is_numpy else str(dtype))
 

@@ -1,4 +1,4 @@
-"""Functions and their values, over those of the C++ library."""
+"""`Function` and `Value`, which wrap the C++ library's classes."""
 
 from __future__ import annotations
 
@@ -138,7 +138,7 @@ class Function:
         self._handle.output(name, value._handle)
 
     def experiment(self) -> Json:
-        """The content of its experiment file."""
+        """The content of the function's experiment file."""
         return dict(json.loads(self._handle.json()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -147,7 +147,7 @@ class Function:
 
 
 def call(op: str, operands: Sequence[Operand], attributes: Json) -> Value:
-    """Adds an op to the function of its operands. Without symbols, a bad call raises `Error` here and now."""
+    """Adds an op to the function of its operands. Without symbols, a bad call raises `Error` at once."""
     numbers = [operand for operand in operands if not isinstance(operand, Value)]
     if len(numbers) == len(operands) or any(getattr(number, "shape", ()) for number in numbers):
         raise Error(f"{op}: its inputs are values of a graph, or numbers. Declare arrays with `Function.input`.")

@@ -1,4 +1,4 @@
-"""What the calls return. Each prints as the command's text, and those with a page show it in a notebook."""
+"""What the calls return. Each result prints as the command's text, and shows its page, if any, in a notebook."""
 
 import html
 import tempfile
@@ -44,7 +44,7 @@ class ModelResult(_Paged):
 
 @dataclass(frozen=True, repr=False)
 class Result(_Paged):
-    """One run. `report` is its case in the JSON of `tilelab run`, and `outputs` is empty if it only timed."""
+    """One run. `report` is its case in the JSON of `tilelab run`. `outputs` is empty after a timing-only run."""
 
     outputs: dict[str, Any]
 

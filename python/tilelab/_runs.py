@@ -19,7 +19,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 
 class Settings(TypedDict, total=False):
-    """What the command's flags of the same names give. `symbols` is its --set."""
+    """Settings that mirror the command's flags of the same names. `symbols` mirrors --set."""
 
     tile: Sequence[int] | None
     cores: int | None
@@ -75,7 +75,7 @@ def _tensors_of(inputs: Mapping[str, Any]) -> dict[str, _core.Tensor]:
 
 
 def _symbols_of(function: Function, tensors: dict[str, _core.Tensor]) -> dict[str, int]:
-    """Lengths that disagree are left to the simulator, which names the input and both shapes."""
+    """Binds symbols from the inputs' shapes. The simulator reports lengths that disagree, with both shapes."""
     if tensors.keys() != function.inputs.keys():
         raise Error(
             f"inputs: {list(tensors)} are given, but {function.name!r} has {list(function.inputs)}. "
@@ -107,7 +107,7 @@ def execute(
     flags: tuple[bool, bool, int, float | None] = (False, True, 0, None),
     files: tuple[FilePath | None, FilePath | None, FilePath | None] = (None, None, None),
 ) -> Result:
-    """Leaves the warnings in the report. `flags` and `files` are those of `_core.run`."""
+    """Runs or tunes one case, and leaves its warnings in the report. `flags` and `files` go to `_core.run`."""
     suite, overrides, tensors = _prepared(source, inputs, settings)
     document, text, outputs = _core.run(suite, overrides, tunes, tensors, *flags, *(file or "" for file in files))
     report = _only_case(document)
@@ -157,9 +157,9 @@ def tune(
     html: FilePath | None = None,
     **settings: "Unpack[Settings]",
 ) -> Result:
-    """Searches for the fastest schedule, and runs it on `inputs`, or only times it.
+    """Searches for the fastest schedule, and runs it on `inputs`. Without `inputs`, only times it.
 
-    A setting fixes that part, and `budget` limits the search to so many seconds.
+    Each setting fixes a part of the schedule. `budget` is the search's limit in seconds.
     """
     return _with_warnings(
         execute(source, inputs, settings, True, (not inputs, True, threads, budget), (trace, html, save))
@@ -189,7 +189,7 @@ def emit(
 ) -> Json:
     """Writes the kernels as source for the chip into the folder `out`, and gives their report.
 
-    The folder's check runs them on `inputs`, or on random data, unless those and the results pass `data_limit` MiB.
+    The folder's check runs the kernels on `inputs` or random data, unless data and results exceed `data_limit` MiB.
     """
     suite, overrides, tensors = _prepared(source, inputs, settings)
     report = _only_case(_core.emit(suite, overrides, out, tensors, data_limit))
@@ -258,9 +258,9 @@ def model(
     html: FilePath | None = None,
     **settings: "Unpack[Settings]",
 ) -> ModelResult:
-    """Times a whole ONNX model, and ranks its regions. `dtype` is for its floats.
+    """Times a whole ONNX model, and ranks its regions. `dtype` is for the model's floats.
 
-    It warns of each region that can't be lowered, and reports the rest.
+    Warns of each region that can't be lowered, and reports the rest.
     """
     graph = _core.load_onnx(path, overrides_of(settings), "" if dtype is None else dtype_name(dtype))
     return time_graph(graph, settings, tune, threads, save, csv, html)

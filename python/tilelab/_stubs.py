@@ -1,4 +1,4 @@
-"""Describes each operator's function. The build runs it on `tilelab ops --json`, to write ops.pyi."""
+"""Describes each operator's function. The build runs this module on `tilelab ops --json`, to write ops.pyi."""
 
 import json
 import sys

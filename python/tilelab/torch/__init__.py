@@ -1,4 +1,4 @@
-"""The backend of `torch.compile(model, backend="tilelab")`, `record` for what it ran, and `estimate`."""
+"""The backend of `torch.compile(model, backend="tilelab")`, `record` to report its runs, and `estimate`."""
 
 from ._backend import backend
 from ._estimate import estimate

@@ -50,7 +50,7 @@ def _step_of(node: Node) -> Step:
 
 
 def steps_of(module: GraphModule, arguments: Sequence[Any]) -> dict[str, Step]:
-    """A view of a weight counts as a constant, since a compiler would store the weight that way round."""
+    """The steps by name. A view of a weight counts as a constant, since a compiler would store the weight that way."""
     weights = {
         node
         for node, argument in zip(module.graph.find_nodes(op="placeholder"), arguments, strict=True)
@@ -77,7 +77,7 @@ def _laid_out(stored: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
 class _Region(torch.nn.Module):
     """Stands in for one partition of a graph.
 
-    The simulator's results are copies. So PyTorch makes each view that leaves the region, of the tensor behind it.
+    The simulator's results are copies, so PyTorch makes each view that leaves the region from the view's base.
     """
 
     def __init__(self, partition: GraphModule, names: list[str], steps: dict[str, Step]) -> None:

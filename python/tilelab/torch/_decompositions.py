@@ -1,4 +1,4 @@
-"""The rules that break ATen ops down to those with a translation: PyTorch's own, where they do as eager mode does."""
+"""Decomposes ATen ops into ops that have a translation, by PyTorch's own rules where they match eager mode."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -28,7 +28,7 @@ _PAST_THE_CORE = [
 
 
 def _in_memory_format(rule: Callable[..., Any], x: torch.Tensor, *arguments: Any) -> Any:
-    """These kernels give channels_last for channels_last, and a contiguous result for all else."""
+    """Applies `rule` as eager kernels do: the result is channels_last if `x` is, and otherwise contiguous."""
     results = rule(x, *arguments)
     first, *rest = results if isinstance(results, tuple) else [results]
     first = first.contiguous(memory_format=suggest_memory_format(x))
@@ -59,7 +59,7 @@ def _attention_backward(
     attn_mask: torch.Tensor | None = None,
     scale: float | None = None,
 ) -> tuple[torch.Tensor, ...]:
-    """Five products, with the scores made again. So the forward op needn't keep its logsumexp."""
+    """Attention's gradients in five products. The scores are recomputed, so the forward op needs no logsumexp."""
     scale = query.shape[-1] ** -0.5 if scale is None else scale
     sharing = query.shape[1] // key.shape[1]
     keys, values = (x.repeat_interleave(sharing, 1) if sharing > 1 else x for x in (key, value))

@@ -95,7 +95,7 @@ def _trace(step: Callable[..., Any], arguments: Any) -> GraphModule:
 def estimate(model: torch.nn.Module, *inputs: Any, backward: bool = False, **settings: Unpack[Settings]) -> Recording:
     """Times one step without doing its arithmetic. The parameters and inputs may be on the `meta` device.
 
-    With `backward`, the step also finds the gradients of all that requires one. The settings are those of `record`.
+    With `backward`, the step also finds the gradient of each tensor that requires one. The settings are `record`'s.
     """
     if not isinstance(model, torch.nn.Module):
         raise Error(f"estimate takes a torch.nn.Module, not {type(model).__name__}. Wrap a function in one.")

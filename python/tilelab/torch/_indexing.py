@@ -28,12 +28,12 @@ def _gather(at: Site, x: Stored, dim: int, indices: Stored, **_: Any) -> Stored:
 
 
 def _as_int32(indices: Stored) -> Stored:
-    """The chip has no arithmetic in int64, and casts it only to fp32."""
+    """Casts through fp32, since the chip has no arithmetic in int64, and casts int64 only to fp32."""
     return indices if indices.dtype == "int32" else cast_to(cast_to(indices, "fp32"), "int32")
 
 
 def _flat_indices(x: Stored, indices: Sequence[Stored | None]) -> tuple[Stored, Stored, int]:
-    """The input with its indexed axes merged, the indices into that axis, and its place."""
+    """The input with its indexed axes merged, the indices into the merged axis, and that axis."""
     axes = [axis for axis, index in enumerate(indices) if index is not None]
     given = [index for index in indices if index is not None]
     if axes != list(range(axes[0], axes[-1] + 1)) or any(index.dtype in ("bool", "uint8") for index in given):
@@ -71,7 +71,7 @@ def _index_put(
 
 @translates("scatter.value scatter.src")
 def _scatter(at: Site, x: Stored, dim: int, indices: Stored, source: Stored | float) -> Stored:
-    """Only the form that the gradient of a loss or a maximum has: one index for each row."""
+    """Translates only a scatter with one index for each row, as in the gradient of a loss or a maximum."""
     dim %= max(len(x.shape), 1)
     source = source if isinstance(source, Stored) else at.filled(indices.shape, source, at.dtype)
     if not x.shape or source.shape != indices.shape or indices.shape != (*x.shape[:dim], 1, *x.shape[dim + 1 :]):

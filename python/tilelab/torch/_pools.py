@@ -27,7 +27,7 @@ def _max_pool(
     largest = in_rows("max_pool", x, ceil_mode=ceil_mode, **window)
 
     def places() -> Stored:
-        """Of the first largest element of each window, or its last NaN."""
+        """The index of each window's first largest element, or of its last NaN."""
         flat = at.counting(math.prod(x.shape[-2:]), "fp32").reshape((1, 1, *x.shape[-2:]))
         best = largest.reshape((1, -1, *at.shape[-2:]))
         elements = _pool_taps(x.reshape((1, -1, *x.shape[-2:])), at.shape[-2:], window, -math.inf)

@@ -22,7 +22,7 @@ PRODUCTS = {
 
 
 def _matrix(x: Stored) -> tuple[Value, bool]:
-    """Its elements as they are stored, and whether that is transposed."""
+    """The matrix as it is stored, and whether it is stored transposed."""
     rank = len(x.shape)
     turned = (*range(rank - 2), rank - 1, rank - 2)
     is_turned = min(x.shape[-2:]) > 1 and x.order.index(rank - 1) < x.order.index(rank - 2)
@@ -75,7 +75,7 @@ def _by_channel(x: Stored, grid: Sequence[int]) -> Stored:
 
 
 def _rows_under_taps(x: Stored, taps: Sequence[int], grid: Sequence[int], window: dict[str, Any]) -> list[Stored]:
-    """What each tap meets. With the images on one grid, that is a shift of a long row, which moves at full rate."""
+    """The elements under each tap. With the images on one grid they are a shifted long row, which moves quickly."""
     if any(before for before, _ in window["pads"]):
         x = op("pad", x, pads=[(0, 0), (0, 0), *window["pads"]])
     steps, axes = window["strides"], list(range(2, len(x.shape)))

@@ -93,7 +93,7 @@ class Recording:
     def _add_run(
         self, kind: str, steps: Iterable[Step], outputs: list[str], tensors: Iterable[tuple[str, Any]] = ()
     ) -> str:
-        """`tensors` are the graph's arguments and results, which show what it shares. Returns its prefix."""
+        """Adds a graph's run, and returns its prefix. `tensors`, its arguments and results, reveal shared storage."""
         self._runs += 1
         self._result = None
         prefix = f"{kind}{self._runs}_"
@@ -155,7 +155,7 @@ def active_recordings() -> list[Recording]:
 
 @contextmanager
 def record(**settings: Unpack[Settings]) -> Iterator[Recording]:
-    """Records the compiled graphs that run inside it. The settings, such as `machine`, are for the report's times."""
+    """Records the compiled graphs that run in the `with` block. Settings such as `machine` apply to the report."""
     recording = Recording(settings)
     _active.append(recording)
     try:

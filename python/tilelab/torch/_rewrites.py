@@ -1,4 +1,4 @@
-"""Rewrites the calls in Dynamo's graph that PyTorch would trace unlike they run, before any decomposition applies."""
+"""Rewrites the calls in Dynamo's graph whose trace would differ from eager mode, before any decomposition."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ def _keep_circular_pad_whole(node: Node) -> None:
 
 
 def _skip_idle_dropout(node: Node) -> None:
-    """It returns its very input, where tracing would make a copy."""
+    """An idle dropout returns its input itself in eager mode, but tracing would make a copy."""
     given = _arguments(node, "input", "p", "training")
     if given.get("p") == 0 or given.get("training") is False:
         node.replace_all_uses_with(given["input"])
@@ -40,7 +40,7 @@ def _pad(input: torch.Tensor, pad: Any, mode: str = "constant", value: float | N
 
 
 def replacement_of(function: Any) -> Any:
-    """What to trace in its place, where there is no graph of Dynamo's to rewrite."""
+    """What to trace in place of `function`, where there is no Dynamo graph to rewrite."""
     return _pad if function is F.pad else function
 
 

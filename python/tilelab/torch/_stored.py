@@ -1,4 +1,4 @@
-"""Applies tilelab's row-major ops to tensors whose axes are stored in any order, as channels_last ones are."""
+"""Applies tilelab's row-major ops to tensors whose axes are stored in any order, such as channels_last."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _T = TypeVar("_T")
 
 
 def order_of(tensor: torch.Tensor) -> Order:
-    """The axes, outermost in memory first. An axis that is expanded or 1 long has no place there, and keeps its own."""
+    """The axes, outermost in memory first. An axis that is expanded or 1 long keeps its logical position."""
     placed = [axis for axis, length in enumerate(tensor.shape) if length > 1 and tensor.stride(axis)]
     outermost_first = iter(sorted(placed, key=lambda axis: -tensor.stride()[axis]))
     return tuple(next(outermost_first) if axis in placed else axis for axis in range(tensor.dim()))
@@ -32,7 +32,7 @@ def inverse(order: Sequence[int]) -> Order:
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """A tensor with PyTorch's `shape`. `elements` lists it with its axes in `order`, and may have any shape itself."""
+    """A tensor with PyTorch's `shape`. `elements` holds the data with the axes in `order`, under any shape."""
 
     elements: Value
     shape: tuple[int, ...]
@@ -47,7 +47,7 @@ class Stored:
         return self.elements.dtype
 
     def preferring(self, order: Order) -> Stored:
-        """Takes that order if no element has to move for it."""
+        """The same tensor in `order`, if that moves no element. Otherwise the tensor unchanged."""
 
         def long_axes(axes: Order) -> list[int]:
             return [axis for axis in axes if self.shape[axis] != 1]
@@ -56,7 +56,7 @@ class Stored:
         return replace(self, order=order) if is_free else self
 
     def laid_out(self, order: Order) -> Value:
-        """The row-major tensor whose axes are these, in that order."""
+        """A row-major value with this tensor's axes in `order`."""
         own = self.preferring(order).order
         value, shape = self.elements, permuted(self.shape, own)
         if value.shape != shape:
@@ -116,7 +116,7 @@ def _attribute_in(order: Order, name: str, given: Any) -> Any:
 
 
 def op(name: str, *operands: Stored | float, order: Order | None = None, **attributes: Any) -> Stored:
-    """Works in `order`, by default the largest operand's. `shape`, `pads` and `interior` list every axis."""
+    """Applies an op in `order`, by default the largest operand's. `shape`, `pads` and `interior` list every axis."""
     tensors = [x for x in operands if isinstance(x, Stored)]
     if order is None:
         rank = max(len(attributes.get("shape", ())), *(len(x.shape) for x in tensors))

@@ -1,4 +1,4 @@
-"""Builds a function from fx nodes: from one, to learn whether the simulator takes it, or from a region."""
+"""Builds a function from fx nodes: from one node, to learn whether the simulator takes it, or from a region."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -36,7 +36,7 @@ def first_result(node: Node) -> Any:
 
 
 def results_of(node: Node) -> list[Node]:
-    """The nodes that stand for its tensors: itself, or those that pick one of its several results."""
+    """The nodes that hold `node`'s tensors: `node` itself, or the nodes that pick one of its several results."""
     if isinstance(example(node), list | tuple):
         return [user for user in node.users if user.target is operator.getitem and example(user) is not None]
     return [node]
