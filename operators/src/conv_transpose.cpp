@@ -46,6 +46,7 @@ TransposedConv read_transposed_conv(const Call& call) {
     if (std::max(image[axis], weights[axis]) > INT32_MAX)
       throw Error("in", fmt::format("axis {} has 2^31 elements or more. Use a shorter one.", axis));
     const int64_t reach = (weights[axis] - 1) * read.dilations[index];
+    if (reach > INT32_MAX) throw Error("dilations", "the window would span 2^31 elements or more. Use smaller ones.");
     read.margins.insert(read.margins.end(), {reach - pads[2 * index], reach - pads[2 * index + 1] + extra[index]});
     read.result[axis] =
         (image[axis] - 1) * read.gaps[index]-- + 1 + read.margins[2 * index] + (read.margins.back() - reach);

@@ -99,8 +99,8 @@ struct Operator {
   int most_inputs = 0;
   /// With `takes_number`, the places before the last at which the one number may stand instead.
   std::vector<int> number_places{};
-  /// Offers a `Fold` for a producer and its reader, one of which calls this operator. If both operators have a `fold`,
-  /// only the reader's is called. Not called if fusion is off.
+  /// Offers a `Fold` for a producer and its reader, one of which calls this operator. The reader's operator is asked
+  /// first. Not called if fusion is off.
   std::function<std::optional<Fold>(const Call& producer, const Call& reader, int input)> fold{};
   Kind kind = Kind::general;
 

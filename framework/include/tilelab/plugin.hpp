@@ -8,7 +8,7 @@
 namespace tilelab {
 
 /// Goes up with every change to the public headers that breaks a compiled plugin.
-inline constexpr std::int32_t plugin_interface_version = 4;
+inline constexpr std::int32_t plugin_interface_version = 5;
 
 /// Adds the operators of the shared library at `path`, which is never searched for and never unloaded.
 /// Throws `Error`, which names the file, and then leaves `registry` as it was.

@@ -32,9 +32,12 @@ class NeighbourFolder {
 
  private:
   std::optional<Fold> offer_for(const Node& producer, const Node& reader, int input) const {
-    const auto& ask = reader.op->fold ? reader.op->fold : producer.op->fold;
-    if (!ask) return std::nullopt;
-    return in_operator([&] { return ask(producer.call(symbols_), reader.call(symbols_), input); });
+    const auto ask = [&](const Operator& op) -> std::optional<Fold> {
+      if (!op.fold) return std::nullopt;
+      return in_operator([&] { return op.fold(producer.call(symbols_), reader.call(symbols_), input); });
+    };
+    const std::optional<Fold> offer = ask(*reader.op);
+    return offer || reader.op == producer.op ? offer : ask(*producer.op);
   }
 
   void rebind(Node& node, const Attributes& changed) const {

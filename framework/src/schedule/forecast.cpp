@@ -11,7 +11,7 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 /// A tile that can't gain this much isn't worth expanding.
-constexpr double least_gain = 1.003;
+constexpr double worthwhile_gain = 1.003;
 /// Buffers don't grow quite in step with the tile.
 constexpr double ub_doubt = 1.03;
 
@@ -177,7 +177,7 @@ bool Forecast::may_beat(const Shape& tile, int64_t rival) const {
   if (!memory_) return true;
   const Shape full = group_.full_tile(tile);
   const Demand own = demand_of(tile);
-  const double gained = least_gain * cycles(own);
+  const double gained = worthwhile_gain * cycles(own);
   const auto is_as_good = [&](const Kin& kin) {
     return kin.tile != full && volume(kin.tile) == volume(full) && kin.tiles == own.tiles && cycles(kin.tile) <= gained;
   };

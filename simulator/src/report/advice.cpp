@@ -13,7 +13,6 @@
 namespace tilelab::internal {
 namespace {
 
-std::string percent(double part, double whole) { return fmt::format("{:.0f}%", 100 * share(part, whole)); }
 std::string bytes_text(double bytes) { return counted(std::llround(bytes), "byte"); }
 
 /// Collects the causes of lost time, each with about how many cycles it costs.
@@ -66,7 +65,7 @@ class Adviser {
   std::string launch_sentence() const {
     return fmt::format(
         "Launching {} takes {} of the cycles: fuse this kernel with its neighbours, or give it more work.",
-        counted(report_.cores, "core"), percent(real(timing_.launch), cycles_));
+        counted(report_.cores, "core"), percent_of(real(timing_.launch), cycles_));
   }
 
   std::string at_the_roofline() const {
@@ -74,7 +73,7 @@ class Adviser {
     const bool computes = !is_transfer(report_.limit.pipe);
     return fmt::format("{} sets the pace, and no schedule can save more than {}: to go faster, {}.",
                        report_.limit == Limit::memory ? "The shared memory" : fmt::format("Pipe {}", to_string(pipe_)),
-                       percent(cycles_ - real(report_.bound_cycles), cycles_),
+                       percent_of(cycles_ - real(report_.bound_cycles), cycles_),
                        computes ? "do less arithmetic" : "move fewer bytes, by fusion or a narrower dtype");
   }
 
@@ -96,7 +95,7 @@ class Adviser {
                                 : tiles_per_core <= 2 ? fmt::format("With {} a core, ", counted(tiles_per_core, "tile"))
                                                       : fmt::format("With {}, ", counted(report_.buffers, "buffer"));
     blame(waiting - latency_wait(), "{}{} waits for other pipes for {} of the cycles.", setting, to_string(pipe_),
-          percent(waiting, cycles_));
+          percent_of(waiting, cycles_));
   }
 
   void weigh_transfers() {
@@ -109,9 +108,9 @@ class Adviser {
     blame(with_bursts - streaming, "{} of {}{}{} reach {} of the link rate.",
           pipe_.flow() == Flow::load ? "Loaded rows" : "Stored rows", burst == std::round(burst) ? "" : "about ",
           bytes_text(burst), is_ragged ? fmt::format(" take {} in the UB, and", on_blocks) : "",
-          percent(streaming, with_bursts));
+          percent_of(streaming, with_bursts));
     blame(cost[Cause::misalignment], "Bursts that start off a {}-byte line cost {} of {}'s time.",
-          machine_.model().line_bytes.value, percent(cost[Cause::misalignment], cost.cycles), to_string(pipe_));
+          machine_.model().line_bytes.value, percent_of(cost[Cause::misalignment], cost.cycles), to_string(pipe_));
   }
 
   /// Latency doesn't hold a pipe. It shows as waiting, once the buffers are too few or too small to cover it.
@@ -124,21 +123,22 @@ class Adviser {
     if (latency_wait() == 0) return;
     const double lost = latency_wait() + work_.cost[Cause::startup];
     blame(lost, "Transfers of {} lose {} of the cycles to latency.", bytes_text(work_.payload_bytes / work_.micro_ops),
-          percent(lost, cycles_));
+          percent_of(lost, cycles_));
   }
 
   void weigh_wasted_memory() {
     const CoreWork& work = timing_.work[report_.critical_core];
     blame(work.wasted_memory, "Bursts that start off a {}-byte line waste {} of the memory's time.",
-          machine_.model().line_bytes.value, percent(work.wasted_memory, work.memory.cycles));
+          machine_.model().line_bytes.value, percent_of(work.wasted_memory, work.memory.cycles));
   }
 
   void weigh_cube_work() {
     const Cost& cost = work_.cost;
     if (pipe_ == Pipe::M) {
       blame(cost[Cause::work] * (1 - report_.fractals_used),
-            "Padding fills {} of the fractals that the cube multiplies.", percent(1 - report_.fractals_used, 1));
-      blame(cost[Cause::startup], "Starting MMADs takes {} of M's time.", percent(cost[Cause::startup], cost.cycles));
+            "Padding fills {} of the fractals that the cube multiplies.", percent_of(1 - report_.fractals_used, 1));
+      blame(cost[Cause::startup], "Starting MMADs takes {} of M's time.",
+            percent_of(cost[Cause::startup], cost.cycles));
     } else if (pipe_.flow() == Flow::move) {
       blame(cost.cycles - real(report_.breakdown[Pipe::M].busy), "Filling L0 takes longer than multiplying{}.",
             cost[Cause::strides] > cost[Cause::work] / 2 ? ", as img2col is slow at this stride" : "");
@@ -151,12 +151,13 @@ class Adviser {
   void weigh_vector_work() {
     const Cost& cost = work_.cost;
     blame(cost[Cause::work] * (1 - report_.lanes_used),
-          "Rows fill {} of the vector lanes, which take {} bytes at once.", percent(report_.lanes_used, 1),
+          "Rows fill {} of the vector lanes, which take {} bytes at once.", percent_of(report_.lanes_used, 1),
           machine_.model().repeat_bytes.value);
     blame(cost[Cause::strides],
           "Gathers take {} of V's time, since rows don't start at the same place in their {}-byte blocks.",
-          percent(cost[Cause::strides], cost.cycles), machine_.model().block());
-    blame(cost[Cause::startup], "Starting micro-ops takes {} of V's time.", percent(cost[Cause::startup], cost.cycles));
+          percent_of(cost[Cause::strides], cost.cycles), machine_.model().block());
+    blame(cost[Cause::startup], "Starting micro-ops takes {} of V's time.",
+          percent_of(cost[Cause::startup], cost.cycles));
   }
 
   const KernelReport& report_;
@@ -190,7 +191,7 @@ std::string advice(const KernelReport& report, const KernelTiming& timing) {
   std::string causes = Adviser(report, timing).advise();
   if (report.unit == Unit::vector) return causes;
   return fmt::format("{} The cube is busy for {} of the cycles.", causes,
-                     percent(real(report.breakdown[Pipe::M].busy), real(report.cycles)));
+                     percent_of(real(report.breakdown[Pipe::M].busy), real(report.cycles)));
 }
 
 }  // namespace tilelab::internal
