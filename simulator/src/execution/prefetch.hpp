@@ -39,15 +39,18 @@ class BandPrefetch {
 
   /// Asks for about `bytes` more bytes.
   void step(int64_t bytes) {
-    if (next_ >= end_) {
-      if (bands_.empty()) return;
-      next_ = box_ + bands_.back();
-      end_ = next_ + band_bytes_;
-      bands_.pop_back();
+    while (bytes > 0) {
+      if (next_ >= end_) {
+        if (bands_.empty()) return;
+        next_ = box_ + bands_.back();
+        end_ = next_ + band_bytes_;
+        bands_.pop_back();
+      }
+      const std::uintptr_t stop = std::min(end_, next_ + bytes);
+      bytes -= static_cast<int64_t>(stop - next_);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the tensor, where no pointer may
+      for (; next_ < stop; next_ += host_line) __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, 2);
     }
-    const std::uintptr_t stop = std::min(end_, next_ + bytes);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the tensor, where no pointer may
-    for (; next_ < stop; next_ += host_line) __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, 2);
   }
 
  private:

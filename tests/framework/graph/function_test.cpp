@@ -85,6 +85,14 @@ TEST_F(FunctionTest, UnusedOpsAreDropped) {
   EXPECT_THAT(program.kernels[0].ops, ElementsAre("y"));
 }
 
+TEST_F(FunctionTest, AProducersFoldIsAskedIfTheReadersDeclines) {
+  op.fold = [](const Call&, const Call&, int) { return Fold{Fold::Keeps::reader}; };
+  const Value copied = apply({x}).named("copied");
+  op.fold = [](const Call&, const Call&, int) { return std::nullopt; };
+  function.output("y", apply({copied}));
+  EXPECT_THAT(lower(function).kernels.at(0).ops, ElementsAre("y"));
+}
+
 TEST_F(FunctionTest, ForcedKeysBeatTheOpsWhichBeatTheGraphs) {
   function.output("y", apply({x}).scheduled({.cores = 2, .buffers = 3}));
   const Program program = lower(function, {.tile = {1, 8}, .cores = 1, .buffers = 1}, {}, {.forced = {.cores = 4}});

@@ -82,8 +82,7 @@ class Exponential {
   static constexpr bool exact = false;
 
   /// Each step waits for the one before, so two vectors go side by side.
-  static HWY_INLINE Pair apply_to_both(Pair operand) {
-    const Pair a = apply_to_pairs<ZeroIfTiny>(operand, operand);
+  static HWY_INLINE Pair apply_to_both(Pair a) {
     // Adding `shifter` rounds to an integer, and leaves k in the lowest bits.
     const Pair shifter = all(0x1.8p23);
     const Pair shifted = mul_add(a, all(1 / step), shifter);
@@ -102,8 +101,8 @@ class Exponential {
     const Pair below = apply_to_pairs<Add>(high, mul_add(power, rest, mul_add(power, all(-2 * error), lost)));
     const auto is_sure =
         hn::And(is_settled(a.first, above.first, below.first), is_settled(a.second, above.second, below.second));
-    if (HWY_UNLIKELY(!hn::AllTrue(FloatTag(), is_sure))) return apply_to_pairs<ExponentialInDoubles>(operand);
-    return apply_to_pairs<ZeroIfTiny>(operand, apply_to_pairs<Scale>(above, shifted));
+    if (HWY_UNLIKELY(!hn::AllTrue(FloatTag(), is_sure))) return apply_to_pairs<ExponentialInDoubles>(a);
+    return apply_to_pairs<ZeroIfTiny>(a, apply_to_pairs<Scale>(above, shifted));
   }
 
  private:
@@ -160,7 +159,8 @@ class Exponential {
     return {entry(shifted.first), entry(shifted.second)};
   }
   static HWY_INLINE hn::Mask<FloatTag> is_settled(Floats x, Floats above, Floats below) {
-    return hn::And(hn::Le(hn::Abs(x), all(gives_normal).first), hn::Eq(above, below));
+    const auto is_normal = hn::Le(hn::Abs(x), all(gives_normal).first);
+    return hn::Or(hn::And(is_normal, hn::Eq(above, below)), hn::Le(x, all(gives_zero).first));
   }
 };
 
