@@ -11,6 +11,7 @@
 #include <cstring>
 #include <functional>
 #include <nlohmann/json.hpp>
+#include <thread>
 #include <tilelab/tensor.hpp>
 
 #include "support/files.hpp"
@@ -119,6 +120,29 @@ void one_thread_over_two(benchmark::State& state, const char* workload) {
                seconds("--json --no-verify --threads 2"));
 }
 
+/// The same ratio for plain arithmetic. It is below 2 while the host's two cores share one core's units.
+void host_one_thread_over_two(benchmark::State& state) {
+  const auto multiply = [](int rounds) {
+    std::vector<float> numbers(1024, 1);
+    for (int round = 0; round < rounds; ++round) {
+      for (float& number : numbers) number = (number * 0.5F + 0.25F) * number + 0.25F;
+      benchmark::DoNotOptimize(numbers.data());
+      benchmark::ClobberMemory();
+    }
+  };
+  const auto seconds = [=](int threads) {
+    return [=] {
+      constexpr int rounds = 200'000;
+      const internal::Stopwatch stopwatch;
+      std::vector<std::jthread> running(threads);
+      for (std::jthread& thread : running) thread = std::jthread(multiply, rounds / threads);
+      running.clear();
+      return stopwatch.seconds();
+    };
+  };
+  report_ratio(state, "at_least", 1.7, seconds(1), seconds(2));
+}
+
 void verified_over_unverified(benchmark::State& state, const char* workload) {
   const auto seconds = [=](const char* flags) { return [=] { return run_command(workload, flags).process_seconds; }; };
   report_ratio(state, "at_most", 3, seconds("--threads 0"), seconds("--no-verify"));
@@ -166,6 +190,7 @@ BENCHMARK_CAPTURE(over_memcpy, softmax, "softmax", "--no-verify", input_bytes, 6
 
 BENCHMARK(matmul_over_gemm)->Apply(repeated);
 
+BENCHMARK(host_one_thread_over_two)->Apply(repeated);
 BENCHMARK_CAPTURE(one_thread_over_two, exp, "exp")->Apply(repeated);
 BENCHMARK_CAPTURE(one_thread_over_two, softmax, "softmax")->Apply(repeated);
 BENCHMARK_CAPTURE(one_thread_over_two, matmul, "matmul")->Apply(repeated);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <mutex>
 
 #include "execution/executor.hpp"
 #include "execution/host_memory.hpp"
@@ -30,20 +31,30 @@ bool is_worth_threads(const KernelTotals& totals) {
   return bytes >= least_bytes;
 }
 
-/// The timer has a walk of its own, in which it skips the loops that repeat.
-KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory& memory,
-                        const SimulateOptions& options) {
+void execute(const CheckedProgram& checked, int kernel, GlobalMemory& memory, const SimulateOptions& options) {
   const KernelLoops& loops = *checked.program.kernels[kernel].loops;
-  KernelTiming timing = checked.timing_of(kernel);
+  // An executor keeps its UB and its plans from one range of cores to the next.
+  std::vector<std::unique_ptr<Executor>> idle;
+  std::mutex mutex;
+  const auto run_cores = [&](int64_t begin, int64_t end) {
+    std::unique_lock lock(mutex);
+    if (idle.empty()) idle.push_back(std::make_unique<Executor>(checked.program, kernel, memory, options.verify));
+    std::unique_ptr<Executor> executor = std::move(idle.back());
+    idle.pop_back();
+    lock.unlock();
+    for (int64_t walk = begin; walk < end; ++walk) loops.walk(static_cast<int>(walk), *executor);
+    lock.lock();
+    idle.push_back(std::move(executor));
+  };
   // The cores of a kernel from a file may store the same bytes, so they take turns.
   for_each_range(loops.walks(), loops.space && is_worth_threads(checked.all_totals[kernel]) ? options.threads : 1,
-                 [&](int64_t begin, int64_t end) {
-                   Timer(timing).time_walks(static_cast<int>(begin), static_cast<int>(end));
-                   Executor executor(checked.program, kernel, memory, options.verify);
-                   for (int64_t walk_index = begin; walk_index < end; ++walk_index) {
-                     loops.walk(static_cast<int>(walk_index), executor);
-                   }
-                 });
+                 run_cores);
+}
+
+KernelTiming run_kernel(const CheckedProgram& checked, int kernel, GlobalMemory& memory,
+                        const SimulateOptions& options) {
+  KernelTiming timing = checked.time(kernel, options.threads);
+  execute(checked, kernel, memory, options);
   return timing;
 }
 

@@ -8,20 +8,24 @@
 
 namespace tilelab {
 
-Report time_program(const Program& program, int threads) {
+internal::KernelTiming internal::CheckedProgram::time(int kernel, int threads) const {
   // Below this, waking a thread takes longer than the timing.
   constexpr int64_t tiles_worth_threads = 20'000;
+  KernelTiming timing = timing_of(kernel);
+  const int64_t walks = timing.kernel.loops->walks();
+  // One share for each thread, since a timer's short cuts pay only over many cores.
+  const int shares = threads == 1 || timing.kernel.tiles < tiles_worth_threads ? 1 : threads_used(threads);
+  for_each_range(shares, shares, [&](int64_t begin, int64_t end) {
+    Timer(timing).time_walks(static_cast<int>(walks * begin / shares), static_cast<int>(walks * end / shares));
+  });
+  return timing;
+}
+
+Report time_program(const Program& program, int threads) {
   const internal::CheckedProgram checked(program);
   Report report;
-  for (int index = 0; index < std::ssize(program.kernels); ++index) {
-    const Kernel& kernel = program.kernels[index];
-    internal::KernelTiming timing = checked.timing_of(index);
-    internal::for_each_range(kernel.loops->walks(), kernel.tiles < tiles_worth_threads ? 1 : threads,
-                             [&](int64_t begin, int64_t end) {
-                               internal::Timer(timing).time_walks(static_cast<int>(begin), static_cast<int>(end));
-                             });
-    add_kernel(report, checked, index, timing);
-  }
+  for (int index = 0; index < std::ssize(program.kernels); ++index)
+    add_kernel(report, checked, index, checked.time(index, threads));
   internal::finish_report(report, checked);
   return report;
 }

@@ -18,6 +18,8 @@ struct CheckedProgram {
     timing.work.resize(timing.clocks.size());
     return timing;
   }
+  /// Times all of a kernel's cores, on up to `threads` host threads.
+  KernelTiming time(int kernel, int threads) const;
 
   const Program& program;
   std::vector<KernelTotals> all_totals;
