@@ -29,15 +29,6 @@ int64_t step_within(const Operation& operation, const Box& box, int axis) {
 
 }  // namespace
 
-OffsetMap TileExpander::MovingBox::offsets() const {
-  OffsetMap offsets = fixed_box;
-  for (int axis = 0; axis < map.rank(); ++axis) {
-    if (map.axes[axis] != IndexMap::fixed)
-      offsets[axis] = {static_cast<std::uint8_t>(map.axes[axis]), map.scale[axis], map.divisor[axis]};
-  }
-  return offsets;
-}
-
 TileExpander::TileExpander(const Tiling& tiling)
     : group_(tiling.group()),
       options_(tiling.options()),

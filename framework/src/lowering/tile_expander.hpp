@@ -28,7 +28,7 @@ class TileExpander final : private CubeTile {
 
     /// The box of a tensor of `shape` that follows this one as `next` says.
     MovingBox through(const IndexMap& next, const Shape& shape) const { return {next.box(box, shape), map.then(next)}; }
-    OffsetMap offsets() const;
+    OffsetMap offsets() const { return offset_map_of(map); }
   };
   /// The member that is being expanded.
   struct Frame : MovingBox {

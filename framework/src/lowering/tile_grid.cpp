@@ -1,6 +1,8 @@
 // Numbers the tiles of a space, and deals them out to cores.
 #include "lowering/tile_grid.hpp"
 
+#include <bit>
+
 #include "support/arithmetic.hpp"
 
 namespace tilelab::internal {
@@ -21,6 +23,19 @@ Shape tile_of_rows(const Shape& space, int64_t elements) {
     elements = tile[axis] < space[axis] ? 1 : elements / tile[axis];
   }
   return tile;
+}
+
+int64_t power_of_two_below(int64_t extent) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent - 1)));
+}
+
+OffsetMap offset_map_of(const IndexMap& map) {
+  OffsetMap offsets = fixed_box;
+  for (int axis = 0; axis < map.rank(); ++axis) {
+    if (map.axes[axis] != IndexMap::fixed)
+      offsets[axis] = {static_cast<std::uint8_t>(map.axes[axis]), map.scale[axis], map.divisor[axis]};
+  }
+  return offsets;
 }
 
 TileGrid::TileGrid(const Shape& space, const Shape& tile, AxisSet reduced)

@@ -14,6 +14,12 @@ Shape fit_tile(std::span<const int64_t> tile, const Shape& space);
 /// A tile of at most `elements` that is one contiguous run: whole last axes, and part of the axis before them.
 Shape tile_of_rows(const Shape& space, int64_t elements);
 
+/// The largest power of two that is less than `extent`, which is at least 2.
+int64_t power_of_two_below(int64_t extent);
+
+/// How a box that follows the tile as `map` says moves with the loops' indices.
+OffsetMap offset_map_of(const IndexMap& map);
+
 /// The tiles of a space. They are walked in row-major order, with the reduced axes innermost.
 class TileGrid {
  public:

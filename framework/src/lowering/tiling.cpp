@@ -1,7 +1,6 @@
 // A kernel cut into tiles of one shape: its grid, its classes and their code.
 #include <fmt/core.h>
 
-#include <bit>
 #include <cmath>
 #include <tilelab/error.hpp>
 #include <tilelab/interruption.hpp>
@@ -60,7 +59,7 @@ Shape accumulator_lanes(const TileGrid& grid) {
   for (int axis = 0; axis < lanes.rank(); ++axis) {
     const int64_t least = axis == lanes.rank() - 1 ? shortest_row : 1;
     while (grid.reduced()[axis] && volume(lanes) > most_lanes && lanes[axis] > least)
-      lanes[axis] = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(lanes[axis] - 1)));
+      lanes[axis] = power_of_two_below(lanes[axis]);
   }
   return lanes;
 }

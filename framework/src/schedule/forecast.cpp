@@ -50,8 +50,7 @@ AxisSet row_axes_of(const Group& group) {
 
 }  // namespace
 
-Forecast::Forecast(const Group& group, const Setting& setting)
-    : group_(group), setting_(setting), row_axes_(row_axes_of(group)) {}
+Forecast::Forecast(const Group& group, const Setting& setting) : group_(group), setting_(setting) {}
 
 void Forecast::find_streams(const Tiling& tiling) {
   const MachineModel& machine = group_.machine.model();
@@ -87,7 +86,10 @@ std::span<const Forecast::Kin> Forecast::kin_of(const Shape& tile) const {
 }
 
 void Forecast::learn(const Tiling& tiling) {
-  if (!memory_) find_streams(tiling);
+  if (!memory_) {
+    find_streams(tiling);
+    row_axes_ = row_axes_of(group_);
+  }
   const TileGrid& grid = tiling.grid();
   Kin kin{grid.tile(), grid.tiles()};
   for (const LogicalBuffer& buffer : tiling.buffers()) {
@@ -116,15 +118,13 @@ void Forecast::add_transfers(const Stream& stream, const TileGrid& grid, Demand&
   if (stream.map && stream.storage.is_linear()) {
     const Box box = stream.map->box(Box::whole(grid.tile()), stream.type.shape());
     transfer.bursts = stream.storage.bursts(box, dense_strides(box.shape));
-    OffsetMap offsets = fixed_box;
     for (int axis = 0; axis < box.rank(); ++axis) {
       const auto follows = static_cast<int>(stream.map->axes[axis]);
       if (follows == IndexMap::fixed) continue;
-      offsets[axis].entry = static_cast<std::uint8_t>(follows);
       tiles.step[follows] = grid.tile()[follows];
       tiles.reach[follows] = (grid.counts()[follows] - 1) * grid.tile()[follows];
     }
-    address = {stream.storage, box, offsets};
+    address = {stream.storage, box, offset_map_of(*stream.map)};
   }
   const LeastCost cost = least_transfer_cost(machine, transfer, address, tiles, *memory_, Unit::vector);
   const double count = real(stream.bytes) / real(transfer.bursts.count * transfer.bursts.length);

@@ -67,7 +67,7 @@ class Forecast {
 
   const Group& group_;
   const Setting& setting_;
-  /// Kin have the same extents on these axes.
+  /// Kin have the same extents on these axes. Set by the first tiling, which a search with a given tile never shows.
   AxisSet row_axes_;
   std::vector<Stream> streams_;
   /// Set with the streams, by the first tiling.

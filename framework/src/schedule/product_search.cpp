@@ -197,7 +197,7 @@ class ProductSearch {
     std::string remedy = "Use fewer buffers, a smaller l1_depth or window, or a machine with more of it.";
     for (Shape tile = {steps.m, steps.n, steps.k}; std::ranges::max(tile) > fractal_rows;) {
       const auto longest = static_cast<int>(std::ranges::max_element(tile) - tile.begin());
-      tile[longest] = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(tile[longest] - 1)));
+      tile[longest] = power_of_two_below(tile[longest]);
       if (!fitting(rounded({tile[0], tile[1], tile[2], 1}), 1)) continue;
       remedy = fmt::format("Use a smaller tile, such as {}.", to_string(tile));
       break;

@@ -18,10 +18,6 @@ int first_long_axis(const Shape& tile) {
   return static_cast<int>(std::ranges::find_if(tile, [](int64_t extent) { return extent > 1; }) - tile.begin());
 }
 
-int64_t power_of_two_below(int64_t extent) {
-  return static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent - 1)));
-}
-
 }  // namespace
 
 Shape tile_of_block(const Shape& space, int64_t elements) {
